@@ -1,0 +1,1 @@
+"""A Databricks workspace as an RDF knowledge graph."""

@@ -1,0 +1,25 @@
+"""Errors that are shown to the user as one message, each with the exit status of the contract."""
+
+
+class LakegraphError(Exception):
+    """The message names the cause and the fix."""
+
+    exit_status = 2
+
+
+class BadInput(LakegraphError):
+    """Something the user typed, set or saved is wrong."""
+
+
+class UnknownName(BadInput):
+    """The user named a thing that does not exist."""
+
+
+class NoSnapshot(BadInput):
+    """There is no graph to answer from."""
+
+
+class WorkspaceUnreadable(LakegraphError):
+    """The workspace could not be reached, or refused the credentials."""
+
+    exit_status = 3

@@ -1,0 +1,1 @@
+"""The vocabulary and IRIs, and how triples are loaded, inferred and derived."""

@@ -1,0 +1,1 @@
+"""SHACL runs and their findings."""

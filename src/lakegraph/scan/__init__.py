@@ -1,0 +1,1 @@
+"""Scopes, orchestration and progress of a scan."""

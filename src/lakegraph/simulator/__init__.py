@@ -1,0 +1,1 @@
+"""A loopback Databricks for the demo and the tests."""

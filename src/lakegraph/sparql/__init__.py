@@ -1,0 +1,1 @@
+"""The query catalogue, guarded workers and result formats."""
