@@ -1,0 +1,39 @@
+"""The options that all commands share, and how they find their graph."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from lakegraph.settings import Settings
+    from lakegraph.store.snapshot import Snapshot
+
+
+class Format(StrEnum):
+    TABLE = "table"
+    JSON = "json"
+    CSV = "csv"
+
+
+DataDirOption = Annotated[
+    Path | None,
+    typer.Option("--data-dir", help="Where scans are kept; LAKEGRAPH_DATA_DIR by default.", show_default=False),
+]
+ProfileOption = Annotated[
+    str | None, typer.Option("--profile", help="The Databricks profile to use.", show_default=False)
+]
+FormatOption = Annotated[Format, typer.Option("--format", case_sensitive=False, help="How to print results.")]
+
+
+def settings_from(data_dir: Path | None, profile: str | None) -> "Settings":
+    from lakegraph.settings import load_settings
+
+    return load_settings(data_dir, profile)
+
+
+def current_snapshot(settings: "Settings") -> "Snapshot":
+    from lakegraph.scan.published import current_snapshot
+
+    return current_snapshot(settings)

@@ -1,0 +1,53 @@
+"""The `lakegraph` command. Commands import what they need when they run, so that `--help` is quick."""
+
+import os
+import sys
+from typing import NoReturn
+
+import typer
+
+from lakegraph.cli import demo, doctor, export, query, scan, serve, sparql, validate
+from lakegraph.cli.output import note
+from lakegraph.errors import BadInput, LakegraphError
+
+app = typer.Typer(
+    help="Scan a Databricks workspace into an RDF knowledge graph, and ask it questions.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (
+    demo.demo,
+    doctor.doctor,
+    scan.scan,
+    serve.serve,
+    query.query,
+    sparql.sparql,
+    validate.validate,
+    export.export,
+):
+    app.command()(command)
+
+_INTERNAL_ERROR = 70
+
+
+def main() -> None:
+    try:
+        app()
+    except LakegraphError as error:
+        _fail(str(error), error.exit_status)
+    except Exception as error:
+        if os.environ.get("LAKEGRAPH_DEBUG"):
+            raise
+        if isinstance(error, OSError):
+            _fail(f"{error.strerror or error}: {error.filename}".removesuffix(": None"), BadInput.exit_status)
+        _fail(
+            f"{type(error).__name__}: {error}. This is a bug in lakegraph; LAKEGRAPH_DEBUG=1 shows where.",
+            _INTERNAL_ERROR,
+        )
+
+
+def _fail(message: str, status: int) -> NoReturn:
+    note(f"Error: {message}", "red")
+    sys.exit(status)
