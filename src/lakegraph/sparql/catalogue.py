@@ -1,0 +1,139 @@
+"""Named queries: `queries/NAME.rq`, each described by the YAML in its `#+` comments."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any
+
+import yaml
+from pyoxigraph import QuerySolutions, Store
+
+from lakegraph.errors import BadInput, UnknownName
+from lakegraph.graph.vocab import PREFIXES
+from lakegraph.knowledge import QUERIES_DIR
+from lakegraph.sparql.lookup import check_fits, find_asset, find_fqn
+from lakegraph.sparql.parameters import TYPES, Parameter
+from lakegraph.sparql.suggestions import did_you_mean
+from lakegraph.sparql.values import plain_value
+
+_HEADER_LINE = re.compile(r"^#\+ ?(.*)$", re.MULTILINE)
+_EMPTY_VALUES = re.compile(r"\bVALUES\s+\?(\w+)\s*\{\s*\}", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class NamedQuery:
+    """The file is read when it is first needed."""
+
+    path: Path
+
+    @property
+    def name(self) -> str:
+        return self.path.stem
+
+    @cached_property
+    def text(self) -> str:
+        return self.path.read_text(encoding="utf-8-sig")
+
+    @cached_property
+    def _header(self) -> dict[str, Any]:
+        return yaml.safe_load("\n".join(_HEADER_LINE.findall(self.text))) or {}
+
+    @property
+    def summary(self) -> str:
+        return str(self._header.get("summary", ""))
+
+    @property
+    def description(self) -> str:
+        return str(self._header.get("description", "")).strip()
+
+    @cached_property
+    def parameters(self) -> dict[str, Parameter]:
+        declared = {
+            name: Parameter(name, **spec) for name, spec in self._header.get("parameters", {}).items()
+        }
+        # Either slip would give wrong rows without any error.
+        if set(declared) != set(_EMPTY_VALUES.findall(self.text)):
+            raise ValueError(f"The parameters of {self.path} differ from its empty VALUES blocks")
+        if unknown := {parameter.type for parameter in declared.values()} - TYPES.keys():
+            raise ValueError(f"{self.path} has parameters of unknown types: {sorted(unknown)}")
+        return declared
+
+    def bind(self, /, **values: object) -> str:
+        """The query with each parameter's terms in its `VALUES` blocks. A list gives several terms."""
+        self._refuse_unknown(values)
+        blocks = {
+            name: self._block(parameter, values.get(name)) for name, parameter in self.parameters.items()
+        }
+        return _EMPTY_VALUES.sub(lambda empty: blocks[empty[1]], self.text)
+
+    def _refuse_unknown(self, values: Mapping[str, object]) -> None:
+        for name in sorted(values.keys() - self.parameters.keys()):
+            raise BadInput(
+                f"The query {self.name} has no parameter {name!r}.{did_you_mean(name, self.parameters)} "
+                f"It takes {', '.join(self.parameters) or 'none'}."
+            )
+
+    def _block(self, parameter: Parameter, value: object) -> str:
+        if value is None:
+            value = parameter.default
+        if value is None and parameter.required:
+            raise BadInput(
+                f"The query {self.name} needs {parameter.name}=VALUE. {parameter.description}".rstrip()
+            )
+        terms = "UNDEF" if value is None else " ".join(map(str, parameter.terms(value)))
+        return f"VALUES ?{parameter.name} {{ {terms} }}"
+
+
+@cache
+def load_query(path: Path) -> NamedQuery:
+    """Any query file, listed or not."""
+    return NamedQuery(path)
+
+
+def catalogue() -> dict[str, NamedQuery]:
+    """The queries that users can run, by name. Those in subfolders are internal."""
+    return {path.stem: load_query(path) for path in sorted(QUERIES_DIR.glob("*.rq"), key=lambda p: p.stem)}
+
+
+def named_query(name: str) -> NamedQuery:
+    queries = catalogue()
+    if name not in queries:
+        raise UnknownName(
+            f"There is no query named {name!r}.{did_you_mean(name, queries)} `lakegraph query` lists them."
+        )
+    return queries[name]
+
+
+def select(
+    store: Store, query: NamedQuery | str, values: Mapping[str, object]
+) -> tuple[list[str], list[dict[str, Any]]]:
+    """The columns and rows of a SELECT query, run in this process."""
+    if isinstance(query, str):
+        query = named_query(query)
+    looked_up = {name: _look_up(store, query.parameters.get(name), value) for name, value in values.items()}
+    solutions = store.query(query.bind(**looked_up), prefixes=PREFIXES)
+    if not isinstance(solutions, QuerySolutions):
+        raise TypeError(f"{query.path} is not a SELECT query")
+    columns = [variable.value for variable in solutions.variables]
+    return columns, [dict(zip(columns, map(plain_value, solution), strict=True)) for solution in solutions]
+
+
+def rows(store: Store, query: NamedQuery | str, /, **values: object) -> list[dict[str, Any]]:
+    """The answer as plain values. Every row has every projected key; what is unbound is None."""
+    return select(store, query, values)[1]
+
+
+def _look_up(store: Store, parameter: Parameter | None, value: object) -> object:
+    """Check names against the graph. Terms are taken as they are, so a walk pays nothing for this."""
+    if parameter is None or parameter.type not in ("fqn", "asset"):
+        return value
+    if isinstance(value, list | tuple | set | frozenset):
+        return [term for member in value for term in parameter.terms(_look_up(store, parameter, member))]
+    if not isinstance(value, str):
+        return value
+    Parameter(parameter.name).terms(value)  # Refuses text that is not Unicode.
+    nodes = (find_fqn if parameter.type == "fqn" else find_asset)(store, value)
+    check_fits(store, parameter, value, nodes)
+    return value if parameter.type == "fqn" else nodes

@@ -1,0 +1,117 @@
+"""Finding what a user named. A name that matches nothing is an error, since no rows reads as good news."""
+
+from collections.abc import Iterator
+from difflib import get_close_matches
+
+from pyoxigraph import Literal, NamedNode, Store
+
+from lakegraph.errors import BadInput, UnknownName
+from lakegraph.graph.vocab import PREFIXES
+from lakegraph.sparql.parameters import Parameter, asset_kinds, normalise_fqn
+from lakegraph.sparql.suggestions import did_you_mean
+
+_TYPE = NamedNode(PREFIXES["rdf"] + "type")
+_FQN, _ID, _NAME, _KIND, _STUB, _CONTAINS, _HAS_COLUMN, _HAS_FIELD = (
+    NamedNode(PREFIXES["lg"] + name)
+    for name in ("fqn", "id", "name", "kind", "stub", "contains", "hasColumn", "hasField")
+)
+
+
+def find_fqn(store: Store, name: str) -> list[NamedNode]:
+    """All that have this name: a table and a function may share one."""
+    fqn = normalise_fqn(name)
+    if found := _subjects(store, _FQN, fqn):
+        return found
+    hint = did_you_mean(fqn, _names_like(store, fqn)) or " `lakegraph query assets` lists the names."
+    if namesakes := _ending_in(store, fqn):
+        hint = f" Did you mean {' or '.join(namesakes)}?"
+    raise UnknownName(f"Nothing in the graph is named {name!r}.{hint}")
+
+
+def find_asset(store: Store, reference: str) -> list[NamedNode]:
+    """What an fqn, an IRI, or a type with an id or name (`job:42`) refers to."""
+    reference = reference.strip()
+    prefix, colon, key = reference.partition(":")
+    if not colon or _subjects(store, _FQN, normalise_fqn(reference)):
+        return find_fqn(store, reference)
+    if kind := asset_kinds().get(prefix.lower().replace("-", "").replace("_", "")):
+        return [_find_by_key(store, kind, key)]
+    try:
+        node = NamedNode(reference.removeprefix("<").removesuffix(">"))
+    except ValueError:
+        return find_fqn(store, reference)
+    if not any(store.quads_for_pattern(node, None, None)):
+        raise UnknownName(
+            f"Nothing in the graph is named {reference!r}. "
+            "Name an asset by its fqn, by its type and id (job:42), or by its IRI."
+        )
+    return [node]
+
+
+def check_fits(store: Store, parameter: Parameter, name: str, nodes: list[NamedNode]) -> None:
+    """Refuse a name that exists, but about which the query can say nothing."""
+    if parameter.of:
+        wanted = PREFIXES["lg"] + parameter.of
+        fitting = [node for node in nodes if wanted in _values(store, node, _TYPE)]
+        if not fitting:
+            kind = next(_values(store, nodes[0], _KIND), "Column")
+            raise BadInput(
+                f"{name} is of type {kind}, and the parameter {parameter.name} takes a {parameter.of}."
+            )
+        nodes = fitting
+    reasons = [next(_values(store, node, _STUB), None) for node in nodes]
+    if parameter.described and all(reasons):
+        raise BadInput(
+            f"{name} is only mentioned by other assets ({reasons[0]}), so the graph does not describe it. "
+            "Scan it as an identity that can see it."
+        )
+
+
+def _find_by_key(store: Store, kind: str, key: str) -> NamedNode:
+    for predicate, value in ((_ID, key), (_FQN, normalise_fqn(key)), (_NAME, key)):
+        found = [node for node in _subjects(store, predicate, value) if kind in _values(store, node, _KIND)]
+        if len(found) == 1:
+            return found[0]
+        if found:
+            iris = ", ".join(sorted(node.value for node in found)[:10])
+            raise BadInput(f"{len(found)} assets match {kind}:{key}. Name one by its IRI: {iris}")
+    names = (name for node in _subjects(store, _KIND, kind) for name in _values(store, node, _NAME))
+    raise UnknownName(f"The graph has no {kind} with the id or name {key!r}.{did_you_mean(key, names)}")
+
+
+def _names_like(store: Store, fqn: str) -> list[str]:
+    """Candidates, found level by level so that a large graph's columns are not all compared."""
+    parts = fqn.split(".")
+    level = _subjects(store, _KIND, "Catalog") + _subjects(store, _KIND, "ForeignCatalog")
+    names: list[str] = []
+    for depth in range(1, len(parts) + 1):
+        typed = ".".join(parts[:depth])
+        by_name = {name: node for node in level for name in _values(store, node, _FQN)}
+        names = get_close_matches(typed, by_name, n=3, cutoff=0.5)
+        level = [
+            quad.object
+            for name in names
+            for predicate in (_CONTAINS, _HAS_COLUMN, _HAS_FIELD)
+            for quad in store.quads_for_pattern(by_name[name], predicate, None)
+            if isinstance(quad.object, NamedNode)
+        ]
+    return names
+
+
+def _ending_in(store: Store, fqn: str) -> list[str]:
+    """The assets for which this is a short name, such as `orders` or `sales.orders`."""
+    nodes = _subjects(store, _NAME, fqn.rpartition(".")[2])
+    assets = (node for node in nodes if any(_values(store, node, _KIND)))
+    return sorted(
+        {name for node in assets for name in _values(store, node, _FQN) if name.endswith(f".{fqn}")}
+    )[:5]
+
+
+def _subjects(store: Store, predicate: NamedNode, text: str) -> list[NamedNode]:
+    quads = store.quads_for_pattern(None, predicate, Literal(text))
+    return [quad.subject for quad in quads if isinstance(quad.subject, NamedNode)]
+
+
+def _values(store: Store, node: NamedNode, predicate: NamedNode) -> Iterator[str]:
+    quads = store.quads_for_pattern(node, predicate, None)
+    return (quad.object.value for quad in quads if isinstance(quad.object, NamedNode | Literal))

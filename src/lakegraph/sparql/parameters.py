@@ -1,0 +1,123 @@
+"""The typed parameters of named queries, and how a value becomes an RDF term."""
+
+import math
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import cache
+
+from pyoxigraph import Literal, NamedNode, Store
+
+from lakegraph.errors import BadInput, UnknownName
+from lakegraph.graph.vocab import PREFIXES, ontology_files
+from lakegraph.sparql.suggestions import did_you_mean
+
+_QUOTED_PART = re.compile(r"(?:^|(?<=\.))`((?:[^`]|``)+)`(?=\.|\Z)")
+_TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    type: str = "string"
+    description: str = ""
+    required: bool = False
+    default: object = None
+    # For a name: the class that it must belong to, and whether a stub is refused.
+    of: str | None = None
+    described: bool = False
+
+    def terms(self, value: object) -> list[NamedNode | Literal]:
+        """One term for a single value, and one for each distinct member of a collection."""
+        values = value if isinstance(value, list | tuple | set | frozenset) else [value]
+        return list(dict.fromkeys(self._term(member) for member in values))
+
+    def _term(self, value: object) -> NamedNode | Literal:
+        if isinstance(value, NamedNode | Literal):
+            return value
+        convert, expected = TYPES[self.type]
+        try:
+            return convert(value)
+        except (ValueError, TypeError, KeyError, OverflowError):
+            raise BadInput(f"The parameter {self.name} must be {expected}, not {value!r}.") from None
+
+
+def normalise_fqn(name: str) -> str:
+    """A Unity Catalog name as `lg:fqn` spells it: in lower case and without quoting."""
+    return _QUOTED_PART.sub(lambda part: part[1].replace("``", "`"), name.strip()).lower()
+
+
+@cache
+def asset_kinds() -> dict[str, str]:
+    """The values of `lg:kind`, by their lower-case spelling."""
+    ontology = Store()
+    for path in ontology_files():
+        ontology.load(path=path)
+    subclass_of = NamedNode(PREFIXES["rdfs"] + "subClassOf")
+    kinds, classes = [], [PREFIXES["lg"] + "Asset"]
+    while classes:
+        parent = classes.pop()
+        children = [q.subject.value for q in ontology.quads_for_pattern(None, subclass_of, NamedNode(parent))]
+        classes += children
+        if not children:
+            kinds.append(parent.removeprefix(PREFIXES["lg"]))
+    return {kind.lower(): kind for kind in sorted(kinds)}
+
+
+def _text(value: object) -> str:
+    if not isinstance(value, str):
+        raise TypeError
+    return value
+
+
+def _iri(value: object) -> NamedNode:
+    return NamedNode(_text(value).strip().removeprefix("<").removesuffix(">"))
+
+
+def _kind(value: object) -> Literal:
+    kinds = asset_kinds()
+    if kind := kinds.get(re.sub(r"[\s_-]", "", _text(value).removeprefix("lg:").lower())):
+        return Literal(kind)
+    raise UnknownName(
+        f"{value!r} is not a type of asset.{did_you_mean(str(value), kinds.values())} "
+        f"The types are {', '.join(kinds.values())}."
+    )
+
+
+def _integer(value: object) -> Literal:
+    number = int(str(value))
+    # The store compares and adds larger ones as if they were not numbers.
+    if not -(2**63) <= number < 2**63:
+        raise OverflowError
+    return Literal(number)
+
+
+def _number(value: object) -> Literal:
+    number = float(str(value))
+    if not math.isfinite(number):
+        raise ValueError
+    return Literal(number)
+
+
+def _date_time(value: object) -> Literal:
+    moment = datetime.fromisoformat(str(value).strip())
+    moment = moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+    return Literal(
+        moment.isoformat().replace("+00:00", "Z"), datatype=NamedNode(PREFIXES["xsd"] + "dateTime")
+    )
+
+
+# Each type's conversion, and what to call it when that fails.
+TYPES: dict[str, tuple[Callable[[object], NamedNode | Literal], str]] = {
+    "string": (lambda value: Literal(_text(value)), "text"),
+    "integer": (_integer, "a whole number of at most 18 digits"),
+    "number": (_number, "a number such as 12.5"),
+    "boolean": (lambda value: Literal(_TRUTH[str(value).strip().lower()]), "true or false"),
+    "dateTime": (_date_time, "a date or time such as 2026-01-31 or 2026-01-31T09:00:00Z"),
+    "iri": (_iri, "an absolute IRI"),
+    "fqn": (lambda value: Literal(normalise_fqn(_text(value))), "a name such as catalog.schema.table"),
+    "kind": (_kind, "a type of asset such as Table"),
+    # Other ways to name an asset need the graph: see `lookup.find_asset`.
+    "asset": (_iri, "an asset's IRI"),
+}
