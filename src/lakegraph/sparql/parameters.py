@@ -58,7 +58,8 @@ def asset_kinds() -> dict[str, str]:
     kinds, classes = [], [PREFIXES["lg"] + "Asset"]
     while classes:
         parent = classes.pop()
-        children = [q.subject.value for q in ontology.quads_for_pattern(None, subclass_of, NamedNode(parent))]
+        quads = ontology.quads_for_pattern(None, subclass_of, NamedNode(parent))
+        children = [quad.subject.value for quad in quads if isinstance(quad.subject, NamedNode)]
         classes += children
         if not children:
             kinds.append(parent.removeprefix(PREFIXES["lg"]))

@@ -1,0 +1,26 @@
+"""SPARQL's tokens: enough to tell code from comments, strings and IRIs."""
+
+import re
+from typing import NamedTuple
+
+COMMENT = r"#[^\r\n]*+"
+IRI = r'<[^<>"{}|^`\x00-\x20]*+>'
+LONG_STRING = "(?:{})".format("|".join(rf"{q * 3}(?:{q}{{0,2}}(?:[^{q}\\]|\\.))*+{q * 3}" for q in "\"'"))
+SHORT_STRING = "(?:{})".format("|".join(rf"{q}(?:[^{q}\\\r\n]|\\.)*+{q}" for q in "\"'"))
+
+_LOCAL = r"(?:[\w:%-]|\\.)"
+_TOKEN = re.compile(
+    rf"(?P<comment>{COMMENT})|(?P<string>{LONG_STRING}|{SHORT_STRING})|(?P<iri>{IRI})|(?P<variable>[?$]\w+)"
+    rf"|(?P<name>(?:[^\W\d][\w.-]*+)?:(?:(?!-){_LOCAL}++(?:\.+{_LOCAL}++)*+)?)|(?P<word>@?\w+)|(?P<mark>\S)"
+)
+
+
+class Token(NamedTuple):
+    kind: str
+    text: str
+
+
+def tokenise(query_text: str) -> list[Token]:
+    """The likeliest reading, without comments. It serves advice; the guard does not rely on it."""
+    tokens = (Token(found.lastgroup or "", found[0]) for found in _TOKEN.finditer(query_text))
+    return [token for token in tokens if token.kind != "comment"]
