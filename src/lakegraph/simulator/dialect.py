@@ -1,0 +1,182 @@
+"""Databricks SQL to DuckDB SQL, refusing what DuckDB would take and Databricks would not."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+
+import sqlglot
+from sqlglot import TokenType, exp
+from sqlglot.errors import SqlglotError
+
+from lakegraph.simulator.datatypes import arrow_schema
+from lakegraph.simulator.system_tables import EVENT_TABLES, INFORMATION_SCHEMA
+from lakegraph.simulator.wire import SqlError, table_not_found
+
+MACROS = (
+    "CREATE MACRO timestamp_millis(ms) AS CAST(epoch_ms(CAST(ms AS BIGINT)) AS TIMESTAMPTZ)",
+    "CREATE MACRO timestamp_seconds(s) AS to_timestamp(s)",
+    "CREATE MACRO unix_timestamp(t) AS CAST(floor(epoch(CAST(t AS TIMESTAMPTZ))) AS BIGINT)",
+    "CREATE MACRO pmod(a, b) AS ((a % b) + b) % b",
+)
+"""Databricks functions that sqlglot passes through and DuckDB lacks."""
+
+_DUCKDB_ONLY = re.compile(
+    r"arg_?m(ax|in)|list(_\w+)?|str[fp]time|epoch(_\w+)?|unnest|struct_(pack|extract)|string_split|today"
+    r"|generate_series|regexp_matches|map_(extract|contains)|group_concat|quantile(_\w+)?|read_(csv|json|parquet)"
+    r"|array_length|array_to_string|time_bucket|countif|logical_(or|and)|strpos|starts_with|ends_with|duckdb_\w+"
+)
+
+
+@dataclass(frozen=True)
+class Parameter:
+    type_name: str
+    text: str | None = None
+    items: tuple["Parameter", ...] = ()
+
+
+@dataclass(frozen=True)
+class Translation:
+    sql: str
+    tables: dict[str, str]
+    """The full name of each system table read, by the name that `sql` calls it."""
+
+
+def resolve_identifiers(sql: str, parameters: Mapping[str, Parameter]) -> str:
+    """Replace `IDENTIFIER(:name)` by the name that it stands for."""
+
+    def name_of(found: re.Match[str]) -> str:
+        parameter = parameters.get(found[1])
+        return parameter.text if parameter and parameter.text else found[0]
+
+    return re.sub(r"\bIDENTIFIER\(\s*:(\w+)\s*\)", name_of, sql, flags=re.I)
+
+
+def translate(
+    sql: str, parameters: Mapping[str, Parameter], now: datetime, user: str, metastore_id: str
+) -> Translation:
+    try:
+        _refuse_foreign_functions(sql)
+        statements = [tree for tree in sqlglot.parse(sql, read="databricks") if tree]
+        if len(statements) != 1:
+            raise _syntax_error("Exactly one statement is expected.")
+        tree = statements[0]
+        if not isinstance(tree, exp.Query):
+            raise SqlError("UNSUPPORTED_FEATURE", "The simulator runs only queries and DESCRIBE.", "0A000")
+        tables = _rename_tables(tree)
+        _refuse_foreign_syntax(tree, {name for fqn in tables.values() for name in _column_names(fqn)})
+        session = {"current_user": user, "current_metastore": f"aws:us-east-1:{metastore_id}"}
+        # Children first, so that a replacement never hides a node that is yet to be rewritten.
+        for node in reversed(list(tree.walk())):
+            if replacement := _rewritten(node, parameters, now, session):
+                node.replace(replacement)
+        return Translation(tree.sql("duckdb", identify=True), tables)
+    except SqlglotError as error:
+        raise _syntax_error(str(error).partition("\n")[0]) from error
+
+
+def _syntax_error(message: str) -> SqlError:
+    return SqlError("PARSE_SYNTAX_ERROR", f"Syntax error: {message}", "42601")
+
+
+def _bound(name: str, parameters: Mapping[str, Parameter]) -> Parameter:
+    if name not in parameters:
+        raise SqlError("UNBOUND_SQL_PARAMETER", f"Found the unbound parameter: {name}.", "42P02")
+    return parameters[name]
+
+
+def _column_names(fqn: str) -> list[str]:
+    _, schema, name = fqn.split(".")
+    declarations = INFORMATION_SCHEMA.get(name) if schema == "information_schema" else None
+    declaration = declarations or EVENT_TABLES.get(fqn.removeprefix("system."))
+    if declaration is None:
+        raise table_not_found(fqn)
+    return list(arrow_schema(declaration).names)
+
+
+def _rename_tables(tree: exp.Query) -> dict[str, str]:
+    """DuckDB reserves the names `system` and `information_schema`."""
+    local_names = {cte.alias.lower() for cte in tree.find_all(exp.CTE)}
+    renamed: dict[str, str] = {}
+    for table in list(tree.find_all(exp.Table)):
+        if not isinstance(table.this, exp.Identifier) or (not table.db and table.name.lower() in local_names):
+            continue
+        fqn = ".".join(part.name for part in table.parts).lower()
+        if fqn.count(".") != 2:
+            raise table_not_found(fqn)
+        name = renamed.setdefault(fqn, f"source_table_{len(renamed)}")
+        table.set("alias", table.args.get("alias") or exp.TableAlias(this=exp.to_identifier(table.name)))
+        table.set("this", exp.to_identifier(name))
+        table.set("db", None)
+        table.set("catalog", None)
+    return {name: fqn for fqn, name in renamed.items()}
+
+
+def _refuse_foreign_functions(sql: str) -> None:
+    tokens = sqlglot.tokenize(sql, read="databricks")
+    for index, token in enumerate(tokens[:-1]):
+        is_call = tokens[index + 1].token_type == TokenType.L_PAREN and token.token_type != TokenType.STRING
+        if is_call and _DUCKDB_ONLY.fullmatch(token.text.lower()):
+            raise SqlError("UNRESOLVED_ROUTINE", f"Cannot resolve routine `{token.text}`.", "42883")
+
+
+def _refuse_foreign_syntax(tree: exp.Query, table_columns: set[str]) -> None:
+    for distinct in tree.find_all(exp.Distinct):
+        if distinct.args.get("on"):
+            raise _syntax_error("DISTINCT ON is not supported.")
+    for window in tree.find_all(exp.Window):
+        if isinstance(window.this.this, exp.Distinct):
+            message = "Distinct window functions are not supported."
+            raise SqlError("DISTINCT_WINDOW_FUNCTION_UNSUPPORTED", message, "0A000")
+    aliases = [(alias.alias.lower(), alias.parent) for alias in tree.find_all(exp.Alias)]
+    listed = {name.name.lower() for alias in tree.find_all(exp.TableAlias) for name in alias.columns}
+    for where in tree.find_all(exp.Where):
+        own = {name for name, select in aliases if select is where.parent}
+        own -= {name for name, select in aliases if select is not where.parent} | table_columns | listed
+        for column in where.find_all(exp.Column):
+            if not column.table and column.name.lower() in own:
+                message = f"A column with name `{column.name}` cannot be resolved: WHERE cannot use an alias."
+                raise SqlError("UNRESOLVED_COLUMN.WITH_SUGGESTION", message, "42703")
+
+
+def _literal(parameter: Parameter) -> exp.Expr:
+    items = [_literal(item) for item in parameter.items]
+    if parameter.type_name.startswith("ARRAY"):
+        return exp.Array(expressions=items)
+    if parameter.type_name.startswith("MAP"):
+        return exp.VarMap(keys=exp.Array(expressions=items[::2]), values=exp.Array(expressions=items[1::2]))
+    if parameter.text is None:
+        return exp.Null()
+    text = exp.Literal.string(parameter.text)
+    if parameter.type_name == "STRING":
+        return text
+    return exp.Cast(this=text, to=exp.DataType.build(parameter.type_name, dialect="databricks"))
+
+
+def _rewritten(
+    node: exp.Expr, parameters: Mapping[str, Parameter], now: datetime, session: dict[str, str]
+) -> exp.Expr | None:
+    """A replacement where sqlglot's own translation would change the meaning."""
+    if isinstance(node, exp.Placeholder):
+        return _literal(_bound(node.name, parameters))
+    if isinstance(node, exp.CurrentDate):
+        return _literal(Parameter("DATE", now.date().isoformat()))
+    if isinstance(node, exp.CurrentTimestamp):
+        return _literal(Parameter("TIMESTAMP", now.isoformat()))
+    if isinstance(node, exp.CurrentUser):
+        return exp.Literal.string(session["current_user"])
+    if isinstance(node, exp.Anonymous) and node.name.lower() in session:
+        return exp.Literal.string(session[node.name.lower()])
+    if isinstance(node, exp.MapContainsKey):
+        return exp.Anonymous(this="map_contains", expressions=[node.this, node.args["key"]])
+    if isinstance(node, exp.TsOrDsAdd):
+        return exp.Cast(this=node.copy(), to=exp.DataType.build("date"))
+    if isinstance(node, exp.StrToUnix):
+        return exp.Anonymous(this="unix_timestamp", expressions=[node.this])
+    if isinstance(node, exp.Bracket) and "safe" not in node.args and node.expressions[0].is_int:
+        node.set("expressions", [exp.Literal.number(int(node.expressions[0].name) + 1)])
+        node.set("source_offset", 1)
+    if isinstance(node, exp.TimeToStr) and (pattern := node.args["format"]).is_string:
+        # Quotes mark literal text in a date pattern; sqlglot keeps them and translates what they hold.
+        pattern.set("this", re.sub(r"'([^']*)'", lambda text: text[1].replace("%z", "Z"), pattern.name))
+    return None
