@@ -16,7 +16,7 @@ from lakegraph.knowledge import QUERIES_DIR
 from lakegraph.sparql.lookup import check_fits, find_asset, find_fqn
 from lakegraph.sparql.parameters import TYPES, Parameter
 from lakegraph.sparql.suggestions import did_you_mean
-from lakegraph.sparql.values import plain_value
+from lakegraph.sparql.values import Rows, solutions_as_rows
 
 _HEADER_LINE = re.compile(r"^#\+ ?(.*)$", re.MULTILINE)
 _EMPTY_VALUES = re.compile(r"\bVALUES\s+\?(\w+)\s*\{\s*\}", re.IGNORECASE)
@@ -59,6 +59,23 @@ class NamedQuery:
         if unknown := {parameter.type for parameter in declared.values()} - TYPES.keys():
             raise ValueError(f"{self.path} has parameters of unknown types: {sorted(unknown)}")
         return declared
+
+    @property
+    def usage(self) -> str:
+        """Its parameters as they are typed, such as `table=FQN [key=STRING]`."""
+        return " ".join(
+            f"{p.name}={p.type.upper()}" if p.required else f"[{p.name}={p.type.upper()}]"
+            for p in self.parameters.values()
+        )
+
+    def describe(self) -> dict[str, object]:
+        public = ("name", "type", "required", "default", "description")
+        return {
+            "name": self.name,
+            "summary": self.summary,
+            "description": self.description,
+            "parameters": [{key: getattr(p, key) for key in public} for p in self.parameters.values()],
+        }
 
     def bind(self, /, **values: object) -> str:
         """The query with each parameter's terms in its `VALUES` blocks. A list gives several terms."""
@@ -106,9 +123,7 @@ def named_query(name: str) -> NamedQuery:
     return queries[name]
 
 
-def select(
-    store: Store, query: NamedQuery | str, values: Mapping[str, object]
-) -> tuple[list[str], list[dict[str, Any]]]:
+def select(store: Store, query: NamedQuery | str, values: Mapping[str, object]) -> Rows:
     """The columns and rows of a SELECT query, run in this process."""
     if isinstance(query, str):
         query = named_query(query)
@@ -116,8 +131,7 @@ def select(
     solutions = store.query(query.bind(**looked_up), prefixes=PREFIXES)
     if not isinstance(solutions, QuerySolutions):
         raise TypeError(f"{query.path} is not a SELECT query")
-    columns = [variable.value for variable in solutions.variables]
-    return columns, [dict(zip(columns, map(plain_value, solution), strict=True)) for solution in solutions]
+    return solutions_as_rows(solutions)
 
 
 def rows(store: Store, query: NamedQuery | str, /, **values: object) -> list[dict[str, Any]]:

@@ -49,7 +49,7 @@ def refuse_unsafe(query_text: str) -> None:
 
 
 def _readings(text: str) -> set[str]:
-    """Oxigraph reads the text as it is. rdflib expands escapes first, and ends comments at line feeds only."""
+    """Oxigraph reads the text as it is. rdflib expands escapes first, and only LF ends its comments."""
     return {text} | {pattern.sub(_character, text).replace("\r", " ") for pattern in _CODE_POINTS}
 
 

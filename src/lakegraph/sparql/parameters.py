@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cache
@@ -41,6 +41,14 @@ class Parameter:
             return convert(value)
         except (ValueError, TypeError, KeyError, OverflowError):
             raise BadInput(f"The parameter {self.name} must be {expected}, not {value!r}.") from None
+
+
+def gather(pairs: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
+    """Values by key, as a command line or a URL gives them: a repeated key binds several terms."""
+    values: dict[str, list[str]] = {}
+    for key, value in pairs:
+        values.setdefault(key, []).append(value)
+    return values
 
 
 def normalise_fqn(name: str) -> str:

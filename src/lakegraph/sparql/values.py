@@ -1,12 +1,25 @@
 """RDF terms as the plain values that JSON, CSV and tables hold."""
 
 import math
+from typing import Any
 
-from pyoxigraph import BlankNode, Literal, NamedNode, Triple
+from pyoxigraph import (
+    BlankNode,
+    Literal,
+    NamedNode,
+    QueryResultsFormat,
+    QuerySolutions,
+    RdfFormat,
+    Triple,
+    parse,
+    parse_query_results,
+)
 
 from lakegraph.graph.vocab import PREFIXES
+from lakegraph.sparql.answers import Answer
 
 Value = str | int | float | bool | None
+Rows = tuple[list[str], list[dict[str, Any]]]
 
 _XSD = PREFIXES["xsd"]
 _INTEGER, _BOOLEAN = _XSD + "integer", _XSD + "boolean"
@@ -31,3 +44,20 @@ def plain_value(term: NamedNode | BlankNode | Literal | Triple | None) -> Value:
     if datatype == _BOOLEAN:
         return {"true": True, "1": True, "false": False, "0": False}.get(text, text)
     return text
+
+
+def solutions_as_rows(solutions: QuerySolutions) -> Rows:
+    columns = [variable.value for variable in solutions.variables]
+    return columns, [dict(zip(columns, map(plain_value, solution), strict=True)) for solution in solutions]
+
+
+def answer_as_rows(answer: Answer) -> Rows:
+    """Any answer as a table: a graph has a row for each triple, and an ASK has one cell."""
+    if answer.is_graph:
+        columns = ["subject", "predicate", "object"]
+        quads = parse(answer.body, RdfFormat.from_media_type(answer.media_type), lenient=True)
+        return columns, [dict(zip(columns, map(plain_value, quad.triple), strict=True)) for quad in quads]
+    results = parse_query_results(answer.body, QueryResultsFormat.from_media_type(answer.media_type))
+    if isinstance(results, QuerySolutions):
+        return solutions_as_rows(results)
+    return ["answer"], [{"answer": bool(results)}]

@@ -1,0 +1,79 @@
+"""`/api/v1/queries`: a route for each named query, made from its header."""
+
+import io
+from collections.abc import Callable
+from functools import lru_cache
+
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import JSONResponse
+
+from lakegraph.api.negotiation import negotiate
+from lakegraph.exports.csv_rows import write_csv
+from lakegraph.sparql.answers import CSV, NoSuchFormat
+from lakegraph.sparql.catalogue import NamedQuery, catalogue, named_query, select
+from lakegraph.sparql.parameters import Parameter, asset_kinds, gather
+from lakegraph.store.snapshot import Snapshot
+
+_JSON = "application/json"
+_ROWS = {
+    "description": "The rows, each a flat object with every column.",
+    "content": {_JSON: {"schema": {"type": "array", "items": {"type": "object"}}}, CSV: {}},
+}
+
+
+def router(snapshots: Callable[[], Snapshot]) -> APIRouter:
+    routes = APIRouter(prefix="/api/v1/queries", tags=["Named queries"])
+    open_store = lru_cache(maxsize=1)(Snapshot.open)
+
+    @routes.get("", summary="Which named queries are there?")
+    def list_queries() -> list[dict[str, object]]:
+        return [query.describe() for query in catalogue().values()]
+
+    def run(name: str, request: Request) -> Response:
+        query = named_query(name)
+        media_type = negotiate(request, (_JSON, CSV))
+        if media_type is None:
+            raise NoSuchFormat(f"The Accept header must allow {_JSON} or {CSV}.")
+        columns, rows = select(open_store(snapshots()), query, gather(request.query_params.multi_items()))
+        if media_type == _JSON:
+            return JSONResponse(rows, headers={"Vary": "Accept"})
+        text = io.StringIO()
+        write_csv(text, columns, rows)
+        return Response(text.getvalue(), media_type=CSV, headers={"Vary": "Accept"})
+
+    def add_route(query: NamedQuery) -> None:
+        @routes.get(
+            f"/{query.name}",
+            operation_id=query.name.replace("-", "_"),
+            summary=query.summary,
+            description=query.description,
+            responses={200: _ROWS},
+            openapi_extra={"parameters": [_openapi(parameter) for parameter in query.parameters.values()]},
+        )
+        def run_this(request: Request) -> Response:
+            return run(query.name, request)
+
+    for query in catalogue().values():
+        add_route(query)
+    # Any other name gets a suggestion.
+    routes.add_api_route("/{name}", run, include_in_schema=False)
+    return routes
+
+
+def _openapi(parameter: Parameter) -> dict[str, object]:
+    schemas: dict[str, dict[str, object]] = {
+        "integer": {"type": "integer"},
+        "number": {"type": "number"},
+        "boolean": {"type": "boolean"},
+        "dateTime": {"type": "string", "format": "date-time"},
+        "iri": {"type": "string", "format": "iri"},
+        "kind": {"type": "string", "enum": list(asset_kinds().values())},
+    }
+    default = {} if parameter.default is None else {"default": parameter.default}
+    return {
+        "name": parameter.name,
+        "in": "query",
+        "required": parameter.required,
+        "description": parameter.description,
+        "schema": schemas.get(parameter.type, {"type": "string"}) | default,
+    }

@@ -1,0 +1,78 @@
+"""Listening on a loopback port until a signal says to stop."""
+
+import errno
+import os
+import signal
+import socket
+from collections.abc import Callable
+
+import uvicorn
+from fastapi import FastAPI
+
+from lakegraph.api.loopback import is_loopback
+from lakegraph.api.sparql import encoded_size
+from lakegraph.errors import BadInput
+from lakegraph.settings import Settings
+
+
+def listen(host: str, port: int) -> socket.socket:
+    """Claim the port. Requests wait until the socket is served."""
+    host = host.removeprefix("[").removesuffix("]")
+    if not is_loopback(host):
+        raise BadInput(
+            f"{host} is not a loopback address, and lakegraph has no login: anyone who reached it could "
+            "read the graph. Use 127.0.0.1, and an SSH tunnel from other machines."
+        )
+    if not 0 <= port <= 65_535:
+        raise BadInput(f"The port must be between 0 and 65535, not {port}.")
+    # asyncio turns off Nagle's algorithm, and its 40 ms stalls, only if the protocol is named.
+    listener = socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET, proto=socket.IPPROTO_TCP)
+    try:
+        if os.name == "posix":
+            listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        listener.bind((host, port))
+        listener.listen()
+    except OSError as error:
+        listener.close()
+        cause = "it is in use" if error.errno == errno.EADDRINUSE else error.strerror
+        raise BadInput(
+            f"Cannot listen on port {port} of {host}: {cause}. Choose another with --port (0 picks any)."
+        ) from None
+    return listener
+
+
+def serve(app: FastAPI, settings: Settings, listener: socket.socket, announce: Callable[[str], None]) -> None:
+    """Call `announce` with the URL once requests are answered, and return after Ctrl-C or SIGTERM."""
+    host, port = listener.getsockname()[:2]
+
+    class Server(uvicorn.Server):
+        async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+            await super().startup(sockets)
+            announce(f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}")
+
+        async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+            # Running queries would otherwise be waited for.
+            app.state.workers.close()
+            await super().shutdown(sockets)
+
+    server = Server(
+        uvicorn.Config(
+            app,
+            # Its own log is tracebacks; `problems` reports failures in one line.
+            log_level="critical",
+            access_log=False,
+            proxy_headers=False,
+            http="h11",
+            h11_max_incomplete_event_size=encoded_size(settings.query_max_bytes),
+            timeout_graceful_shutdown=2,
+        )
+    )
+    # After a clean stop, uvicorn raises the signal again for the handler that it found in place.
+    previous = {
+        number: signal.signal(number, server.handle_exit) for number in (signal.SIGINT, signal.SIGTERM)
+    }
+    try:
+        server.run([listener])
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)

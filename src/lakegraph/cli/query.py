@@ -1,0 +1,53 @@
+"""`lakegraph query`."""
+
+from typing import Annotated
+
+import typer
+
+from lakegraph.cli.common import (
+    DataDirOption,
+    Format,
+    FormatOption,
+    ProfileOption,
+    current_snapshot,
+    settings_from,
+)
+from lakegraph.cli.output import note, print_rows
+from lakegraph.errors import BadInput
+
+
+def query(
+    name: Annotated[str | None, typer.Argument(help="The query to run. Without it, all are listed.")] = None,
+    parameters: Annotated[
+        list[str] | None, typer.Argument(metavar="[KEY=VALUE]...", help="Its parameters.")
+    ] = None,
+    format: FormatOption = Format.TABLE,
+    data_dir: DataDirOption = None,
+    profile: ProfileOption = None,
+) -> None:
+    """Run a named query, or list them."""
+    from lakegraph.sparql.catalogue import catalogue, named_query, select
+    from lakegraph.sparql.freshness import freshness
+    from lakegraph.sparql.parameters import gather
+
+    if name is None:
+        listing = [
+            {"name": q.name, "parameters": q.usage, "summary": q.summary} for q in catalogue().values()
+        ]
+        print_rows(("name", "parameters", "summary"), listing, format)
+        return
+    chosen = named_query(name)
+    values = gather(map(_key_and_value, parameters or ()))
+    store = current_snapshot(settings_from(data_dir, profile)).open()
+    print_rows(*select(store, chosen, values), format)
+    if format is Format.TABLE:
+        note(freshness(store), "dim")
+
+
+def _key_and_value(argument: str) -> tuple[str, str]:
+    key, equals, value = argument.partition("=")
+    if not equals:
+        raise BadInput(
+            f"Write each parameter as KEY=VALUE, not {argument!r}. `lakegraph query` lists the keys."
+        )
+    return key, value

@@ -1,0 +1,56 @@
+"""`lakegraph serve`."""
+
+import socket
+from functools import partial
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from lakegraph.cli.common import DataDirOption, ProfileOption, current_snapshot, settings_from
+from lakegraph.cli.output import note, warn
+from lakegraph.errors import NoSnapshot
+
+if TYPE_CHECKING:
+    from lakegraph.settings import Settings
+
+DEFAULT_HOST = "127.0.0.1"
+DEFAULT_PORT = 8000
+
+PortOption = Annotated[int, typer.Option("--port", help="The port to listen on; 0 picks a free one.")]
+
+
+def serve(
+    host: Annotated[str, typer.Option("--host", help="A loopback address to listen on.")] = DEFAULT_HOST,
+    port: PortOption = DEFAULT_PORT,
+    data_dir: DataDirOption = None,
+    profile: ProfileOption = None,
+) -> None:
+    """Serve the graph over HTTP: SPARQL, named queries, JSON-LD and validation."""
+    run_server(settings_from(data_dir, profile), host, port)
+
+
+def claim_port(host: str = DEFAULT_HOST, port: int = DEFAULT_PORT) -> socket.socket:
+    """Fail now if the port is taken; give the result to `run_server` later."""
+    from lakegraph.api.server import listen
+
+    return listen(host, port)
+
+
+def run_server(
+    settings: "Settings",
+    host: str = DEFAULT_HOST,
+    port: int = DEFAULT_PORT,
+    *,
+    listener: socket.socket | None = None,
+) -> None:
+    """Serve until Ctrl-C or SIGTERM, on `listener` if there is one."""
+    from lakegraph.api import server
+    from lakegraph.api.app import create_app
+
+    with listener or claim_port(host, port) as claimed:
+        try:
+            current_snapshot(settings)
+        except NoSnapshot as error:
+            warn(f"{error} Until then, requests get status 503.")
+        app = create_app(settings, partial(current_snapshot, settings))
+        server.serve(app, settings, claimed, lambda url: note(f"Serving on {url} (Ctrl-C stops it)"))

@@ -1,0 +1,20 @@
+"""The line that goes with an answer: how old the graph is, and how much the scan missed."""
+
+from datetime import datetime
+
+from pyoxigraph import Store
+
+from lakegraph.knowledge import QUERIES_DIR
+from lakegraph.sparql.catalogue import load_query, rows
+
+
+def freshness(store: Store) -> str:
+    found = rows(store, load_query(QUERIES_DIR / "internal" / "freshness.rq"))
+    if not found:
+        return "This graph records no scan."
+    scanned = f"Scanned {datetime.fromisoformat(found[0]['clock']):%Y-%m-%d %H:%M %Z}"
+    count = found[0]["incomplete"]
+    if not count:
+        return f"{scanned}; all sources are complete."
+    sources = "1 source is" if count == 1 else f"{count} sources are"
+    return f"{scanned}; {sources} incomplete (see `lakegraph query coverage`)."

@@ -1,0 +1,84 @@
+"""A small shop's graph, and ways to ask it as users do."""
+
+import io
+import sys
+from contextlib import contextmanager
+from threading import Thread
+
+import uvicorn
+
+from lakegraph.api.app import create_app
+from lakegraph.api.server import listen
+from lakegraph.cli.main import main
+from lakegraph.graph.vocab import ontology_files
+from lakegraph.settings import Settings
+
+SHOP = r"""
+@prefix : <urn:x:> .
+:shop lg:kind "Catalog" ; lg:fqn "shop" ; lg:name "Shop" ; lg:contains :sales .
+:sales lg:kind "Schema" ; lg:fqn "shop.sales-eu" ; lg:name "sales-eu" ;
+    lg:contains :orders, :people, :recent .
+:orders a lg:Table, lg:Relation ; lg:kind "Table" ; lg:fqn "shop.sales-eu.orders" ; lg:name "orders" ;
+    lg:isOwnedBy [ lg:name "Ada" ] ; lg:hasColumn :id, :buyer ; lg:hasKey :pk, :fk ; lg:hasTag :gold .
+:id lg:name "ID" ; lg:fqn "shop.sales-eu.orders.id" ; lg:position 0 ; lg:dataType "bigint" ;
+    lg:isNullable false .
+:buyer lg:name "buyer" ; lg:fqn "shop.sales-eu.orders.buyer" ; lg:position 1 ; lg:dataType "string" ;
+    lg:isNullable true ; lg:partitionIndex 0 ; lg:comment "=Käufer\nof it" ; lg:hasTag :pii .
+:pk a lg:PrimaryKey ; lg:name "pk" ; lg:columnList "ID" .
+:fk a lg:ForeignKey ; lg:name "fk" ; lg:columnList "buyer" ; lg:referencesTable :people .
+:gold lg:tagKey "tier" ; lg:tagValue "gold" .
+:pii lg:tagKey "pii" .
+:people a lg:Table, lg:Relation ; lg:kind "Table" ; lg:fqn "shop.sales-eu.people" ; lg:name "people" ;
+    lg:stub "not-visible" .
+:recent a lg:View, lg:Relation ; lg:kind "View" ; lg:fqn "shop.sales-eu.recent" ; lg:name "recent" ;
+    lg:hasGap [ lg:source "views" ; lg:gapKind "unparsed" ; lg:reason "Odd SQL." ] .
+:job7 lg:kind "Job" ; lg:id "7" ; lg:name "Nightly" .
+:job8 lg:kind "Job" ; lg:id "8" ; lg:name "Nightly" .
+[] lg:from :recent ; lg:edge lg:derivedFrom ; lg:to :orders ; lg:origin "declared" ; lg:isCurrent true .
+[] lg:from :orders ; lg:edge lg:feedsInto ; lg:to :people ; lg:origin "observed" ; lg:eventCount 3 ;
+    lg:firstSeen "2026-01-01T00:00:00Z"^^xsd:dateTime ; lg:lastSeen "2026-01-05T00:00:00Z"^^xsd:dateTime .
+[] lg:from :job7 ; lg:edge lg:writesTo ; lg:to :orders ; lg:origin "observed" ; lg:isCurrent true .
+:scan a lg:Scan ; lg:scanId "s1" ; lg:clock "2026-03-01T06:30:00Z"^^xsd:dateTime ; lg:scannedAs "ada" ;
+    lg:host "https://shop.example"^^xsd:anyURI ; lg:scope "shop", "hr" ; lg:windowDays 30 ;
+    lg:lookbackDays 365 ; lg:durationSeconds 1.5e0 ; lg:requestCount 12 ; lg:statementCount 4 .
+[] lg:source "catalogs" ; lg:scope "*" ; lg:coverageState "complete" ;
+    lg:readAt "2026-03-01T06:30:00Z"^^xsd:dateTime .
+[] lg:source "tables" ; lg:scope "hr" ; lg:coverageState "denied" ; lg:reason "No USE." ;
+    lg:grant "GRANT USE" ; lg:isStale true .
+[] lg:source "tables" ; lg:scope "shop" ; lg:coverageState "partial" ; lg:reason "Capped." .
+""" + "".join(path.read_text(encoding="utf-8") for path in ontology_files())
+
+# With the vocabulary's triples alone, this joins more than 10^11 rows.
+ENDLESS = "SELECT (COUNT(*) AS ?n) { ?a ?b ?c . ?d ?e ?f . ?g ?h ?i . ?j ?k ?l }"
+
+
+@contextmanager
+def serving(snapshots, **settings):
+    """A real server on a free loopback port; yields its URL."""
+    app = create_app(Settings(**settings), snapshots)
+    server = uvicorn.Server(uvicorn.Config(app, log_config=None, h11_max_incomplete_event_size=2**20))
+    with listen("127.0.0.1", 0) as listener:
+        url = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        thread = Thread(target=server.run, args=([listener],), daemon=True)
+        thread.start()
+        try:
+            yield url
+        finally:
+            server.should_exit = True
+            thread.join()
+
+
+def command_line(snapshot, monkeypatch, capsys):
+    """Runs `lakegraph` in this process on a snapshot, and returns (status, stdout, stderr)."""
+    for command in ("export", "query", "sparql"):
+        monkeypatch.setattr(f"lakegraph.cli.{command}.current_snapshot", lambda settings: snapshot)
+
+    def run(*arguments, stdin=b""):
+        monkeypatch.setattr(sys, "argv", ["lakegraph", *map(str, arguments)])
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin)))
+        try:
+            main()
+        except SystemExit as stop:
+            return (stop.code, *capsys.readouterr())
+
+    return run
