@@ -129,7 +129,7 @@ def _history(table: Json, log: DeltaLog) -> list[Json]:
         "isBlindAppend": False,
         "engineInfo": "Databricks-Runtime/16.4.x-scala2.12",
     }
-    rows = [
+    rows: list[Json] = [
         common | {"version": version, "readVersion": version - 1 if version else None} | commit
         for version, commit in enumerate(_commits(table, log))
     ]
