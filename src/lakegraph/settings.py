@@ -40,7 +40,7 @@ class Settings(BaseSettings):
     concurrency: int = Field(default=8, ge=1, le=20)
     source_deadline: float = Field(default=900, gt=0, le=86_400)
     request_timeout: int = Field(default=60, ge=1)
-    retry_timeout: int = Field(default=120, ge=1)
+    retry_timeout: int = Field(default=60, ge=1)
     keep_scans: int = Field(default=30, ge=1)
 
     catalog_limit: int | None = _cap("CATALOG_LIMIT")

@@ -19,7 +19,9 @@ class Format(StrEnum):
 
 DataDirOption = Annotated[
     Path | None,
-    typer.Option("--data-dir", help="Where scans are kept; LAKEGRAPH_DATA_DIR by default.", show_default=False),
+    typer.Option(
+        "--data-dir", help="Where scans are kept; LAKEGRAPH_DATA_DIR by default.", show_default=False
+    ),
 ]
 ProfileOption = Annotated[
     str | None, typer.Option("--profile", help="The Databricks profile to use.", show_default=False)

@@ -1,0 +1,69 @@
+"""The progress of a scan, on standard error."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+
+from rich.columns import Columns
+from rich.console import Console, Group, RenderableType
+from rich.live import Live
+from rich.spinner import Spinner
+from rich.text import Text
+
+from lakegraph.cli.output import note
+from lakegraph.connectors.reading import Reading
+from lakegraph.scan.run import Progress
+
+_PHASES = {
+    "connect": "Signing in",
+    "fetch": "Reading the workspace",
+    "map": "Mapping records to triples",
+    "load": "Loading the graph",
+    "derive": "Deriving dependencies",
+}
+
+
+class _Lines(Progress):
+    """For a log: one line for each phase."""
+
+    def phase(self, name: str) -> None:
+        # Signing in stays silent, so that a refusal is the only thing printed.
+        if name != "connect":
+            note(f"{_PHASES.get(name, name)}…", "dim")
+
+
+class _Board(Progress):
+    """For a terminal: every source with its count, redrawn in place."""
+
+    def __init__(self) -> None:
+        self._spinner = Spinner("dots")
+        self._cells: list[Text] = []
+
+    def phase(self, name: str) -> None:
+        self._spinner.update(text=f"{_PHASES.get(name, name)}…")
+
+    def sources(self, readings: Mapping[str, Reading]) -> None:
+        self._cells = [_cell(source, reading) for source, reading in readings.items()]
+
+    def __rich__(self) -> RenderableType:
+        return Group(self._spinner, Columns(self._cells, width=32))
+
+
+def _cell(source: str, reading: Reading) -> Text:
+    if not reading.finished.is_set():
+        mark, style = ("·", "dim") if reading.is_waiting else ("…", "cyan")
+    elif all(coverage.state == "complete" for coverage in reading.ledger.coverage):
+        mark, style = "✓", "green"
+    else:
+        mark, style = "!", "yellow"
+    return Text.assemble((f"{mark} ", style), f"{source:<19}", (f"{reading.count:>9,}", "dim"))
+
+
+@contextmanager
+def progress_display() -> Iterator[Progress]:
+    console = Console(stderr=True)
+    if not console.is_terminal:
+        yield _Lines()
+        return
+    board = _Board()
+    with Live(board, console=console, transient=True, refresh_per_second=8):
+        yield board

@@ -1,0 +1,88 @@
+"""`lakegraph scan`."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from lakegraph.cli.common import DataDirOption, Format, FormatOption, ProfileOption, settings_from
+from lakegraph.cli.output import note, warn
+
+if TYPE_CHECKING:
+    from lakegraph.connectors.scope import Scope
+    from lakegraph.settings import Settings
+
+ScopeArgument = Annotated[
+    list[str] | None,
+    typer.Argument(
+        metavar="[SCOPE]...",
+        help="A catalog, catalog.schema or catalog.schema.table. By default, all.",
+        show_default=False,
+    ),
+]
+ExcludeOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--exclude",
+        metavar="PATTERN",
+        help="Leave out matches, such as 'tmp_*' or 'dev.*'.",
+        show_default=False,
+    ),
+]
+
+
+def scan(
+    scopes: ScopeArgument = None,
+    exclude: ExcludeOption = None,
+    shallow: Annotated[bool, typer.Option("--shallow", help="Run no statement for each table.")] = False,
+    full: Annotated[
+        bool, typer.Option("--full", help="Read everything in scope again, as every scan does.")
+    ] = False,
+    format: FormatOption = Format.TABLE,
+    data_dir: DataDirOption = None,
+    profile: ProfileOption = None,
+) -> None:
+    """Read the workspace and publish a new snapshot of its graph."""
+    from lakegraph.databricks.credentials import configured_credentials
+
+    settings = settings_from(data_dir, profile)
+    scope = scope_from(scopes, exclude, settings)
+    scan_and_report(configured_credentials(settings.profile), settings, scope, format)
+
+
+def scope_from(scopes: list[str] | None, exclude: list[str] | None, settings: "Settings") -> "Scope":
+    from lakegraph.connectors.scope import Scope
+
+    return Scope.parse(
+        scopes or [name for name in settings.catalogs.split(",") if name.strip()], exclude or []
+    )
+
+
+def scan_and_report(
+    credentials: Mapping[str, str], settings: "Settings", scope: "Scope", format: Format
+) -> None:
+    from lakegraph.cli.coverage import note_gaps, print_coverage
+    from lakegraph.cli.progress import progress_display
+    from lakegraph.scan import run
+
+    with progress_display() as progress:
+        result = run.scan(credentials, settings, scope, progress)
+    manifest = result.manifest
+    this_scan = [row for row in manifest.coverage if row.read_at == manifest.clock]
+    print_coverage(this_scan, format, with_counts=True)
+    note_gaps(this_scan, manifest.identity)
+    for pattern in scope.requests[0].exclude:
+        if not any(
+            row.state == "skipped" and (row.reason or "").endswith(f" {pattern}") for row in this_scan
+        ):
+            warn(f"The pattern {pattern} excluded nothing.")
+    if result.previous and result.previous.identity.user != manifest.identity.user:
+        warn(f"The last scan ran as {result.previous.identity.user}, who may see other assets.")
+    if carried := {file.source for file in manifest.files if file.read_at != manifest.clock}:
+        note(f"\nCarried forward from earlier scans, in whole or in part: {', '.join(sorted(carried))}.")
+    note(
+        f"\nPublished scan {manifest.scan_id} of {manifest.identity.host} in "
+        f"{sum(result.seconds_by_phase.values()):.1f} s, with {manifest.rest_calls:,} REST calls "
+        f"and {manifest.statements:,} SQL statements.",
+        "green",
+    )

@@ -1,0 +1,213 @@
+"""Table and column lineage.
+
+The edges of the whole metastore are read, as there are only as many as its assets have. Those within reach
+of the scope are kept, and an asset whose lineage goes on beyond them gets a gap that says so.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+from lakegraph.connectors.base import Connector, Context
+from lakegraph.connectors.describe import describe, evidenced, gap_triples, moment, properties, storage_path
+from lakegraph.connectors.lineage_sql import SOURCE, TARGET, LineageTable, end
+from lakegraph.connectors.listing import fields
+from lakegraph.connectors.locations import locations, normal_path
+from lakegraph.connectors.reading import Part, Reading
+from lakegraph.connectors.system_tables import select_grant
+from lakegraph.databricks.rest import Json
+from lakegraph.graph.iris import METASTORE_KINDS, column_of, hashed
+from lakegraph.graph.vocab import LG, Term, Triple, literal
+from lakegraph.names import split_name
+from lakegraph.store.records import Record
+
+TABLE_LINEAGE_TABLE = "system.access.table_lineage"
+COLUMN_LINEAGE_TABLE = "system.access.column_lineage"
+# Saved queries, alerts and BI tools read too, but are no assets.
+ENTITY_KINDS = {
+    "JOB": "job",
+    "PIPELINE": "pipeline",
+    "NOTEBOOK": "notebook",
+    "DASHBOARD_V3": "dashboard",
+    "GENIE_SPACE": "genie",
+}
+_ASKERS = ("dashboard", "genie")
+_COUNTS = {
+    "events": LG.eventCount,
+    "pauses": LG.pauseCount,
+    "shortest_pause": LG.shortestPauseDays,
+    "longest_pause": LG.longestPauseDays,
+}
+_SECONDS_A_DAY = 86_400
+_CUT = "what it feeds goes on outside the graph: widen the scope, or raise LAKEGRAPH_LINEAGE_DEPTH"
+
+# A node is a kind and then a name. For work the name is a workspace id and then its own id.
+Node = tuple[str, ...]
+
+
+def data_node(reading: Reading, row: Json, side: str) -> Node:
+    if name := row[f"{side}_table"]:
+        return ("relation", *split_name(name))
+    return tuple(locations(reading).owner_of(row[f"{side}_location"]))
+
+
+def node_iri(node: Node | list[str], context: Context) -> Term:
+    kind, *name = node
+    if kind in METASTORE_KINDS:
+        return context.iris.of(kind, *name)
+    return context.iris.of(kind, name[1], workspace_id=name[0])
+
+
+def _edge(row: Json, variety: str, start: Node, finish: Node, **more: object) -> Record:
+    # Several paths can lead to one table, and each has its own dates.
+    paths = [normal_path(row.get(f"{side}_location") or "") for side in ("source", "target")]
+    return fields(
+        key=[variety, "/".join(start), "/".join(finish), *filter(None, [*paths, *map(str, more.values())])],
+        start=start,
+        end=finish,
+        first=row["first_seen"],
+        last=row["last_seen"],
+        events=row["event_count"],
+        pauses=row["pause_count"] or None,
+        shortest_pause=row["shortest_pause"],
+        longest_pause=row["longest_pause"],
+        **more,
+    )
+
+
+def _table_edges(reading: Reading) -> Iterator[Record]:
+    table = LineageTable.probed(reading, TABLE_LINEAGE_TABLE)
+    entity = table.entity()
+    by_asset = f"{entity['entity_kind']} IN ({', '.join(repr(kind) for kind in ENTITY_KINDS)})"
+    # A stream or a MERGE lists its own target as a source, which is no dependency.
+    statements = {
+        "flow": table.edges(end("source") | end("target"), f"{SOURCE} <> {TARGET}"),
+        "read": table.edges(entity | end("source"), f"{by_asset} AND {SOURCE} <> coalesce({TARGET}, '')"),
+        "write": table.edges(entity | end("target"), f"{by_asset} AND {TARGET} IS NOT NULL"),
+    }
+    # All rows come first, so that no session is held while a path waits for the tables to be listed.
+    results = {variety: list(reading.rows(sql, table.parameters)) for variety, sql in statements.items()}
+    for row in results.pop("flow"):
+        source, target = data_node(reading, row, "source"), data_node(reading, row, "target")
+        if source != target:
+            yield _edge(row, "flow", source, target)
+    for variety, rows in results.items():
+        for row in rows:
+            work = (ENTITY_KINDS[row["entity_kind"]], row["entity_workspace"], row["entity_key"])
+            if all(work) and not (variety == "write" and work[0] in _ASKERS):
+                yield _edge(
+                    row, variety, work, data_node(reading, row, "source" if variety == "read" else "target")
+                )
+
+
+def _within_reach(reading: Reading, edges: list[Record]) -> set[Node]:
+    scope = reading.plan.all_scopes
+    nodes = {node for edge in edges for node in (edge["start"], edge["end"]) if node[0] in METASTORE_KINDS}
+    seeds = {node for node in nodes if scope.covers(() if node[0] == "path" else node[1:])}
+    reached = set(seeds)
+    for here, there in (("start", "end"), ("end", "start")):
+        neighbours = defaultdict(set)
+        for edge in edges:
+            if edge["key"][0] == "flow":
+                neighbours[edge[here]].add(edge[there])
+        seen, frontier = set(seeds), seeds
+        for _ in range(reading.plan.settings.lineage_depth):
+            frontier = {neighbour for node in frontier for neighbour in neighbours[node]} - seen
+            if not frontier:
+                break
+            seen |= frontier
+        reached |= seen
+    return reached
+
+
+def _add_up_to_cap(reading: Reading, part: Part, records: Iterable[Record]) -> None:
+    remaining = iter(records)
+    cap = reading.plan.settings.lineage_query_limit
+    for record in islice(remaining, cap):
+        part.add(record)
+    if cap is not None and next(remaining, None):
+        part.capped(cap, "lineage_query_limit")
+
+
+def fetch_table_lineage(reading: Reading) -> None:
+    with reading.part(grant=select_grant(reading, TABLE_LINEAGE_TABLE)) as part:
+        edges = list(_table_edges(reading))
+        reached = _within_reach(reading, edges)
+        kept, cut = [], set()
+        for edge in edges:
+            start, finish = edge["start"], edge["end"]
+            if finish in reached and (start in reached or edge["key"][0] != "flow"):
+                kept.append(edge)
+            elif edge["key"][0] != "read":
+                cut.add(start)
+        in_graph = reached | {edge["start"] for edge in kept}
+        for node in cut & in_graph:
+            part.add({"key": ["cut", "/".join(node)], "node": node})
+        _add_up_to_cap(reading, part, sorted(kept, key=lambda edge: -edge["last"]))
+
+
+def fetch_column_lineage(reading: Reading) -> None:
+    with reading.part(grant=select_grant(reading, COLUMN_LINEAGE_TABLE)) as part:
+        table = LineageTable.probed(reading, COLUMN_LINEAGE_TABLE)
+        ends = {
+            f"{side}_{name}": f"lower({side}_{column})"
+            for side in ("source", "target")
+            for name, column in (("table", "table_full_name"), ("column", "column_name"))
+        }
+        present = " AND ".join(f"{expression} IS NOT NULL" for expression in ends.values())
+        statement = table.edges(ends, f"{present} AND {SOURCE} <> {TARGET}")
+        walked = {
+            (tuple(r["start"]), tuple(r["end"]))
+            for r in reading.after("table_lineage").records()
+            if "end" in r
+        }
+        covers = reading.plan.all_scopes.covers
+
+        def edges() -> Iterator[Record]:
+            for row in reading.rows(statement, table.parameters):
+                source, target = data_node(reading, row, "source"), data_node(reading, row, "target")
+                if (source, target) in walked or covers(source[1:]) or covers(target[1:]):
+                    columns = {"start_column": row["source_column"], "end_column": row["target_column"]}
+                    yield _edge(row, "flow", source, target, **columns)
+
+        _add_up_to_cap(reading, part, edges())
+
+
+def to_triples(record: Record, context: Context) -> Iterator[Triple]:
+    variety = record["key"][0]
+    if variety == "cut":
+        yield from gap_triples(node_iri(record["node"], context), "table_lineage", "lineage-cut", _CUT)
+        return
+    start, finish = node_iri(record["start"], context), node_iri(record["end"], context)
+    if "start_column" in record:
+        start, finish = column_of(start, record["start_column"]), column_of(finish, record["end_column"])
+    for asset, node in ((start, record["start"]), (finish, record["end"])):
+        yield from known_only_from_lineage(asset, node, context)
+    if variety == "flow":
+        predicate = LG.feedsInto
+    elif variety == "write":
+        predicate = LG.writesTo
+    else:
+        predicate = LG.queries if record["start"][0] in _ASKERS else LG.readsFrom
+    evidence = hashed("evidence", context.iris.metastore_id, *record["key"])
+    yield from evidenced(evidence, start, predicate, finish, "observed")
+    yield from properties(evidence, record, **_COUNTS)
+    if (first := moment(record["first"])) and (last := moment(record["last"])):
+        yield evidence, LG.firstSeen, literal(first)
+        yield evidence, LG.lastSeen, literal(last)
+        yield evidence, LG.ageDays, literal(round((context.clock - last).total_seconds() / _SECONDS_A_DAY, 4))
+
+
+def known_only_from_lineage(asset: Term, node: list[str], context: Context) -> Iterator[Triple]:
+    """No API lists paths, or finds a notebook by its id."""
+    if node[0] == "path":
+        yield from storage_path(asset, node[1])
+    elif node[0] == "notebook" and node[1] == context.identity.workspace_id:
+        notebook = {"key": node[2:], "id": node[2], "name": f"notebook {node[2]}"}
+        yield from describe(
+            asset, "Notebook", notebook, context, context.console("editor/notebooks", node[2])
+        )
+
+
+TABLE_LINEAGE = Connector("table_lineage", fetch_table_lineage, to_triples)
+COLUMN_LINEAGE = Connector("column_lineage", fetch_column_lineage, to_triples, annotates=True)

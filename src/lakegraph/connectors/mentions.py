@@ -1,0 +1,102 @@
+"""Assets that are mentioned and not described, and the stubs that stand in for them."""
+
+from collections.abc import Iterable, Iterator, Mapping
+
+from lakegraph.connectors.base import Context
+from lakegraph.connectors.describe import identify
+from lakegraph.graph.iris import SECURABLE_KINDS, parse
+from lakegraph.graph.vocab import LG, TYPE, Term, Triple, text
+
+CLASSES = {
+    "app": "App",
+    "catalog": "Catalog",
+    "cluster": "Cluster",
+    "connection": "Connection",
+    "dashboard": "Dashboard",
+    "database": "Database",
+    "endpoint": "ServingEndpoint",
+    "function": "Function",
+    "genie": "GenieSpace",
+    "job": "Job",
+    "model": "Model",
+    "notebook": "Notebook",
+    "pipeline": "Pipeline",
+    "recipient": "Recipient",
+    "relation": "Table",
+    "schema": "Schema",
+    "share": "Share",
+    "volume": "Volume",
+    "warehouse": "Warehouse",
+}
+
+_MENTIONING_OBJECT = frozenset(
+    {
+        LG["from"],
+        LG.to,
+        LG.isOwnedBy,
+        LG.isCreatedBy,
+        LG.runsAs,
+        LG.referencesTable,
+        LG.references,
+        LG.hasKeyColumn,
+    }
+)
+_MENTIONING_SUBJECT = frozenset({LG.contains, LG.hasTag, LG.hasGap, LG.hasKey, LG.isMemberOf})
+_WATCHED = {LG.name} | _MENTIONING_OBJECT | _MENTIONING_SUBJECT
+
+
+class Mentions:
+    def __init__(self) -> None:
+        self.described: set[Term] = set()
+        self._mentioned: set[Term] = set()
+
+    def watch(self, triples: Iterable[Triple]) -> None:
+        for subject, predicate, object_ in triples:
+            if predicate in _WATCHED:
+                if predicate == LG.name:
+                    self.described.add(subject)
+                else:
+                    self._mentioned.add(object_ if predicate in _MENTIONING_OBJECT else subject)
+
+    def undescribed(self) -> set[Term]:
+        return self._mentioned - self.described
+
+    def stubs(self, reasons: Mapping[Term, str], context: Context) -> Iterator[Triple]:
+        pending = self.undescribed()
+        columns = {
+            iri: context.iris.of("relation", *ref.key[:3])
+            for iri in pending
+            if (ref := parse(iri)).kind == "column"
+        }
+        for iri in sorted((pending - columns.keys()) | (set(columns.values()) - self.described)):
+            yield from _stub(iri, reasons.get(iri, "not-read"), context)
+        for column, table in sorted(columns.items()):
+            name = parse(column).key
+            yield column, TYPE, LG.Column
+            yield column, LG.name, text(name[-1])
+            yield column, LG.fqn, text(".".join(name))
+            yield column, LG.isStubColumnOf, table
+            yield (
+                column,
+                LG.stub,
+                text("not-visible" if table in self.described else reasons.get(table, "not-read")),
+            )
+
+
+def _stub(iri: Term, reason: str, context: Context) -> Iterator[Triple]:
+    kind, owner, key = parse(iri)
+    if kind == "principal":
+        yield iri, TYPE, LG.Principal
+        yield iri, LG.principalKind, text("unresolved")
+        yield iri, LG.login, text(key[0])
+        yield iri, LG.name, text(key[0])
+        return
+    yield from identify(iri, CLASSES[kind], key[-1])
+    if kind in SECURABLE_KINDS:
+        yield iri, LG.fqn, text(".".join(key))
+    else:
+        yield iri, LG.id, text(key[0])
+        yield iri, LG.workspaceId, text(owner)
+        if owner != context.identity.workspace_id:
+            reason = "other-workspace"
+    yield iri, LG.stub, text(reason)

@@ -1,0 +1,58 @@
+"""For sources that add facts to tables which other sources found."""
+
+from collections.abc import Callable, Sequence
+
+from lakegraph.connectors.listing import ODD_REPLY
+from lakegraph.connectors.reading import Part, Reading
+from lakegraph.databricks.failures import Failure
+from lakegraph.store.records import Key, Record, key_of
+
+
+class TablesRead:
+    """The tables in the graph. What is known of those that this scan did not see is kept."""
+
+    def __init__(self, reading: Reading, *, with_backfilled: bool) -> None:
+        self.known: set[Key] = set()
+        self.fresh: dict[Key, Record] = {}
+        listed = reading.after("tables")
+        for record in listed.records():
+            self._take(reading, record, key_of(record) in listed.fresh_keys)
+        if with_backfilled:
+            backfill = reading.after("backfill")
+            for record in backfill.records():
+                if record["key"][0] == "relation" and "found" in record:
+                    self._take(reading, record["found"], key_of(record) in backfill.fresh_keys)
+
+    def _take(self, reading: Reading, table: Record, is_fresh: bool) -> None:
+        key = key_of(table)
+        self.known.add(key)
+        if is_fresh:
+            self.fresh[key] = {name: value for name, value in table.items() if name != "columns"}
+        # The information schema leaves out, without an error, what the identity can no longer see.
+        if not is_fresh or table.get("browse_only"):
+            reading.mark(key, replaces=False)
+
+
+def read_each_table(
+    reading: Reading, part: Part, tables: Sequence[Key], what: str, read: Callable[[Key], object]
+) -> None:
+    """Put `read(table)` into the field `what` of a record for each table that has any."""
+    tables = tables[:1] if reading.plan.is_probe else tables
+    failures: list[Failure] = []
+
+    def read_one(key: Key) -> None:
+        try:
+            if found := read(key):
+                part.add({"key": key, what: found})
+            return
+        except Failure as error:
+            failure = error
+        except ODD_REPLY as error:
+            failure = Failure("failed", f"the reply was not understood ({type(error).__name__})")
+        failures.append(failure)
+        part.add({"key": key, "gaps": [part.unread(f"its {what}", failure)]})
+
+    reading.each(tables, read_one)
+    if len(failures) == len(tables) == len(part.lines) > 0:
+        part.lines.clear()
+        raise failures[0]

@@ -1,0 +1,56 @@
+"""All sources. Where two describe the same asset, the earlier one's description stands."""
+
+from lakegraph.connectors import backfill
+from lakegraph.connectors.apps import APPS
+from lakegraph.connectors.base import Connector
+from lakegraph.connectors.catalogs import CATALOGS
+from lakegraph.connectors.compute import CLUSTERS, WAREHOUSES
+from lakegraph.connectors.dashboards import DASHBOARDS
+from lakegraph.connectors.genie import GENIE_SPACES
+from lakegraph.connectors.jobs import JOBS
+from lakegraph.connectors.keys import KEYS
+from lakegraph.connectors.lakebase import LAKEBASE_INSTANCES, LAKEBASE_PROJECTS
+from lakegraph.connectors.lineage import COLUMN_LINEAGE, TABLE_LINEAGE
+from lakegraph.connectors.pipelines import PIPELINES
+from lakegraph.connectors.principals import PRINCIPALS
+from lakegraph.connectors.schemas import FUNCTIONS, MODELS, SCHEMAS, VOLUMES
+from lakegraph.connectors.serving import SERVING_ENDPOINTS
+from lakegraph.connectors.sharing import CONNECTIONS, RECIPIENTS, SHARES
+from lakegraph.connectors.tables import TABLES
+from lakegraph.connectors.tags import COLUMN_TAGS, TABLE_TAGS
+from lakegraph.connectors.vector_search import VECTOR_INDEXES
+
+# What these mention is backfilled.
+MENTIONING = (
+    CATALOGS,
+    SCHEMAS,
+    TABLES,
+    VOLUMES,
+    MODELS,
+    FUNCTIONS,
+    KEYS,
+    WAREHOUSES,
+    CLUSTERS,
+    JOBS,
+    PIPELINES,
+    DASHBOARDS,
+    GENIE_SPACES,
+    APPS,
+    LAKEBASE_INSTANCES,
+    LAKEBASE_PROJECTS,
+    CONNECTIONS,
+    SHARES,
+    RECIPIENTS,
+    SERVING_ENDPOINTS,
+    VECTOR_INDEXES,
+    TABLE_LINEAGE,
+)
+# Its records are mapped by the connector that found them.
+BACKFILL = Connector(
+    backfill.SOURCE, lambda reading: backfill.Backfill(reading, MENTIONING).run(), lambda *_: ()
+)
+CONNECTORS = (*MENTIONING, BACKFILL, COLUMN_LINEAGE, TABLE_TAGS, COLUMN_TAGS, PRINCIPALS)
+
+
+def finder_of(kind: str) -> Connector:
+    return next(connector for connector in MENTIONING if connector.kind == kind and connector.by_name)

@@ -1,0 +1,105 @@
+"""Schemas, and the volumes, models and functions in them."""
+
+from collections.abc import Callable, Iterator
+
+from lakegraph.connectors.base import Connector, Context
+from lakegraph.connectors.describe import describe, edges_to
+from lakegraph.connectors.listing import Listing
+from lakegraph.connectors.namespace import (
+    BROWSE_GRANT,
+    PAGED_WITH_BROWSE,
+    containment,
+    dependencies,
+    get_securable,
+    list_below,
+    securable,
+)
+from lakegraph.connectors.reading import Reading
+from lakegraph.databricks.rest import UC, Json
+from lakegraph.graph.vocab import LG, Triple
+from lakegraph.store.records import Record, key_of
+
+
+def _connector(kind: str, console_page: str, listing: Listing, fetch: Callable[[Reading], None]) -> Connector:
+    source = f"{kind}s"
+
+    def to_triples(record: Record, context: Context) -> Iterator[Triple]:
+        key = key_of(record)
+        asset = context.iris.of(kind, *key)
+        yield from describe(asset, kind.capitalize(), record, context, context.console(console_page, *key))
+        yield from containment(asset, key, context)
+        yield from edges_to(asset, LG.derivedFrom, record.get("sources", ()), context)
+
+    return Connector(
+        source,
+        fetch,
+        to_triples,
+        kind,
+        lambda reading, key: listing.record(get_securable(reading, source, key)),
+    )
+
+
+def _in_schemas(kind: str, listing: Listing) -> Connector:
+    # A scope that names one table leaves the rest of its schema alone.
+    return _connector(
+        kind,
+        f"explore/data/{kind}s",
+        listing,
+        lambda reading: list_below(reading, listing, "schemas", whole_only=True),
+    )
+
+
+def _function(item: Json) -> Record:
+    declared = item.get("routine_dependencies")
+    return securable(
+        item, id_field="function_id", sources=None if declared is None else dependencies(declared)
+    )
+
+
+SCHEMA_LISTING = Listing(
+    f"{UC}/schemas",
+    "schemas",
+    lambda item: securable(item, id_field="schema_id"),
+    BROWSE_GRANT,
+    PAGED_WITH_BROWSE,
+    cap_setting="schema_limit",
+)
+SCHEMAS = _connector(
+    "schema", "explore/data", SCHEMA_LISTING, lambda reading: list_below(reading, SCHEMA_LISTING, "catalogs")
+)
+VOLUMES = _in_schemas(
+    "volume",
+    Listing(
+        f"{UC}/volumes",
+        "volumes",
+        lambda item: securable(item, id_field="volume_id", subtype=item.get("volume_type")),
+        BROWSE_GRANT,
+        PAGED_WITH_BROWSE,
+    ),
+)
+MODELS = _in_schemas(
+    "model",
+    Listing(
+        f"{UC}/models",
+        "registered_models",
+        securable,
+        BROWSE_GRANT,
+        PAGED_WITH_BROWSE,
+        cap_setting="model_limit",
+    ),
+)
+FUNCTIONS = _in_schemas(
+    "function",
+    Listing(
+        f"{UC}/functions",
+        "functions",
+        _function,
+        BROWSE_GRANT,
+        PAGED_WITH_BROWSE,
+        details=lambda reading, record: _function(get_securable(reading, "functions", key_of(record))),
+        needs_details=lambda item: (
+            item.get("routine_body") != "EXTERNAL" and "routine_dependencies" not in item
+        ),
+        details_name="what it depends on",
+    ),
+)

@@ -1,0 +1,82 @@
+"""Which part of Unity Catalog a scan is asked to cover."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from fnmatch import translate
+from functools import cache
+
+from lakegraph.errors import BadInput
+from lakegraph.names import parse_name
+from lakegraph.store.manifest import Request
+from lakegraph.store.records import Key, is_within
+
+_BUILT_IN_CATALOGS = ("system", "__databricks_internal")
+_BUILT_IN_SCHEMAS = ("information_schema", "__databricks_internal")
+_LONGEST_NAME = 255
+
+
+@dataclass(frozen=True)
+class Scope:
+    requests: tuple[Request, ...]
+
+    @classmethod
+    def parse(cls, names: Iterable[str], exclude: Sequence[str] = ()) -> "Scope":
+        patterns = tuple(".".join(_parse(pattern, "pattern")) for pattern in exclude)
+        keys = {_parse_scope(name) for name in names} or {()}
+        widest = [key for key in keys if not any(key != other and is_within(key, other) for other in keys)]
+        return cls(tuple(Request(scope=key, exclude=patterns) for key in sorted(widest)))
+
+    def added_to(self, earlier: Iterable[Request]) -> "Scope":
+        """What all scans together were asked for. This one supersedes the requests that it covers."""
+        standing = (old for old in earlier if not any(is_within(old.scope, r.scope) for r in self.requests))
+        return Scope((*self.requests, *standing))
+
+    def covers(self, key: Key) -> bool:
+        """Whether the key, and all below it that is not excluded, is asked for."""
+        return any(is_within(key, r.scope) and not _leaves_out(r, key) for r in self.requests)
+
+    def below(self, key: Key) -> list[Key]:
+        """The requested scopes that are narrower than the key."""
+        return [r.scope for r in self.requests if r.scope != key and is_within(r.scope, key)]
+
+    def excluded_by(self, key: Key) -> str | None:
+        if self.covers(key):
+            return None
+        return next((p for r in self.requests for p in r.exclude if matches(p, key)), None)
+
+
+def matches(pattern: str, key: Key) -> bool:
+    """Without a period, a pattern matches any one part of a name; with one, the name or a parent's."""
+    candidates = [".".join(key[:end]) for end in range(1, len(key) + 1)] if "." in pattern else key
+    return any(_compiled(pattern).match(candidate) for candidate in candidates)
+
+
+@cache
+def _compiled(pattern: str) -> re.Pattern[str]:
+    return re.compile(translate(pattern.replace("[", "[[]")))
+
+
+def _leaves_out(request: Request, key: Key) -> bool:
+    """Databricks' own catalogs and schemas are scanned only when they are asked for by name."""
+    for depth, built_in in enumerate((_BUILT_IN_CATALOGS, _BUILT_IN_SCHEMAS)):
+        if len(request.scope) <= depth < len(key) and key[depth] in built_in:
+            return True
+    return any(matches(pattern, key) for pattern in request.exclude)
+
+
+def _parse_scope(typed: str) -> Key:
+    key = _parse(typed, "scope")
+    while key[-1:] == ("*",):
+        key = key[:-1]
+    return key
+
+
+def _parse(typed: str, what: str) -> Key:
+    key = parse_name(typed)
+    if len(key) > 3 or not all(0 < len(part) <= _LONGEST_NAME for part in key):
+        raise BadInput(
+            f"{typed[:80]!r} is not a {what}. Write catalog, catalog.schema or catalog.schema.table, "
+            f"each part at most {_LONGEST_NAME} characters."
+        )
+    return key

@@ -1,0 +1,133 @@
+"""Tables and views, with their columns and what each view selects from."""
+
+from collections.abc import Iterator
+
+from lakegraph.connectors.base import Connector, Context
+from lakegraph.connectors.columns import column_records, column_triples
+from lakegraph.connectors.describe import describe, edge, edges_to, properties
+from lakegraph.connectors.keys import declared_keys, key_triples
+from lakegraph.connectors.listing import Listing, dig, fields
+from lakegraph.connectors.namespace import (
+    BROWSE_GRANT,
+    PAGED_WITH_BROWSE,
+    containment,
+    dependencies,
+    get_securable,
+    list_below,
+    securable,
+)
+from lakegraph.connectors.reading import Reading
+from lakegraph.connectors.sql_references import references
+from lakegraph.databricks.failures import Failure
+from lakegraph.databricks.rest import UC, Json
+from lakegraph.graph.vocab import LG, TRUE, Triple
+from lakegraph.store.records import Key, Record, key_of
+
+_KINDS = {
+    "VIEW": "View",
+    "METRIC_VIEW": "View",
+    "MATERIALIZED_VIEW": "MaterializedView",
+    "STREAMING_TABLE": "StreamingTable",
+}
+_INDEX_FORMAT = "VECTOR_INDEX_FORMAT"
+
+
+def kind_of(record: Record) -> str:
+    if record.get("format") == _INDEX_FORMAT:
+        return "VectorSearchIndex"
+    return _KINDS.get(record.get("table_type", ""), "Table")
+
+
+def _record(item: Json) -> Record:
+    return securable(
+        item,
+        id_field="table_id",
+        table_type=item.get("table_type"),
+        format=item.get("data_source_format"),
+        pipeline=item.get("pipeline_id"),
+        row_filter=dig(item, "row_filter", "function_name"),
+        row_filter_inputs=dig(item, "row_filter", "input_column_names") or None,
+        columns=column_records(item["columns"]) if item.get("columns") else None,
+    )
+
+
+def _definition(item: Json, key: Key) -> Record:
+    """The SQL itself is not kept: its literals may be secrets."""
+    declared = item.get("view_dependencies")
+    is_sql = item.get("view_definition") and item.get("table_type") != "METRIC_VIEW"
+    parsed = references(item["view_definition"], key[0], key[1]) if is_sql else None
+    used = None
+    if parsed and not parsed.gaps:
+        used = {".".join(table): sorted(names) for table, names in parsed.columns.items()}
+    if declared is not None:
+        return fields(sources=dependencies(declared), used_columns=used)
+    if parsed:
+        return fields(
+            sources=[["relation", *table] for table in sorted(parsed.tables)]
+            + [["function", *function] for function in sorted(parsed.functions)],
+            sources_origin="parsed",
+            used_columns=used,
+            gaps=[{"kind": "unparsed", "reason": gap} for gap in parsed.gaps] or None,
+        )
+    if item.get("table_type") in ("VIEW", "METRIC_VIEW"):
+        raise Failure("denied" if item.get("browse_only") else "unavailable", "its definition was withheld")
+    return {}
+
+
+def _details(reading: Reading, record: Record) -> Record:
+    return _definition(get_securable(reading, "tables", key_of(record)), key_of(record))
+
+
+def by_name(reading: Reading, key: Key) -> Record:
+    item = get_securable(reading, "tables", key)
+    record = {**_record(item), "keys": declared_keys(item)}
+    try:
+        return {**record, **(_definition(item, key) if item.get("table_type") in _KINDS else {})}
+    except Failure as failure:
+        return {**record, "gaps": [{"kind": "unread", "reason": failure.reason}]}
+
+
+LISTING = Listing(
+    f"{UC}/tables",
+    "tables",
+    _record,
+    # Unity Catalog shows a view's definition to those who may select from it.
+    BROWSE_GRANT + "\nGRANT SELECT ON CATALOG {catalog} TO {who}; -- only to read what its views select from",
+    PAGED_WITH_BROWSE,
+    details=_details,
+    needs_details=lambda item: item.get("table_type") in _KINDS,
+    details_name="what it selects from",
+    cap_setting="table_limit",
+)
+
+
+def links(record: Record, context: Context) -> Iterator[Triple]:
+    iris = context.iris
+    relation = iris.of("relation", *record["key"])
+    yield from containment(relation, key_of(record), context)
+    origin = record.get("sources_origin", "declared")
+    yield from edges_to(relation, LG.derivedFrom, record.get("sources", ()), context, origin)
+    if "pipeline" in record:
+        yield from edge(iris.of("pipeline", record["pipeline"]), LG.writesTo, relation)
+    if "row_filter" in record:
+        yield from edge(relation, LG.isFilteredBy, iris.named("function", record["row_filter"]))
+    for mask in {column["mask"] for column in record.get("columns", ()) if "mask" in column}:
+        yield from edge(relation, LG.isMaskedBy, iris.named("function", mask))
+
+
+def to_triples(record: Record, context: Context) -> Iterator[Triple]:
+    key, kind = key_of(record), kind_of(record)
+    relation = context.iris.of("relation", *key)
+    yield from describe(relation, kind, record, context, context.console("explore/data", *key))
+    yield from properties(relation, record, table_type=LG.tableType, format=LG.format)
+    # A streaming table can be fed by flows that its own definition does not name.
+    if "sources" in record and not record.get("gaps") and kind in ("View", "MaterializedView"):
+        yield relation, LG.declaresSources, TRUE
+    yield from column_triples(relation, ".".join(key), record.get("columns", []), context)
+    yield from links(record, context)
+    yield from key_triples(record, context)
+
+
+TABLES = Connector(
+    "tables", lambda reading: list_below(reading, LISTING, "schemas"), to_triples, "relation", by_name, links
+)

@@ -1,0 +1,98 @@
+"""REST calls through the SDK's client, as raw JSON: its typed models drop values that they do not know."""
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, nullcontext
+from copy import copy
+from typing import Any
+from urllib.parse import quote
+
+from databricks.sdk.core import ApiClient, Config
+
+from lakegraph.databricks.failures import Failure, rest_failure
+
+Json = dict[str, Any]
+
+UC = "/api/2.1/unity-catalog"
+SCIM = "/api/2.0/preview/scim/v2"
+_SCIM_PAGE = 1000
+
+
+def segment(*name: str) -> str:
+    """A name as part of a URL path. The SDK would send `a#b` as `a`."""
+    return quote(".".join(name), safe="")
+
+
+class Counter:
+    def __init__(self) -> None:
+        self.value = 0
+        self._lock = threading.Lock()
+
+    def add(self) -> None:
+        with self._lock:
+            self.value += 1
+
+
+class Rest:
+    """Every method raises `Failure` and nothing else."""
+
+    def __init__(self, config: Config, secrets: list[str]) -> None:
+        self._client = ApiClient(config)
+        self._secrets = secrets
+        self._headers = {"Accept": "application/json"}
+        if config.workspace_id:
+            self._headers["X-Databricks-Workspace-Id"] = str(config.workspace_id)
+        self._turn: Callable[[], AbstractContextManager[None]] = nullcontext
+        self.calls = Counter()
+
+    def taking_turns(self, turn: Callable[[], AbstractContextManager[None]]) -> "Rest":
+        """The same client, with each call made inside `turn()`."""
+        view = copy(self)
+        view._turn = turn
+        return view
+
+    def get(self, path: str, *, reply_headers: list[str] | None = None, **query: Any) -> Json:
+        with self._turn():
+            self.calls.add()
+            try:
+                reply = self._client.do(
+                    "GET", path, query=query, headers=dict(self._headers), response_headers=reply_headers
+                )
+            except Exception as error:
+                raise rest_failure(error, self._secrets) from None
+        if not isinstance(reply, dict):
+            raise Failure("failed", "the reply was not a JSON object")
+        return reply
+
+    def pages(self, path: str, **query: Any) -> Iterator[Json]:
+        """Follow tokens to the end. An empty page does not end a listing; only a missing token does."""
+        seen_tokens = set()
+        while True:
+            page = self.get(path, **query)
+            yield page
+            if not (token := page.get("next_page_token")):
+                return
+            if token in seen_tokens:
+                raise Failure("failed", "the listing repeated a page token, so its end was never reached")
+            seen_tokens.add(token)
+            query["page_token"] = token
+
+    def items(self, path: str, list_key: str, **query: Any) -> Iterator[Json]:
+        for page in self.pages(path, **query):
+            yield from page.get(list_key) or ()
+
+    def directory(self, resource: str, attributes: str) -> Iterator[Json]:
+        """A SCIM listing, which pages by index."""
+        seen: set[str] = set()
+        start = 1
+        while True:
+            page = self.get(f"{SCIM}/{resource}", attributes=attributes, startIndex=start, count=_SCIM_PAGE)
+            entries = page.get("Resources") or []
+            ids = {str(entry.get("id")) for entry in entries}
+            if entries and ids <= seen:
+                raise Failure("failed", "the directory repeated a page, so its end was never reached")
+            seen |= ids
+            yield from entries
+            start += len(entries)
+            if not entries or start > int(page.get("totalResults") or start):
+                return

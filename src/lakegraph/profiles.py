@@ -1,0 +1,60 @@
+"""Which host the Databricks conventions point at, worked out with no network and no SDK."""
+
+import configparser
+import os
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from lakegraph.errors import BadInput
+
+_SETTINGS_SECTION = "__settings__"
+_BOMS_OF_UTF_16 = (b"\xff\xfe", b"\xfe\xff")
+
+
+def config_path() -> Path:
+    return Path(os.environ.get("DATABRICKS_CONFIG_FILE") or "~/.databrickscfg").expanduser()
+
+
+def read_profiles() -> tuple[dict[str, dict[str, str]], str]:
+    """The profiles of the Databricks config file, and the name of the one used by default."""
+    path = config_path()
+    if not path.is_file():
+        return {}, "DEFAULT"
+    content = path.read_bytes()
+    # Databricks tools treat DEFAULT as one more profile: its token must not leak into the others.
+    parser = configparser.ConfigParser(default_section="\0", interpolation=None)
+    try:
+        parser.read_string(content.decode("utf-16" if content.startswith(_BOMS_OF_UTF_16) else "utf-8-sig"))
+    except (configparser.Error, UnicodeDecodeError) as error:
+        # The parser's own message quotes the line, which may hold a token.
+        line = getattr(error, "lineno", None) or next(iter(getattr(error, "errors", ())), [None])[0]
+        where = f", line {line}," if line else ""
+        raise BadInput(
+            f"{path}{where} cannot be read. It must be UTF-8 text with each [profile] once, "
+            "followed by its `key = value` lines."
+        ) from None
+    profiles = {name: dict(parser[name]) for name in parser.sections()}
+    return profiles, profiles.pop(_SETTINGS_SECTION, {}).get("default_profile") or "DEFAULT"
+
+
+def origin_of(host: str) -> str:
+    """`scheme://host[:port]`, from a host as people paste it."""
+    host = host.strip()
+    try:
+        parts = urlsplit(host if "://" in host else f"https://{host}")
+        port = parts.port
+    except ValueError:
+        parts = None
+    if not parts or parts.scheme not in ("http", "https") or not parts.hostname or parts.username:
+        raise BadInput("The Databricks host must look like https://name.cloud.databricks.com.")
+    name = f"[{parts.hostname}]" if ":" in parts.hostname else parts.hostname
+    is_usual_port = port is None or (parts.scheme, port) == ("https", 443)
+    return f"{parts.scheme}://{name}" if is_usual_port else f"{parts.scheme}://{name}:{port}"
+
+
+def configured_host(profile: str | None) -> str | None:
+    if not profile and (host := os.environ.get("DATABRICKS_HOST")):
+        return origin_of(host)
+    profiles, default = read_profiles()
+    host = profiles.get(profile or default, {}).get("host")
+    return origin_of(host) if host else None

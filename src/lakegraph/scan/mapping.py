@@ -1,0 +1,114 @@
+"""From a scan's records to its triples. Nothing here touches the network or the clock."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from pathlib import Path
+
+from lakegraph.connectors.base import Connector, Context
+from lakegraph.connectors.describe import gap_triples
+from lakegraph.connectors.listing import ODD_REPLY
+from lakegraph.connectors.mentions import Mentions
+from lakegraph.connectors.registry import BACKFILL, CONNECTORS, finder_of
+from lakegraph.graph.vocab import LG, TRUE, TYPE, Term, Triple, literal, text, url
+from lakegraph.store.manifest import Manifest, scope_text
+from lakegraph.store.records import Record, read_records
+
+# What an asset has at most one of. A second source may add edges, but not a second owner.
+_SINGLE_VALUED = frozenset(
+    {TYPE, LG.kind, LG.name, LG.id, LG.comment, LG.isOwnedBy, LG.ownerBasis, LG.isCreatedBy, LG.readAt}
+)
+
+
+class ScanMapping:
+    def __init__(self, manifest: Manifest, scans_dir: Path) -> None:
+        self._manifest = manifest
+        self._scans_dir = scans_dir
+        self._context = Context(manifest.identity, manifest.clock)
+        self._mentions = Mentions()
+        self._stub_reasons: dict[Term, str] = {}
+
+    def triples(self) -> Iterator[Triple]:
+        yield from self._about_the_scan()
+        for connector in CONNECTORS:
+            for file in self._manifest.files:
+                if file.source == connector.source:
+                    for record in read_records(self._scans_dir / file.path):
+                        if connector is BACKFILL:
+                            triples = self._backfilled(record, file.read_at)
+                        else:
+                            triples = self._mapped(connector, record, file.read_at)
+                        self._mentions.watch(triples)
+                        yield from triples
+        yield from self._mentions.stubs(self._stub_reasons, self._context)
+
+    def _mapped(self, connector: Connector, record: Record, read_at: datetime) -> list[Triple]:
+        if not connector.kind:
+            return list(connector.to_triples(record, self._context))
+        asset = self._context.iris.of(connector.kind, *record["key"])
+        try:
+            triples = list(connector.to_triples(record, self._context))
+        except ODD_REPLY as error:
+            reason = f"its record was not understood ({type(error).__name__})"
+            return list(gap_triples(asset, connector.source, "unparsed", reason))
+        for gap in record.get("gaps", ()):
+            triples += gap_triples(asset, connector.source, gap["kind"], gap["reason"])
+        if not connector.annotates:
+            if "carried_from" in record:
+                read_at = datetime.fromisoformat(record["carried_from"])
+            triples += self._age(asset, read_at)
+            if asset in self._mentions.described:
+                return [t for t in triples if t[0] != asset or t[1] not in _SINGLE_VALUED]
+        return triples
+
+    def _backfilled(self, record: Record, read_at: datetime) -> list[Triple]:
+        kind, *key = record["key"]
+        asset = self._context.iris.of(kind, *key)
+        if asset in self._mentions.described:
+            return []
+        if "found" not in record:
+            self._stub_reasons[asset] = record.get("stub", "not-read")
+            return []
+        found = record["found"] | {name: record[name] for name in record.keys() & {"carried_from"}}
+        return [*self._mapped(finder_of(kind), found, read_at), (asset, LG.isBackfilled, TRUE)]
+
+    def _age(self, subject: Term, read_at: datetime) -> Iterator[Triple]:
+        yield subject, LG.readAt, literal(read_at)
+        if read_at != self._manifest.clock:
+            yield subject, LG.isStale, TRUE
+
+    def _about_the_scan(self) -> Iterator[Triple]:
+        manifest, iris = self._manifest, self._context.iris
+        identity = manifest.identity
+        scan = iris.of("scan", manifest.scan_id)
+        yield scan, TYPE, LG.Scan
+        yield scan, LG.host, url(identity.host)
+        facts: dict[Term, str | bool | int | float | datetime] = {
+            LG.scanId: manifest.scan_id,
+            LG.clock: manifest.clock,
+            LG.workspaceId: identity.workspace_id,
+            LG.metastoreId: iris.metastore_id,
+            LG.scannedAs: identity.user,
+            LG.isScannedByAdmin: identity.is_admin,
+            LG.windowDays: manifest.window_days,
+            LG.lookbackDays: manifest.lookback_days,
+            LG.durationSeconds: float(manifest.seconds),
+            LG.requestCount: manifest.rest_calls,
+            LG.statementCount: manifest.statements,
+        }
+        for predicate, value in facts.items():
+            yield scan, predicate, literal(value)
+        for request in manifest.requests:
+            yield scan, LG.scope, text(scope_text(request.scope))
+            for pattern in request.exclude:
+                yield scan, LG.excludes, text(pattern)
+        for coverage in manifest.coverage:
+            node = iris.of("coverage", coverage.source, *coverage.scope)
+            yield node, TYPE, LG.Coverage
+            yield node, LG.source, text(coverage.source)
+            yield node, LG.scope, text(scope_text(coverage.scope))
+            yield node, LG.coverageState, text(coverage.state)
+            yield node, LG.recordCount, literal(coverage.records)
+            yield from self._age(node, coverage.read_at)
+            for predicate, words in ((LG.reason, coverage.reason), (LG.grant, coverage.grant)):
+                if words:
+                    yield node, predicate, text(words)

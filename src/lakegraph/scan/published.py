@@ -1,0 +1,69 @@
+"""The snapshot that answers questions. The graph is a cache: if it is lost or outdated, it is rebuilt."""
+
+import logging
+import shutil
+from functools import cache
+from hashlib import blake2b
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from lakegraph import knowledge
+from lakegraph.errors import NoSnapshot
+from lakegraph.settings import Settings
+from lakegraph.store.manifest import Manifest
+from lakegraph.store.snapshot import Snapshot
+from lakegraph.store.workspaces import WorkspaceStore, choose_workspace
+
+if TYPE_CHECKING:
+    from lakegraph.graph.build import Phases
+
+log = logging.getLogger(__name__)
+_PACKAGE = Path(knowledge.__file__).parent
+
+
+@cache
+def builder_version() -> str:
+    """Changes whenever the same records could give another graph."""
+    files = [
+        *knowledge.ONTOLOGY_DIR.glob("*.ttl"),
+        *knowledge.QUERIES_DIR.glob("derive/*.rq"),
+        *_PACKAGE.glob("connectors/*.py"),
+        *_PACKAGE.glob("graph/*.py"),
+        _PACKAGE / "scan" / "mapping.py",
+    ]
+    return blake2b(b"".join(sorted(path.read_bytes() for path in files)), digest_size=8).hexdigest()
+
+
+def current_snapshot(settings: Settings) -> Snapshot:
+    store = choose_workspace(settings.data_dir, settings.profile)
+    if snapshot := _usable_snapshot(store):
+        return snapshot
+    with store.writing(wait=True):
+        if snapshot := _usable_snapshot(store):
+            return snapshot
+        if not (published := store.published()):
+            raise NoSnapshot(f"There is no scan in {store.directory}. Run `lakegraph scan`.")
+        log.warning("The graph is missing or was built by another version. Rebuilding it from its records.")
+        return build_and_publish(store, store.manifest(published.scan_id))
+
+
+def build_and_publish(store: WorkspaceStore, manifest: Manifest, phases: "Phases | None" = None) -> Snapshot:
+    from lakegraph.graph.build import Phases, build_store
+    from lakegraph.scan.mapping import ScanMapping
+
+    snapshot = store.new_snapshot(manifest.scan_id)
+    try:
+        build_store(ScanMapping(manifest, store.scans_dir).triples(), snapshot.graph_dir, phases or Phases())
+    except BaseException:
+        shutil.rmtree(snapshot.directory, ignore_errors=True)
+        raise
+    store.publish(manifest, snapshot, builder_version())
+    return snapshot
+
+
+def _usable_snapshot(store: WorkspaceStore) -> Snapshot | None:
+    published = store.published()
+    if not published or published.built_with != builder_version():
+        return None
+    snapshot = store.snapshot(published.snapshot)
+    return snapshot if (snapshot.graph_dir / "CURRENT").exists() else None

@@ -1,0 +1,192 @@
+"""A scan from start to end: sign in, check the scope, read all sources, build and publish."""
+
+import gc
+import shutil
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from lakegraph.connectors.base import Connector
+from lakegraph.connectors.reading import Plan, Reading
+from lakegraph.connectors.registry import BACKFILL, CONNECTORS
+from lakegraph.connectors.scope import Scope
+from lakegraph.databricks.client import Client, connect
+from lakegraph.errors import WorkspaceUnreadable
+from lakegraph.graph.build import Phases
+from lakegraph.scan.published import build_and_publish
+from lakegraph.scan.scope_check import check_scope
+from lakegraph.settings import Settings
+from lakegraph.store.ledger import Ledger
+from lakegraph.store.manifest import Coverage, Identity, Manifest
+from lakegraph.store.snapshot import Snapshot
+from lakegraph.store.workspaces import WorkspaceStore
+
+_TICK_SECONDS = 0.05
+
+
+class Progress:
+    """Told how a scan is going. This one shows nothing."""
+
+    def phase(self, name: str) -> None:
+        pass
+
+    def sources(self, readings: Mapping[str, Reading]) -> None:
+        pass
+
+
+@dataclass(frozen=True)
+class ScanResult:
+    manifest: Manifest
+    snapshot: Snapshot
+    previous: Manifest | None
+    seconds_by_phase: dict[str, float]
+
+
+def scan(credentials: Mapping[str, str], settings: Settings, scope: Scope, progress: Progress) -> ScanResult:
+    """If this raises, the previous snapshot still stands."""
+    phases = Phases(progress.phase)
+    with phases("connect"):
+        client = connect(credentials, settings)
+        check_scope(client.rest, scope)
+    store = WorkspaceStore.of(settings.data_dir, client.workspace_id)
+    with store.writing():
+        previous = store.latest_manifest()
+        if previous and previous.identity.metastore_id != client.metastore_id:
+            previous = _previous_if_comparable(previous, client)
+        clock = datetime.now(UTC)
+        scan_id = store.new_scan_id(clock)
+        try:
+            with phases("fetch"), closing(client.warehouse):
+                plan = _plan(client, settings, scope, previous, clock)
+                manifest = _read(plan, store.scans_dir, scan_id, previous, progress)
+            del plan
+            gc.collect()
+            manifest.write(store.manifest_path(scan_id))
+            snapshot = build_and_publish(store, manifest, phases)
+        except BaseException:
+            shutil.rmtree(store.scans_dir / scan_id, ignore_errors=True)
+            raise
+        store.keep_only(settings.keep_scans)
+    return ScanResult(manifest, snapshot, previous, phases.seconds)
+
+
+def probe(
+    credentials: Mapping[str, str], settings: Settings, scope: Scope, progress: Progress
+) -> tuple[Identity, list[Coverage]]:
+    """Try each source with the calls and statements that a scan makes, keeping nothing."""
+    progress.phase("connect")
+    client = connect(credentials, settings)
+    check_scope(client.rest, scope)
+    progress.phase("fetch")
+    plan = _plan(client, settings, scope, None, datetime.now(UTC), is_probe=True)
+    connectors = [Connector(c.source, _nothing, c.to_triples) if c is BACKFILL else c for c in CONNECTORS]
+    with TemporaryDirectory() as scratch, closing(client.warehouse):
+        ledgers = _run(
+            connectors,
+            plan,
+            lambda source: Ledger(source, Path(scratch), "probe", plan.clock, None),
+            progress,
+        )
+    return plan.identity, [coverage for ledger in ledgers for coverage in ledger.coverage]
+
+
+def _nothing(reading: Reading) -> None:
+    pass
+
+
+def _previous_if_comparable(previous: Manifest, client: Client) -> Manifest | None:
+    if client.metastore_id is None:
+        raise WorkspaceUnreadable(
+            f"{client.user} cannot see the metastore that the last scan read. "
+            "Restore its access to Unity Catalog, or scan into another --data-dir."
+        )
+    # Names from another metastore are other objects.
+    return previous if previous.identity.metastore_id is None else None
+
+
+def _plan(
+    client: Client,
+    settings: Settings,
+    scope: Scope,
+    previous: Manifest | None,
+    clock: datetime,
+    *,
+    is_probe: bool = False,
+) -> Plan:
+    identity = Identity(
+        host=client.host,
+        workspace_id=client.workspace_id,
+        metastore_id=client.metastore_id,
+        user=client.user,
+        is_admin=client.is_admin,
+        profile=settings.profile,
+    )
+    all_scopes = scope.added_to(previous.requests if previous else ())
+    return Plan(client, identity, settings, clock, scope, all_scopes, is_probe)
+
+
+def _read(
+    plan: Plan, scans_dir: Path, scan_id: str, previous: Manifest | None, progress: Progress
+) -> Manifest:
+    start = time.monotonic()
+    (scans_dir / scan_id).mkdir(parents=True)
+    ledgers = _run(
+        CONNECTORS, plan, lambda source: Ledger(source, scans_dir, scan_id, plan.clock, previous), progress
+    )
+    coverage = [row for ledger in ledgers for row in sorted(ledger.coverage, key=lambda row: row.scope)]
+    if not any(ledger.fresh_keys for ledger in ledgers if ledger.source != BACKFILL.source):
+        _refuse_if_all_failed(plan, coverage)
+    return Manifest(
+        scan_id=scan_id,
+        clock=plan.clock,
+        identity=plan.identity,
+        window_days=plan.settings.window_days,
+        lookback_days=plan.settings.lookback_days,
+        lineage_depth=plan.settings.lineage_depth,
+        requests=plan.all_scopes.requests,
+        coverage=tuple(coverage),
+        files=tuple(file for ledger in ledgers for file in ledger.files),
+        seconds=round(time.monotonic() - start, 2),
+        rest_calls=plan.client.rest.calls.value,
+        statements=plan.client.warehouse.statements.value,
+    )
+
+
+def _refuse_if_all_failed(plan: Plan, coverage: list[Coverage]) -> None:
+    """An empty workspace is a result; one that gave nothing but errors is not."""
+    failures = [c for c in coverage if c.state in ("denied", "failed") and c.read_at == plan.clock]
+    if any(c.source == "catalogs" for c in failures):
+        raise WorkspaceUnreadable(
+            f"Nothing could be read from {plan.identity.host}: {failures[0].reason}. "
+            "`lakegraph doctor` checks each source."
+        )
+
+
+def _run(
+    connectors: Sequence[Connector], plan: Plan, new_ledger: Callable[[str], Ledger], progress: Progress
+) -> list[Ledger]:
+    readings = plan.readings
+    readings.update(
+        {connector.source: Reading(plan, new_ledger(connector.source)) for connector in connectors}
+    )
+    for connector in connectors:
+        readings[connector.source].start(connector.fetch)
+    last_tick = time.monotonic()
+    try:
+        while unfinished := [reading for reading in readings.values() if not reading.finished.is_set()]:
+            unfinished[0].finished.wait(_TICK_SECONDS)
+            now = time.monotonic()
+            for reading in unfinished:
+                reading.spend(now - last_tick)
+            last_tick = now
+            progress.sources(readings)
+    finally:
+        for reading in readings.values():
+            reading.abandon()
+    if error := next((reading.error for reading in readings.values() if reading.error), None):
+        raise error
+    return [reading.ledger for reading in readings.values()]

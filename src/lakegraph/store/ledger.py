@@ -1,0 +1,125 @@
+"""One source's records during a scan, and their merge with what earlier scans knew."""
+
+import threading
+from collections.abc import Iterator, Mapping
+from datetime import datetime
+from pathlib import Path
+
+from lakegraph.store.files import Damaged
+from lakegraph.store.manifest import Coverage, Manifest, RecordFile
+from lakegraph.store.records import Key, Record, encode, is_within, key_of, read_records, write_lines
+
+# Every listing gives these, so where one is absent it is gone.
+_NEVER_CARRIED = {"browse_only", "comment", "gaps"}
+
+
+class Ledger:
+    """A scan removes only what it read completely; everything else carries forward with its age.
+
+    Each scope is marked as replaced or as kept, and the narrowest mark over a key decides its fate.
+    """
+
+    def __init__(
+        self, source: str, scans_dir: Path, scan_id: str, clock: datetime, previous: Manifest | None
+    ) -> None:
+        self.source = source
+        self.clock = clock
+        self.files: list[RecordFile] = []
+        self.coverage: list[Coverage] = []
+        self.marks: dict[Key, bool] = {}
+        self.fresh_keys: set[Key] = set()
+        self._scans_dir = scans_dir
+        self._scan_id = scan_id
+        self._old_files = [f for f in previous.files if f.source == source] if previous else []
+        self._old_coverage = [c for c in previous.coverage if c.source == source] if previous else []
+        self._old_records: dict[str, dict[Key, Record]] = {}
+        self._lock = threading.RLock()
+
+    def add(self, coverage: Coverage, lines: Mapping[Key, str], *, replaces: bool) -> None:
+        with self._lock:
+            self.coverage.append(coverage)
+            self.marks[coverage.scope] = replaces
+            if new := [line for key, line in sorted(lines.items()) if key not in self.fresh_keys]:
+                self.fresh_keys.update(lines)
+                self._write(coverage.scope, new, self.clock)
+
+    def mark(self, scope: Key, *, replaces: bool) -> None:
+        with self._lock:
+            self.marks.setdefault(scope, replaces)
+
+    def replaces(self, key: Key) -> bool:
+        """Whether this scan would have found the key, had it been there."""
+        prefixes = (key[:length] for length in range(len(key), -1, -1))
+        return next((self.marks[prefix] for prefix in prefixes if prefix in self.marks), False)
+
+    def filled_from_before(self, record: Record) -> Record:
+        """A record whose details could not be read, with those that an earlier scan had."""
+        key = key_of(record)
+        for file in self._old_files:
+            old = self._by_key(file).get(key) if is_within(key, file.scope) else None
+            # A new id under the same name is a new object.
+            if old and old.get("id") == record.get("id", old.get("id")):
+                details = {name: old[name] for name in old.keys() - record.keys() - _NEVER_CARRIED}
+                if details:
+                    return {"carried_from": file.read_at.isoformat(), **details, **record}
+        return record
+
+    def carry_forward(self) -> None:
+        """Take over the earlier records and coverage that this scan did not supersede."""
+        with self._lock:
+            kept_scopes = [scope for scope, replaces in self.marks.items() if not replaces]
+            parents_of_kept = {scope[:length] for scope in kept_scopes for length in range(len(scope))}
+            described = {c.scope for c in self.coverage}
+            self.coverage += [
+                old
+                for old in self._old_coverage
+                if not self.replaces(old.scope)
+                and not any(old.scope[:length] in described for length in range(len(old.scope) + 1))
+            ]
+            for file in self._old_files:
+                if not self.replaces(file.scope) or file.scope in parents_of_kept:
+                    self._inherit(file)
+            self._old_records.clear()
+
+    def records(self) -> Iterator[Record]:
+        for file in self.files:
+            yield from read_records(self._scans_dir / file.path)
+
+    def _inherit(self, file: RecordFile) -> None:
+        try:
+            old = list(read_records(self._scans_dir / file.path))
+        except Damaged:
+            self._note_loss(file)
+            return
+        live = [r for r in old if key_of(r) not in self.fresh_keys and not self.replaces(key_of(r))]
+        if len(live) == len(old):
+            self.files.append(file)
+        elif live:
+            self._write(file.scope, [encode(record) for record in live], file.read_at)
+
+    def _note_loss(self, file: RecordFile) -> None:
+        lost = Coverage(
+            source=self.source,
+            scope=file.scope,
+            state="failed",
+            reason="not read by this scan, and the earlier records are damaged: scan this scope again",
+            read_at=self.clock,
+        )
+        self.coverage = [c for c in self.coverage if c.scope != file.scope or c.read_at == self.clock]
+        if all(c.scope != file.scope for c in self.coverage):
+            self.coverage.append(lost)
+
+    def _by_key(self, file: RecordFile) -> dict[Key, Record]:
+        with self._lock:
+            if file.path not in self._old_records:
+                try:
+                    found = {key_of(r): r for r in read_records(self._scans_dir / file.path)}
+                except Damaged:
+                    found = {}
+                self._old_records[file.path] = found
+            return self._old_records[file.path]
+
+    def _write(self, scope: Key, lines: list[str], read_at: datetime) -> None:
+        path = f"{self._scan_id}/{self.source}-{len(self.files)}.jsonl.gz"
+        write_lines(self._scans_dir / path, lines)
+        self.files.append(RecordFile(source=self.source, scope=scope, path=path, read_at=read_at))

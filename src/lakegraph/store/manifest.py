@@ -1,0 +1,80 @@
+"""The manifest: all that is needed, beside the record files that it names, to rebuild a scan's graph."""
+
+from datetime import datetime
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from lakegraph.store.files import Damaged, read_versioned, write_versioned
+from lakegraph.store.records import Key
+
+State = Literal["complete", "partial", "denied", "unavailable", "failed", "skipped"]
+
+
+class _Frozen(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class Identity(_Frozen):
+    """Which workspace was scanned, and by whom."""
+
+    host: str
+    workspace_id: str
+    metastore_id: str | None
+    user: str
+    is_admin: bool = False
+    profile: str | None = None
+
+
+class Request(_Frozen):
+    """One scope that a scan was asked to cover."""
+
+    scope: Key
+    exclude: tuple[str, ...] = ()
+
+
+class Coverage(_Frozen):
+    source: str
+    scope: Key
+    state: State
+    read_at: datetime
+    reason: str | None = None
+    grant: str | None = None
+    records: int = 0
+
+
+class RecordFile(_Frozen):
+    source: str
+    scope: Key
+    path: str  # From the workspace's scans directory, so it may be an earlier scan's file.
+    read_at: datetime
+
+
+class Manifest(_Frozen):
+    scan_id: str
+    clock: datetime
+    identity: Identity
+    window_days: int
+    lookback_days: int
+    lineage_depth: int
+    requests: tuple[Request, ...]  # Those of earlier scans too, unless a later one covers them.
+    coverage: tuple[Coverage, ...]
+    files: tuple[RecordFile, ...]  # No key occurs twice among the files of one source.
+    seconds: float
+    rest_calls: int
+    statements: int
+
+    def write(self, path: Path) -> None:
+        write_versioned(path, self.model_dump(mode="json", exclude_defaults=True))
+
+    @classmethod
+    def read(cls, path: Path) -> "Manifest":
+        try:
+            return cls.model_validate(read_versioned(path))
+        except ValidationError:
+            raise Damaged(f"{path} is damaged. Run `lakegraph scan` again.") from None
+
+
+def scope_text(scope: Key) -> str:
+    return ".".join(scope) or "*"

@@ -1,0 +1,157 @@
+"""The data directory: one folder for each workspace, with its scans and its published snapshot."""
+
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from urllib.parse import quote
+
+from filelock import FileLock, Timeout
+
+from lakegraph.errors import BadInput, NoSnapshot
+from lakegraph.profiles import configured_host
+from lakegraph.store.files import Damaged, read_versioned, write_versioned
+from lakegraph.store.manifest import Manifest
+from lakegraph.store.snapshot import Snapshot
+
+
+@dataclass(frozen=True)
+class Published:
+    """What `current.json` says. Replacing that file is the one step that publishes a scan."""
+
+    scan_id: str
+    snapshot: str
+    built_with: str
+    host: str
+    profile: str | None
+
+
+@dataclass(frozen=True)
+class WorkspaceStore:
+    directory: Path
+
+    @classmethod
+    def of(cls, data_dir: Path, workspace_id: str) -> "WorkspaceStore":
+        return cls(data_dir / "workspaces" / f"w{quote(workspace_id, safe='')}")
+
+    @property
+    def scans_dir(self) -> Path:
+        return self.directory / "scans"
+
+    @property
+    def pointer(self) -> Path:
+        return self.directory / "current.json"
+
+    def published(self) -> Published | None:
+        if not self.pointer.exists():
+            return None
+        try:
+            return Published(**read_versioned(self.pointer))
+        except TypeError:
+            raise Damaged(f"{self.pointer} is damaged. Run `lakegraph scan` again.") from None
+
+    def snapshot(self, name: str) -> Snapshot:
+        return Snapshot(self.directory / "snapshots" / name)
+
+    def manifest(self, scan_id: str) -> Manifest:
+        return Manifest.read(self.manifest_path(scan_id))
+
+    def manifest_path(self, scan_id: str) -> Path:
+        return self.scans_dir / scan_id / "manifest.json"
+
+    def scan_ids(self) -> list[str]:
+        """The scans that finished reading, oldest first."""
+        return sorted(path.parent.name for path in self.scans_dir.glob("*/manifest.json"))
+
+    def latest_manifest(self) -> Manifest | None:
+        for scan_id in reversed(self.scan_ids()):
+            try:
+                return self.manifest(scan_id)
+            except Damaged:
+                continue
+        return None
+
+    def new_scan_id(self, clock: datetime) -> str:
+        """Numbered, so that ids sort in the order of the scans even if the clock is set back."""
+        numbers = [path.name.partition("-")[0] for path in self.scans_dir.glob("*-*")]
+        last = max((int(number) for number in numbers if number.isdecimal()), default=0)
+        return f"{last + 1:06d}-{clock:%Y%m%dT%H%M%SZ}"
+
+    def new_snapshot(self, scan_id: str) -> Snapshot:
+        snapshot = self.snapshot(f"{scan_id}-{secrets.token_hex(3)}")
+        snapshot.directory.mkdir(parents=True)
+        return snapshot
+
+    @contextmanager
+    def writing(self, *, wait: bool = False) -> Iterator[None]:
+        """One writer at a time. The lock goes with its process, so a killed scan leaves none behind."""
+        self.directory.mkdir(mode=0o700, parents=True, exist_ok=True)
+        lock = FileLock(self.directory / "write.lock")
+        try:
+            lock.acquire(timeout=-1 if wait else 0)
+        except Timeout:
+            raise BadInput(f"Another scan is writing to {self.directory}. Wait for it to end.") from None
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def publish(self, manifest: Manifest, snapshot: Snapshot, built_with: str) -> None:
+        try:
+            before = self.published()
+        except Damaged:
+            before = None
+        identity = manifest.identity
+        now = Published(
+            manifest.scan_id, snapshot.directory.name, built_with, identity.host, identity.profile
+        )
+        write_versioned(self.pointer, vars(now))
+        # The one before stays, for readers that are still in the middle of a query.
+        in_use = {now.snapshot, before.snapshot if before else None}
+        for directory in snapshot.directory.parent.iterdir():
+            if directory.name not in in_use:
+                shutil.rmtree(directory, ignore_errors=True)
+
+    def keep_only(self, count: int) -> None:
+        """Forget all but the newest scans, keeping each older file that one of those inherits."""
+        needed = set()
+        for scan_id in self.scan_ids()[-count:]:
+            try:
+                needed |= {self.scans_dir / file.path for file in self.manifest(scan_id).files}
+            except Damaged:
+                continue
+            needed.add(self.manifest_path(scan_id))
+        for directory in self.scans_dir.glob("*/"):
+            for path in set(directory.iterdir()) - needed:
+                path.unlink()
+            if not any(directory.iterdir()):
+                directory.rmdir()
+
+
+def choose_workspace(data_dir: Path, profile: str | None) -> WorkspaceStore:
+    """The workspace that a command without credentials should answer from."""
+    stores = [WorkspaceStore(path.parent) for path in sorted(data_dir.glob("workspaces/*/current.json"))]
+    if not stores:
+        raise NoSnapshot(
+            f"There is no scan in {data_dir}. Run `lakegraph scan`, or `lakegraph demo` to try it."
+        )
+    if len(stores) == 1 and not profile:
+        return stores[0]
+    scanned = {store: published for store in stores if (published := store.published())}
+    host = configured_host(profile)
+    matches = [store for store, published in scanned.items() if published.host == host]
+    if profile and not host:
+        matches = [store for store, published in scanned.items() if published.profile == profile]
+    if len(matches) > 1:
+        # Several workspaces can sit behind one host.
+        matches = [store for store in matches if scanned[store].profile == profile]
+    if len(matches) == 1:
+        return matches[0]
+    choices = " or ".join(
+        f"--profile {p.profile}" if p.profile else f"DATABRICKS_HOST={p.host}" for p in scanned.values()
+    )
+    problem = f"has no scan for the profile {profile}" if profile else "holds several workspaces"
+    raise NoSnapshot(f"{data_dir} {problem}. Choose one with {choices}.")

@@ -1,0 +1,71 @@
+import os
+import subprocess
+import sys
+
+import pytest
+from filelock import FileLock
+from hypothesis import settings as hypothesis_settings
+
+from lakegraph.scan.published import current_snapshot
+from lakegraph.settings import Settings
+from lakegraph.simulator import Estate, Simulator
+from tests.support.scanning import Workspace
+
+hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+hypothesis_settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _no_real_credentials(tmp_path_factory):
+    """No test may reach a developer's own workspace or data."""
+    home = tmp_path_factory.mktemp("home")
+    with pytest.MonkeyPatch.context() as patch:
+        for name in list(os.environ):
+            if name.startswith(("DATABRICKS_", "LAKEGRAPH_", "LATTICE_")):
+                patch.delenv(name)
+        patch.setenv("DATABRICKS_CONFIG_FILE", str(home / "no-config"))
+        patch.setenv("XDG_DATA_HOME", str(home))
+        yield
+
+
+@pytest.fixture(scope="session")
+def run():
+    """The command line, in a process of its own."""
+
+    def run(*args, env=None, **options):
+        command = [sys.executable, "-m", "lakegraph", *map(str, args)]
+        environment = {**os.environ, **(env or {})}
+        return subprocess.run(
+            command, env=environment, capture_output=True, text=True, timeout=300, **options
+        )
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def demo_dir(run, tmp_path_factory, worker_id):
+    """A data directory with the demo's scan, made once for all workers. Do not write to it."""
+    base = tmp_path_factory.getbasetemp()
+    directory = (base if worker_id == "master" else base.parent) / "demo"
+    with FileLock(f"{directory}.lock"):
+        if not directory.exists():
+            result = run("demo", "--no-serve", "--data-dir", directory)
+            assert result.returncode == 0, result.stderr
+    return directory
+
+
+@pytest.fixture(scope="session")
+def demo_snapshot(demo_dir):
+    return current_snapshot(Settings(data_dir=demo_dir))
+
+
+@pytest.fixture
+def estate():
+    return Estate()
+
+
+@pytest.fixture
+def workspace(estate, tmp_path):
+    """The `estate` fixture, served by the simulator and ready to be scanned."""
+    with Simulator(estate, page_size=3) as simulator:
+        yield Workspace(simulator, tmp_path / "data")
