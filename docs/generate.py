@@ -1,0 +1,95 @@
+"""Rewrite the reference tables of rules.md and vocabulary.md from the shapes and the ontology."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from rdflib import OWL, RDF, RDFS, SKOS, BNode, Graph, URIRef
+from rdflib.term import Node
+
+from lakegraph.graph.vocab import PREFIXES, ontology_files
+from lakegraph.knowledge import SHAPES_DIR
+from lakegraph.rules.graphs import LG
+from lakegraph.rules.rulebook import rules_in
+from lakegraph.rules.shape_files import read_shapes
+from lakegraph.rules.wording import local_name, spell_path
+
+DOCS = Path(__file__).parent
+MARKER = "<!-- The rest of this page is written by `python docs/generate.py`. -->"
+_DOMAIN, _RANGE = (URIRef(PREFIXES["schema"] + name) for name in ("domainIncludes", "rangeIncludes"))
+
+
+def _table(title: str, columns: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    lines = [
+        "| " + " | ".join(cell.replace("|", "\\|") for cell in row) + " |"
+        for row in (columns, ["---"] * len(columns), *rows)
+    ]
+    return f"\n## {title}\n\n" + "\n".join(lines) + "\n"
+
+
+def rule_reference() -> str:
+    rules = rules_in(read_shapes([SHAPES_DIR], print), print)
+    judging = [
+        (
+            f"`{rule.id}`",
+            f"{rule.category}, {local_name(rule.severity).lower()}",
+            ", ".join(f"`{source}`" for source in rule.needs),
+            rule.description or "",
+            f"`` {rule.remedy} ``" if str(rule.remedy).split()[0].isupper() else rule.remedy or "",
+        )
+        for rule in rules
+        if rule.category != "integrity"
+    ]
+    integrity = [(f"`{rule.id}`", rule.description or "") for rule in rules if rule.category == "integrity"]
+    return _table(
+        "Health and governance rules", ("Rule", "Kind", "Needs", "Finds", "Remedy"), judging
+    ) + _table("Integrity rules", ("Rule", "Requires"), integrity)
+
+
+def vocabulary_reference() -> str:
+    graph = Graph()
+    for path in ontology_files():
+        graph.parse(path)
+
+    def names(term: Node, predicate: Node) -> str:
+        spelt = (
+            "^" + spell_path(graph, next(graph.objects(o, OWL.inverseOf)))
+            if isinstance(o, BNode)
+            else spell_path(graph, o)
+            for o in graph.objects(term, predicate)
+        )
+        return ", ".join(f"`{name}`" for name in sorted(spelt))
+
+    def rows(kinds: Sequence[Node], *predicates: Node) -> list[list[str]]:
+        terms = {t for kind in kinds for t in graph.subjects(RDF.type, kind) if str(t).startswith(LG)}
+        return [
+            [
+                f"`lg:{local_name(term)}`",
+                " ".join(
+                    str(text) for p in (SKOS.definition, SKOS.scopeNote) for text in graph.objects(term, p)
+                ),
+                *(names(term, predicate) for predicate in predicates),
+            ]
+            for term in sorted(terms, key=str)
+        ]
+
+    columns = ("Property", "Meaning", "From", "To", "Implies")
+    ends = (_DOMAIN, _RANGE, RDFS.subPropertyOf)
+    return (
+        _table("Classes", ("Class", "Meaning", "Subclass of"), rows([OWL.Class], RDFS.subClassOf))
+        + _table("Links", columns, rows([OWL.ObjectProperty], *ends))
+        + _table("Values", columns, rows([OWL.DatatypeProperty, OWL.AnnotationProperty], *ends))
+    )
+
+
+def pages() -> dict[Path, str]:
+    """Each page as it should be: its prose, then fresh tables."""
+    tables = {DOCS / "rules.md": rule_reference(), DOCS / "vocabulary.md": vocabulary_reference()}
+    return {
+        path: path.read_text(encoding="utf-8").partition(MARKER)[0] + MARKER + "\n" + table
+        for path, table in tables.items()
+    }
+
+
+if __name__ == "__main__":
+    for page, text in pages().items():
+        page.write_text(text, encoding="utf-8")

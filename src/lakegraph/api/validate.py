@@ -1,0 +1,75 @@
+"""`/api/v1/validate`: the shipped rules, run once for each snapshot."""
+
+import asyncio
+import json
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+
+from fastapi import APIRouter, Request, Response
+from fastapi.concurrency import run_in_threadpool
+
+from lakegraph.api.negotiation import negotiate
+from lakegraph.exports.jsonld import ntriples_as_jsonld
+from lakegraph.settings import Settings
+from lakegraph.sparql.answers import NoSuchFormat
+from lakegraph.store.snapshot import Snapshot
+
+_MEDIA_TYPES = {"turtle": "text/turtle", "jsonld": "application/ld+json", "json": "application/json"}
+
+_Bodies = dict[str, bytes]
+
+
+def router(settings: Settings, snapshots: Callable[[], Snapshot]) -> APIRouter:
+    routes = APIRouter(tags=["Rules"])
+    # The newest snapshot's run. Only the event loop touches this, so it needs no lock.
+    runs: dict[Snapshot, Future[_Bodies]] = {}
+
+    @routes.get(
+        "/api/v1/validate",
+        summary="The SHACL validation report",
+        response_class=Response,
+        responses={200: {"content": {media_type: {} for media_type in _MEDIA_TYPES.values()}}},
+    )
+    async def validate(request: Request, format: str | None = None) -> Response:
+        """A W3C report in Turtle or JSON-LD, or findings in plain JSON: by Accept, or `format`."""
+        media_type = _MEDIA_TYPES.get(format.lower()) if format else negotiate(request, _MEDIA_TYPES.values())
+        if media_type is None:
+            offers = ", ".join(f"{media} (format={name})" for name, media in _MEDIA_TYPES.items())
+            raise NoSuchFormat(f"The report comes as {offers}.")
+        snapshot = await run_in_threadpool(snapshots)
+        run = runs.get(snapshot)
+        if run is None or (run.done() and run.exception()):
+            runs.clear()
+            run = runs[snapshot] = _start(snapshot)
+        bodies = await asyncio.wrap_future(run)
+        return Response(bodies[media_type], media_type=media_type, headers={"Vary": "Accept"})
+
+    return routes
+
+
+def _start(snapshot: Snapshot) -> Future[_Bodies]:
+    """On a thread of its own, so that waiting requests hold no worker and the server can stop at once."""
+    run: Future[_Bodies] = Future()
+    run.set_running_or_notify_cancel()  # A client that hangs up must not cancel it for the others.
+
+    def work() -> None:
+        try:
+            run.set_result(_bodies(snapshot))
+        except Exception as error:
+            run.set_exception(error)
+
+    threading.Thread(target=work, name="validate", daemon=True).start()
+    return run
+
+
+def _bodies(snapshot: Snapshot) -> _Bodies:
+    # Importing pySHACL takes a second, which a server that is never asked for this need not spend.
+    from lakegraph.rules.validation import validate_snapshot
+
+    report = validate_snapshot(snapshot, [], lambda warning: None)
+    return {
+        _MEDIA_TYPES["turtle"]: report.as_turtle(),
+        _MEDIA_TYPES["jsonld"]: ntriples_as_jsonld(report.as_ntriples()),
+        _MEDIA_TYPES["json"]: json.dumps(report.as_json(), ensure_ascii=False).encode(),
+    }

@@ -1,0 +1,117 @@
+"""The command and the route."""
+
+import csv
+import json
+import subprocess
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from fastapi import FastAPI
+from fastapi.testclient import TestClient
+from pyld import jsonld
+from rdflib import RDF, SH, Literal, URIRef
+from rdflib.compare import isomorphic
+
+from lakegraph.api.problems import explain_errors
+from lakegraph.api.validate import router
+from lakegraph.rules import validation
+from lakegraph.rules.graphs import LG
+from lakegraph.settings import Settings
+from tests.rules.estate import BASE, all_read, as_graph, relation
+from tests.support.graphs import TURTLE_PREFIXES, snapshot_of
+
+# One warning (no owner) and one info (no lineage); tags were not read.
+ESTATE = BASE + all_read(but="table_tags") + relation("t", 'lg:comment "One order."')
+
+
+@pytest.fixture
+def validate(tmp_path):
+    data = tmp_path / "estate.ttl"
+    data.write_text(TURTLE_PREFIXES + ESTATE)
+
+    def validate(*options):
+        command = [sys.executable, "-m", "lakegraph", "validate", "--data", data, *options]
+        return subprocess.run(command, capture_output=True, text=True, check=False)
+
+    return validate
+
+
+@pytest.fixture
+def served(tmp_path):
+    snapshots = [snapshot_of(ESTATE, tmp_path / "first")]
+    app = FastAPI()
+    explain_errors(app)
+    app.include_router(router(Settings(), lambda: snapshots[-1]))
+    with TestClient(app) as client:
+        yield client, snapshots
+
+
+def test_without_a_gate_findings_exit_0_and_blind_spots_are_warned_of(validate):
+    done = validate("--format", "json")
+
+    report = json.loads(done.stdout)
+    assert (done.returncode, report["conforms"], report["complete"]) == (0, False, False)
+    assert [(f["rule"], f["fqn"], f["severity"]) for f in report["findings"]] == [
+        ("no_owner", "c.s.t", "warning"),
+        ("no_lineage", "c.s.t", "info"),
+    ]
+    assert "no_tags was not evaluated for 1 node: table_tags was not read" in done.stderr
+
+
+def test_the_gate_fails_at_its_severity_and_not_above(validate):
+    passed, stopped = validate("--fail-on", "violation"), validate("--fail-on", "warning", "--format", "csv")
+
+    assert (passed.returncode, stopped.returncode) == (0, 1)
+    assert "Table c.s.t has no owner." in passed.stdout
+    assert [row["rule"] for row in csv.DictReader(stopped.stdout.splitlines())] == ["no_owner", "no_lineage"]
+
+
+def test_bad_input_is_one_line_and_status_2(validate, tmp_path):
+    done = validate("--shapes", tmp_path / "none.ttl")
+
+    assert (done.returncode, done.stdout, len(done.stderr.splitlines())) == (2, "", 1)
+
+
+def test_the_route_gives_one_w3c_report_in_turtle_and_json_ld(served):
+    client, _ = served
+    turtle = client.get("/api/v1/validate")
+    linked = client.get("/api/v1/validate", headers={"Accept": "application/ld+json"})
+
+    graph = as_graph(turtle.text, "turtle")
+    assert turtle.headers["content-type"].startswith("text/turtle")
+    assert isomorphic(graph, as_graph(jsonld.to_rdf(linked.json(), {"format": "application/n-quads"}), "nt"))
+    assert graph.value(graph.value(None, RDF.type, SH.ValidationReport), SH.conforms) == Literal(False)
+    result = graph.value(None, SH.resultPath, LG.isOwnedBy)
+    assert graph.value(result, SH.focusNode) == URIRef("urn:t")
+    assert graph.value(result, SH.resultMessage) == Literal("Table c.s.t has no owner.", lang="en")
+    assert (None, LG.notEvaluated, Literal("table_tags was not read")) in graph
+    assert client.get("/api/v1/validate", headers={"Accept": "image/png"}).status_code == 406
+
+
+def test_a_snapshot_is_validated_once_while_other_requests_are_answered(served, tmp_path, monkeypatch):
+    client, snapshots = served
+    started, release, runs = threading.Event(), threading.Event(), []
+    real = validation.validate_snapshot
+
+    def held(snapshot, *rest):
+        runs.append(snapshot)
+        started.set()
+        release.wait(60)
+        return real(snapshot, *rest)
+
+    def rules_broken(_=None):
+        return {f["rule"] for f in client.get("/api/v1/validate?format=json").json()["findings"]}
+
+    monkeypatch.setattr(validation, "validate_snapshot", held)
+    with ThreadPoolExecutor() as pool:
+        answers = [pool.submit(rules_broken) for _ in range(3)]
+        started.wait(60)
+        assert client.get("/openapi.json").status_code == 200
+        assert not any(answer.done() for answer in answers)
+        release.set()
+    snapshots.append(snapshot_of(ESTATE + "<urn:t> lg:isOwnedBy <urn:ann> .", tmp_path / "second"))
+
+    assert [answer.result() for answer in answers] == [{"no_owner", "no_lineage"}] * 3
+    assert (rules_broken(), runs) == ({"no_lineage"}, snapshots)
