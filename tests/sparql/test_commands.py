@@ -1,9 +1,12 @@
+import io
 import json
+import sys
 
 import pytest
 from rdflib import Graph, Literal, URIRef
 
-from lakegraph.cli.output import print_table
+from lakegraph.cli.common import Format
+from lakegraph.cli.output import print_rows, print_table
 from lakegraph.sparql.catalogue import catalogue
 
 FRESHNESS = "Scanned 2026-03-01 06:30 UTC; 1 source is incomplete (see `lakegraph query coverage`).\n"
@@ -54,6 +57,15 @@ def test_piped_tables_keep_a_row_on_one_line_with_no_control_codes(capsys):
 )
 def test_each_form_of_query_prints(lakegraph, query, format, expected):
     assert lakegraph("sparql", query, "--format", format) == (0, expected, FRESHNESS * (format == "table"))
+
+
+@pytest.mark.parametrize("format", Format)
+def test_results_are_utf_8_in_any_locale(monkeypatch, format):
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(io.BytesIO(), "ascii", write_through=True))
+
+    print_rows(["name"], [{"name": "Käufer"}], format)
+
+    assert "Käufer".encode() in sys.stdout.buffer.getvalue()
 
 
 def test_a_graph_as_json_is_json_ld(lakegraph):

@@ -1,8 +1,10 @@
 """Printing: results to standard output, everything else to standard error."""
 
+import io
 import json
 import sys
 from collections.abc import Iterable, Mapping, Sequence
+from typing import TextIO
 
 from rich import box
 from rich.cells import cell_len
@@ -37,9 +39,16 @@ def _printable(value: object) -> str:
     return text if text.isprintable() else text.translate(_CONTROL_CHARACTERS)
 
 
+def _stdout() -> TextIO:
+    """Results are UTF-8 whatever the locale, and CSV's own line ends are not translated."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace", newline="")
+    return sys.stdout
+
+
 def results_console() -> Console:
     # Piped output keeps each row on one line, for grep.
-    return Console(highlight=False, width=None if sys.stdout.isatty() else _UNWRAPPED)
+    return Console(file=_stdout(), highlight=False, width=None if sys.stdout.isatty() else _UNWRAPPED)
 
 
 def note(message: str, style: str = "") -> None:
@@ -51,7 +60,7 @@ def warn(message: str) -> None:
 
 
 def print_json(document: object) -> None:
-    sys.stdout.write(json.dumps(document, indent=2, ensure_ascii=False) + "\n")
+    _stdout().write(json.dumps(document, indent=2, ensure_ascii=False) + "\n")
 
 
 def print_table(columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> None:
@@ -70,10 +79,11 @@ def print_table(columns: Sequence[str], rows: Iterable[Mapping[str, object]]) ->
 def _print_lines(cells: list[list[str]]) -> None:
     """A header and rows, one to a line. A cell that is very long pushes its row out instead of all rows."""
     widths = [min(max(map(_width, column)), _WIDEST_COLUMN) for column in zip(*cells, strict=True)]
+    stream = _stdout()
     rule = ["\N{BOX DRAWINGS LIGHT HORIZONTAL}" * width for width in widths]
     for row in (cells[0], rule, *cells[1:]):
         padded = (cell + " " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True))
-        sys.stdout.write("   ".join(padded).replace("\n", " ").rstrip() + "\n")
+        stream.write("   ".join(padded).replace("\n", " ").rstrip() + "\n")
 
 
 def _width(text: str) -> int:
@@ -84,6 +94,6 @@ def print_rows(columns: Sequence[str], rows: Iterable[Mapping[str, object]], for
     if format is Format.JSON:
         print_json([{column: row.get(column) for column in columns} for row in rows])
     elif format is Format.CSV:
-        write_csv(sys.stdout, columns, rows)
+        write_csv(_stdout(), columns, rows)
     else:
         print_table(columns, rows)
