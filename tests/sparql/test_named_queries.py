@@ -37,8 +37,9 @@ ANSWERS = [
         (RECENT, "recent", "View", "views", "unparsed", "Odd SQL."),
     ]),
     ("scan", {},
-     "scan clock host identity scope excludes window_days lookback_days seconds requests statements", [
-        ("s1", "2026-03-01T06:30:00Z", "https://shop.example", "ada", "hr, shop", None, 30, 365, 1.5, 12, 4),
+     "scan clock host identity admin scope excludes window_days lookback_days seconds requests statements", [
+        ("s1", "2026-03-01T06:30:00Z", "https://shop.example", "ada", False, "hr, shop", None,
+         30, 365, 1.5, 12, 4),
     ]),
     ("columns", {"table": "`Shop`.`Sales-EU`.ORDERS"},
      "position column data_type nullable partition_index comment", [

@@ -181,6 +181,6 @@ def test_a_query_that_cannot_match_gets_a_warning(pool, shop, query, warning):
 
 
 def test_a_sound_query_gets_no_warning(pool, shop):
-    query = 'PREFIX lg: <urn:lakegraph:vocab#> ASK { ?from lg:from/lg:name "lg:nope", ?graph; a lg:Table.} # lg:no'
+    query = 'PREFIX lg: <urn:lakegraph:vocab#> ASK { ?from lg:name "lg:no", ?graph; a lg:Job.} #lg:no'
 
     assert pool.ask(shop, Question(query)).warnings == []

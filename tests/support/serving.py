@@ -40,7 +40,8 @@ SHOP = r"""
 [] lg:from :job7 ; lg:edge lg:writesTo ; lg:to :orders ; lg:origin "observed" ; lg:isCurrent true .
 :scan a lg:Scan ; lg:scanId "s1" ; lg:clock "2026-03-01T06:30:00Z"^^xsd:dateTime ; lg:scannedAs "ada" ;
     lg:host "https://shop.example"^^xsd:anyURI ; lg:scope "shop", "hr" ; lg:windowDays 30 ;
-    lg:lookbackDays 365 ; lg:durationSeconds 1.5e0 ; lg:requestCount 12 ; lg:statementCount 4 .
+    lg:lookbackDays 365 ; lg:durationSeconds 1.5e0 ; lg:requestCount 12 ; lg:statementCount 4 ;
+    lg:isScannedByAdmin false .
 [] lg:source "catalogs" ; lg:scope "*" ; lg:coverageState "complete" ;
     lg:readAt "2026-03-01T06:30:00Z"^^xsd:dateTime .
 [] lg:source "tables" ; lg:scope "hr" ; lg:coverageState "denied" ; lg:reason "No USE." ;

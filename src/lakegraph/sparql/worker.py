@@ -1,8 +1,8 @@
 """A query worker: reads pickled jobs from standard input, and writes each outcome to standard output."""
 
-import faulthandler
 import os
 import pickle
+import signal
 import sys
 from functools import lru_cache
 from queue import SimpleQueue
@@ -25,12 +25,17 @@ def main() -> None:
     _send(None)
     while True:
         snapshot, question, max_rows, seconds = jobs.get()
-        # The parent enforces the deadline. This ends the work if the parent is frozen, and needs no GIL.
-        faulthandler.dump_traceback_later(seconds + _GRACE_SECONDS, exit=True)
+        _die_in(int(seconds) + _GRACE_SECONDS)
         outcome = _outcome(snapshot, question, max_rows)
-        faulthandler.cancel_dump_traceback_later()
+        _die_in(0)
         _send(outcome)
         del outcome
+
+
+def _die_in(seconds: int) -> None:
+    """The parent enforces the deadline; this ends the work if the parent is suspended. 0 cancels it."""
+    if sys.platform != "win32":
+        signal.alarm(seconds)
 
 
 def _listen(jobs: SimpleQueue[Any]) -> None:
