@@ -104,11 +104,12 @@ class Estate(Workspace):
         duration_ms: int = 1000,
         entity: Entity | None = None,
         columns: Mapping[str, Sequence[tuple[str | None, str | None]]] | None = None,
+        run_id: str | None = None,
         **row: Any,
     ) -> Json:
         """Record a warehouse statement in query history, and its lineage under the same `statement_id`.
 
-        `columns` gives the column lineage of each table read.
+        `columns` gives the column lineage of each table read, and `run_id` the run of a job or pipeline.
         """
         start = row.get("start_time") or self.ago(days_ago)
         end = start + timedelta(milliseconds=duration_ms)
@@ -126,7 +127,7 @@ class Estate(Workspace):
             "end_time": end,
             "update_time": end,
             "from_result_cache": False,
-            "query_source": _query_source(entity),
+            "query_source": _query_source(entity, run_id),
             "total_duration_ms": duration_ms,
             "execution_duration_ms": duration_ms,
             "total_task_duration_ms": duration_ms,
@@ -136,6 +137,8 @@ class Estate(Workspace):
         made = self.row("query.history", **(defaults | row))
         shared = only(made, "statement_id", "workspace_id")
         shared |= {"event_id": self.new_id(), "event_time": start, "created_by": user}
+        if run_id:
+            shared["entity_run_id"] = run_id
         for source, target in itertools.product([*reads] or [""], [*writes] or [""]):
             if source or target:
                 pairs = (columns or {}).get(source, ())
@@ -305,12 +308,12 @@ class Estate(Workspace):
         }
 
 
-def _query_source(entity: Entity | None) -> Json:
+def _query_source(entity: Entity | None, run_id: str | None) -> Json:
     kind, entity_id = (entity[0], str(entity[1])) if entity else ("", "")
     if kind == "JOB":
-        return {"job_info": {"job_id": entity_id}}
+        return {"job_info": {"job_id": entity_id, "job_run_id": run_id}}
     if kind == "PIPELINE":
-        return {"pipeline_info": {"pipeline_id": entity_id}}
+        return {"pipeline_info": {"pipeline_id": entity_id, "update_id": run_id}}
     return {_ID_FIELDS[kind]: entity_id} if kind in _ID_FIELDS else {}
 
 

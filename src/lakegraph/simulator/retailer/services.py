@@ -109,6 +109,7 @@ def _reporting(platform: Platform) -> None:
             240_000,
             run.entity,
             pairs,
+            run_id=run.fields["entity_run_id"],
             executed_by=platform.robot,
         )
         estate.usage(12, run.days_ago, PRO_SQL_SKU, warehouse_id=ETL_WAREHOUSE)
