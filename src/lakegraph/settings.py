@@ -41,6 +41,7 @@ class Settings(BaseSettings):
     source_deadline: float = Field(default=900, gt=0, le=86_400)
     request_timeout: int = Field(default=60, ge=1)
     retry_timeout: int = Field(default=60, ge=1)
+    shallow: bool = False
     keep_scans: int = Field(default=30, ge=1)
 
     catalog_limit: int | None = _cap("CATALOG_LIMIT")

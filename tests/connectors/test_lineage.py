@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import pytest
 
 
@@ -8,9 +10,8 @@ def tables(estate, *names):
 
 def evidence(graph, fields):
     pattern = " ; ".join(f"lg:{name} ?{name}" for name in fields)
-    return graph.select(
-        f"SELECT ?a ?b ?{' ?'.join(fields)} {{ ?e lg:edge lg:feedsInto ; lg:from/lg:fqn ?a ; lg:to/lg:fqn ?b ; {pattern} }}"
-    )
+    ends = "lg:edge lg:feedsInto ; lg:from/lg:fqn ?a ; lg:to/lg:fqn ?b"
+    return graph.select(f"SELECT ?a ?b ?{' ?'.join(fields)} {{ ?e {ends} ; {pattern} }}")
 
 
 def test_events_become_dated_edges_whatever_the_letter_case(estate, workspace):
@@ -151,7 +152,7 @@ def test_lineage_is_walked_out_of_the_scope_both_ways_and_the_cut_is_flagged(
 ):
     chain = [f"up.s.t{n}" for n in (4, 3, 2, 1)] + ["mid.s.t"] + [f"down.s.t{n}" for n in (1, 2, 3, 4)]
     tables(estate, *chain, "up.s.unrelated")
-    for source, target in zip(chain, chain[1:], strict=False):
+    for source, target in pairwise(chain):
         estate.lineage(source, target)
 
     graph = workspace.scan("mid", **settings)

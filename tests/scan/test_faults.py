@@ -36,7 +36,7 @@ def test_awkward_pages_are_followed_to_the_end_and_nothing_counts_twice(estate, 
     graph = workspace.scan()
 
     assert graph.named("Table") == names
-    assert graph.coverage("tables", "c.s")["records"] == 25
+    assert graph.select("SELECT ?n { [ lg:source 'tables' ; lg:scope 'c.s' ; lg:recordCount ?n ] }") == {25}
     assert graph.select("SELECT (COUNT(*) AS ?n) { ?job lg:hasTask ?task }") == {250}
     assert graph.edges("runsOn") == {("Job:1", "Cluster:c0"), ("Job:1", "Cluster:c1")}
     assert graph.values("lg:stub") == {"Cluster:c0": "not-visible", "Cluster:c1": "not-visible"}

@@ -74,7 +74,8 @@ class Graph:
 def _spelt(node, spelling):
     return f"""
         OPTIONAL {{ ?{node} lg:fqn ?{node}Fqn }}
-        OPTIONAL {{ ?{node} lg:kind ?{node}Kind ; lg:name ?{node}Name OPTIONAL {{ ?{node} lg:id ?{node}Id }} }}
+        OPTIONAL {{ ?{node} lg:kind ?{node}Kind ; lg:name ?{node}Name }}
+        OPTIONAL {{ ?{node} lg:id ?{node}Id }}
         BIND (COALESCE(?{node}Fqn, CONCAT(?{node}Kind, ":", IF(
             ?{node}Kind IN ("App", "Database", "ServingEndpoint", "StoragePath"), ?{node}Name, ?{node}Id
         ))) AS ?{spelling})"""

@@ -46,6 +46,7 @@ def scan(
     from lakegraph.databricks.credentials import configured_credentials
 
     settings = settings_from(data_dir, profile)
+    settings = settings.model_copy(update={"shallow": shallow or settings.shallow})
     scope = scope_from(scopes, exclude, settings)
     scan_and_report(configured_credentials(settings.profile), settings, scope, format)
 

@@ -1,5 +1,6 @@
 """SQL through the connector, on a bounded pool of sessions."""
 
+import logging
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -93,6 +94,8 @@ class Warehouse:
     def _connect(self, warehouse_id: str) -> Any:
         from databricks import sql
 
+        # On import, the connector sets this logger to format every request and reply.
+        logging.getLogger("databricks.sql.unsafe").disabled = True
         host = urlsplit(self._config.host)
         path = f"/sql/1.0/warehouses/{segment(warehouse_id)}"
         patience = self._seconds_to_wait_for(warehouse_id)

@@ -1,0 +1,1 @@
+"""Impact, orphans and cost: typed results over the queries in `queries/`."""

@@ -1,0 +1,47 @@
+"""What every answer states: the snapshot that it comes from, and what that snapshot could not see."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from pyoxigraph import Store
+
+from lakegraph.knowledge import QUERIES_DIR
+from lakegraph.sparql.catalogue import load_query, rows
+
+
+@dataclass(frozen=True)
+class Basis:
+    scan: str
+    clock: str
+    scope: str
+    identity: str
+    window_days: int
+    lookback_days: int
+
+
+@dataclass(frozen=True)
+class Gap:
+    """`scope` is a name in Unity Catalog, an asset, or `*` for the whole workspace."""
+
+    source: str
+    scope: str
+    state: str
+    reason: str
+    grant: str | None = None
+
+
+def ask(store: Store, name: str, /, **values: object) -> list[dict[str, Any]]:
+    """The rows of one of the queries that analyses are made of, such as `impact/dependants`."""
+    return rows(store, load_query(QUERIES_DIR / f"{name}.rq"), **values)
+
+
+def basis_of(store: Store) -> Basis:
+    scan = ask(store, "scan")[0]
+    return Basis(**{name: scan[name] for name in Basis.__annotations__})
+
+
+def coverage_gaps(store: Store, *sources: str) -> list[Gap]:
+    """Where these sources, or else any, were not read completely."""
+    return [
+        Gap(**row) for row in ask(store, "internal/coverage-gaps") if not sources or row["source"] in sources
+    ]
