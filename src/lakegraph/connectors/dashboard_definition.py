@@ -6,6 +6,7 @@ from typing import Any
 
 from lakegraph.connectors.sql_references import References, references, union
 from lakegraph.connectors.sql_statements import split_name
+from lakegraph.names import quoted
 
 
 def read_dashboard(serialized: str, default_catalog: str | None = None) -> References:
@@ -50,8 +51,7 @@ def _read_dataset(dataset: dict[str, Any], default_catalog: str | None) -> Refer
     if asset := _text(dataset.get("asset_name")) or _text(dataset.get("assetName")):
         if not (parts := split_name(asset)):
             return _gap("the asset it names is not a valid name")
-        quoted = ".".join("`" + part.replace("`", "``") + "`" for part in parts)
-        return references(f"SELECT * FROM {quoted}", catalog, schema)
+        return references(f"SELECT * FROM {quoted(*parts)}", catalog, schema)
     return _gap("it has neither SQL nor the name of an asset")
 
 
