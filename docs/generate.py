@@ -34,7 +34,7 @@ def rule_reference() -> str:
             f"{rule.category}, {local_name(rule.severity).lower()}",
             ", ".join(f"`{source}`" for source in rule.needs),
             rule.description or "",
-            f"`` {rule.remedy} ``" if str(rule.remedy).split()[0].isupper() else rule.remedy or "",
+            f"`` {rule.remedy} ``" if "{" in str(rule.remedy) else rule.remedy or "",
         )
         for rule in rules
         if rule.category != "integrity"

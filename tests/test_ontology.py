@@ -89,3 +89,11 @@ def test_the_generated_pages_are_up_to_date():
 
     stale = [path.name for path, text in pages.items() if path.read_text(encoding="utf-8") != text]
     assert stale == [], "run `python docs/generate.py`"
+
+
+def test_the_demo_graph_uses_only_defined_terms(demo_snapshot):
+    query = "SELECT DISTINCT ?t { { ?s ?t ?o } UNION { ?s a ?t } UNION { ?s lg:edge ?t } }"
+    used = {row["t"].value for row in demo_snapshot.open().query(query, prefixes=PREFIXES)}
+
+    assert LG + "Table" in used
+    assert {term.removeprefix(LG) for term in used if term.startswith(LG)} - defined_terms() == set()

@@ -140,6 +140,11 @@ def test_bad_shapes_get_one_message(write, shapes, message):
         check(write, shapes)
 
 
+def test_absurdly_nested_json_ld_is_refused(write):
+    with pytest.raises(BadInput, match="nested too deeply"):
+        check(write, data=b'{"urn:p":' * 100_000 + b"1" + b"}" * 100_000, data_name="data.jsonld")
+
+
 def test_a_missing_file_is_named(write, tmp_path):
     with pytest.raises(BadInput, match=r"nothing\.ttl cannot be read"):
         validate_file(write("data.ttl", DATA), [tmp_path / "nothing.ttl"], pytest.fail)

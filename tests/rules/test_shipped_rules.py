@@ -81,6 +81,13 @@ def test_a_partial_listing_is_judged_as_far_as_it_went_and_partial_tags_are_not(
     assert reasons(report, "no_comment") == {"tables is partial": 1}
 
 
+def test_a_table_carried_forward_is_judged_by_its_own_record_alone(tmp_path):
+    report = judge(tmp_path, all_read(), relation("old", "lg:isStale true"))
+
+    assert {finding.rule for finding in report.findings} == {"no_comment", "no_owner"}
+    assert counts(report, "no_tags") == counts(report, "no_lineage") == (0, 0, 1)
+
+
 def test_a_schema_that_could_not_be_listed_is_named_though_it_left_no_targets(tmp_path):
     report = judge(tmp_path, all_read(), coverage("tables", "denied", "c.hr"), GOOD)
 

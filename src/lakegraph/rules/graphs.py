@@ -2,8 +2,9 @@
 
 import logging
 import warnings
-from collections.abc import Iterator
-from functools import lru_cache
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from functools import cache, lru_cache
 from typing import Any
 
 import pyoxigraph as ox
@@ -24,9 +25,9 @@ warnings.filterwarnings("ignore", "Parsing weird boolean")
 
 LG = Namespace(PREFIXES["lg"])
 _IMPLIED_DATATYPES = {str(XSD.string), str(RDF.langString)}
-_REMEMBERED = 1 << 16
+_LOOK_UPS_BEFORE_INDEXING = 1_000
 
-Pattern = tuple[Node | None, Node | None, Node | None]
+_Triple = tuple[Node, Node, Node]
 
 
 def from_oxigraph(term: object) -> Node:
@@ -75,23 +76,43 @@ def window_on(store: ox.Store) -> GuardedGraph:
 
 
 class _Window(Store):
+    """Scanning the store is cheaper by the triple than look-ups, so a predicate in demand is read whole."""
+
     def __init__(self, store: ox.Store) -> None:
         super().__init__()
         self._store = store
         self._namespaces: dict[str, URIRef] = {}
-        self._term = lru_cache(_REMEMBERED)(from_oxigraph)
-        self._oxigraph_term = lru_cache(_REMEMBERED)(to_oxigraph)
-        self._about = lru_cache(_REMEMBERED)(lambda pattern: tuple(self._matches(pattern)))
+        # One object for each term, however many indexes hold it.
+        self._term = cache(from_oxigraph)
+        self._look_ups = Counter[tuple[Node, bool]]()
+        self._indexes: dict[tuple[Node, bool], dict[Node, list[Node]]] = {}
 
     def triples(self, triple_pattern: Any, context: Any = None) -> Iterator[Any]:
-        matches = self._matches if triple_pattern[0] is None else self._about
-        return ((triple, ()) for triple in matches(triple_pattern))
+        return ((triple, ()) for triple in self._matches(*triple_pattern))
 
-    def _matches(self, pattern: Pattern) -> Iterator[Pattern]:
-        s, p, o = pattern
+    def _matches(self, s: Node | None, p: Node | None, o: Node | None) -> Iterable[_Triple]:
+        if p is not None and s is not None and o is None and (index := self._index(p, True)) is not None:
+            return [(s, p, value) for value in index.get(s, ())]
+        # The store knows that 1.0 and 1.00 are one literal; an index would not.
+        is_inverse = s is None and isinstance(o, URIRef | BNode) and p != RDF.type
+        if p is not None and o is not None and is_inverse and (index := self._index(p, False)) is not None:
+            return [(holder, p, o) for holder in index.get(o, ())]
+        return self._stored(s, p, o)
+
+    def _index(self, predicate: Node, by_subject: bool) -> dict[Node, list[Node]] | None:
+        key = predicate, by_subject
+        if (index := self._indexes.get(key)) is None:
+            self._look_ups[key] += 1
+            if self._look_ups[key] > _LOOK_UPS_BEFORE_INDEXING:
+                index = self._indexes[key] = {}
+                for s, _, o in self._stored(None, predicate, None):
+                    index.setdefault(s if by_subject else o, []).append(o if by_subject else s)
+        return index
+
+    def _stored(self, s: Node | None, p: Node | None, o: Node | None) -> Iterator[_Triple]:
         if isinstance(s, Literal) or isinstance(p, Literal | BNode):
             return
-        bound: list[Any] = [None if term is None else self._oxigraph_term(term) for term in pattern]
+        bound: list[Any] = [None if term is None else to_oxigraph(term) for term in (s, p, o)]
         for quad in self._store.quads_for_pattern(bound[0], bound[1], bound[2], ox.DefaultGraph()):
             yield (
                 self._term(quad.subject) if s is None else s,

@@ -11,11 +11,14 @@ from lakegraph.rules.rulebook import Rule
 from lakegraph.rules.wording import fact, parent_of_column
 
 _EVERYWHERE = "*"
+# How the reason starts when a source was read to its end, and each asset that it missed has a gap.
+_ONLY_GAPS = "gaps in "
 
 
 class _Coverage(NamedTuple):
     state: str
     reason: str
+    is_stale: bool
 
 
 class Inputs:
@@ -32,11 +35,13 @@ class Inputs:
         for node in data.subjects(RDF.type, LG.Coverage):
             source, scope = fact(data, node, LG.source) or "", fact(data, node, LG.scope) or ""
             state, why = fact(data, node, LG.coverageState) or "unknown", fact(data, node, LG.reason)
+            if state == "partial" and why and why.startswith(_ONLY_GAPS):
+                state = "complete"
             where = "" if scope == _EVERYWHERE else f" in {scope}"
             reason = f"{source} is {state}{where}" + (f" ({why})" if why else "")
             # Where merged graphs disagree, the doubt wins.
             if state != "complete" or scope.lower() not in self._coverage[source]:
-                self._coverage[source][scope.lower()] = _Coverage(state, reason)
+                self._coverage[source][scope.lower()] = _Coverage(state, reason, node in self._stale)
 
     def _flagged(self, flag: Node) -> set[Node]:
         return set(self._data.subjects(flag, Literal(True)))
@@ -72,6 +77,9 @@ class Inputs:
             returned = coverage.state == "partial" and source in rule.listed_by and asset not in self._stale
             if coverage.state != "complete" and not returned:
                 return coverage.reason
+            # Only an asset's own listing is sure to be of the same age as the asset.
+            if source not in rule.listed_by and (coverage.is_stale or asset in self._stale):
+                return f"they, or {source}, were carried forward from an earlier scan"
             if (asset, source) in self._gaps:
                 return f"they have a gap in {source} (see `lakegraph query gaps`)"
         return None

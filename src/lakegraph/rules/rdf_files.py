@@ -1,7 +1,9 @@
 """Reading users' RDF files. Nothing that a file names is ever fetched."""
 
 import io
+import json
 import re
+from contextlib import suppress
 from pathlib import Path
 
 from pyoxigraph import RdfFormat, parse
@@ -41,6 +43,8 @@ def read_triples(path: Path) -> list[tuple[Node, Node, Node]]:
         raise BadInput(f"{path} cannot be read: {error.strerror}. Give the path of an RDF file.") from None
     text = _XML_ENCODING.sub(r"\1", read_query(io.BytesIO(raw), str(path), len(raw)))
     syntax = _FORMATS.get(path.suffix.lower(), RdfFormat.TRIG)
+    if syntax == RdfFormat.JSON_LD and _is_nested_too_deeply(text):
+        raise BadInput(f"{path} is nested too deeply to read. Save it as flattened JSON-LD, or as Turtle.")
     try:
         quads = list(parse(text, syntax, base_iri=path.absolute().as_uri(), rename_blank_nodes=True))
     except SyntaxError as error:
@@ -54,3 +58,13 @@ def read_triples(path: Path) -> list[tuple[Node, Node, Node]]:
     if not quads:
         raise BadInput(f"{path} holds no triples. Check that it is the file you meant, and is RDF.")
     return [(from_oxigraph(q.subject), from_oxigraph(q.predicate), from_oxigraph(q.object)) for q in quads]
+
+
+def _is_nested_too_deeply(text: str) -> bool:
+    """The JSON-LD parser would take minutes over it. Other faults are left to that parser."""
+    try:
+        with suppress(ValueError):
+            json.loads(text)
+    except RecursionError:
+        return True
+    return False
