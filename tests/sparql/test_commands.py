@@ -24,7 +24,11 @@ def test_query_lists_the_catalogue(lakegraph):
 def test_a_repeated_key_binds_each_value(lakegraph):
     status, out, err = lakegraph("query", "assets", "type=View", "type=Catalog", "--format", "json")
 
-    assert (status, [row["name"] for row in json.loads(out)], err) == (0, ["Shop", "recent"], "")
+    assert (status, [row["name"] for row in json.loads(out)]) == (0, ["Shop", "recent"])
+    assert err == (
+        "Warning: The answer may be incomplete or out of date: tables is denied in hr, and incomplete in "
+        "1 more (see `lakegraph query coverage`): No USE. To read it: GRANT USE\n"
+    )
 
 
 def test_a_table_says_how_fresh_and_complete_the_graph_is(lakegraph):

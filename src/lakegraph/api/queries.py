@@ -11,6 +11,7 @@ from lakegraph.api.negotiation import negotiate
 from lakegraph.exports.csv_rows import write_csv
 from lakegraph.sparql.answers import CSV, NoSuchFormat
 from lakegraph.sparql.catalogue import NamedQuery, catalogue, named_query, select
+from lakegraph.sparql.needs import unmet_needs
 from lakegraph.sparql.parameters import Parameter, asset_kinds, gather
 from lakegraph.store.snapshot import Snapshot
 
@@ -34,12 +35,18 @@ def router(snapshots: Callable[[], Snapshot]) -> APIRouter:
         media_type = negotiate(request, (_JSON, CSV))
         if media_type is None:
             raise NoSuchFormat(f"The Accept header must allow {_JSON} or {CSV}.")
-        columns, rows = select(open_store(snapshots()), query, gather(request.query_params.multi_items()))
+        store = open_store(snapshots())
+        columns, rows = select(store, query, gather(request.query_params.multi_items()))
+        response: Response
         if media_type == _JSON:
-            return JSONResponse(rows, headers={"Vary": "Accept"})
-        text = io.StringIO()
-        write_csv(text, columns, rows)
-        return Response(text.getvalue(), media_type=CSV, headers={"Vary": "Accept"})
+            response = JSONResponse(rows, headers={"Vary": "Accept"})
+        else:
+            text = io.StringIO()
+            write_csv(text, columns, rows)
+            response = Response(text.getvalue(), media_type=CSV, headers={"Vary": "Accept"})
+        for warning in unmet_needs(store, query):
+            response.headers.append("Lakegraph-Warning", ascii(warning[:1000])[1:-1].strip())
+        return response
 
     def add_route(query: NamedQuery) -> None:
         @routes.get(

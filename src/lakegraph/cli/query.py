@@ -12,7 +12,7 @@ from lakegraph.cli.common import (
     current_snapshot,
     settings_from,
 )
-from lakegraph.cli.output import note, print_rows
+from lakegraph.cli.output import note, print_rows, warn
 from lakegraph.errors import BadInput
 
 
@@ -28,6 +28,7 @@ def query(
     """Run a named query, or list them."""
     from lakegraph.sparql.catalogue import catalogue, named_query, select
     from lakegraph.sparql.freshness import freshness
+    from lakegraph.sparql.needs import unmet_needs
     from lakegraph.sparql.parameters import gather
 
     if name is None:
@@ -40,6 +41,8 @@ def query(
     values = gather(map(_key_and_value, parameters or ()))
     store = current_snapshot(settings_from(data_dir, profile)).open()
     print_rows(*select(store, chosen, values), format)
+    for warning in unmet_needs(store, chosen):
+        warn(warning)
     if format is Format.TABLE:
         note(freshness(store), "dim")
 

@@ -48,6 +48,11 @@ class NamedQuery:
     def description(self) -> str:
         return str(self._header.get("description", "")).strip()
 
+    @property
+    def needs(self) -> list[str]:
+        """The sources without which rows would be missing."""
+        return list(self._header.get("needs", ()))
+
     @cached_property
     def parameters(self) -> dict[str, Parameter]:
         declared = {
@@ -74,6 +79,7 @@ class NamedQuery:
             "name": self.name,
             "summary": self.summary,
             "description": self.description,
+            "needs": self.needs,
             "parameters": [{key: getattr(p, key) for key in public} for p in self.parameters.values()],
         }
 
