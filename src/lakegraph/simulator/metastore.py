@@ -244,10 +244,19 @@ class Metastore:
     def children(self, register: dict[str, Json], parent: str) -> list[Json]:
         return [item for name in list(self._names_under.get(parent, ())) if (item := register.get(name))]
 
-    def grants_on(self, kind: str, securable: Json) -> Iterator[tuple[str, str, str | None]]:
+    def grants_on(
+        self, kind: str, securable: Json, by_rest: bool = False
+    ) -> Iterator[tuple[str, str, str | None]]:
         """Principal, privilege and the ancestor it is inherited from, as far as the caller may see."""
         fqn: str = securable.get("full_name") or securable["name"]
         sees_all = self.admin or securable.get("owner") == self.me
+        # Unlike the information schema, REST shows all to a parent's owner and to a holder of MANAGE.
+        if by_rest and not sees_all:
+            sees_all = any(
+                (self.me, "MANAGE") in self.grants.get(name, ())
+                or (self.catalogs.get(name) or self.schemas.get(name, {})).get("owner") == self.me
+                for name in ancestry(fqn)
+            )
         for holder in ancestry(fqn):
             for principal, privilege in self.grants.get(holder, ()):
                 if not sees_all and principal != self.me:

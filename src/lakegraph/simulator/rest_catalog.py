@@ -91,6 +91,7 @@ def metastore_summary(call: Call) -> Json:
     return {
         "metastore_id": call.estate.metastore_id,
         "name": "primary",
+        "owner": call.estate.me if call.estate.admin else "metastore admins",
         "cloud": "aws",
         "region": "us-east-1",
     }
@@ -188,7 +189,7 @@ def _assignments(call: Call, kind: str, name: str, effective: bool) -> list[Json
     if 0 < call.number("max_results") < 150:
         raise invalid("max_results must be 0 or at least 150.")
     held: dict[str, list[str | Json]] = {}
-    for principal, privilege, holder in call.estate.grants_on(kind, securable):
+    for principal, privilege, holder in call.estate.grants_on(kind, securable, by_rest=True):
         if call.text("principal") not in ("", principal) or (holder and not effective):
             continue
         described = {"privilege": privilege}

@@ -1,0 +1,53 @@
+"""For sources whose facts belong to one object, and must not outlive it or pass to its namesake."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from lakegraph.connectors.listing import fields
+from lakegraph.connectors.reading import Reading
+from lakegraph.store.records import Key, Record, key_of
+
+_BULKY = ("columns", "tasks", "used_columns")
+
+
+class Held(NamedTuple):
+    """An asset in the graph. It is fresh if this scan saw it."""
+
+    record: Record
+    is_fresh: bool
+
+
+def held(reading: Reading, **sources: str) -> dict[str, dict[Key, Held]]:
+    """For each kind of asset, those that its source listed or that were fetched by name."""
+    found: dict[str, dict[Key, Held]] = {kind: {} for kind in sources}
+
+    def take(kind: str, record: Record, is_fresh: bool) -> None:
+        light = {name: value for name, value in record.items() if name not in _BULKY}
+        found[kind].setdefault(key_of(record), Held(light, is_fresh))
+
+    for kind, source in sources.items():
+        listed = reading.after(source)
+        for record in listed.records():
+            take(kind, record, key_of(record) in listed.fresh_keys)
+    backfill = reading.after("backfill")
+    for record in backfill.records():
+        if record["key"][0] in found and "found" in record:
+            take(record["key"][0], record["found"], key_of(record) in backfill.fresh_keys)
+    return found
+
+
+@contextmanager
+def keeping_facts_of(reading: Reading, assets: Mapping[Key, Held]) -> Iterator[dict[Key, Record]]:
+    """However the reading inside ends, only the earlier records of these very assets carry forward.
+
+    Yields those records.
+    """
+    earlier = {}
+    for key, asset in assets.items():
+        record = reading.ledger.filled_from_before(fields(key=key, id=asset.record.get("id")))
+        reading.mark(key, replaces="carried_from" not in record)
+        if "carried_from" in record:
+            earlier[key] = record
+    yield earlier
+    reading.ledger.marks[()] = True
