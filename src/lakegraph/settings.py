@@ -42,6 +42,8 @@ class Settings(BaseSettings):
     request_timeout: int = Field(default=60, ge=1)
     retry_timeout: int = Field(default=60, ge=1)
     shallow: bool = False
+    currency: str | None = None
+    discount: float = Field(default=0, ge=0, lt=1)
     keep_scans: int = Field(default=30, ge=1)
 
     catalog_limit: int | None = _cap("CATALOG_LIMIT")

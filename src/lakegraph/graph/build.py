@@ -9,6 +9,7 @@ from pathlib import Path
 from pyoxigraph import QueryTriples, RdfFormat, Store
 
 from lakegraph.graph.inference import entailments
+from lakegraph.graph.reconciliation import reconcile_cost
 from lakegraph.graph.vocab import Triple, ontology_triples
 from lakegraph.knowledge import QUERIES_DIR
 
@@ -43,6 +44,7 @@ def build_store(triples: Iterable[Triple], directory: Path, phases: Phases) -> N
             assert isinstance(derived, QueryTriples), f"{path.name} must be a CONSTRUCT"
             derived.serialize(scratch, RdfFormat.N_TRIPLES)
             store.bulk_load(path=scratch, format=RdfFormat.N_TRIPLES)
+        reconcile_cost(store)
         store.flush()
     scratch.unlink()
 
