@@ -1,0 +1,21 @@
+"""Rounding to cents so that the parts still add up to their total."""
+
+from collections.abc import Sequence
+from itertools import cycle, islice
+
+
+def apportion(total: float, parts: Sequence[float]) -> list[float]:
+    """Each part to the nearest cent, except the fewest that must move a cent for the sum to be `total`."""
+    cents = [round(part * 100) for part in parts]
+    missing = round(total * 100) - sum(cents)
+    step = 1 if missing > 0 else -1
+    movable = [index for index, part in enumerate(parts) if part] or range(len(parts))
+    nearest = sorted(movable, key=lambda index: step * (cents[index] - parts[index] * 100))
+    for index in islice(cycle(nearest), abs(missing)):
+        cents[index] += step
+    return [amount / 100 for amount in cents]
+
+
+def add_up(*amounts: float) -> float:
+    """The sum of amounts in cents, without the noise of binary fractions."""
+    return sum(round(amount * 100) for amount in amounts) / 100

@@ -1,0 +1,31 @@
+"""`/api/v1/cost`."""
+
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+
+from lakegraph.analysis.cost import By, Cost, cost
+from lakegraph.analysis.cost_of_asset import CostOfAsset, cost_of
+from lakegraph.errors import BadInput
+from lakegraph.store.snapshot import Snapshot
+
+
+def router(snapshots: Callable[[], Snapshot]) -> APIRouter:
+    routes = APIRouter(prefix="/api/v1", tags=["Answers"])
+    open_store = lru_cache(maxsize=1)(Snapshot.open)
+
+    @routes.get("/cost", summary="Where did the money go, or what does this asset cost?")
+    def get_cost(
+        asset: Annotated[
+            str | None, Query(description="An fqn, a type with an id or name (job:42), or an IRI.")
+        ] = None,
+        by: Annotated[By, Query(description="What to roll the workspace's cost up by.")] = By.ASSET,
+    ) -> Cost | CostOfAsset:
+        if asset is not None and by is not By.ASSET:
+            raise BadInput("A roll-up covers the whole workspace. Give either asset or by.")
+        store = open_store(snapshots())
+        return cost(store, by) if asset is None else cost_of(store, asset)
+
+    return routes
