@@ -62,6 +62,11 @@ ANSWERS = [
          "2026-01-01T00:00:00Z", "2026-01-05T00:00:00Z", 3, "urn:x:people"),
     ]),
 ]  # fmt: skip
+# These have their rows checked in tests/connectors and tests/analysis.
+CHECKED_ON_SCANS = {
+    *("table-details", "job-runs", "failing-jobs", "failing-job-feeds", "stale-upstream"),
+    *("grants", "who-can-read", "owners", "sensitive-flows"),
+}
 
 
 @pytest.mark.parametrize(("name", "values", "columns", "expected"), ANSWERS)
@@ -77,7 +82,7 @@ def test_the_vocabulary_query_lists_every_term(store):
 
 
 def test_every_named_query_has_its_rows_checked():
-    assert {name for name, *_ in ANSWERS} | {"vocabulary"} == catalogue().keys()
+    assert {name for name, *_ in ANSWERS} | {"vocabulary"} | CHECKED_ON_SCANS == catalogue().keys()
 
 
 @pytest.mark.parametrize("query", catalogue().values(), ids=list(catalogue()))

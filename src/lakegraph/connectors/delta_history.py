@@ -68,7 +68,7 @@ def summarise(rows: Sequence[Json]) -> Record:
 
 
 def as_text(when: datetime | None) -> str | None:
-    return when and (when if when.tzinfo else when.replace(tzinfo=UTC)).isoformat()
+    return when.replace(tzinfo=when.tzinfo or UTC).isoformat() if when else None
 
 
 def _latest(commits: Sequence[Json]) -> str | None:

@@ -120,7 +120,7 @@ class _Reader:
 
     def read_unless_hopeless(self, key: Key) -> None:
         recent = self._failures_in_a_row
-        if len(recent) < _MOST_FAILURES_IN_A_ROW or (self._bulk is not None and self._sees_all_in_bulk(key)):
+        if len(recent) < _MOST_FAILURES_IN_A_ROW or (self._bulk is not None and self._is_mine(key)):
             self.read(key)
         else:
             self._part.cut_short(f"the rest was not tried, after many failures: {recent[-1].reason}")
@@ -141,13 +141,15 @@ class _Reader:
 
     def _privileges(self, key: Key) -> tuple[Privileges, bool]:
         """And whether they are all that there are."""
+        if self._securables[key].record.get("browse_only"):
+            return (self._bulk or {}).get(key, {}), False
         if self._bulk is None:
             privileges = self._ask(key)
             return privileges, self._sees_all_by_rest(key, privileges)
         privileges = self._bulk.get(key, {})
         sees_more_by_rest = self._sees_all_by_rest(key, privileges)
-        if self._sees_all_in_bulk(key) or not sees_more_by_rest:
-            return privileges, self._sees_all_in_bulk(key)
+        if self._is_mine(key) or not sees_more_by_rest:
+            return privileges, self._is_mine(key)
         if self._reading.plan.settings.shallow and key[0] == "relation":
             self._spared_calls = True
             return privileges, False
@@ -161,9 +163,6 @@ class _Reader:
 
     def _is_mine(self, key: Key) -> bool:
         return self._is_admin or _login(self._securables[key].record.get("owner", "")) in self._mine
-
-    def _sees_all_in_bulk(self, key: Key) -> bool:
-        return self._is_mine(key) and not self._securables[key].record.get("browse_only")
 
     def _sees_all_by_rest(self, key: Key, own: Privileges) -> bool:
         """Parents are read first, so it is known by now which of them we manage."""

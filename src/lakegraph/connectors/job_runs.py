@@ -65,9 +65,9 @@ def fetch(reading: Reading) -> None:
         "lookback_start": millis_ago(max(plan.settings.lookback_days, plan.settings.window_days)),
     }
     with keeping_facts_of(reading, jobs), reading.part(grant=select_grant(reading, _TIMELINE)) as part:
-        runs = {(str(row.pop("job_id")),): row for row in reading.rows(_RUNS, parameters)}
+        runs = {str(row.pop("job_id")): row for row in reading.rows(_RUNS, parameters)}
         for key, job in jobs.items():
-            counts = runs.get(key, {"run_count": 0, "failure_count": 0})
+            counts = runs.get(key[0], {"run_count": 0, "failure_count": 0})
             part.add(fields(key=key, id=job.record.get("id"), read_at=plan.clock.isoformat(), **counts))
 
 
