@@ -5,9 +5,11 @@ import pytest
 from lakegraph.analysis.cost import cost
 from lakegraph.analysis.cost_of_asset import cost_of
 from lakegraph.connectors import warehouse_work
+from lakegraph.connectors.scope import Scope
 from lakegraph.errors import BadInput
 from lakegraph.graph.reconciliation import CostMismatch
 from lakegraph.scan.published import current_snapshot
+from lakegraph.scan.run import Progress, probe
 from lakegraph.settings import Settings, load_settings
 from tests.support.billed_estate import DEAD_END, DROPPED, FILES, GOLD, billed_estate
 
@@ -125,6 +127,18 @@ def test_a_split_that_makes_money_is_not_published(workspace, monkeypatch):
         workspace.scan(shallow=True)
 
     assert cost(current_snapshot(Settings(data_dir=workspace.data_dir)).open()).basis.scan == published
+
+
+def test_a_probe_runs_the_split_without_reading_the_bill(workspace):
+    simulator = workspace.simulator
+    credentials = {"host": simulator.host, "token": simulator.token, "warehouse_id": simulator.warehouse_id}
+
+    _, coverage = probe(credentials, Settings(data_dir=workspace.data_dir), Scope.parse((), ()), Progress())
+
+    states = {row.source: row.state for row in coverage}
+    assert {states[source] for source in ("billing_usage", "billed_writes", "query_history")} == {"complete"}
+    [statement] = [statement for statement in simulator.statements if "billed_hours" in statement]
+    assert statement.endswith("LIMIT 0")
 
 
 def test_a_discount_in_percent_is_refused(monkeypatch):
