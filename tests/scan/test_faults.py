@@ -143,6 +143,7 @@ def test_each_kind_of_outage_has_its_own_state_and_costs_one_source(estate, work
     assert {key: state for key, state in graph.incomplete().items() if state != "skipped"} == {
         ("apps", "*"): "unavailable",
         ("column_lineage", "*"): "unavailable",
+        ("column_use", "*"): "unavailable",
         ("pipelines", "*"): "failed",
         ("serving_endpoints", "*"): "failed",
         ("genie_spaces", "*"): "failed",

@@ -67,6 +67,8 @@ CHECKED_ON_SCANS = {
     *("table-details", "job-runs", "failing-jobs", "failing-job-feeds", "stale-upstream"),
     *("grants", "who-can-read", "owners", "sensitive-flows"),
 }
+CHECKED_ON_SCANS |= {f"cost-by-{by}" for by in ("asset", "schema", "catalog", "owner", "tag", "product")}
+CHECKED_ON_SCANS |= {"cost-by-resource", "cost-sources", "unpriced-usage", "unused-compute"}
 
 
 @pytest.mark.parametrize(("name", "values", "columns", "expected"), ANSWERS)
@@ -81,8 +83,15 @@ def test_the_vocabulary_query_lists_every_term(store):
     assert [kinds["lg:Table"], kinds["lg:contains"], kinds["lg:fqn"]] == ["class", "link", "value"]
 
 
+# Checked in tests/analysis/test_impact.py and test_orphans.py.
+ABOUT_USE = {"needs", "owners-to-tell", "orphans", "unjudged-tables", "unowned-assets", "use-counts"}
+ABOUT_USE |= {"table-use", "column-use", "readers"}
+
+
 def test_every_named_query_has_its_rows_checked():
-    assert {name for name, *_ in ANSWERS} | {"vocabulary"} | CHECKED_ON_SCANS == catalogue().keys()
+    assert {name for name, *_ in ANSWERS} | {
+        "vocabulary"
+    } | CHECKED_ON_SCANS | ABOUT_USE == catalogue().keys()
 
 
 @pytest.mark.parametrize("query", catalogue().values(), ids=list(catalogue()))

@@ -1,12 +1,10 @@
 """What every answer states: the snapshot that it comes from, and what that snapshot could not see."""
 
 from dataclasses import dataclass
-from typing import Any
 
 from pyoxigraph import Store
 
-from lakegraph.knowledge import QUERIES_DIR
-from lakegraph.sparql.catalogue import load_query, rows
+from lakegraph.sparql.catalogue import ask
 
 
 @dataclass(frozen=True)
@@ -28,11 +26,6 @@ class Gap:
     state: str
     reason: str
     grant: str | None = None
-
-
-def ask(store: Store, name: str, /, **values: object) -> list[dict[str, Any]]:
-    """The rows of one of the queries that analyses are made of, such as `impact/dependants`."""
-    return rows(store, load_query(QUERIES_DIR / f"{name}.rq"), **values)
 
 
 def basis_of(store: Store) -> Basis:

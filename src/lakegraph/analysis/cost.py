@@ -7,11 +7,12 @@ from typing import Any
 
 from pyoxigraph import Store
 
-from lakegraph.analysis.basis import Basis, Gap, ask, basis_of, coverage_gaps
+from lakegraph.analysis.basis import Basis, Gap, basis_of, coverage_gaps
 from lakegraph.analysis.cost_cents import add_up, apportion
 from lakegraph.analysis.cost_flow import Flow
 from lakegraph.analysis.cost_ledger import SOURCES, Ledger, Share
 from lakegraph.analysis.labels import Label, labels_of
+from lakegraph.sparql.catalogue import ask
 
 Row = dict[str, Any]
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from pyoxigraph import Store
 
-from lakegraph.analysis.basis import ask
+from lakegraph.sparql.catalogue import ask
 
 
 class Flow:

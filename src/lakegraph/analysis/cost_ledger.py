@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from pyoxigraph import Store
 
-from lakegraph.analysis.basis import ask, coverage_gaps
+from lakegraph.analysis.basis import coverage_gaps
+from lakegraph.sparql.catalogue import ask
 
 SOURCES = ("billing_usage", "query_history", "billed_writes")
 

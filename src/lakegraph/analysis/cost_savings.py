@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 from pyoxigraph import Store
 
-from lakegraph.analysis.basis import ask
 from lakegraph.analysis.cost_cents import add_up
 from lakegraph.analysis.cost_flow import Flow
 from lakegraph.analysis.cost_ledger import Ledger
+from lakegraph.sparql.catalogue import ask
 
 
 @dataclass(frozen=True)

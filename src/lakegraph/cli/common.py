@@ -27,6 +27,9 @@ ProfileOption = Annotated[
     str | None, typer.Option("--profile", help="The Databricks profile to use.", show_default=False)
 ]
 FormatOption = Annotated[Format, typer.Option("--format", case_sensitive=False, help="How to print results.")]
+LimitOption = Annotated[
+    int, typer.Option("--limit", min=1, help="Rows shown of each list; JSON and CSV have all.")
+]
 
 
 def settings_from(data_dir: Path | None, profile: str | None) -> "Settings":

@@ -1,10 +1,10 @@
 """Coverage for people: one line for each source, then what would close each gap."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from lakegraph.cli.common import Format
-from lakegraph.cli.output import note, plain, print_rows, results_console
+from lakegraph.cli.output import note, print_rows
 from lakegraph.store.manifest import Coverage, Identity, scope_text
 
 _COLUMNS = ("source", "scope", "state", "records", "reason", "grant")
@@ -26,13 +26,9 @@ def print_coverage(coverage: Sequence[Coverage], format: Format, *, with_counts:
     print_rows(["source", "state", "records"] if with_counts else ["source", "state"], summary, format)
 
 
-def note_gaps(coverage: Sequence[Coverage], identity: Identity, *, to_stdout: bool = False) -> None:
-    def say(line: str, style: str = "") -> None:
-        if to_stdout:
-            results_console().print(plain(line, style), soft_wrap=True)
-        else:
-            note(line, style)
-
+def note_gaps(
+    coverage: Sequence[Coverage], identity: Identity, say: Callable[[str, str], None] = note
+) -> None:
     # One denial hides a catalog's schemas, tables, volumes and more: say it once.
     gaps = defaultdict(list)
     for row in coverage:
@@ -43,11 +39,11 @@ def note_gaps(coverage: Sequence[Coverage], identity: Identity, *, to_stdout: bo
     for (scope, state, reason), sources in list(gaps.items())[:_MOST_GAPS_SHOWN]:
         say(f"  {', '.join(sources)}{'' if scope == '*' else f' in {scope}'}: {state}: {reason}", "yellow")
     if len(gaps) > _MOST_GAPS_SHOWN:
-        say(f"  and {len(gaps) - _MOST_GAPS_SHOWN:,} more, which --format json lists")
+        say(f"  and {len(gaps) - _MOST_GAPS_SHOWN:,} more, which --format json lists", "dim")
     if grants := dict.fromkeys(line for row in coverage for line in (row.grant or "").splitlines()):
         say("\nWhat would let lakegraph see it:", "bold")
         for grant in grants:
-            say(f"  {grant}")
+            say(f"  {grant}", "")
     if not identity.is_admin:
         say(
             f"\n{identity.user} is no workspace admin: listings silently leave out what it may not see.",

@@ -1,7 +1,7 @@
 """`lakegraph doctor`."""
 
 from lakegraph.cli.common import DataDirOption, Format, FormatOption, ProfileOption, settings_from
-from lakegraph.cli.output import note
+from lakegraph.cli.output import note, say
 from lakegraph.cli.scan import ExcludeOption, ScopeArgument, scope_from
 
 
@@ -24,4 +24,4 @@ def doctor(
         identity, coverage = probe(configured_credentials(settings.profile), settings, scope, progress)
     note(f"Signed in to {identity.host} as {identity.user}. Tried a sample of each source.\n")
     print_coverage(coverage, format, with_counts=False)
-    note_gaps(coverage, identity, to_stdout=format is Format.TABLE)
+    note_gaps(coverage, identity, say if format is Format.TABLE else note)

@@ -6,7 +6,7 @@ from typing import NoReturn
 
 import typer
 
-from lakegraph.cli import demo, doctor, export, query, scan, serve, sparql, validate
+from lakegraph.cli import cost, demo, doctor, export, impact, orphans, query, scan, serve, sparql, validate
 from lakegraph.cli.output import note
 from lakegraph.errors import BadInput, LakegraphError
 
@@ -22,6 +22,9 @@ for command in (
     doctor.doctor,
     scan.scan,
     serve.serve,
+    impact.impact,
+    orphans.orphans,
+    cost.cost,
     query.query,
     sparql.sparql,
     validate.validate,

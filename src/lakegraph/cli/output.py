@@ -51,6 +51,10 @@ def results_console() -> Console:
     return Console(file=_stdout(), highlight=False, width=None if sys.stdout.isatty() else _UNWRAPPED)
 
 
+def say(message: str, style: str = "") -> None:
+    results_console().print(plain(message, style), soft_wrap=True)
+
+
 def note(message: str, style: str = "") -> None:
     Console(stderr=True, highlight=False, soft_wrap=True).print(plain(message, style))
 

@@ -16,9 +16,9 @@ from lakegraph.scan.run import Progress
 _PHASES = {
     "connect": "Signing in",
     "fetch": "Reading the workspace",
-    "map": "Mapping records to triples",
     "load": "Loading the graph",
-    "derive": "Deriving dependencies",
+    "compact": "Compacting it",
+    "derive": "Deriving dependencies, use and cost",
 }
 
 
@@ -27,7 +27,7 @@ class _Lines(Progress):
 
     def phase(self, name: str) -> None:
         # Signing in stays silent, so that a refusal is the only thing printed.
-        if name != "connect":
+        if name not in ("connect", "compact"):
             note(f"{_PHASES.get(name, name)}…", "dim")
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from lakegraph.connectors.base import Connector, Context
+from lakegraph.connectors.column_uses import defined_column_uses
 from lakegraph.connectors.dashboard_definition import read_dashboard
 from lakegraph.connectors.describe import describe, edges_to
 from lakegraph.connectors.listing import Listing, fields
@@ -63,6 +64,7 @@ def to_triples(record: Record, context: Context) -> Iterator[Triple]:
     yield from describe(dashboard, "Dashboard", record, context, link)
     yield from edges_to(dashboard, LG.runsOn, record.get("compute", ()), context)
     yield from edges_to(dashboard, LG.queries, record.get("sources", ()), context, "parsed")
+    yield from defined_column_uses(dashboard, record, context)
 
 
 DASHBOARDS = Connector("dashboards", LISTING.fetch, to_triples, kind="dashboard", by_name=by_name)

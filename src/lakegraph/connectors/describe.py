@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
+from functools import lru_cache
 
 from lakegraph.connectors.base import Context
 from lakegraph.graph.iris import hashed, is_securable
@@ -97,6 +98,16 @@ def moment(value: object) -> datetime | None:
     except (ValueError, OverflowError, OSError):
         pass
     return None
+
+
+@lru_cache(maxsize=1 << 14)
+def instant(milliseconds: int) -> Term:
+    """An event's time. The columns of a table mostly share theirs."""
+    return literal(datetime.fromtimestamp(milliseconds / 1000, UTC))
+
+
+def age_in_days(milliseconds: int, context: Context) -> float:
+    return round((context.clock.timestamp() - milliseconds / 1000) / 86_400, 4)
 
 
 def _people(asset: Term, record: Record, context: Context) -> Iterator[Triple]:

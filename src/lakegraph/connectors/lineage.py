@@ -9,7 +9,15 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from lakegraph.connectors.base import Connector, Context
-from lakegraph.connectors.describe import describe, evidenced, gap_triples, moment, properties, storage_path
+from lakegraph.connectors.describe import (
+    age_in_days,
+    describe,
+    evidenced,
+    gap_triples,
+    instant,
+    properties,
+    storage_path,
+)
 from lakegraph.connectors.lineage_sql import SOURCE, TARGET, LineageTable, end
 from lakegraph.connectors.listing import fields
 from lakegraph.connectors.locations import locations, normal_path
@@ -32,13 +40,11 @@ ENTITY_KINDS = {
     "GENIE_SPACE": "genie",
 }
 _ASKERS = ("dashboard", "genie")
-_COUNTS = {
-    "events": LG.eventCount,
+PAUSE_PROPERTIES = {
     "pauses": LG.pauseCount,
     "shortest_pause": LG.shortestPauseDays,
     "longest_pause": LG.longestPauseDays,
 }
-_SECONDS_A_DAY = 86_400
 _CUT = "what it feeds goes on outside the graph: widen the scope, or raise LAKEGRAPH_LINEAGE_DEPTH"
 
 # A node is a kind and then a name. For work the name is a workspace id and then its own id.
@@ -58,19 +64,25 @@ def node_iri(node: Node | list[str], context: Context) -> Term:
     return context.iris.of(kind, name[1], workspace_id=name[0])
 
 
+def pauses(row: Json) -> Record:
+    return fields(
+        pauses=row["pause_count"] or None,
+        shortest_pause=row["shortest_pause"],
+        longest_pause=row["longest_pause"],
+    )
+
+
 def _edge(row: Json, variety: str, start: Node, finish: Node, **more: object) -> Record:
     # Several paths can lead to one table, and each has its own dates.
-    paths = [normal_path(row.get(f"{side}_location") or "") for side in ("source", "target")]
+    paths = [normal_path(path) for path in (row.get("source_location"), row.get("target_location")) if path]
     return fields(
-        key=[variety, "/".join(start), "/".join(finish), *filter(None, [*paths, *map(str, more.values())])],
+        key=[variety, "/".join(start), "/".join(finish), *paths, *map(str, more.values())],
         start=start,
         end=finish,
         first=row["first_seen"],
         last=row["last_seen"],
         events=row["event_count"],
-        pauses=row["pause_count"] or None,
-        shortest_pause=row["shortest_pause"],
-        longest_pause=row["longest_pause"],
+        **pauses(row),
         **more,
     )
 
@@ -191,11 +203,10 @@ def to_triples(record: Record, context: Context) -> Iterator[Triple]:
         predicate = LG.queries if record["start"][0] in _ASKERS else LG.readsFrom
     evidence = hashed("evidence", context.iris.metastore_id, *record["key"])
     yield from evidenced(evidence, start, predicate, finish, "observed")
-    yield from properties(evidence, record, **_COUNTS)
-    if (first := moment(record["first"])) and (last := moment(record["last"])):
-        yield evidence, LG.firstSeen, literal(first)
-        yield evidence, LG.lastSeen, literal(last)
-        yield evidence, LG.ageDays, literal(round((context.clock - last).total_seconds() / _SECONDS_A_DAY, 4))
+    yield from properties(evidence, record, events=LG.eventCount, **PAUSE_PROPERTIES)
+    yield evidence, LG.firstSeen, instant(record["first"])
+    yield evidence, LG.lastSeen, instant(record["last"])
+    yield evidence, LG.ageDays, literal(age_in_days(record["last"], context))
 
 
 def known_only_from_lineage(asset: Term, node: list[str], context: Context) -> Iterator[Triple]:

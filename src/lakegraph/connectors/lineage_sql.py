@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from lakegraph.connectors.reading import Reading
 from lakegraph.connectors.system_tables import days_back, metastore_id
 
-# Events closer together than this are one occurrence, such as a quarterly run and its repair.
-_LONGEST_BURST_DAYS = 7
+# Events within a week of each other are one occurrence, such as a quarterly run and its repair.
+_PAUSE = "CASE WHEN days_since > 7 THEN days_since END"
+PAUSES = f"count({_PAUSE}) AS pause_count, min({_PAUSE}) AS shortest_pause, max({_PAUSE}) AS longest_pause"
 
 _EDGES = """
 WITH events AS (
@@ -26,9 +27,7 @@ WITH events AS (
 SELECT {ends},
        unix_millis(min(first_time)) AS first_seen, unix_millis(max(last_time)) AS last_seen,
        CAST(sum(event_count) AS BIGINT) AS event_count,
-       count(CASE WHEN days_since > {burst} THEN 1 END) AS pause_count,
-       min(CASE WHEN days_since > {burst} THEN days_since END) AS shortest_pause,
-       max(CASE WHEN days_since > {burst} THEN days_since END) AS longest_pause
+       {pauses}
 FROM spaced
 GROUP BY {ends}"""
 
@@ -78,6 +77,7 @@ class LineageTable:
     def entity(self) -> dict[str, str]:
         """Who read or wrote. A notebook or query that a job runs counts as the job."""
         genie, job = self._metadata("genie_space_id"), self._metadata("job_info.job_id")
+        alert = self._metadata("alert_id")
         own_id = (
             f"coalesce(entity_id, CASE entity_type WHEN 'JOB' THEN {job}"
             f" WHEN 'PIPELINE' THEN {self._metadata('dlt_pipeline_info.dlt_pipeline_id')}"
@@ -89,9 +89,12 @@ class LineageTable:
             "entity_workspace": "CAST(workspace_id AS STRING)",
             "entity_kind": (
                 f"CASE WHEN {is_itself} THEN entity_type WHEN {genie} IS NOT NULL THEN 'GENIE_SPACE'"
-                f" WHEN {job} IS NOT NULL THEN 'JOB' ELSE entity_type END"
+                f" WHEN {job} IS NOT NULL THEN 'JOB' WHEN {alert} IS NOT NULL THEN 'ALERT'"
+                " ELSE entity_type END"
             ),
-            "entity_key": f"CASE WHEN {is_itself} THEN {own_id} ELSE coalesce({genie}, {job}, {own_id}) END",
+            "entity_key": (
+                f"CASE WHEN {is_itself} THEN {own_id} ELSE coalesce({genie}, {job}, {alert}, {own_id}) END"
+            ),
         }
 
     def edges(self, ends: dict[str, str], condition: str) -> str:
@@ -103,7 +106,7 @@ class LineageTable:
             recent=RECENT,
             direct=self.is_direct,
             condition=condition,
-            burst=_LONGEST_BURST_DAYS,
+            pauses=PAUSES,
         )
 
     def _metadata(self, path: str) -> str:

@@ -33,28 +33,47 @@ _MENTIONING_OBJECT = frozenset(
     {
         LG["from"],
         LG.to,
+        LG.readBy,
+        LG.readOf,
         LG.isOwnedBy,
         LG.isCreatedBy,
         LG.runsAs,
+        LG.isGrantedTo,
         LG.referencesTable,
         LG.references,
         LG.hasKeyColumn,
+        LG.allocatedTo,
+        LG.wroteInWindow,
     }
 )
-_MENTIONING_SUBJECT = frozenset({LG.contains, LG.hasTag, LG.hasGap, LG.hasKey, LG.isMemberOf})
-_WATCHED = {LG.name} | _MENTIONING_OBJECT | _MENTIONING_SUBJECT
+_MENTIONING_SUBJECT = frozenset(
+    {
+        LG.contains,
+        LG.hasTag,
+        LG.hasGap,
+        LG.hasCharge,
+        LG.hasKey,
+        LG.isMemberOf,
+        LG.lastReadAt,
+        LG.lastWriteEventAt,
+    }
+)
+_WATCHED = {LG.name, LG.lastKnownName} | _MENTIONING_OBJECT | _MENTIONING_SUBJECT
 
 
 class Mentions:
     def __init__(self) -> None:
         self.described: set[Term] = set()
         self._mentioned: set[Term] = set()
+        self._last_names: dict[Term, Term] = {}
 
     def watch(self, triples: Iterable[Triple]) -> None:
         for subject, predicate, object_ in triples:
             if predicate in _WATCHED:
                 if predicate == LG.name:
                     self.described.add(subject)
+                elif predicate == LG.lastKnownName:
+                    self._last_names[subject] = object_
                 else:
                     self._mentioned.add(object_ if predicate in _MENTIONING_OBJECT else subject)
 
@@ -69,7 +88,8 @@ class Mentions:
             if (ref := parse(iri)).kind == "column"
         }
         for iri in sorted((pending - columns.keys()) | (set(columns.values()) - self.described)):
-            yield from _stub(iri, reasons.get(iri, "not-read"), context)
+            for _, predicate, value in _stub(iri, reasons.get(iri, "not-read"), context):
+                yield iri, predicate, self._last_names.get(iri, value) if predicate == LG.name else value
         for column, table in sorted(columns.items()):
             name = parse(column).key
             yield column, TYPE, LG.Column

@@ -27,7 +27,7 @@ class TablesRead:
         key = key_of(table)
         self.known.add(key)
         if is_fresh:
-            self.fresh[key] = {name: value for name, value in table.items() if name != "columns"}
+            self.fresh[key] = table
         # The information schema leaves out, without an error, what the identity can no longer see.
         if not is_fresh or table.get("browse_only"):
             reading.mark(key, replaces=False)

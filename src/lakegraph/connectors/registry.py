@@ -3,10 +3,15 @@
 from lakegraph.connectors import backfill
 from lakegraph.connectors.apps import APPS
 from lakegraph.connectors.base import Connector
+from lakegraph.connectors.billing import BILLING_USAGE
+from lakegraph.connectors.billing_writes import BILLED_WRITES
 from lakegraph.connectors.catalogs import CATALOGS
 from lakegraph.connectors.compute import CLUSTERS, WAREHOUSES
 from lakegraph.connectors.dashboards import DASHBOARDS
+from lakegraph.connectors.delta import DELTA
 from lakegraph.connectors.genie import GENIE_SPACES
+from lakegraph.connectors.grants import GRANTS
+from lakegraph.connectors.job_runs import JOB_RUNS
 from lakegraph.connectors.jobs import JOBS
 from lakegraph.connectors.keys import KEYS
 from lakegraph.connectors.lakebase import LAKEBASE_INSTANCES, LAKEBASE_PROJECTS
@@ -18,7 +23,9 @@ from lakegraph.connectors.serving import SERVING_ENDPOINTS
 from lakegraph.connectors.sharing import CONNECTIONS, RECIPIENTS, SHARES
 from lakegraph.connectors.tables import TABLES
 from lakegraph.connectors.tags import COLUMN_TAGS, TABLE_TAGS
+from lakegraph.connectors.use import COLUMN_USE, TABLE_USE
 from lakegraph.connectors.vector_search import VECTOR_INDEXES
+from lakegraph.connectors.warehouse_work import QUERY_HISTORY
 
 # What these mention is backfilled.
 MENTIONING = (
@@ -44,12 +51,27 @@ MENTIONING = (
     SERVING_ENDPOINTS,
     VECTOR_INDEXES,
     TABLE_LINEAGE,
+    BILLING_USAGE,
+    BILLED_WRITES,
+    QUERY_HISTORY,
 )
 # Its records are mapped by the connector that found them.
 BACKFILL = Connector(
     backfill.SOURCE, lambda reading: backfill.Backfill(reading, MENTIONING).run(), lambda *_: ()
 )
-CONNECTORS = (*MENTIONING, BACKFILL, COLUMN_LINEAGE, TABLE_TAGS, COLUMN_TAGS, PRINCIPALS)
+CONNECTORS = (
+    *MENTIONING,
+    BACKFILL,
+    COLUMN_LINEAGE,
+    TABLE_USE,
+    COLUMN_USE,
+    TABLE_TAGS,
+    COLUMN_TAGS,
+    PRINCIPALS,
+    GRANTS,
+    JOB_RUNS,
+    DELTA,
+)
 
 
 def finder_of(kind: str) -> Connector:

@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 
 from lakegraph.connectors.base import Connector, Context
+from lakegraph.connectors.column_uses import defined_column_uses
 from lakegraph.connectors.columns import column_records, column_triples
+from lakegraph.connectors.delta_properties import allowed_properties, property_triples
 from lakegraph.connectors.describe import describe, edge, edges_to, properties
 from lakegraph.connectors.keys import declared_keys, key_triples
 from lakegraph.connectors.listing import Listing, dig, fields
@@ -39,15 +41,21 @@ def kind_of(record: Record) -> str:
 
 
 def _record(item: Json) -> Record:
+    columns = column_records(item.get("columns") or [])
     return securable(
         item,
         id_field="table_id",
         table_type=item.get("table_type"),
         format=item.get("data_source_format"),
         pipeline=item.get("pipeline_id"),
+        properties=allowed_properties(item.get("properties")) or None,
+        predictive_optimization={"ENABLE": True, "DISABLE": False}.get(
+            dig(item, "effective_predictive_optimization_flag", "value")
+        ),
         row_filter=dig(item, "row_filter", "function_name"),
         row_filter_inputs=dig(item, "row_filter", "input_column_names") or None,
-        columns=column_records(item["columns"]) if item.get("columns") else None,
+        columns=columns or None,
+        masks=sorted({column["mask"] for column in columns if "mask" in column}) if columns else None,
     )
 
 
@@ -111,7 +119,7 @@ def links(record: Record, context: Context) -> Iterator[Triple]:
         yield from edge(iris.of("pipeline", record["pipeline"]), LG.writesTo, relation)
     if "row_filter" in record:
         yield from edge(relation, LG.isFilteredBy, iris.named("function", record["row_filter"]))
-    for mask in {column["mask"] for column in record.get("columns", ()) if "mask" in column}:
+    for mask in record.get("masks", ()):
         yield from edge(relation, LG.isMaskedBy, iris.named("function", mask))
 
 
@@ -120,11 +128,13 @@ def to_triples(record: Record, context: Context) -> Iterator[Triple]:
     relation = context.iris.of("relation", *key)
     yield from describe(relation, kind, record, context, context.console("explore/data", *key))
     yield from properties(relation, record, table_type=LG.tableType, format=LG.format)
+    yield from property_triples(relation, record)
     # A streaming table can be fed by flows that its own definition does not name.
     if "sources" in record and not record.get("gaps") and kind in ("View", "MaterializedView"):
         yield relation, LG.declaresSources, TRUE
     yield from column_triples(relation, ".".join(key), record.get("columns", []), context)
     yield from links(record, context)
+    yield from defined_column_uses(relation, record, context)
     yield from key_triples(record, context)
 
 

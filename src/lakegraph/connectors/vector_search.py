@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from lakegraph.connectors.base import Connector, Context
+from lakegraph.connectors.column_uses import defined_column_uses
 from lakegraph.connectors.describe import describe, edges_to, properties
 from lakegraph.connectors.listing import Listing, dig, fields
 from lakegraph.connectors.namespace import containment
@@ -78,6 +79,7 @@ def to_triples(record: Record, context: Context) -> Iterator[Triple]:
     yield from containment(index, key, context)
     yield from properties(index, record, endpoint=LG.vectorEndpoint)
     yield from edges_to(index, LG.indexesFrom, record.get("sources", ()), context)
+    yield from defined_column_uses(index, record, context)
     yield from edges_to(index, LG.embeddedBy, record.get("embedders", ()), context)
 
 

@@ -108,6 +108,8 @@ class Warehouse:
                 enable_telemetry=False,
                 use_cloud_fetch=False,
                 _connection_uri=f"{self._config.host}{path}",
+                # Plain HTTP has no certificate, and loading the trusted ones takes 0.1 s a session.
+                _tls_no_verify=host.scheme == "http",
                 _socket_timeout=self._settings.request_timeout,
                 _retry_delay_max=_SHORTEST_RETRY_WAIT,
                 _retry_stop_after_attempts_duration=patience,

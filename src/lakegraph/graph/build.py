@@ -1,19 +1,23 @@
 """From triples to a store that is ready to be published: infer, load, derive."""
 
 import time
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import chain, islice
 from pathlib import Path
 
-from pyoxigraph import QueryTriples, RdfFormat, Store
+from pyoxigraph import RdfFormat, Store
 
+from lakegraph.graph.derivation import derive
 from lakegraph.graph.inference import entailments
 from lakegraph.graph.reconciliation import reconcile_cost
 from lakegraph.graph.vocab import Triple, ontology_triples
-from lakegraph.knowledge import QUERIES_DIR
 
-_TRIPLES_PER_WRITE = 20_000
+# Together these bound the memory of a build: a triple takes about 1 kB while it loads.
+_TRIPLES_PER_BATCH = 300_000
+_THREADS = 2
 
 
 class Phases:
@@ -32,26 +36,29 @@ class Phases:
 
 
 def build_store(triples: Iterable[Triple], directory: Path, phases: Phases) -> None:
-    scratch = directory.with_name("loading.nt")
     store = Store(str(directory))
-    with phases("map"):
-        _write(entailments().applied_to(chain(ontology_triples(), triples)), scratch)
-    with phases("load"):
-        store.bulk_load(path=scratch, format=RdfFormat.N_TRIPLES)
-    with phases("derive"):
-        for path in sorted((QUERIES_DIR / "derive").glob("*.rq")):
-            derived = store.query(path.read_text(encoding="utf-8"))
-            assert isinstance(derived, QueryTriples), f"{path.name} must be a CONSTRUCT"
-            derived.serialize(scratch, RdfFormat.N_TRIPLES)
-            store.bulk_load(path=scratch, format=RdfFormat.N_TRIPLES)
-        reconcile_cost(store)
-        store.flush()
-    scratch.unlink()
+    with ThreadPoolExecutor(_THREADS) as threads:
+        with phases("load"):
+            _load(store, entailments().applied_to(chain(ontology_triples(), triples)), threads)
+        # Each batch leaves files of its own, and until they are merged every look-up searches them all.
+        with phases("compact"):
+            store.optimize()
+        with phases("derive"):
+            derive(store, threads)
+            reconcile_cost(store)
+        with phases("compact"):
+            store.flush()
+            store.optimize()
 
 
-def _write(triples: Iterable[Triple], path: Path) -> None:
-    remaining = iter(triples)
-    # Half of a surrogate pair in someone's comment must not cost the scan.
-    with path.open("w", encoding="utf-8", errors="replace", newline="\n") as stream:
-        while batch := [f"{s} {p} {o} .\n" for s, p, o in islice(remaining, _TRIPLES_PER_WRITE)]:
-            stream.write("".join(batch))
+def _load(store: Store, triples: Iterator[Triple], threads: Executor) -> None:
+    """The loader works outside the GIL, so one batch loads while the next is mapped."""
+    loading: deque[Future[None]] = deque()
+    while batch := "".join([f"{s} {p} {o} .\n" for s, p, o in islice(triples, _TRIPLES_PER_BATCH)]):
+        if len(loading) == _THREADS:
+            loading.popleft().result()
+        # Half of a surrogate pair in someone's comment must not cost the scan. Our IRIs need no checking.
+        encoded = batch.encode(errors="replace")
+        loading.append(threads.submit(store.bulk_load, encoded, RdfFormat.N_TRIPLES, lenient=True))
+    for load in loading:
+        load.result()

@@ -54,15 +54,15 @@ text = encode_basestring
 
 
 def literal(value: str | bool | int | float | datetime) -> Term:
+    if type(value) is int:
+        return f'"{value}"^^{XSD.integer}'
     if isinstance(value, str):
         return text(value)
-    if isinstance(value, bool):
-        return TRUE if value else FALSE
     if isinstance(value, int):
-        return f'"{value}"^^{XSD.integer}'
+        return TRUE if value else FALSE
     if isinstance(value, float):
         return f'"{value!r}"^^{XSD.double}'
-    return f'"{value.astimezone(UTC).isoformat().removesuffix("+00:00")}Z"^^{XSD.dateTime}'
+    return f'"{value.astimezone(UTC).isoformat()}"^^{XSD.dateTime}'
 
 
 def url(address: str) -> Term:

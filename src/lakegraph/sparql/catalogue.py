@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +17,9 @@ from lakegraph.sparql.lookup import check_fits, find_asset, find_fqn
 from lakegraph.sparql.parameters import TYPES, Parameter
 from lakegraph.sparql.suggestions import did_you_mean
 from lakegraph.sparql.values import Rows, solutions_as_rows
+from lakegraph.sparql.walk import walk
 
+_WALKED = ("certain", "possible")
 _HEADER_LINE = re.compile(r"^#\+ ?(.*)$", re.MULTILINE)
 _EMPTY_VALUES = re.compile(r"\bVALUES\s+\?(\w+)\s*\{\s*\}", re.IGNORECASE)
 
@@ -53,13 +55,18 @@ class NamedQuery:
         """The sources without which rows would be missing."""
         return list(self._header.get("needs", ()))
 
+    @property
+    def walk(self) -> str | None:
+        """The direction of a walk from the parameter `asset`, whose result is what the query gets."""
+        return self._header.get("walk")
+
     @cached_property
     def parameters(self) -> dict[str, Parameter]:
         declared = {
             name: Parameter(name, **spec) for name, spec in self._header.get("parameters", {}).items()
         }
         # Either slip would give wrong rows without any error.
-        if set(declared) != set(_EMPTY_VALUES.findall(self.text)):
+        if set(_WALKED if self.walk else declared) != set(_EMPTY_VALUES.findall(self.text)):
             raise ValueError(f"The parameters of {self.path} differ from its empty VALUES blocks")
         if unknown := {parameter.type for parameter in declared.values()} - TYPES.keys():
             raise ValueError(f"{self.path} has parameters of unknown types: {sorted(unknown)}")
@@ -90,6 +97,23 @@ class NamedQuery:
             name: self._block(parameter, values.get(name)) for name, parameter in self.parameters.items()
         }
         return _EMPTY_VALUES.sub(lambda empty: blocks[empty[1]], self.text)
+
+    def bind_walk(self, store: Store, values: Mapping[str, object]) -> str:
+        self._refuse_unknown(values)
+        parameter = self.parameters["asset"]
+        self._block(parameter, values.get("asset"))  # Refuses a missing one.
+        reaches = [
+            walk(partial(ask, store), node.value, self.walk or "")
+            for node in parameter.terms(values["asset"])
+        ]
+        certain = {each for reach in reaches for each in reach.certain}
+        found = {
+            "certain": certain,
+            "possible": {each for reach in reaches for each in reach.possible} - certain,
+        }
+        return _EMPTY_VALUES.sub(
+            lambda empty: self._block(Parameter(empty[1], "iri"), found[empty[1]]), self.text
+        )
 
     def _refuse_unknown(self, values: Mapping[str, object]) -> None:
         for name in sorted(values.keys() - self.parameters.keys()):
@@ -134,7 +158,8 @@ def select(store: Store, query: NamedQuery | str, values: Mapping[str, object]) 
     if isinstance(query, str):
         query = named_query(query)
     looked_up = {name: _look_up(store, query.parameters.get(name), value) for name, value in values.items()}
-    solutions = store.query(query.bind(**looked_up), prefixes=PREFIXES)
+    bound = query.bind_walk(store, looked_up) if query.walk else query.bind(**looked_up)
+    solutions = store.query(bound, prefixes=PREFIXES)
     if not isinstance(solutions, QuerySolutions):
         raise TypeError(f"{query.path} is not a SELECT query")
     return solutions_as_rows(solutions)
@@ -143,6 +168,16 @@ def select(store: Store, query: NamedQuery | str, values: Mapping[str, object]) 
 def rows(store: Store, query: NamedQuery | str, /, **values: object) -> list[dict[str, Any]]:
     """The answer as plain values. Every row has every projected key; what is unbound is None."""
     return select(store, query, values)[1]
+
+
+def ask(store: Store, name: str, /, **values: object) -> list[dict[str, Any]]:
+    """The rows of any file of `queries/`, such as `walk/dependants`."""
+    return rows(store, _by_name(name), **values)
+
+
+@cache
+def _by_name(name: str) -> NamedQuery:
+    return load_query(QUERIES_DIR / f"{name}.rq")
 
 
 def _look_up(store: Store, parameter: Parameter | None, value: object) -> object:

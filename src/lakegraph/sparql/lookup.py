@@ -70,6 +70,8 @@ def check_fits(store: Store, parameter: Parameter, name: str, nodes: list[NamedN
 def _find_by_key(store: Store, kind: str, key: str) -> NamedNode:
     for predicate, value in ((_ID, key), (_FQN, normalise_fqn(key)), (_NAME, key)):
         found = [node for node in _subjects(store, predicate, value) if kind in _values(store, node, _KIND)]
+        # Another workspace's job may have the same id, and is named by its IRI.
+        found = [node for node in found if "other-workspace" not in _values(store, node, _STUB)] or found
         if len(found) == 1:
             return found[0]
         if found:

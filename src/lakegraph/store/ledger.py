@@ -1,7 +1,7 @@
 """One source's records during a scan, and their merge with what earlier scans knew."""
 
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from datetime import datetime
 from pathlib import Path
 
@@ -33,6 +33,7 @@ class Ledger:
         self._old_files = [f for f in previous.files if f.source == source] if previous else []
         self._old_coverage = [c for c in previous.coverage if c.source == source] if previous else []
         self._old_records: dict[str, dict[Key, Record]] = {}
+        self._outline: list[Record] | None = None
         self._lock = threading.RLock()
 
     def add(self, coverage: Coverage, lines: Mapping[Key, str], *, replaces: bool) -> None:
@@ -81,9 +82,16 @@ class Ledger:
                     self._inherit(file)
             self._old_records.clear()
 
-    def records(self) -> Iterator[Record]:
-        for file in self.files:
-            yield from read_records(self._scans_dir / file.path)
+    def records(self) -> list[Record]:
+        """One list for all the sources that build on this one, once it is final. None needs columns."""
+        with self._lock:
+            if self._outline is None:
+                self._outline = [
+                    {name: value for name, value in record.items() if name != "columns"}
+                    for file in self.files
+                    for record in read_records(self._scans_dir / file.path)
+                ]
+            return self._outline
 
     def _inherit(self, file: RecordFile) -> None:
         try:

@@ -1,0 +1,31 @@
+import argparse
+import os
+import platform
+from collections.abc import Iterable
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from benchmarks import answering, scanning
+from benchmarks.measure import Figure
+
+
+def report(title: str, figures: Iterable[Figure]) -> None:
+    print(f"\n{title}", flush=True)
+    for figure in figures:
+        print(figure, flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="make bench ARGS=")
+    parser.add_argument("--tables", type=int, default=20_000, help="the targets are set for 20,000")
+    tables = parser.parse_args().tables
+    print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}")
+    with TemporaryDirectory(prefix="lakegraph-bench-") as directory:
+        scratch = Path(directory)
+        report(f"scan --shallow, {tables:,} tables", scanning.shallow_scan(tables, scratch))
+        report(f"Answers, {tables:,} tables", answering.answers(scratch / "data"))
+        report("A first full scan of 1,800 tables and 200 views", scanning.first_deep_scan(scratch))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,91 @@
+"""Impact over HTTP, against a trivial query on the same server and a bare property path."""
+
+import random
+import re
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import httpx
+from pyoxigraph import Store
+
+from benchmarks.measure import Figure
+from lakegraph.analysis.cost import cost
+from lakegraph.analysis.orphans import orphans
+from lakegraph.graph.vocab import PREFIXES
+from lakegraph.scan.published import current_snapshot
+from lakegraph.settings import Settings
+
+_SAMPLE = 300
+_HUB = "silver.reference.calendar"
+_PATH = f'SELECT ?x {{ ?hub lg:fqn "{_HUB}" . LATERAL {{ ?hub (^lg:dependsOn|^lg:mayDependOn)+ ?x }} }}'
+
+
+def answers(data_dir: Path) -> Iterator[Figure]:
+    store = current_snapshot(Settings(data_dir=data_dir)).open()
+    names = sorted(_column(store, "SELECT ?x { [ a lg:Relation ; lg:fqn ?x ] }"))
+    with _served(data_dir) as client:
+
+        def ask() -> httpx.Response:
+            return client.get("/sparql", params={"query": "ASK {}"}).raise_for_status()
+
+        def impact(name: str) -> httpx.Response:
+            return client.get("/api/v1/impact", params={"asset": name}).raise_for_status()
+
+        ask(), impact(names[0])
+        trivial, small = [], []
+        for name in random.Random(0).sample(names, min(_SAMPLE, len(names))):
+            trivial.append(_seconds(ask))
+            start = time.perf_counter()
+            reply = impact(name)
+            seconds = time.perf_counter() - start
+            if (affected := len(reply.json()["affected"])) <= 500:
+                small.append((seconds, affected))
+        hub_size = len(impact(_HUB).json()["affected"])
+        hub = statistics.median(_seconds(lambda: impact(_HUB)) for _ in range(3))
+    path = statistics.median(_seconds(lambda: _column(store, _PATH)) for _ in range(4))
+
+    ours, baseline = _p95([seconds for seconds, _ in small]), _p95(trivial)
+    sizes = sorted(affected for _, affected in small)
+    spread = f"{len(small)} tables, median {statistics.median(sizes):.0f} and at most {sizes[-1]} affected"
+    yield Figure("impact p95 / ASK {} p95", ours / baseline, "x", 5, f"{_ms(ours, baseline)}; {spread}")
+    yield Figure(
+        "impact of the hub / bare path", hub / path, "x", 10, f"{_ms(hub, path)}; {hub_size:,} affected"
+    )
+    yield Figure("orphans, in process", _seconds(lambda: orphans(store)), "s")
+    yield Figure("cost, in process", _seconds(lambda: cost(store)), "s")
+
+
+@contextmanager
+def _served(data_dir: Path) -> Iterator[httpx.Client]:
+    command = [sys.executable, "-m", "lakegraph", "serve", "--port", "0", "--data-dir", str(data_dir)]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
+        try:
+            assert server.stderr
+            url = next(found[1] for line in server.stderr if (found := re.search(r"Serving on (\S+)", line)))
+            with httpx.Client(base_url=url, timeout=300, trust_env=False) as client:
+                yield client
+        finally:
+            server.terminate()
+
+
+def _column(store: Store, query: str) -> list[str]:
+    return [row["x"].value for row in store.query(query, prefixes=PREFIXES)]
+
+
+def _seconds(step: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    step()
+    return time.perf_counter() - start
+
+
+def _p95(values: list[float]) -> float:
+    return statistics.quantiles(values, n=20)[-1]
+
+
+def _ms(ours: float, baseline: float) -> str:
+    return f"{ours * 1000:,.1f} ms against {baseline * 1000:,.1f} ms"

@@ -1,0 +1,37 @@
+"""Running a step in a process of its own, so that its peak memory is its own."""
+
+import multiprocessing
+import resource
+import sys
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Figure:
+    what: str
+    value: float
+    unit: str = ""
+    at_most: float | None = None
+    baseline: str = ""
+
+    def __str__(self) -> str:
+        digits = 0 if isinstance(self.value, int) else 2
+        line = f"  {self.what:<46}{self.value:>12,.{digits}f} {self.unit:<4}"
+        if self.at_most is not None:
+            line += f" target <= {self.at_most:,g}: {'met' if self.value <= self.at_most else 'MISSED'}"
+        return f"{line}  ({self.baseline})" if self.baseline else line.rstrip()
+
+
+def isolated(step: Callable[..., T], *arguments: Any) -> T:
+    with ProcessPoolExecutor(1, mp_context=multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(step, *arguments).result()
+
+
+def peak_gib() -> float:
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return peak / 2**30 if sys.platform == "darwin" else peak / 2**20

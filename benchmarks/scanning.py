@@ -1,0 +1,73 @@
+"""A scan of the simulated company, against a bare bulk load of the triples that it gave."""
+
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from pyoxigraph import DefaultGraph, RdfFormat, Store
+
+from benchmarks.measure import Figure, isolated, peak_gib
+from lakegraph.connectors.scope import Scope
+from lakegraph.scan import run
+from lakegraph.settings import Settings
+from lakegraph.simulator import simulator_process
+from lakegraph.store.snapshot import Snapshot
+
+_BUILD_PHASES = ("load", "compact", "derive")
+
+
+def scan_company(tables: int, data_dir: Path, *, shallow: bool) -> tuple[run.ScanResult, float]:
+    """The result, and the scanning process's peak memory."""
+    with simulator_process(tables) as workspace:
+        credentials = {
+            "host": workspace.host,
+            "token": workspace.token,
+            "warehouse_id": workspace.warehouse_id,
+        }
+        return isolated(_scan, credentials, Settings(data_dir=data_dir, shallow=shallow))
+
+
+def shallow_scan(tables: int, scratch: Path) -> Iterator[Figure]:
+    result, memory = scan_company(tables, scratch / "data", shallow=True)
+    phases = result.seconds_by_phase
+    triples, bare = isolated(_bare_load, result.snapshot, scratch)
+    for phase, seconds in phases.items():
+        yield Figure(f"phase: {phase}", seconds, "s")
+    yield Figure("REST calls", result.manifest.rest_calls)
+    yield Figure("SQL statements", result.manifest.statements)
+    yield Figure("triples", triples)
+    yield Figure("bare bulk_load of them", bare, "s")
+    yield Figure("peak memory of the scan", memory, "GiB", 2.5)
+    build, whole = sum(phases[phase] for phase in _BUILD_PHASES), sum(phases.values())
+    yield Figure("records to snapshot / bulk_load", build / bare, "x", 4, f"{build:.1f} s")
+    yield Figure("whole scan / bulk_load", whole / bare, "x", 6, f"{whole:.1f} s")
+
+
+def first_deep_scan(scratch: Path) -> Iterator[Figure]:
+    result, _ = scan_company(2_000, scratch / "deep", shallow=False)
+    yield Figure(
+        "SQL statements", result.manifest.statements, "", 3_650, "Forge, counted from its code: 5,511"
+    )
+    yield Figure("REST calls", result.manifest.rest_calls)
+    yield Figure("whole scan", sum(result.seconds_by_phase.values()), "s")
+
+
+def _scan(credentials: dict[str, str], settings: Settings) -> tuple[run.ScanResult, float]:
+    result = run.scan(credentials, settings, Scope.parse([]), run.Progress())
+    # A scan that gave up on a source would look fast.
+    if broken := [
+        row for row in result.manifest.coverage if row.state in ("failed", "denied", "unavailable")
+    ]:
+        raise RuntimeError(f"The scan did not read everything: {broken[0]}")
+    return result, peak_gib()
+
+
+def _bare_load(snapshot: Snapshot, scratch: Path) -> tuple[int, float]:
+    dump = scratch / "graph.nt"
+    snapshot.open().dump(dump, RdfFormat.N_TRIPLES, from_graph=DefaultGraph())
+    start = time.perf_counter()
+    store = Store(str(scratch / "bare"))
+    store.bulk_load(path=dump, format=RdfFormat.N_TRIPLES)
+    seconds = time.perf_counter() - start
+    dump.unlink()
+    return len(store), seconds

@@ -1,0 +1,67 @@
+"""What limits any statement about who needs what."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from pyoxigraph import Store
+
+from lakegraph.analysis.basis import Basis, Gap, basis_of, coverage_gaps
+from lakegraph.analysis.labels import labels_of
+from lakegraph.sparql.catalogue import ask
+
+LINEAGE_SOURCES = ("table_lineage", "table_use")
+COLUMN_SOURCES = ("column_lineage", "column_use")
+# These say nothing of dependencies.
+_OTHER_SOURCES = ("billing_usage", "billed_writes", "delta", "grants", "keys", "table_tags", "column_tags")
+_MOST_ASSET_GAPS = 50
+
+
+@dataclass(frozen=True)
+class Sight:
+    basis: Basis
+    sees_all_reads: bool
+    source_gaps: list[Gap]
+    # By the IRI of the asset whose lineage goes on outside the graph.
+    cuts: dict[str, Gap]
+    lesser_gaps: list[Gap]
+    notes: list[str]
+
+    def gaps(self, cut_at: Collection[str] = (), *, of_columns: bool = False) -> list[Gap]:
+        sources = [gap for gap in self.source_gaps if of_columns or gap.source not in COLUMN_SOURCES]
+        return [*sources, *(gap for asset, gap in self.cuts.items() if asset in cut_at), *self.lesser_gaps]
+
+    def blindness(self, sources: Collection[str]) -> str | None:
+        """Why the absence of a read proves nothing, with the grant that would mend it."""
+        for gap in self.source_gaps:
+            if gap.source in sources:
+                grant = f" {' '.join(gap.grant.splitlines())}" if gap.grant else ""
+                return f"{gap.source} is {gap.state}: {gap.reason.rstrip('.')}.{grant}"
+        return None
+
+
+def sight_of(store: Store) -> Sight:
+    basis, [scan] = basis_of(store), ask(store, "internal/sight")
+    rows = ask(store, "internal/asset-gaps")
+    labels = labels_of(store, {row["asset"] for row in rows})
+    gaps = [
+        (row["asset"], Gap(row["source"], labels[row["asset"]].ref, row["state"], row["reason"]))
+        for row in rows
+    ]
+    # Coverage has the count of these, and `query gaps` has them all.
+    lesser = [gap for _, gap in gaps if gap.state != "lineage-cut"][:_MOST_ASSET_GAPS]
+    if "*" not in basis.scope.split(", "):
+        reason = "views elsewhere are known only where lineage shows them"
+        lesser.insert(0, Gap("scope", basis.scope, "partial", f"only this was scanned: {reason}"))
+    notes = []
+    if not scan["admin"]:
+        notes.append(
+            f"{basis.identity} is no workspace admin: jobs and dashboards hidden from it are not known."
+        )
+    return Sight(
+        basis=basis,
+        sees_all_reads=scan["sees_all_reads"],
+        source_gaps=[gap for gap in coverage_gaps(store) if gap.source not in _OTHER_SOURCES],
+        cuts={asset: gap for asset, gap in gaps if gap.state == "lineage-cut"},
+        lesser_gaps=lesser,
+        notes=notes,
+    )

@@ -1,0 +1,35 @@
+"""`/api/v1/impact` and `/api/v1/orphans`."""
+
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+from pyoxigraph import Store
+
+from lakegraph.analysis.impact import Impact, impact
+from lakegraph.analysis.orphans import Orphans, orphans
+from lakegraph.analysis.sight import Sight, sight_of
+from lakegraph.store.snapshot import Snapshot
+
+
+def router(snapshots: Callable[[], Snapshot]) -> APIRouter:
+    routes = APIRouter(prefix="/api/v1", tags=["Answers"])
+
+    @lru_cache(maxsize=1)
+    def opened(snapshot: Snapshot) -> tuple[Store, Sight]:
+        store = snapshot.open()
+        return store, sight_of(store)
+
+    @routes.get("/impact", summary="What breaks if this asset or column goes?")
+    def get_impact(
+        asset: Annotated[str, Query(description="An fqn, a type with an id or name (job:42), or an IRI.")],
+    ) -> Impact:
+        store, sight = opened(snapshots())
+        return impact(store, asset, sight)
+
+    @routes.get("/orphans", summary="Which tables does nothing use?")
+    def get_orphans() -> Orphans:
+        return orphans(opened(snapshots())[0])
+
+    return routes

@@ -1,0 +1,35 @@
+"""What closes every answer in the terminal: its gaps, its notes and its basis."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from lakegraph.cli.output import say
+
+if TYPE_CHECKING:
+    from lakegraph.analysis.basis import Basis, Gap
+
+_MOST_GAPS = 8
+
+
+def print_footer(gaps: Sequence["Gap"], notes: Sequence[str], basis: "Basis") -> None:
+    if gaps:
+        say("\nWhat could not be seen", "bold")
+    for gap in gaps[:_MOST_GAPS]:
+        place = "" if gap.scope == "*" else f" in {gap.scope}"
+        say(f"  {gap.source}{place}: {gap.state}: {gap.reason}", "yellow")
+    say_how_many_more(len(gaps), _MOST_GAPS)
+    for grant in dict.fromkeys(line for gap in gaps[:_MOST_GAPS] for line in (gap.grant or "").splitlines()):
+        say(f"    {grant}")
+    scope = "the whole workspace" if basis.scope == "*" else basis.scope
+    when = basis.clock[:16].replace("T", " ")
+    say("")
+    for line in (
+        *notes,
+        f"From the scan of {scope} at {when} UTC, with a window of {basis.window_days} days.",
+    ):
+        say(line, "dim")
+
+
+def say_how_many_more(total: int, shown: int) -> None:
+    if total > shown:
+        say(f"  … and {total - shown:,} more, which --format json lists", "dim")

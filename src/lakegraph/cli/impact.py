@@ -1,0 +1,112 @@
+"""`lakegraph impact`."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from rich.text import Text
+
+from lakegraph.cli.answer_footer import print_footer, say_how_many_more
+from lakegraph.cli.common import (
+    DataDirOption,
+    Format,
+    FormatOption,
+    LimitOption,
+    ProfileOption,
+    current_snapshot,
+    settings_from,
+)
+from lakegraph.cli.output import note, plain, print_json, print_rows, results_console, say, warn
+
+if TYPE_CHECKING:
+    from lakegraph.analysis.impact import Affected, Impact
+
+_CSV_COLUMNS = ("fqn", "name", "type", "depth", "certainty", "path", "owner", "edge", "origin", "last_seen")
+_VERDICT_STYLES = {"breaks": "bold red", "no-use-observed": "bold green", "unknown": "bold yellow"}
+_DEEPEST_INDENT = 12
+
+
+def impact(
+    asset: Annotated[
+        str, typer.Argument(help="An fqn (of a column too), a type with an id or name (job:42), or an IRI.")
+    ],
+    limit: LimitOption = 60,
+    format: FormatOption = Format.TABLE,
+    data_dir: DataDirOption = None,
+    profile: ProfileOption = None,
+) -> None:
+    """Show what breaks if an asset or a column goes."""
+    from lakegraph.analysis.impact import impact
+
+    answer = impact(current_snapshot(settings_from(data_dir, profile)).open(), asset)
+    if format is Format.JSON:
+        print_json(asdict(answer))
+    elif format is Format.CSV:
+        print_rows(
+            _CSV_COLUMNS, ({**vars(each), "path": " > ".join(each.path)} for each in answer.affected), format
+        )
+        # No rows is not the verdict: a table that only a BI tool reads has none.
+        (warn if answer.verdict == "unknown" else note)(f"{answer.verdict}: {answer.reason}")
+    else:
+        _print_for_people(answer, limit)
+
+
+def _print_for_people(answer: "Impact", limit: int) -> None:
+    console = results_console()
+    verdict = plain(answer.verdict, _VERDICT_STYLES[answer.verdict])
+    console.print(Text.assemble(plain(answer.asset, "bold"), f" ({answer.type}): ", verdict), soft_wrap=True)
+    say(answer.reason)
+    if answer.affected:
+        kinds = Counter(each.type for each in answer.affected).most_common()
+        say(f"\nAffected: {', '.join(f'{count:,} {kind}' for kind, count in kinds)}", "bold")
+        # They come certain first and nearest first, so what is shown has its parents shown.
+        for line in _tree(answer.affected[:limit]):
+            console.print(line, soft_wrap=True)
+        say_how_many_more(len(answer.affected), limit)
+    sections = {
+        "Readers that are no asset": [
+            f"{reader.name} read {reader.reads} on {reader.last_read[:10]}" for reader in answer.readers
+        ],
+        "Use the table, columns unknown": [
+            f"{reader.name}{f' ({reader.type})' if reader.type else ''} reads {reader.reads}"
+            for reader in answer.columns_unknown
+        ],
+        "Written by": [f"{writer.name} ({writer.ref})" for writer in answer.writers],
+        "Contains": [f"{label.ref} ({label.type})" for label in answer.contains],
+    }
+    for title, lines in sections.items():
+        if lines:
+            say(f"\n{title}", "bold")
+            say("\n".join(f"  {line}" for line in lines[:limit]))
+            say_how_many_more(len(lines), limit)
+    print_footer(answer.gaps, answer.notes, answer.basis)
+
+
+def _tree(affected: Sequence["Affected"]) -> Iterator[Text]:
+    children = defaultdict(list)
+    for each in affected:
+        children[each.path[-2]].append(each)
+    for root in sorted(children.keys() - {each.ref for each in affected}):
+        yield plain(root)
+        pending = _branches(children.pop(root), "")
+        while pending:
+            each, indent, is_last = pending.pop()
+            yield Text.assemble((indent + ("└─ " if is_last else "├─ "), "dim"), _line(each))
+            deeper = indent + ("   " if is_last else "│  ") * (each.depth < _DEEPEST_INDENT)
+            pending += _branches(children.pop(each.ref, []), deeper)
+
+
+def _branches(siblings: list["Affected"], indent: str) -> list[tuple["Affected", str, bool]]:
+    return [(each, indent, each is siblings[-1]) for each in reversed(siblings)]
+
+
+def _line(each: "Affected") -> Text:
+    seen = each.last_seen and f"seen {each.last_seen[:10]}"
+    details = (each.type, each.stub, each.owner, each.origin if each.origin != "observed" else None, seen)
+    return Text.assemble(
+        plain(each.fqn or each.name),
+        ("" if each.certainty == "certain" else " (possible)", "yellow"),
+        plain(f"  {' · '.join(filter(None, details))}", "dim"),
+    )
