@@ -18,10 +18,12 @@ def report(title: str, figures: Iterable[Figure]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="make bench ARGS=")
     parser.add_argument("--tables", type=int, default=20_000, help="the targets are set for 20,000")
-    tables = parser.parse_args().tables
+    parser.add_argument("--keep", type=Path, help="an empty folder to leave the scans in, for profiling")
+    options = parser.parse_args()
+    tables = options.tables
     print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}")
     with TemporaryDirectory(prefix="lakegraph-bench-") as directory:
-        scratch = Path(directory)
+        scratch = options.keep or Path(directory)
         report(f"scan --shallow, {tables:,} tables", scanning.shallow_scan(tables, scratch))
         report(f"Answers, {tables:,} tables", answering.answers(scratch / "data"))
         report("A first full scan of 1,800 tables and 200 views", scanning.first_deep_scan(scratch))

@@ -16,11 +16,11 @@ from tests.support.scanning import Graph, Workspace
 from tests.support.serving import serving
 
 NIGHTLY = {"quartz_cron_expression": "0 0 2 * * ?"}
-IN_USE = """read_by_spark read_elsewhere read_by_path behind_read_view read_by_scanner on_dashboard in_genie indexed
-    behind_dashboard_view quarterly_job quarterly_person yearly_job feeds_used used exported watched
+IN_USE = """read_by_spark read_elsewhere read_by_path behind_read_view read_by_scanner on_dashboard
+    in_genie indexed behind_dashboard_view quarterly_job quarterly_person yearly_job feeds_used used exported watched
     behind_unknown_view""".split()
-ORPHANS = """refreshed never_touched read_long_ago self_feeding dead_1 dead_2 dead_3 behind_unused_view loop_a loop_b
-    paused_job dropped_from_job""".split()
+ORPHANS = """refreshed never_touched read_long_ago self_feeding dead_1 dead_2 dead_3 behind_unused_view
+    loop_a loop_b paused_job dropped_from_job""".split()
 
 
 def estate_of_cases():

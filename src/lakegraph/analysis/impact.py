@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Literal
 
@@ -162,8 +162,10 @@ class _Inquiry:
         def affected(route: Route) -> Affected:
             label = self.labels[route.asset]
             why = evidence.get((route.before.asset if route.before else "", route.asset), {})
+            if route.asset in owners:
+                label = replace(label, owner=owners[route.asset])
             return Affected(
-                **vars(label) | {"owner": owners.get(route.asset, label.owner)},
+                **vars(label),
                 depth=route.depth,
                 certainty="certain" if route.asset in reach.certain else "possible",
                 path=[refs[asset] for asset in route.assets()][::-1],

@@ -67,7 +67,7 @@ def _start(ask: Ask, asset: str) -> Reach:
     while holders := ask("walk/holder", column=asset):
         if holders[0]["is_relation"]:
             columns = [asset, *(row["field"] for row in ask("walk/stub-columns", column=asset))]
-            return Reach(columns, dict.fromkeys(columns, holders[0]["holder"]))
+            return Reach(columns, dict.fromkeys(columns, str(holders[0]["holder"])))
         asset = holders[0]["holder"]
     return Reach([asset, *(row["asset"] for row in ask("walk/contents", container=asset))])
 
