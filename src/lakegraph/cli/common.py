@@ -27,6 +27,15 @@ ProfileOption = Annotated[
     str | None, typer.Option("--profile", help="The Databricks profile to use.", show_default=False)
 ]
 FormatOption = Annotated[Format, typer.Option("--format", case_sensitive=False, help="How to print results.")]
+ScanOption = Annotated[
+    str | None,
+    typer.Option(
+        "--scan",
+        metavar="SCAN",
+        help="Answer from a kept scan: its id or number, latest, previous or a date.",
+        show_default=False,
+    ),
+]
 LimitOption = Annotated[
     int, typer.Option("--limit", min=1, help="Rows shown of each list; JSON and CSV have all.")
 ]
@@ -38,7 +47,9 @@ def settings_from(data_dir: Path | None, profile: str | None) -> "Settings":
     return load_settings(data_dir, profile)
 
 
-def current_snapshot(settings: "Settings") -> "Snapshot":
+def current_snapshot(settings: "Settings", scan: str | None = None) -> "Snapshot":
+    """Or that of the scan that `--scan` names."""
+    from lakegraph.scan.history import snapshot_of
     from lakegraph.scan.published import current_snapshot
 
-    return current_snapshot(settings)
+    return current_snapshot(settings) if scan is None else snapshot_of(settings, scan)

@@ -2,7 +2,7 @@
 
 import logging
 import shutil
-from functools import cache
+from functools import cache, lru_cache
 from hashlib import blake2b
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -35,25 +35,34 @@ def builder_version() -> str:
 
 
 def current_snapshot(settings: Settings) -> Snapshot:
-    store = choose_workspace(settings.data_dir, settings.profile)
+    return published_snapshot(choose_workspace(settings.data_dir, settings.profile))
+
+
+def published_snapshot(store: WorkspaceStore) -> Snapshot:
     if snapshot := _usable_snapshot(store):
         return snapshot
     with store.writing(wait=True):
         if snapshot := _usable_snapshot(store):
             return snapshot
-        if not (published := store.published()):
+        if not (published := store.published_or_latest()):
             raise NoSnapshot(f"There is no scan in {store.directory}. Run `lakegraph scan`.")
-        log.warning("The graph is missing or was built by another version. Rebuilding it from its records.")
+        log.warning("The graph is lost or was built by another version. Rebuilding it from its records.")
         return build_and_publish(store, store.manifest(published.scan_id))
 
 
-def build_and_publish(store: WorkspaceStore, manifest: Manifest, phases: "Phases | None" = None) -> Snapshot:
+def build_snapshot(
+    store: WorkspaceStore, manifest: Manifest, snapshot: Snapshot, phases: "Phases | None" = None
+) -> None:
     from lakegraph.graph.build import Phases, build_store
     from lakegraph.scan.mapping import ScanMapping
 
+    build_store(ScanMapping(manifest, store.scans_dir).triples(), snapshot.graph_dir, phases or Phases())
+
+
+def build_and_publish(store: WorkspaceStore, manifest: Manifest, phases: "Phases | None" = None) -> Snapshot:
     snapshot = store.new_snapshot(manifest.scan_id)
     try:
-        build_store(ScanMapping(manifest, store.scans_dir).triples(), snapshot.graph_dir, phases or Phases())
+        build_snapshot(store, manifest, snapshot, phases)
     except BaseException:
         shutil.rmtree(snapshot.directory, ignore_errors=True)
         raise
@@ -62,8 +71,22 @@ def build_and_publish(store: WorkspaceStore, manifest: Manifest, phases: "Phases
 
 
 def _usable_snapshot(store: WorkspaceStore) -> Snapshot | None:
-    published = store.published()
+    published = store.published_or_latest()
     if not published or published.built_with != builder_version():
         return None
     snapshot = store.snapshot(published.snapshot)
-    return snapshot if (snapshot.graph_dir / "CURRENT").exists() else None
+    return snapshot if is_readable(snapshot) else None
+
+
+def is_readable(snapshot: Snapshot) -> bool:
+    try:
+        _open_once(snapshot, (snapshot.graph_dir / "CURRENT").stat().st_mtime_ns)
+    except (OSError, RuntimeError):
+        return False
+    return True
+
+
+@lru_cache(maxsize=32)
+def _open_once(snapshot: Snapshot, _written_at: int) -> None:
+    """Opening takes longer than most answers, and a server asks for its snapshot at each request."""
+    next(iter(snapshot.open()), None)

@@ -3,7 +3,7 @@
 import secrets
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -14,8 +14,11 @@ from filelock import FileLock, Timeout
 from lakegraph.errors import BadInput, NoSnapshot
 from lakegraph.profiles import configured_host
 from lakegraph.store.files import Damaged, read_versioned, write_versioned
+from lakegraph.store.graph_cache import GraphCache
 from lakegraph.store.manifest import Manifest
 from lakegraph.store.snapshot import Snapshot
+
+_BUILT_WITH = "built-with"
 
 
 @dataclass(frozen=True)
@@ -45,13 +48,40 @@ class WorkspaceStore:
     def pointer(self) -> Path:
         return self.directory / "current.json"
 
+    @property
+    def aside_dir(self) -> Path:
+        """Scans that were unpacked beside this workspace's own, each in a store of its own."""
+        return self.directory / "unpacked"
+
+    @property
+    def graph_cache(self) -> GraphCache:
+        return GraphCache(self.directory / "history")
+
     def published(self) -> Published | None:
         if not self.pointer.exists():
             return None
+        with suppress(TypeError):
+            published = Published(**read_versioned(self.pointer))
+            if isinstance(published.scan_id, str) and isinstance(published.snapshot, str):
+                return published
+        raise Damaged(f"{self.pointer} is damaged. Run `lakegraph scan` again.")
+
+    def published_or_latest(self) -> Published | None:
+        """If the pointer is damaged, the latest scan stands in, as one whose graph must be built."""
         try:
-            return Published(**read_versioned(self.pointer))
-        except TypeError:
-            raise Damaged(f"{self.pointer} is damaged. Run `lakegraph scan` again.") from None
+            return self.published()
+        except Damaged:
+            if not (manifest := self.latest_manifest()):
+                raise
+            return Published(manifest.scan_id, "", "", manifest.identity.host, manifest.identity.profile)
+
+    def outgoing_snapshot(self, scan_id: str, built_with: str) -> Snapshot | None:
+        """The snapshot that was published for this scan, if it is still here."""
+        for stamp in self.directory.glob(f"snapshots/{scan_id}-*/{_BUILT_WITH}"):
+            with suppress(OSError):
+                if stamp.read_bytes() == built_with.encode():
+                    return Snapshot(stamp.parent)
+        return None
 
     def snapshot(self, name: str) -> Snapshot:
         return Snapshot(self.directory / "snapshots" / name)
@@ -108,6 +138,11 @@ class WorkspaceStore:
         now = Published(
             manifest.scan_id, snapshot.directory.name, built_with, identity.host, identity.profile
         )
+        # A scan that was killed before it was published is no part of history. Its records may be inherited.
+        for scan_id in self.scan_ids():
+            if before and before.scan_id < scan_id < now.scan_id:
+                self.manifest_path(scan_id).unlink()
+        (snapshot.directory / _BUILT_WITH).write_bytes(built_with.encode())
         write_versioned(self.pointer, vars(now))
         # The one before stays, for readers that are still in the middle of a query.
         in_use = {now.snapshot, before.snapshot if before else None}
@@ -129,6 +164,7 @@ class WorkspaceStore:
                 path.unlink()
             if not any(directory.iterdir()):
                 directory.rmdir()
+        self.graph_cache.keep_only(self.scan_ids())
 
 
 def choose_workspace(data_dir: Path, profile: str | None) -> WorkspaceStore:
@@ -140,7 +176,7 @@ def choose_workspace(data_dir: Path, profile: str | None) -> WorkspaceStore:
         )
     if len(stores) == 1 and not profile:
         return stores[0]
-    scanned = {store: published for store in stores if (published := store.published())}
+    scanned = {store: published for store in stores if (published := store.published_or_latest())}
     host = configured_host(profile)
     matches = [store for store, published in scanned.items() if published.host == host]
     if profile and not host:
