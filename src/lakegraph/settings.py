@@ -33,9 +33,11 @@ class Settings(BaseSettings):
         validation_alias=AliasChoices("LAKEGRAPH_PROFILE", "DATABRICKS_CONFIG_PROFILE", "DATABRICKS_PROFILE"),
     )
 
+    config: Path | None = None
+
     catalogs: str = Field(default="", validation_alias=_also_lattice("CATALOGS"))
     window_days: int = Field(default=30, ge=1, le=365)
-    lookback_days: int = Field(default=365, ge=1, le=3650)
+    lookback_days: int = Field(default=365, ge=30, le=3650)
     lineage_depth: int = Field(default=3, ge=0)
     concurrency: int = Field(default=8, ge=1, le=20)
     source_deadline: float = Field(default=900, gt=0, le=86_400)
@@ -76,4 +78,6 @@ def load_settings(data_dir: Path | None = None, profile: str | None = None) -> S
         name = str(problem["loc"][0]).upper()
         variable = name if name.startswith(("LAKEGRAPH_", "LATTICE_")) else f"LAKEGRAPH_{name}"
         raise BadInput(f"{variable} is {problem['input']!r}. {problem['msg']}.") from None
+    if settings.lookback_days < settings.window_days:
+        raise BadInput("LAKEGRAPH_LOOKBACK_DAYS must not be shorter than LAKEGRAPH_WINDOW_DAYS.")
     return settings.model_copy(update={"profile": profile}) if profile else settings

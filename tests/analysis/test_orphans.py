@@ -6,9 +6,11 @@ import json
 
 import httpx
 import pytest
+from pyoxigraph import Store
 
 from lakegraph.analysis.impact import impact
 from lakegraph.analysis.orphans import orphans
+from lakegraph.graph.vocab import PREFIXES
 from lakegraph.scan.published import current_snapshot
 from lakegraph.settings import Settings
 from lakegraph.simulator import Estate, Simulator
@@ -109,7 +111,7 @@ def test_each_table_gets_the_status_that_its_name_says(scanned):
     )
 
 
-def test_orphans_are_ranked_by_cost_with_their_evidence(answer):
+def test_orphans_are_ranked_by_cost_with_their_evidence(scanned, answer):
     # Job 1 cost 100 and wrote one table; job 2 cost 60 and wrote two.
     assert [(short(each.fqn), each.cost) for each in answer.orphans[:3]] == [
         ("refreshed", 100),
@@ -125,8 +127,9 @@ def test_orphans_are_ranked_by_cost_with_their_evidence(answer):
         "owner@example.com",
     )
     assert [writer.name for writer in first.writers] == ["Refresh"]
+    begins = scanned[0].simulator.estate.ago(242).date()
     assert first.evidence == [
-        "Not read in 365 days of lineage.",
+        f"Not read since lineage begins, on {begins}.",
         "Nothing needs it.",
         "Still written by Refresh.",
     ]
@@ -266,6 +269,24 @@ def test_a_view_passes_on_reads_that_lineage_did_not_record_for_its_table(estate
         "c.s.stored": 2,
         "c.s.behind_materialized": 0,
     }
+
+
+def test_lineage_that_began_lately_or_has_stopped_is_pointed_out(estate, workspace, answer):
+    estate.table("c.s.t")
+    estate.lineage("c.s.t", days_ago=10)
+    estate.admin = False
+
+    store = workspace.scan(shallow=True).store
+    notes = orphans(store).notes
+    # A scan's own statements leave lineage, so silence has to be written into a copy of the graph.
+    silent = Store()
+    silent.extend(quad for quad in store if not quad.predicate.value.endswith("#eventsUntil"))
+    silent.update("INSERT { ?c lg:eventsUntil ?from } WHERE { ?c lg:eventsFrom ?from }", prefixes=PREFIXES)
+
+    assert notes[0].startswith(f"Lineage begins on {estate.ago(10).date()}, inside the window")
+    assert "no workspace admin" in notes[-1]
+    assert orphans(silent).notes[1].startswith(f"Lineage ends on {estate.ago(10).date()}")
+    assert answer.notes == []
 
 
 def test_the_demos_planted_cases(demo_snapshot):

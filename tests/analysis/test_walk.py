@@ -8,11 +8,14 @@ from hypothesis import strategies as st
 from pyoxigraph import RdfFormat, Store
 
 from lakegraph.analysis.impact import impact
+from lakegraph.graph.derivation import Step
+from lakegraph.knowledge import QUERIES_DIR
 from lakegraph.sparql.catalogue import rows
 from tests.support.graphs import TURTLE_PREFIXES
 
 SCAN = """[] a lg:Scan ; lg:scanId "1" ; lg:clock "2026-01-01T00:00:00Z"^^xsd:dateTime ; lg:scope "*" ;
     lg:scannedAs "me" ; lg:windowDays 30 ; lg:lookbackDays 365 ; lg:seesAllReads true ."""
+STEP_INDEX = Step.read(QUERIES_DIR / "derive" / "34-step-index.rq")
 edges = st.sets(st.tuples(st.integers(0, 11), st.integers(0, 11)), max_size=25)
 
 
@@ -22,6 +25,7 @@ def store_of(count, certain, possible):
         lines += [f"<urn:t:{dependant}> lg:{predicate} <urn:t:{needed}> ." for needed, dependant in pairs]
     store = Store()
     store.load("\n".join([TURTLE_PREFIXES, SCAN, *lines]), RdfFormat.TURTLE)
+    store.load(STEP_INDEX.run(store), RdfFormat.N_TRIPLES)
     return store
 
 

@@ -1,12 +1,13 @@
 """Telling the readers that use a column from those whose columns are not known."""
 
+from functools import partial
 from typing import Any
 
 from pyoxigraph import Store
 
 from lakegraph.analysis.labels import labels_of
 from lakegraph.sparql.catalogue import ask
-from lakegraph.sparql.walk import Reach
+from lakegraph.sparql.walk import Reach, dependants
 
 Row = dict[str, Any]
 
@@ -22,9 +23,9 @@ def sort_readers(store: Store, table: str, reach: Reach) -> tuple[list[Row], lis
     # A read through a view uses what the view uses, so the view answers for it.
     candidates = [read for read in reads if read["is_direct"] and not read["by"]]
     candidates += [
-        {"asset": step["here"], "by": step["there"], "reader": None}
-        for step in ask(store, "walk/dependants", here=tables)
-        if step["certain"] and step["there"] not in reach.certain
+        {"asset": here, "by": step.there, "reader": None}
+        for here, step in dependants(partial(ask, store), tables)
+        if step.certainty == "certain" and step.there not in reach.certain
     ]
     unsure = {(row["asset"], row["by"] or row["reader"]): row for row in candidates}
     return (

@@ -4,18 +4,19 @@ from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import partial
+from operator import attrgetter
 from typing import Any, Literal
 
 from pyoxigraph import Store
 
 from lakegraph.analysis.basis import Basis, Gap
 from lakegraph.analysis.column_readers import sort_readers
-from lakegraph.analysis.labels import Label, labels_of
+from lakegraph.analysis.labels import Label, indexed_label, labels_of
 from lakegraph.analysis.sight import COLUMN_SOURCES, LINEAGE_SOURCES, Sight, sight_of
 from lakegraph.errors import BadInput
 from lakegraph.sparql.catalogue import ask
 from lakegraph.sparql.lookup import find_asset
-from lakegraph.sparql.walk import Reach, Route, walk
+from lakegraph.sparql.walk import Route, walk
 
 Verdict = Literal["breaks", "no-use-observed", "unknown"]
 Row = dict[str, Any]
@@ -23,7 +24,6 @@ Row = dict[str, Any]
 _CONTAINERS = ("Catalog", "ForeignCatalog", "Schema")
 _SEEN_BY_LINEAGE = (*_CONTAINERS, "Table", "View", "MaterializedView", "StreamingTable", "Column")
 _LISTINGS = ("catalogs", "schemas", "tables", "volumes", "models", "functions")
-_STRONGEST_FIRST = ("declared", "parsed", "observed", "inferred")
 _FILTER_NOTE = "Column lineage does not record a column that a job only filters or joins on."
 
 
@@ -96,7 +96,9 @@ def _subject(store: Store, reference: str) -> Label:
 class _Inquiry:
     def __init__(self, store: Store, subject: Label, sight: Sight) -> None:
         self.store, self.subject, self.sight = store, subject, sight
-        self.reach = walk(partial(ask, store), subject.iri)
+        self.reach = walk(
+            partial(ask, store), subject.iri, is_plain=subject.type not in (*_CONTAINERS, "Column")
+        )
         self.starts = self.reach.starts
         self.is_column = subject.type == "Column"
         self.contents = [] if self.is_column else self.starts[1:]
@@ -111,25 +113,29 @@ class _Inquiry:
             self.reads, self.unsure = sort_readers(store, self.dropped[0], self.reach)
         others = [row["other"] for rows in self.facts.values() for row in rows]
         others += [row[name] for row in (*self.reads, *self.unsure) for name in ("asset", "by")]
-        wanted = {
-            *self.starts,
-            *self.dropped,
-            *self.reach.certain,
-            *self.reach.possible,
-            *filter(None, others),
+        self.routes = self.reach.certain | self.reach.possible
+        self.labels = {
+            iri: indexed_label(route.step) for iri, route in self.routes.items() if route.step.label
         }
-        self.labels = labels_of(store, wanted)
+        self.labels[subject.iri] = subject
+        if (
+            unlabelled := {*self.starts, *self.dropped, *self.routes, *filter(None, others)}
+            - self.labels.keys()
+        ):
+            self.labels |= labels_of(store, unlabelled)
 
     def answer(self) -> Impact:
-        labels, reach = self.labels, self.reach
+        labels = self.labels
         verdict, reason = self._verdict()
-        on_the_way = {*self.dropped, *reach.certain, *reach.possible}
+        on_the_way = {*self.dropped, *self.routes}
         return Impact(
             asset=self.subject.ref,
             type=self.subject.type,
             verdict=verdict,
             reason=reason,
-            affected=self._affected(reach),
+            affected=sorted(
+                map(self._affected, self.routes.values()), key=attrgetter("certainty", "depth", "ref")
+            ),
             readers=[
                 Reader(
                     row["reader"],
@@ -149,32 +155,20 @@ class _Inquiry:
             basis=self.sight.basis,
         )
 
-    def _affected(self, reach: Reach) -> list[Affected]:
-        routes = reach.certain | reach.possible
-        evidence = _best_evidence(
-            self.store, {route.before.asset for route in routes.values() if route.before}
+    def _affected(self, route: Route) -> Affected:
+        step, labels = route.step, self.labels
+        label = labels[step.there]
+        if table := self.reach.holders.get(step.there):
+            label = replace(label, owner=labels[table].owner)
+        return Affected(
+            **vars(label),
+            depth=route.depth,
+            certainty="certain" if step.there in self.reach.certain else "possible",
+            path=[labels[asset].ref for asset in route.assets()][::-1],
+            edge=step.edge or None,
+            origin=step.origin or None,
+            last_seen=step.last_seen or None,
         )
-        refs = {iri: label.ref for iri, label in self.labels.items()}
-        owners = {
-            column: self.labels[table].owner for column, table in reach.holders.items() if table in refs
-        }
-
-        def affected(route: Route) -> Affected:
-            label = self.labels[route.asset]
-            why = evidence.get((route.before.asset if route.before else "", route.asset), {})
-            if route.asset in owners:
-                label = replace(label, owner=owners[route.asset])
-            return Affected(
-                **vars(label),
-                depth=route.depth,
-                certainty="certain" if route.asset in reach.certain else "possible",
-                path=[refs[asset] for asset in route.assets()][::-1],
-                edge=why.get("edge", "").rpartition("#")[2] or None,
-                origin=why.get("origin"),
-                last_seen=why.get("last_seen"),
-            )
-
-        return sorted(map(affected, routes.values()), key=lambda each: (each.certainty, each.depth, each.ref))
 
     def _verdict(self) -> tuple[Verdict, str]:
         if uses := self._signs_of_use():
@@ -245,18 +239,6 @@ class _Inquiry:
         if asset := self.labels.get(row["by"]):
             return UnknownColumns(asset.name, asset.type, asset.ref, table)
         return UnknownColumns(row["reader"], None, None, table)
-
-
-def _best_evidence(store: Store, needed: Collection[str]) -> dict[tuple[str, str], Row]:
-    """For each step: the strongest origin, and the last time that lineage saw it at all."""
-    best: dict[tuple[str, str], Row] = {}
-    rows = ask(store, "impact/evidence", needed=list(needed))
-    rows.sort(key=lambda row: (row["edge"].endswith("writesTo"), _STRONGEST_FIRST.index(row["origin"])))
-    for row in rows:
-        kept = best.setdefault((row["needed"], row["dependant"]), row)
-        if row["edge"] == kept["edge"] and row["last_seen"]:
-            kept["last_seen"] = max(row["last_seen"], kept["last_seen"] or "")
-    return best
 
 
 def _overlap(scope: str, name: str) -> bool:

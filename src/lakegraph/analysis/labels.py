@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pyoxigraph import Store
 
 from lakegraph.sparql.catalogue import ask
+from lakegraph.sparql.walk import Step
 
 _KNOWN_BY_NAME = ("App", "Database", "ServingEndpoint", "StoragePath")
 
@@ -24,13 +25,16 @@ class Label:
 
 
 def labels_of(store: Store, iris: Iterable[str]) -> dict[str, Label]:
-    found = {}
-    for row in ask(store, "internal/labels", asset=list(iris)):
-        kind = row["type"] or "Column"
-        key = row["name"] if kind in _KNOWN_BY_NAME else row["id"]
-        # Another workspace's job may have the id of one of ours.
-        ref = row["fqn"] or (row["asset"] if row["stub"] == "other-workspace" else f"{kind.lower()}:{key}")
-        found[row["asset"]] = Label(
-            ref, row["fqn"], row["name"], kind, row["owner"], row["stub"], row["asset"]
-        )
-    return found
+    return {row["asset"]: _label(*row.values()) for row in ask(store, "internal/labels", asset=list(iris))}
+
+
+def indexed_label(step: Step) -> Label:
+    return _label(step.there, *step.label.split("\t", 5))
+
+
+def _label(iri: str, kind: str, fqn: str, id_: str, owner: str, stub: str, name: str) -> Label:
+    kind = kind or "Column"
+    key = name if kind in _KNOWN_BY_NAME else id_
+    # Another workspace's job may have the id of one of ours.
+    ref = fqn or (iri if stub == "other-workspace" else f"{kind.lower()}:{key}")
+    return Label(ref, fqn or None, name, kind, owner or None, stub or None, iri)

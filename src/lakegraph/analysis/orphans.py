@@ -81,7 +81,7 @@ def orphans(store: Store) -> Orphans:
     def described(row: Row) -> Orphan:
         iri = row["iri"]
         writers, fed = linked(iri, "writer"), chain(iri, "feeds")
-        evidence = _evidence(row, writers, fed, sight.basis)
+        evidence = _evidence(row, writers, fed, sight.events_from)
         del row["table_type"]
         row["cost"] = ledger.known(round(row["cost"] or 0.0, 2))
         return Orphan(
@@ -107,12 +107,11 @@ def orphans(store: Store) -> Orphans:
     )
 
 
-def _evidence(row: Row, writers: list[Label], fed: list[str], basis: Basis) -> list[str]:
+def _evidence(row: Row, writers: list[Label], fed: list[str], events_from: str | None) -> list[str]:
     last_read = row["last_read"]
+    never = f"Not read since lineage begins, on {events_from[:10]}." if events_from else "Lineage is empty."
     statements = [
-        f"Last read on {last_read[:10]}."
-        if last_read
-        else f"Not read in {basis.lookback_days} days of lineage.",
+        f"Last read on {last_read[:10]}." if last_read else never,
         f"All that it feeds is unused: {', '.join(fed[:3])}{', …' * (len(fed) > 3)}."
         if fed
         else "Nothing needs it.",

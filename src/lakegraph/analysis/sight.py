@@ -2,6 +2,8 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
 
 from pyoxigraph import Store
 
@@ -14,12 +16,14 @@ COLUMN_SOURCES = ("column_lineage", "column_use")
 # These say nothing of dependencies.
 _OTHER_SOURCES = ("billing_usage", "billed_writes", "delta", "grants", "keys", "table_tags", "column_tags")
 _MOST_ASSET_GAPS = 50
+_LONGEST_SILENCE_DAYS = 3
 
 
 @dataclass(frozen=True)
 class Sight:
     basis: Basis
     sees_all_reads: bool
+    events_from: str | None
     source_gaps: list[Gap]
     # By the IRI of the asset whose lineage goes on outside the graph.
     cuts: dict[str, Gap]
@@ -52,7 +56,7 @@ def sight_of(store: Store) -> Sight:
     if "*" not in basis.scope.split(", "):
         reason = "views elsewhere are known only where lineage shows them"
         lesser.insert(0, Gap("scope", basis.scope, "partial", f"only this was scanned: {reason}"))
-    notes = []
+    notes = _doubts_about_lineage(scan, basis) if scan["sees_all_reads"] else []
     if not scan["admin"]:
         notes.append(
             f"{basis.identity} is no workspace admin: jobs and dashboards hidden from it are not known."
@@ -60,8 +64,23 @@ def sight_of(store: Store) -> Sight:
     return Sight(
         basis=basis,
         sees_all_reads=scan["sees_all_reads"],
+        events_from=scan["events_from"],
         source_gaps=[gap for gap in coverage_gaps(store) if gap.source not in _OTHER_SOURCES],
         cuts={asset: gap for asset, gap in gaps if gap.state == "lineage-cut"},
         lesser_gaps=lesser,
         notes=notes,
     )
+
+
+def _doubts_about_lineage(scan: dict[str, Any], basis: Basis) -> list[str]:
+    """A lineage table that was enabled lately, or has stopped filling, reads without any error."""
+    if not scan["events_from"]:
+        return ["Table lineage holds no event at all. Check that it is being recorded."]
+    clock = datetime.fromisoformat(basis.clock)
+    first, last = (datetime.fromisoformat(scan[name]) for name in ("events_from", "events_until"))
+    doubts = []
+    if (clock - first).days < basis.window_days:
+        doubts.append(f"Lineage begins on {first:%Y-%m-%d}, inside the window: earlier reads are not known.")
+    if (clock - last).days >= _LONGEST_SILENCE_DAYS:
+        doubts.append(f"Lineage ends on {last:%Y-%m-%d}. Check that it is still being recorded.")
+    return doubts

@@ -6,15 +6,17 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
+from lakegraph.cli.answer_footer import say_how_many_more
 from lakegraph.cli.common import (
     DataDirOption,
     Format,
     FormatOption,
     ProfileOption,
+    ScanOption,
     current_snapshot,
     settings_from,
 )
-from lakegraph.cli.output import note, plain, print_json, print_rows, print_table, results_console, warn
+from lakegraph.cli.output import note, print_json, print_rows, print_table, say, warn
 from lakegraph.errors import BadInput
 
 if TYPE_CHECKING:
@@ -47,6 +49,7 @@ def cost(
         typer.Option("--by", case_sensitive=False, help="List all of the workspace's cost by this."),
     ] = None,
     format: FormatOption = Format.TABLE,
+    scan: ScanOption = None,
     data_dir: DataDirOption = None,
     profile: ProfileOption = None,
 ) -> None:
@@ -56,7 +59,7 @@ def cost(
 
     if asset is not None and by not in (None, "asset"):
         raise BadInput("A roll-up covers the whole workspace. Give either ASSET or --by.")
-    store = current_snapshot(settings_from(data_dir, profile)).open()
+    store = current_snapshot(settings_from(data_dir, profile), scan).open()
     answer = analysis.cost(store, analysis.By(by or "asset")) if asset is None else cost_of(store, asset)
     document = asdict(answer)
     if format is Format.JSON:
@@ -81,7 +84,7 @@ def _main_table(answer: dict[str, Any]) -> tuple[Sequence[str], list[dict[str, A
 
 
 def _print_workspace(answer: dict[str, Any], *, is_overview: bool) -> None:
-    _say(_bill_line(answer, answer["currency"]), "bold")
+    say(_bill_line(answer, answer["currency"]), "bold")
     if is_overview:
         columns = ("asset", *_SPLIT, "propagated")
         _section("Costliest assets", columns, _named(answer["assets"]), _MOST_ROWS)
@@ -101,25 +104,25 @@ def _print_asset(answer: dict[str, Any]) -> None:
     def money(amount: float | None) -> str:
         return _money(amount, answer["currency"])
 
-    _say(f"{answer['fqn'] or answer['name']} ({answer['type']})", "bold")
+    say(f"{answer['fqn'] or answer['name']} ({answer['type']})", "bold")
     savings = answer["savings"]
     if answer["bill"]:
-        _say(_bill_line(answer["bill"], answer["currency"]))
+        say(_bill_line(answer["bill"], answer["currency"]))
     elif not (answer["fqn"] or savings):
-        _say("Nothing was billed to it in the window." if answer["billed_from"] else "Billed: unknown")
+        say("Nothing was billed to it in the window." if answer["billed_from"] else "Billed: unknown")
     if answer["fqn"] or answer["sources"]:
         allocated, producing, querying = (money(answer[name]) for name in _SPLIT)
-        _say(f"Allocated: {allocated} (producing {producing}, querying {querying})")
+        say(f"Allocated: {allocated} (producing {producing}, querying {querying})")
     if savings:
-        _say(f"To produce, with its part of all upstream: {money(answer['propagated'])}")
-        _say(f"Retiring it would save: {money(savings['amount'])}, and at most {money(savings['at_most'])}")
+        say(f"To produce, with its part of all upstream: {money(answer['propagated'])}")
+        say(f"Retiring it would save: {money(savings['amount'])}, and at most {money(savings['at_most'])}")
         for name, words in (
             ("feeders", "Goes with it"),
             ("stops", "Stops"),
             ("keeps_running", "Keeps running"),
         ):
             if savings[name]:
-                _say(f"  {words}: {', '.join(each['fqn'] or each['name'] for each in savings[name])}")
+                say(f"  {words}: {', '.join(each['fqn'] or each['name'] for each in savings[name])}")
     _section("Where its cost comes from", _SOURCE_COLUMNS, answer["sources"])
     _section("Where its bill went", _PART_COLUMNS, answer["bill_parts"], _MOST_ROWS)
     _section("Usage without a price", ("sku", "quantity", "unit"), answer["unpriced"])
@@ -151,18 +154,13 @@ def _section(title: str, columns: Sequence[str], rows: list[dict[str, Any]], mos
             row[column] = _money(row[column]).rjust(width)
     for row in shown:
         row[columns[0]] = row[columns[0]] or "(none)"
-    _say(f"\n{title}", "bold")
+    say(f"\n{title}", "bold")
     print_table(columns, shown)
-    if len(rows) > len(shown):
-        _say(f"and {len(rows) - len(shown):,} more, which --format json lists", "dim")
+    say_how_many_more(len(rows), len(shown))
 
 
 def _money(amount: float | None, currency: str | None = None) -> str:
     return "unknown" if amount is None else f"{amount:,.2f} {currency or ''}".rstrip()
-
-
-def _say(line: str, style: str = "") -> None:
-    results_console().print(plain(line, style), soft_wrap=True)
 
 
 def _note_limits(answer: "Cost | CostOfAsset", *, with_basis: bool) -> None:

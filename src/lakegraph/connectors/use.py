@@ -74,6 +74,9 @@ def fetch_table_use(reading: Reading) -> None:
         events = Events.probed(reading, TABLE_LINEAGE_TABLE)
         reads = list(_run(reading, events, events.table_reads()))
         writes = list(_run(reading, events, events.table_writes()))
+        for row in _run(reading, events, events.span()):
+            if row["first_seen"]:
+                part.add({"key": ["span"], "first": row["first_seen"], "last": row["last_seen"]})
         in_graph = _in_graph(reading)
         for row in reads:
             node = data_node(reading, row, "source")
@@ -132,6 +135,11 @@ def _added_up(counts: list[Record]) -> Record:
 
 
 def table_use_triples(record: Record, context: Context) -> Iterator[Triple]:
+    if record["key"] == ["span"]:
+        coverage = context.iris.of("coverage", TABLE_USE.source)
+        yield coverage, LG.eventsFrom, instant(record["first"])
+        yield coverage, LG.eventsUntil, instant(record["last"])
+        return
     asset = node_iri(record["node"], context)
     is_fresh = record["as_of"] == context.clock.isoformat()
     if record["key"][0] == "write":

@@ -91,6 +91,12 @@ class Events:
             _READS, end("source") | written | self._reader(), source=SOURCE, target=TARGET, pauses=PAUSES
         )
 
+    def span(self) -> str:
+        return (
+            "SELECT unix_millis(min(event_time)) AS first_seen, unix_millis(max(event_time)) AS last_seen"
+            f" FROM {self.lineage.name} WHERE {RECENT}"
+        )
+
     def table_writes(self) -> str:
         return self._format(_TOTALS, end("target"), condition=f"{TARGET} IS NOT NULL")
 

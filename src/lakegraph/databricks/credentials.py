@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 from databricks.sdk.core import Config
 from requests.adapters import HTTPAdapter
 
+from lakegraph import __version__
 from lakegraph.databricks.failures import tidy
 from lakegraph.errors import BadInput, WorkspaceUnreadable
 from lakegraph.names import did_you_mean
@@ -70,7 +71,7 @@ def make_config(credentials: Mapping[str, str]) -> Config:
     values["http_timeout_seconds"] = FIRST_CONTACT_TIMEOUT_SECONDS
     adapter = HTTPAdapter(pool_maxsize=_MOST_CONNECTIONS, pool_block=True)
     try:
-        return _GivenConfig(product="lakegraph", product_version="0.1.0", http_adapter=adapter, **values)
+        return _GivenConfig(product="lakegraph", product_version=__version__, http_adapter=adapter, **values)
     except (ValueError, OSError) as error:
         reason = tidy(str(error), secrets_in(values))
         raise WorkspaceUnreadable(

@@ -154,7 +154,8 @@ def get_genie_space(call: Call, space_id: str) -> Json:
 def current_user(call: Call) -> Json:
     estate = call.estate
     principal = estate.assets["user"].get(estate.me) or estate.assets["service_principal"].get(estate.me, {})
-    return principal | {"userName": estate.me}
+    groups = [{"display": name} for name in ("users", *["admins"] * estate.admin)]
+    return principal | {"userName": estate.me, "groups": groups}
 
 
 @routes.get("2.0/preview/scim/v2/*")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from lakegraph.graph.vocab import PREFIXES, defined_terms
-from lakegraph.sparql.suggestions import did_you_mean
+from lakegraph.names import did_you_mean
 from lakegraph.sparql.tokens import Token, tokenise
 
 _LG = PREFIXES["lg"]

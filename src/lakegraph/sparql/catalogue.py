@@ -13,9 +13,9 @@ from pyoxigraph import QuerySolutions, Store
 from lakegraph.errors import BadInput, UnknownName
 from lakegraph.graph.vocab import PREFIXES
 from lakegraph.knowledge import QUERIES_DIR
+from lakegraph.names import did_you_mean
 from lakegraph.sparql.lookup import check_fits, find_asset, find_fqn
 from lakegraph.sparql.parameters import TYPES, Parameter
-from lakegraph.sparql.suggestions import did_you_mean
 from lakegraph.sparql.values import Rows, solutions_as_rows
 from lakegraph.sparql.walk import walk
 

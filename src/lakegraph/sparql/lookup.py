@@ -7,8 +7,8 @@ from pyoxigraph import Literal, NamedNode, Store
 
 from lakegraph.errors import BadInput, UnknownName
 from lakegraph.graph.vocab import PREFIXES
+from lakegraph.names import did_you_mean
 from lakegraph.sparql.parameters import Parameter, asset_kinds, normalise_fqn
-from lakegraph.sparql.suggestions import did_you_mean
 
 _TYPE = NamedNode(PREFIXES["rdf"] + "type")
 _FQN, _ID, _NAME, _KIND, _STUB, _CONTAINS, _HAS_COLUMN, _HAS_FIELD = (

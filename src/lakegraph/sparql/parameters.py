@@ -11,9 +11,8 @@ from pyoxigraph import Literal, NamedNode, Store
 
 from lakegraph.errors import BadInput, UnknownName
 from lakegraph.graph.vocab import PREFIXES, ontology_files
-from lakegraph.sparql.suggestions import did_you_mean
+from lakegraph.names import did_you_mean, parse_name
 
-_QUOTED_PART = re.compile(r"(?:^|(?<=\.))`((?:[^`]|``)+)`(?=\.|\Z)")
 _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
@@ -53,7 +52,7 @@ def gather(pairs: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
 
 def normalise_fqn(name: str) -> str:
     """A Unity Catalog name as `lg:fqn` spells it: in lower case and without quoting."""
-    return _QUOTED_PART.sub(lambda part: part[1].replace("``", "`"), name.strip()).lower()
+    return ".".join(parse_name(name))
 
 
 @cache

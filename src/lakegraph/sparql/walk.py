@@ -3,17 +3,27 @@
 from collections import defaultdict, deque
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 # Runs a file of `queries/` with some parameters.
 Ask = Callable[..., list[dict[str, Any]]]
 
 
-@dataclass(frozen=True)
-class Route:
+class Step(NamedTuple):
+    """To an asset or column. A `label` comes from the step index, in the order of internal/labels.rq."""
+
+    there: str
+    certainty: str = "certain"
+    edge: str = ""
+    origin: str = ""
+    last_seen: str = ""
+    label: str = ""
+
+
+class Route(NamedTuple):
     """A shortest way to an asset, as its last step and the way to that."""
 
-    asset: str
+    step: Step
     depth: int = 0
     before: "Route | None" = None
 
@@ -21,7 +31,7 @@ class Route:
         """From this one back to where the walk began."""
         route: Route | None = self
         while route:
-            yield route.asset
+            yield route.step.there
             route = route.before
 
 
@@ -36,30 +46,42 @@ class Reach:
     possible: dict[str, Route] = field(default_factory=dict)
 
 
-def walk(ask: Ask, asset: str, direction: str = "dependants") -> Reach:
-    """To its `dependants` or to its `needs`. Every asset is visited once, so cycles end."""
-    reach = _start(ask, asset)
-    through_columns = bool(reach.holders) and direction == "dependants"
-    certain: dict[str, list[str]] = defaultdict(list)
-    either: dict[str, list[str]] = defaultdict(list)
+def walk(ask: Ask, asset: str, direction: str = "dependants", *, is_plain: bool = False) -> Reach:
+    """To its `dependants` or to its `needs`. Every asset is visited once, so cycles end.
+
+    Knowing that the asset `is_plain`, neither a container nor a column, saves two queries.
+    """
+    reach = Reach([asset]) if is_plain else _start(ask, asset)
+    steps: dict[str, list[Step]] = defaultdict(list)
     seen, frontier = set(reach.starts), reach.starts
     while frontier:
-        steps = ask(f"walk/{direction}", here=frontier)
-        for row in ask("walk/column-dependants", here=frontier) if through_columns else ():
-            if row["holds"]:
-                reach.holders[row["here"]] = row["there"]
-            else:
-                steps.append({**row, "certain": True})
-        for step in steps:
-            either[step["here"]].append(step["there"])
-            if step["certain"]:
-                certain[step["here"]].append(step["there"])
-        frontier = list({step["there"] for step in steps} - seen)
-        seen.update(frontier)
-    reach.certain = _shortest_routes(reach.starts, certain, reach.holders)
-    routes = _shortest_routes(reach.starts, either, reach.holders)
+        if direction == "needs":
+            found = _plain_steps(ask("walk/needs", here=frontier))
+        else:
+            found = dependants(ask, frontier)
+            if reach.holders:
+                found += _plain_steps(ask("walk/column-dependants", here=frontier))
+        frontier = []
+        for here, step in found:
+            if step.edge == "hasColumn":
+                reach.holders[here] = step.there
+                continue
+            steps[here].append(step)
+            if step.there not in seen:
+                seen.add(step.there)
+                frontier.append(step.there)
+    reach.certain = _shortest_routes(reach, steps, ("certain",))
+    routes = _shortest_routes(reach, steps, ("certain", "possible"))
     reach.possible = {each: route for each, route in routes.items() if each not in reach.certain}
     return reach
+
+
+def dependants(ask: Ask, assets: list[str]) -> list[tuple[str, Step]]:
+    return [(row["here"], Step(*row["entry"].split("\t", 5))) for row in ask("walk/dependants", here=assets)]
+
+
+def _plain_steps(rows: list[dict[str, Any]]) -> list[tuple[str, Step]]:
+    return [(row["here"], Step(*(row.get(name) or "" for name in Step._fields))) for row in rows]
 
 
 def _start(ask: Ask, asset: str) -> Reach:
@@ -73,20 +95,20 @@ def _start(ask: Ask, asset: str) -> Reach:
 
 
 def _shortest_routes(
-    starts: Collection[str], dependants: dict[str, list[str]], holders: dict[str, str]
+    reach: Reach, steps: dict[str, list[Step]], certainties: Collection[str]
 ) -> dict[str, Route]:
-    routes = {start: Route(start) for start in sorted(starts)}
+    routes = {start: Route(Step(start)) for start in sorted(reach.starts)}
     queue = deque(routes.values())
     while queue:
         route = queue.popleft()
-        for dependant in sorted(dependants.get(route.asset, ())):
-            if dependant not in routes:
-                routes[dependant] = Route(dependant, route.depth + 1, route)
-                queue.append(routes[dependant])
-    for start in starts:
+        for step in sorted(steps.get(route.step.there, ())):
+            if step.there not in routes and step.certainty in certainties:
+                routes[step.there] = Route(step, route.depth + 1, route)
+                queue.append(routes[step.there])
+    for start in reach.starts:
         del routes[start]
     # A table is affected as soon as one of its columns is, and takes that column's place on the way.
-    for column, route in list(routes.items()):
-        if (table := holders.get(column)) and (table not in routes or routes[table].depth > route.depth):
-            routes[table] = Route(table, route.depth, route.before)
+    for column, table in reach.holders.items():
+        if (fed := routes.get(column)) and (table not in routes or routes[table].depth > fed.depth):
+            routes[table] = fed._replace(step=fed.step._replace(there=table))
     return routes
