@@ -64,7 +64,7 @@ def test_own_shapes_add_to_the_shipped_ones_and_can_switch_one_off(write, tmp_pa
 
     assert [f.remedy for f in report.findings if f.rule == "tagged"] == ["Tag `c`.`s`.`t`.`A.b`."]
     assert (counts(report, "tagged"), failed(report, "no_comment")) == ((1, 1, 1), {"c.s.t"})
-    assert (failed(report, "no_tags"), reasons(report, "no_tags")) == (set(), {"it is deactivated": 0})
+    assert (failed(report, "no_tags"), reasons(report, "no_tags")) == (set(), {})
 
 
 def test_a_sparql_constraint_sees_the_whole_snapshot_but_judges_no_stub(write, tmp_path):

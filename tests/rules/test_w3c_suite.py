@@ -10,6 +10,7 @@ from rdflib import RDF, SH, BNode, Graph, Namespace
 from lakegraph.errors import BadInput
 from lakegraph.rules.rdf_files import read_triples
 from lakegraph.rules.validation import validate_file
+from lakegraph.rules.w3c_report import as_turtle
 from lakegraph.rules.wording import spell_path
 
 SUITE = Path(__file__).parents[3] / "shared" / "data" / "w3c" / "shacl"
@@ -56,7 +57,7 @@ def test_case(case, tmp_path):
         with pytest.raises(BadInput):
             validate_file(data, [shapes], print)
         return
-    (tmp_path / "report.ttl").write_bytes(validate_file(data, [shapes], print).as_turtle())
+    (tmp_path / "report.ttl").write_bytes(as_turtle(validate_file(data, [shapes], print)))
 
     ours = graph_of(tmp_path / "report.ttl")
     report = ours.value(None, RDF.type, SH.ValidationReport)

@@ -1,4 +1,4 @@
-"""`/api/v1/validate`: the shipped rules, run once for each snapshot."""
+"""`/api/v1/validate`: the rules, run once for each snapshot and policy."""
 
 import asyncio
 import json
@@ -11,6 +11,8 @@ from fastapi.concurrency import run_in_threadpool
 
 from lakegraph.api.negotiation import negotiate
 from lakegraph.exports.jsonld import ntriples_as_jsonld
+from lakegraph.rules.policy import Policy
+from lakegraph.rules.policy_file import load_policy
 from lakegraph.settings import Settings
 from lakegraph.sparql.answers import NoSuchFormat
 from lakegraph.store.snapshot import Snapshot
@@ -23,7 +25,7 @@ _Bodies = dict[str, bytes]
 def router(settings: Settings, snapshots: Callable[[], Snapshot]) -> APIRouter:
     routes = APIRouter(tags=["Rules"])
     # The newest snapshot's run. Only the event loop touches this, so it needs no lock.
-    runs: dict[Snapshot, Future[_Bodies]] = {}
+    runs: dict[tuple[Snapshot, Policy], Future[_Bodies]] = {}
 
     @routes.get(
         "/api/v1/validate",
@@ -37,25 +39,25 @@ def router(settings: Settings, snapshots: Callable[[], Snapshot]) -> APIRouter:
         if media_type is None:
             offers = ", ".join(f"{media} (format={name})" for name, media in _MEDIA_TYPES.items())
             raise NoSuchFormat(f"The report comes as {offers}.")
-        snapshot = await run_in_threadpool(snapshots)
-        run = runs.get(snapshot)
+        key = await run_in_threadpool(lambda: (snapshots(), load_policy(settings)))
+        run = runs.get(key)
         if run is None or (run.done() and run.exception()):
             runs.clear()
-            run = runs[snapshot] = _start(snapshot)
+            run = runs[key] = _start(*key)
         bodies = await asyncio.wrap_future(run)
         return Response(bodies[media_type], media_type=media_type, headers={"Vary": "Accept"})
 
     return routes
 
 
-def _start(snapshot: Snapshot) -> Future[_Bodies]:
+def _start(snapshot: Snapshot, policy: Policy) -> Future[_Bodies]:
     """On a thread of its own, so that waiting requests hold no worker and the server can stop at once."""
     run: Future[_Bodies] = Future()
     run.set_running_or_notify_cancel()  # A client that hangs up must not cancel it for the others.
 
     def work() -> None:
         try:
-            run.set_result(_bodies(snapshot))
+            run.set_result(_bodies(snapshot, policy))
         except Exception as error:
             run.set_exception(error)
 
@@ -63,13 +65,14 @@ def _start(snapshot: Snapshot) -> Future[_Bodies]:
     return run
 
 
-def _bodies(snapshot: Snapshot) -> _Bodies:
+def _bodies(snapshot: Snapshot, policy: Policy) -> _Bodies:
     # Importing pySHACL takes a second, which a server that is never asked for this need not spend.
     from lakegraph.rules.validation import validate_snapshot
+    from lakegraph.rules.w3c_report import as_ntriples, as_turtle
 
-    report = validate_snapshot(snapshot, [], lambda warning: None)
+    report = validate_snapshot(snapshot, [], lambda warning: None, policy)
     return {
-        _MEDIA_TYPES["turtle"]: report.as_turtle(),
-        _MEDIA_TYPES["jsonld"]: ntriples_as_jsonld(report.as_ntriples()),
+        _MEDIA_TYPES["turtle"]: as_turtle(report),
+        _MEDIA_TYPES["jsonld"]: ntriples_as_jsonld(as_ntriples(report)),
         _MEDIA_TYPES["json"]: json.dumps(report.as_json(), ensure_ascii=False).encode(),
     }

@@ -19,6 +19,7 @@ _PHASES = {
     "load": "Loading the graph",
     "compact": "Compacting it",
     "derive": "Deriving dependencies, use and cost",
+    "judge": "Applying the rules",
 }
 
 

@@ -1,19 +1,33 @@
 """`lakegraph validate`."""
 
 import sys
+from collections import Counter
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from lakegraph.cli.common import DataDirOption, Format, ProfileOption, current_snapshot, settings_from
-from lakegraph.cli.output import note, print_json, print_rows, print_table, warn
+from lakegraph.cli.common import (
+    DataDirOption,
+    Format,
+    LimitOption,
+    ProfileOption,
+    ScanOption,
+    current_snapshot,
+    settings_from,
+)
+from lakegraph.cli.output import note, print_json, print_rows, print_table, say, warn
+from lakegraph.cli.policy import ConfigOption, policy_from
+from lakegraph.errors import BadInput
 
 if TYPE_CHECKING:
-    from lakegraph.rules.report import Report
+    from lakegraph.rules.report import Finding, Report
+    from lakegraph.settings import Settings
 
 _GATE_FAILED = 1
+_GATE_NOT_EVALUATED = 4
+_MOST_REASONS = 12
 
 
 class ReportFormat(StrEnum):
@@ -22,6 +36,8 @@ class ReportFormat(StrEnum):
     CSV = "csv"
     TURTLE = "turtle"
     JSONLD = "jsonld"
+    SARIF = "sarif"
+    JUNIT = "junit"
 
 
 class Severity(StrEnum):
@@ -43,48 +59,138 @@ def validate(
         Severity | None,
         typer.Option(case_sensitive=False, help="Exit with status 1 if a finding is this grave or graver."),
     ] = None,
+    baseline: Annotated[
+        str | None, typer.Option(metavar="SCAN", help="Let findings that this scan had too pass the gate.")
+    ] = None,
+    strict: Annotated[
+        bool, typer.Option("--strict", help="Exit with status 4 if a rule could not be evaluated in full.")
+    ] = False,
     format: Annotated[
         ReportFormat, typer.Option(case_sensitive=False, help="turtle and jsonld give the W3C report.")
     ] = ReportFormat.TABLE,
+    limit: LimitOption = 5,
+    scan: ScanOption = None,
+    config: ConfigOption = None,
     data_dir: DataDirOption = None,
     profile: ProfileOption = None,
 ) -> None:
     """Check the graph against SHACL rules."""
-    from lakegraph.rules.validation import validate_file, validate_snapshot
+    from lakegraph.rules.validation import validate_file
 
+    settings = settings_from(data_dir, profile)
+    if data and (scan is not None or baseline is not None):
+        raise BadInput("--data checks a file, and --scan and --baseline name scans. Leave one out.")
     if data:
-        report = validate_file(data, shapes or [], warn)
+        policy = policy_from(settings, config) if config or not shapes else None
+        report = validate_file(data, shapes or [], warn, policy)
     else:
-        report = validate_snapshot(current_snapshot(settings_from(data_dir, profile)), shapes or [], warn)
-    _print(report, format)
-    for each in report.not_evaluated:
-        nodes = f" for {_count(each.nodes, 'node')}" if each.nodes else ""
-        warn(f"{each.rule} was not evaluated{nodes}: {each.reason}")
-    note(_summary(report))
-    if fail_on and report.fails(fail_on):
-        note(f"The gate failed: --fail-on {fail_on}.", "red")
+        report = _of_scan(settings, config, shapes or [], scan, baseline)
+    _print(report, format, limit, fail_on)
+    _warn_of_blind_spots(report)
+    if format is not ReportFormat.TABLE:
+        note(_summary(report))
+    if baseline is not None and not fail_on:
+        warn("--baseline only marks findings. Add --fail-on to fail on the new ones.")
+    _gate(report, fail_on, strict=strict)
+
+
+def _of_scan(
+    settings: "Settings", config: Path | None, shapes: list[Path], scan: str | None, baseline: str | None
+) -> "Report":
+    from lakegraph.rules import validation
+    from lakegraph.rules.baseline import against_baseline
+    from lakegraph.rules.facts import StoredFacts
+
+    rulebook = validation.shipped_rules_and(shapes, policy_from(settings, config))
+    snapshot = current_snapshot(settings, scan)
+    earlier = None if baseline is None else current_snapshot(settings, baseline)
+    if earlier == snapshot:
+        warn("The baseline is the very scan that is checked, so no finding can be new.")
+    report = validation.validate(StoredFacts(snapshot.open()), rulebook, warn)
+    return against_baseline(report, StoredFacts(earlier.open()), rulebook) if earlier else report
+
+
+def _gate(report: "Report", fail_on: Severity | None, *, strict: bool) -> None:
+    unfinished = _count(len({each.rule for each in report.not_evaluated}), "rule")
+    if fail_on and (failing := report.failing(fail_on)):
+        what = _count(len(failing), "new finding" if failing[0].baseline else "finding")
+        note(f"The gate failed: {what} at --fail-on {fail_on}.", "red")
         raise typer.Exit(_GATE_FAILED)
+    if strict and report.not_evaluated:
+        note(f"The gate is undecided: {unfinished} could not be evaluated in full.", "red")
+        raise typer.Exit(_GATE_NOT_EVALUATED)
+    if fail_on and report.not_evaluated:
+        note(
+            f"The gate passed, but {unfinished} could not be evaluated in full. --strict fails on that.",
+            "yellow",
+        )
+    elif fail_on:
+        note("The gate passed.", "green")
 
 
-def _print(report: "Report", format: ReportFormat) -> None:
+def _print(report: "Report", format: ReportFormat, limit: int, fail_on: Severity | None) -> None:
     from lakegraph.exports.jsonld import ntriples_as_jsonld
+    from lakegraph.exports.junit import as_junit
+    from lakegraph.exports.sarif import as_sarif
     from lakegraph.rules.report import FINDING_COLUMNS
+    from lakegraph.rules.w3c_report import as_ntriples, as_turtle
 
     if format is ReportFormat.TURTLE:
-        sys.stdout.buffer.write(report.as_turtle())
+        sys.stdout.buffer.write(as_turtle(report))
     elif format is ReportFormat.JSONLD:
-        sys.stdout.buffer.write(ntriples_as_jsonld(report.as_ntriples()))
+        sys.stdout.buffer.write(ntriples_as_jsonld(as_ntriples(report)))
+    elif format is ReportFormat.JUNIT:
+        sys.stdout.buffer.write(as_junit(report, fail_on or Severity.INFO))
+    elif format is ReportFormat.SARIF:
+        print_json(as_sarif(report))
     elif format is ReportFormat.JSON:
         print_json(report.as_json())
     elif format is ReportFormat.CSV:
-        print_rows(FINDING_COLUMNS, map(vars, report.findings), Format.CSV)
+        print_rows(FINDING_COLUMNS, (finding.as_row() for finding in report.findings), Format.CSV)
     else:
-        if report.findings:
-            rows = ({**vars(f), "asset": f.fqn or f.name or f.focus} for f in report.findings)
-            print_table(("severity", "rule", "asset", "message", "remedy"), rows)
-            print()
-        print_table(("rule", "checked", "failed", "not_evaluated"), map(vars, report.rules))
+        _print_for_people(report, limit)
     sys.stdout.flush()
+
+
+def _print_for_people(report: "Report", limit: int) -> None:
+    from lakegraph.cli.answer_footer import say_how_many_more
+
+    say(_summary(report) + "\n", "bold")
+    columns = ("rule", "group", "severity", "checked", "failed", "waived", "not_evaluated")
+    print_table(columns, (vars(outcome) for outcome in report.rules if outcome.enabled))
+    if off := [outcome.rule for outcome in report.rules if not outcome.enabled]:
+        say(f"Switched off: {', '.join(off)}.", "dim")
+    by_rule: dict[str, list[Finding]] = {}
+    # What fails a gate comes first, so that the cap never hides it behind what does not.
+    for finding in sorted(report.findings, key=lambda finding: finding.is_excused):
+        by_rule.setdefault(finding.rule, []).append(finding)
+    for rule, findings in by_rule.items():
+        say(f"\n{rule}: {_count(len(findings), 'finding')}", "bold")
+        for finding in findings[:limit]:
+            subject = "" if finding.asset in finding.message else f"{finding.asset}: "
+            say(f"  {_marks(finding)}: {subject}{finding.message}")
+            if finding.waived:
+                say(f"    Waived until {finding.waiver_expires}: {finding.waiver_reason}", "dim")
+            elif finding.remedy:
+                say(f"    {finding.remedy}", "dim")
+        say_how_many_more(len(findings), limit)
+
+
+def _marks(finding: "Finding") -> str:
+    age = {None: None, "new": "new", "known": "in the baseline", "unknown": "perhaps new"}[finding.baseline]
+    return ", ".join(filter(None, (finding.severity, age, "waived" if finding.waived else None)))
+
+
+def _warn_of_blind_spots(report: "Report") -> None:
+    """One denial stops many rules, so each cause is told once."""
+    rules: dict[tuple[str, int], list[str]] = {}
+    for each in report.not_evaluated:
+        rules.setdefault((each.reason, each.nodes), []).append(each.rule)
+    for (reason, nodes), names in sorted(rules.items(), key=lambda item: -item[0][1])[:_MOST_REASONS]:
+        extent = f" for {_count(nodes, 'node')}" if nodes else ""
+        warn(f"{', '.join(names)} {'was' if len(names) == 1 else 'were'} not evaluated{extent}: {reason}")
+    if len(rules) > _MOST_REASONS:
+        warn(f"There are {len(rules) - _MOST_REASONS:,} more such reasons, which --format json lists.")
 
 
 def _count(number: int, noun: str) -> str:
@@ -92,6 +198,13 @@ def _count(number: int, noun: str) -> str:
 
 
 def _summary(report: "Report") -> str:
+    findings = report.findings
+    kinds = Counter(finding.severity for finding in findings)
+    kinds["waived"] = sum(finding.waived for finding in findings)
+    parts = [f"{name} {number:,}" for name, number in kinds.items() if number]
+    if findings and findings[0].baseline:
+        parts.append(f"new {sum(finding.baseline == 'new' for finding in findings):,}")
+    rules = _count(sum(outcome.enabled for outcome in report.rules), "rule")
+    summary = f"{_count(len(findings), 'finding')} from {rules}" + (f" ({', '.join(parts)})" if parts else "")
     unfinished = len({each.rule for each in report.not_evaluated})
-    summary = f"{_count(len(report.findings), 'finding')} from {_count(len(report.rules), 'rule')}"
     return summary + (f"; {unfinished} of the rules could not be evaluated in full." if unfinished else ".")

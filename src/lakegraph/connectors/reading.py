@@ -98,6 +98,7 @@ class Part:
             reason=reason,
             grant=((self.failure and self.failure.grant) or self.grant) if is_denied else None,
             records=len(self.lines),
+            has_only_gaps=bool(self.gaps) and not self.failure,
             read_at=self.ledger.clock,
         )
 

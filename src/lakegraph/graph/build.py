@@ -1,4 +1,4 @@
-"""From triples to a store that is ready to be published: infer, load, derive."""
+"""From triples to a store that is ready to be published: infer, load, derive, judge."""
 
 import time
 from collections import deque
@@ -35,7 +35,9 @@ class Phases:
         self.seconds[name] = self.seconds.get(name, 0) + time.perf_counter() - start
 
 
-def build_store(triples: Iterable[Triple], directory: Path, phases: Phases) -> None:
+def build_store(
+    triples: Iterable[Triple], directory: Path, phases: Phases, judge: Callable[[Store], None]
+) -> None:
     store = Store(str(directory))
     with ThreadPoolExecutor(_THREADS) as threads:
         with phases("load"):
@@ -46,6 +48,8 @@ def build_store(triples: Iterable[Triple], directory: Path, phases: Phases) -> N
         with phases("derive"):
             derive(store, threads)
             reconcile_cost(store)
+        with phases("judge"):
+            judge(store)
         with phases("compact"):
             store.flush()
             store.optimize()

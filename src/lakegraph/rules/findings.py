@@ -1,68 +1,60 @@
-"""From pySHACL's results to findings that name things as people know them."""
+"""From SHACL results to findings that name things as people know them."""
 
 from collections import defaultdict
+from functools import cache
 from hashlib import blake2b
 
-from rdflib import SH, Graph, Literal
+from rdflib import Graph
 from rdflib.term import Node
 
+from lakegraph.rules.checks import Result
+from lakegraph.rules.facts import Facts, Term
 from lakegraph.rules.graphs import LG
-from lakegraph.rules.report import Finding, Properties, gravity
+from lakegraph.rules.naming import FQN, KIND, NAME, Names
+from lakegraph.rules.report import Finding, Worded, gravity
 from lakegraph.rules.rulebook import Rule
-from lakegraph.rules.wording import fact, fill, local_name, preferred_text, spell_path
+from lakegraph.rules.wording import preferred_text, severity_name, spell_path
 
 
-def findings_of(
-    rule: Rule, results: list[Properties], data: Graph, shapes: Graph
-) -> list[tuple[Finding, list[Properties]]]:
-    """Each finding with its results, whose messages now carry their values."""
-    groups: dict[tuple[Node, str | None], list[Properties]] = defaultdict(list)
-    spelt: dict[Node | None, str | None] = {None: None}
+def findings_of(rule: Rule, results: list[Result], facts: Facts, shapes: Graph) -> list[Finding]:
+    names = Names(facts)
+    names.read_ahead({result.focus for result in results})
+    spelt = cache(lambda path: None if path is None else spell_path(shapes, path))
+    severity_of = cache(severity_name)
+
+    @cache
+    def remedy_of(shape: Node) -> str | None:
+        return preferred_text(shapes.objects(shape, LG.remedy)) or rule.remedy
+
+    def worded(result: Result) -> Worded:
+        focus, value, source = result
+        messages = [
+            (names.fill(str(text), focus, value), getattr(text, "language", None))
+            for text in source.messages(focus, value)
+        ]
+        remedy = remedy_of(source.shape)
+        return Worded(result, messages, remedy and names.fill(remedy, focus, value))
+
+    groups: dict[tuple[Term, str | None], list[Worded]] = defaultdict(list)
     for result in results:
-        properties = dict(result)
-        if (path := properties.get(SH.resultPath)) is not None and path not in spelt:
-            spelt[path] = spell_path(shapes, path)
-        groups[properties[SH.focusNode], spelt[path]].append(result)
-    return [_finding(rule, focus, path, group, data, shapes) for (focus, path), group in groups.items()]
-
-
-def _finding(
-    rule: Rule, focus: Node, path: str | None, results: list[Properties], data: Graph, shapes: Graph
-) -> tuple[Finding, list[Properties]]:
-    identity = blake2b("\0".join((rule.id, str(focus), path or "")).encode(), digest_size=8).hexdigest()
-    worded = [_worded(rule, identity, result, data, shapes) for result in results]
-
-    def joined(predicate: Node) -> str:
-        texts = {preferred_text(o for p, o in result if p == predicate) for result in worded}
-        return " ".join(sorted(filter(None, texts)))
-
-    severities = {local_name(dict(result)[SH.resultSeverity]).lower() for result in results}
-    finding = Finding(
-        rule=rule.id,
-        fqn=fact(data, focus, LG.fqn),
-        severity=min(sorted(severities), key=gravity),
-        message=joined(SH.resultMessage) or f"{fill('{$this}', data, focus, None)} breaks {rule.id}.",
-        remedy=joined(LG.remedy) or None,
-        name=fact(data, focus, LG.name),
-        type=fact(data, focus, LG.kind),
-        focus=str(focus),
-        path=path,
-        id=identity,
-    )
-    return finding, worded
-
-
-def _worded(rule: Rule, identity: str, result: Properties, data: Graph, shapes: Graph) -> Properties:
-    properties = dict(result)
-    focus, value = properties[SH.focusNode], properties.get(SH.value)
-
-    def filled(text: object) -> Literal:
-        return Literal(fill(str(text), data, focus, value), lang=getattr(text, "language", None))
-
-    remedy = preferred_text(shapes.objects(properties[SH.sourceShape], LG.remedy)) or rule.remedy
+        groups[result.focus, spelt(result.source.path)].append(worded(result))
     return [
-        *((p, filled(o) if p == SH.resultMessage else o) for p, o in result),
-        (LG.ruleId, Literal(rule.id)),
-        (LG.findingId, Literal(identity)),
-        *([(LG.remedy, filled(remedy))] if remedy else []),
+        Finding(
+            rule=rule.id,
+            fqn=facts.text(focus, FQN),
+            severity=min(sorted({severity_of(each.result.source.severity) for each in group}), key=gravity),
+            message=_joined({each.message for each in group}) or f"{names.label(focus)} breaks {rule.id}.",
+            remedy=_joined({each.remedy for each in group}) or None,
+            name=facts.text(focus, NAME),
+            type=facts.text(focus, KIND),
+            focus=focus.value,
+            path=path,
+            id=blake2b("\0".join((rule.id, focus.value, path or "")).encode(), digest_size=8).hexdigest(),
+            results=group,
+        )
+        for (focus, path), group in groups.items()
     ]
+
+
+def _joined(texts: set[str | None]) -> str:
+    return " ".join(sorted(filter(None, texts)))

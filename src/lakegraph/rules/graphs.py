@@ -1,6 +1,8 @@
 """The rdflib graphs that pySHACL is given: a window on a snapshot, or the triples of a file."""
 
 import logging
+import math
+import time
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -17,6 +19,7 @@ from rdflib.term import Node
 
 from lakegraph.errors import BadInput
 from lakegraph.graph.vocab import PREFIXES
+from lakegraph.rules.facts import Facts, StoredFacts
 from lakegraph.sparql.guard import refuse_unsafe
 
 # It logs a traceback for each ill-typed literal, which is a finding here and no error.
@@ -35,8 +38,7 @@ def from_oxigraph(term: object) -> Node:
         return URIRef(term.value)
     if isinstance(term, ox.BlankNode):
         return BNode(term.value)
-    if not isinstance(term, ox.Literal):
-        raise BadInput("Triple terms (RDF 1.2) cannot be validated. Leave them out.")
+    assert isinstance(term, ox.Literal)
     datatype = None if term.datatype.value in _IMPLIED_DATATYPES else term.datatype.value
     return Literal(term.value, term.language, datatype, normalize=False)
 
@@ -48,8 +50,15 @@ def to_oxigraph(term: Node) -> ox.NamedNode | ox.BlankNode | ox.Literal:
     return ox.BlankNode(term) if isinstance(term, BNode) else ox.NamedNode(str(term))
 
 
+class OutOfTime(BaseException):
+    """No `Exception`, since pySHACL and rdflib take some of those for a value that does not conform."""
+
+
 class GuardedGraph(Graph):
     """Checks each query as pySHACL sends it, that is, after a shape's prefixes and path are pasted in."""
+
+    # By `time.monotonic`. It is looked at for each triple that is read.
+    deadline = math.inf
 
     def __init__(self, store: Store | str = "default") -> None:
         super().__init__(store, bind_namespaces="core")
@@ -57,6 +66,16 @@ class GuardedGraph(Graph):
             self.bind(prefix, namespace)
         # A constraint's query is sent once for each focus node, and parsing it is most of the cost.
         self._prepared = lru_cache(maxsize=256)(self._prepare)
+
+    def triples(self, triple: Any) -> Any:
+        self._mind_the_deadline()
+        for found in super().triples(triple):
+            self._mind_the_deadline()
+            yield found
+
+    def _mind_the_deadline(self) -> None:
+        if time.monotonic() > self.deadline:
+            raise OutOfTime
 
     def query(self, query_object: Any, *args: Any, **options: Any) -> Result:
         return super().query(self._prepared(query_object), *args, **options)
@@ -70,9 +89,14 @@ class GuardedGraph(Graph):
         return query
 
 
-def window_on(store: ox.Store) -> GuardedGraph:
-    """Reads triples only as the shapes ask for them, so the millions that no shape can see cost nothing."""
-    return GuardedGraph(_Window(store))
+def as_rdflib(facts: Facts) -> GuardedGraph:
+    if isinstance(facts, StoredFacts):
+        # Triples are read as the shapes ask for them, so the millions that no shape can see cost nothing.
+        return GuardedGraph(_Window(facts.store))
+    graph = GuardedGraph()
+    for s, p, o in facts.triples():
+        graph.add((from_oxigraph(s), from_oxigraph(p), from_oxigraph(o)))
+    return graph
 
 
 class _Window(Store):

@@ -1,18 +1,15 @@
 """Whether a rule's input was collected: for the workspace's scopes, and for each asset."""
 
 from collections import defaultdict
+from collections.abc import Iterable, Set
 from typing import NamedTuple
 
-from rdflib import RDF, Graph, Literal
-from rdflib.term import Node
-
-from lakegraph.rules.graphs import LG
+from lakegraph.rules.facts import Facts, Term, lg
+from lakegraph.rules.naming import FQN, Names
 from lakegraph.rules.rulebook import Rule
-from lakegraph.rules.wording import fact, parent_of_column
 
 _EVERYWHERE = "*"
-# How the reason starts when a source was read to its end, and each asset that it missed has a gap.
-_ONLY_GAPS = "gaps in "
+_SOURCE, _SCOPE = lg("source"), lg("scope")
 
 
 class _Coverage(NamedTuple):
@@ -24,55 +21,72 @@ class _Coverage(NamedTuple):
 class Inputs:
     """What the graph says of its own blind spots."""
 
-    def __init__(self, data: Graph) -> None:
-        self._data = data
-        self.stubs = set(data.subjects(LG.stub))
-        self._browse_only = self._flagged(LG.isBrowseOnly)
-        self._backfilled = self._flagged(LG.isBackfilled)
-        self._stale = self._flagged(LG.isStale)
-        self._gaps = {(asset, fact(data, gap, LG.source)) for asset, gap in data.subject_objects(LG.hasGap)}
-        self._coverage: dict[str, dict[str, _Coverage]] = defaultdict(dict)
-        for node in data.subjects(RDF.type, LG.Coverage):
-            source, scope = fact(data, node, LG.source) or "", fact(data, node, LG.scope) or ""
-            state, why = fact(data, node, LG.coverageState) or "unknown", fact(data, node, LG.reason)
-            if state == "partial" and why and why.startswith(_ONLY_GAPS):
-                state = "complete"
-            where = "" if scope == _EVERYWHERE else f" in {scope}"
-            reason = f"{source} is {state}{where}" + (f" ({why})" if why else "")
-            # Where merged graphs disagree, the doubt wins.
-            if state != "complete" or scope.lower() not in self._coverage[source]:
-                self._coverage[source][scope.lower()] = _Coverage(state, reason, node in self._stale)
+    def __init__(self, facts: Facts) -> None:
+        self._facts = facts
+        self._names = Names(facts)
+        self.stubs = set(facts.all_links(lg("stub")))
+        self._browse_only = self._flagged("isBrowseOnly")
+        self._backfilled = self._flagged("isBackfilled")
+        self._stale = self._flagged("isStale")
+        gaps = facts.all_links(lg("hasGap"))
+        facts.links(_SOURCE, [gap for each in gaps.values() for gap in each])
+        self._gaps = {(asset, facts.text(gap, _SOURCE)) for asset, each in gaps.items() for gap in each}
+        self._coverage = self._read_coverage()
+        # Many rules need the same sources.
+        self._reasons: dict[object, dict[Term, str | None]] = defaultdict(dict)
 
-    def _flagged(self, flag: Node) -> set[Node]:
-        return set(self._data.subjects(flag, Literal(True)))
+    @property
+    def is_a_scan(self) -> bool:
+        return bool(self._coverage)
 
-    def unlisted(self, rule: Rule) -> list[str]:
-        """Why the rule may have targets that are not in the graph at all."""
+    def unlisted(self, sources: Iterable[str]) -> list[str]:
+        """Why there may be things that these sources list and the graph lacks."""
         reasons = []
-        for source in rule.listed_by:
+        for source in sources:
             scopes = self._coverage.get(source, {})
             reasons += [c.reason for _, c in sorted(scopes.items()) if c.state != "complete"]
             reasons += [] if scopes else [f"{source} was not read"]
         return reasons
 
-    def missing(self, rule: Rule, node: Node) -> str | None:
-        """Why the rule cannot judge the node, or None if it can."""
+    def would_have_listed(self, rule: Rule, fqn: str | None) -> bool:
+        """Whether the graph's lack of an asset means that there was none."""
+        if fqn:
+            scans = self._facts.instances(lg("Scan"))
+            asked = {scope.value.lower() for scan in scans for scope in self._facts.values(scan, _SCOPE)}
+            if asked and asked.isdisjoint(_scopes_over(fqn)):
+                return False
+        listings = (*rule.listed_by, "catalogs", "schemas") if fqn else rule.listed_by
+        found = (self._narrowest(source, _scopes_over(fqn)) for source in listings)
+        return all(coverage is None or coverage.state == "complete" for coverage in found)
+
+    def lacking_sources(self, rule: Rule, nodes: Set[Term]) -> dict[Term, str]:
+        """Those nodes for which a source that the rule needs was not read, each with the reason."""
         if not rule.needs:
-            return None
-        asset = self._asset_of(node)
+            return {}
+        known = self._reasons[rule.needs, rule.listed_by]
+        assets = self._names.assets_of(nodes - known.keys())
+        self._facts.links(FQN, set(assets.values()))
+        known.update((node, self._missing(rule, asset)) for node, asset in assets.items())
+        return {node: reason for node in nodes if (reason := known[node])}
+
+    def lacking_values(self, rule: Rule, nodes: Set[Term]) -> dict[Term, str]:
+        lacking: dict[Term, str] = {}
+        for spelling, predicate in reversed(rule.needs_values):
+            links = self._facts.links(predicate, nodes)
+            lacking |= dict.fromkeys((n for n in nodes if not links.get(n)), f"they have no {spelling}")
+        return lacking
+
+    def _missing(self, rule: Rule, asset: Term) -> str | None:
         if asset in self.stubs:
             return "their table is a stub"
         if asset in self._browse_only:
             return "they are visible by BROWSE alone"
         if asset in self._backfilled:
             return "they were fetched by name, outside what the scan listed"
-        parts = fqn.split(".") if (fqn := fact(self._data, asset, LG.fqn)) else []
-        narrowest_first = [*(".".join(parts[:n]) for n in range(len(parts), 0, -1)), _EVERYWHERE]
+        scopes = _scopes_over(self._facts.text(asset, FQN))
         for source in rule.needs:
-            scopes = self._coverage.get(source, {})
-            coverage = next((scopes[scope] for scope in narrowest_first if scope in scopes), None)
-            if coverage is None:
-                return f"{source} was not read" + (" in their scope" if scopes else "")
+            if (coverage := self._narrowest(source, scopes)) is None:
+                return f"{source} was not read" + (" in their scope" if source in self._coverage else "")
             # A listing that was cut short still told all about what it did return.
             returned = coverage.state == "partial" and source in rule.listed_by and asset not in self._stale
             if coverage.state != "complete" and not returned:
@@ -84,8 +98,35 @@ class Inputs:
                 return f"they have a gap in {source} (see `lakegraph query gaps`)"
         return None
 
-    def _asset_of(self, node: Node) -> Node:
-        seen = {node}
-        while (parent := parent_of_column(self._data, node)) and parent not in seen:
-            seen.add(node := parent)
-        return node
+    def _narrowest(self, source: str, scopes: list[str]) -> _Coverage | None:
+        covered = self._coverage.get(source, {})
+        return next((covered[scope] for scope in scopes if scope in covered), None)
+
+    def _flagged(self, flag: str) -> set[Term]:
+        links = self._facts.all_links(lg(flag))
+        return {node for node, values in links.items() if any(v.value in ("true", "1") for v in values)}
+
+    def _read_coverage(self) -> dict[str, dict[str, _Coverage]]:
+        nodes = self._facts.instances(lg("Coverage"))
+        fields = (_SOURCE, _SCOPE, lg("coverageState"), lg("reason"))
+        for predicate in fields:
+            self._facts.links(predicate, nodes)
+        only_gaps = self._flagged("hasOnlyGaps")
+        coverage: dict[str, dict[str, _Coverage]] = {}
+        for node in nodes:
+            source, scope, state, why = (self._facts.text(node, predicate) or "" for predicate in fields)
+            # Each asset that such a source missed has a gap of its own.
+            state = "complete" if state == "partial" and node in only_gaps else state or "unknown"
+            where = "" if scope == _EVERYWHERE else f" in {scope}"
+            reason = f"{source} is {state}{where}" + (f" ({why})" if why else "")
+            scopes = coverage.setdefault(source, {})
+            # Where merged graphs disagree, the doubt wins.
+            if state != "complete" or scope.lower() not in scopes:
+                scopes[scope.lower()] = _Coverage(state, reason, node in self._stale)
+        return coverage
+
+
+def _scopes_over(fqn: str | None) -> list[str]:
+    """The narrowest first."""
+    parts = fqn.split(".") if fqn else []
+    return [*(".".join(parts[:n]) for n in range(len(parts), 0, -1)), _EVERYWHERE]

@@ -1,26 +1,36 @@
 """What a validation found, and what it could not judge."""
 
-from collections.abc import Iterator
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, field, fields
+from typing import Literal, NamedTuple
 
-from pyoxigraph import RdfFormat, parse, serialize
-from rdflib import RDF, SH, BNode, Graph, Literal
-from rdflib.term import Node
+from rdflib import Graph
 
-from lakegraph.graph.vocab import PREFIXES
-from lakegraph.rules.graphs import LG, to_oxigraph
+from lakegraph.rules.checks import Result
+from lakegraph.rules.facts import Term
 
 # Gravest first. A severity of a user's own invention counts as a violation.
 SEVERITIES = ("violation", "warning", "info")
-
-Properties = list[tuple[Node, Node]]
 
 
 def gravity(severity: str) -> int:
     return SEVERITIES.index(severity) if severity in SEVERITIES else 0
 
 
-@dataclass(frozen=True)
+class Worded(NamedTuple):
+    """A SHACL result with its values filled in. Each message comes with its language."""
+
+    result: Result
+    messages: list[tuple[str, str | None]]
+    remedy: str | None
+
+    @property
+    def message(self) -> str | None:
+        """The English or untagged one."""
+        ranked = ((not (language or "en").startswith("en"), text) for text, language in self.messages)
+        return min(ranked, default=(False, None))[1]
+
+
+@dataclass(frozen=True, slots=True)
 class Finding:
     """All that one rule has against one node on one path."""
 
@@ -34,9 +44,31 @@ class Finding:
     focus: str
     path: str | None
     id: str
+    waived: bool = False
+    waiver_reason: str | None = None
+    waiver_expires: str | None = None
+    # Set if there is a baseline: unknown means that the baseline could not judge the node.
+    baseline: Literal["new", "known", "unknown"] | None = None
+    results: list[Worded] = field(default_factory=list, compare=False, repr=False)
+
+    @property
+    def node(self) -> Term:
+        return self.results[0].result.focus
+
+    @property
+    def asset(self) -> str:
+        return self.fqn or self.name or self.focus
+
+    @property
+    def is_excused(self) -> bool:
+        """Whether a gate lets it pass, however grave it is."""
+        return self.waived or self.baseline in ("known", "unknown")
+
+    def as_row(self) -> dict[str, object]:
+        return {column: getattr(self, column) for column in FINDING_COLUMNS}
 
 
-FINDING_COLUMNS = tuple(field.name for field in fields(Finding))
+FINDING_COLUMNS = tuple(each.name for each in fields(Finding) if each.name != "results")
 
 
 @dataclass(frozen=True)
@@ -48,13 +80,21 @@ class NotEvaluated:
 
 @dataclass(frozen=True)
 class RuleOutcome:
-    """Counts of nodes. Those that failed are among those checked."""
+    """Counts of nodes. Those waived are among those that failed, and those among the checked."""
 
     rule: str
-    category: str | None
+    group: str
+    severity: str
+    enabled: bool
     checked: int
     failed: int
+    waived: int
     not_evaluated: int
+    description: str | None
+
+    @property
+    def category(self) -> str:
+        return self.group
 
 
 @dataclass(frozen=True)
@@ -62,57 +102,25 @@ class Report:
     findings: list[Finding]
     not_evaluated: list[NotEvaluated]
     rules: list[RuleOutcome]
-    # The properties of each sh:ValidationResult, and the shapes that their paths are spelt out in.
-    results: list[Properties]
+    # For each rule, the targets that it left unjudged.
+    unjudged: dict[str, frozenset[Term]]
+    # The paths of results are spelt out in it.
     shapes: Graph
 
     @property
     def conforms(self) -> bool:
-        """As SHACL has it: there is no finding of any severity. It says nothing of `not_evaluated`."""
+        """As SHACL has it: there is no finding, waived or not. It says nothing of `not_evaluated`."""
         return not self.findings
 
-    def fails(self, threshold: str) -> bool:
-        return any(gravity(finding.severity) <= gravity(threshold) for finding in self.findings)
+    def failing(self, threshold: str) -> list[Finding]:
+        """The findings that fail a gate at this severity."""
+        return [f for f in self.findings if gravity(f.severity) <= gravity(threshold) and not f.is_excused]
 
     def as_json(self) -> dict[str, object]:
         return {
             "conforms": self.conforms,
             "complete": not self.not_evaluated,
-            "findings": [vars(finding) for finding in self.findings],
+            "findings": [finding.as_row() for finding in self.findings],
             "not_evaluated": [asdict(each) for each in self.not_evaluated],
             "rules": [asdict(each) for each in self.rules],
         }
-
-    def as_ntriples(self) -> bytes:
-        """The W3C validation report, with each subject's triples together."""
-        lines = (" ".join(str(to_oxigraph(term)) for term in triple) + " .\n" for triple in self._triples())
-        return "".join(lines).encode()
-
-    def as_turtle(self) -> bytes:
-        prefixes = {name: PREFIXES[name] for name in ("sh", "lg", "rdf", "xsd")}
-        triples = parse(self.as_ntriples(), RdfFormat.N_TRIPLES)
-        return serialize(triples, format=RdfFormat.TURTLE, prefixes=prefixes) or b""
-
-    def _triples(self) -> Iterator[tuple[Node, Node, Node]]:
-        results = {BNode(f"result{n}"): result for n, result in enumerate(self.results)}
-        outcomes = {BNode(f"outcome{n}"): self._outcome(each) for n, each in enumerate(self.rules)}
-        report: Properties = [(RDF.type, SH.ValidationReport), (SH.conforms, Literal(self.conforms))]
-        report += [(SH.result, node) for node in results] + [(LG.hasOutcome, node) for node in outcomes]
-        for node, properties in {BNode("report"): report, **results, **outcomes}.items():
-            yield from ((node, predicate, value) for predicate, value in properties)
-        pending = [o for result in self.results for p, o in result if p == SH.resultPath]
-        written: set[Node] = set()
-        while pending:
-            if isinstance(step := pending.pop(), BNode) and step not in written:
-                written.add(step)
-                for predicate, value in self.shapes.predicate_objects(step):
-                    pending.append(value)
-                    yield step, predicate, value
-
-    def _outcome(self, outcome: RuleOutcome) -> Properties:
-        return [
-            (RDF.type, LG.RuleOutcome),
-            (LG.ruleId, Literal(outcome.rule)),
-            (LG.checkedCount, Literal(outcome.checked)),
-            *((LG.notEvaluated, Literal(e.reason)) for e in self.not_evaluated if e.rule == outcome.rule),
-        ]

@@ -1,19 +1,34 @@
-"""The rules that a graph of shapes holds."""
+"""The rules that a graph of shapes holds, as a policy has set them."""
 
 import logging
+import time
 from collections import Counter
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
 
+from pyoxigraph import NamedNode
 from pyshacl.errors import ReportableRuntimeError
 from pyshacl.shape import Shape
 from pyshacl.shapes_graph import ShapesGraph
-from rdflib import RDF, SH, BNode, Graph, Literal
+from rdflib import RDF, SH, BNode, Graph, Literal, URIRef
 from rdflib.term import Node
 
 from lakegraph.errors import BadInput
-from lakegraph.rules.graphs import LG
-from lakegraph.rules.shape_files import Warn
+from lakegraph.knowledge import SHAPES_DIR
+from lakegraph.names import did_you_mean
+from lakegraph.rules.compiler import compile_shape
+from lakegraph.rules.engine import Engine, TargetedShape
+from lakegraph.rules.facts import Facts
+from lakegraph.rules.graphs import LG, OutOfTime
+from lakegraph.rules.policy import Policy
+from lakegraph.rules.shape_files import Warn, read_shapes
+from lakegraph.rules.thresholds import apply_thresholds
 from lakegraph.rules.wording import local_name, preferred_text, spell_path
+
+SHIPPED = "urn:lakegraph:rule:"
+_TRIAL_SECONDS = 5
 
 
 @dataclass(frozen=True)
@@ -22,16 +37,69 @@ class Rule:
 
     id: str
     node: Node
-    shapes: tuple[Shape, ...]
-    category: str | None
+    shapes: tuple[TargetedShape, ...]
+    group: str
     severity: Node
+    deduction: int | None
     description: str | None
+    difference: str | None
     remedy: str | None
     needs: tuple[str, ...]
+    # Each predicate after its spelling.
+    needs_values: tuple[tuple[str, NamedNode], ...]
     listed_by: tuple[str, ...]
     rests_on_presence: bool
     checks_stubs: bool
     is_deactivated: bool
+
+    @property
+    def category(self) -> str:
+        return self.group
+
+
+@dataclass(frozen=True)
+class Rulebook:
+    rules: list[Rule]
+    shapes: Graph
+    policy: Policy
+    warnings: list[str]
+
+
+class CannotRun(BadInput):
+    def __init__(self, rule: str, error: Exception) -> None:
+        super().__init__(f"The shape of rule {rule} cannot be run: {_first_line(error)}")
+
+
+@lru_cache(maxsize=4)
+def rulebook_of(policy: Policy) -> Rulebook:
+    """The shipped rules and the policy's own. Raises `BadInput` for all that can be seen without data."""
+    return open_rulebook([SHAPES_DIR], policy)
+
+
+def open_rulebook(paths: Sequence[Path], policy: Policy) -> Rulebook:
+    warnings: list[str] = []
+    shapes = read_shapes([*paths, *policy.shapes], warnings.append)
+    rules = rules_in(shapes, warnings.append, policy)
+    if not rules:
+        raise BadInput("The files given with --shapes hold no SHACL shape. Are --data and --shapes swapped?")
+    return Rulebook(rules, shapes, policy, warnings)
+
+
+def rules_in(graph: Graph, warn: Warn, policy: Policy | None = None) -> list[Rule]:
+    """Writes the policy's thresholds and switches into the graph."""
+    policy = policy or Policy()
+    apply_thresholds(graph, policy.thresholds)
+    groups = _shapes_by_rule(graph, warn)
+    nodes = _nodes_by_id(graph, list(groups))
+    for name, where in ((entry.rule, entry.where) for entry in (*policy.switches, *policy.waivers)):
+        if name not in nodes:
+            hint = did_you_mean(name, nodes) or " docs/rules.md lists the shipped ones."
+            raise BadInput(f"{where}: There is no rule `{name}`.{hint}")
+    if policy.switches:
+        for switch in policy.switches:
+            graph.set((nodes[switch.rule], SH.deactivated, Literal(not switch.is_on)))
+        groups = _shapes_by_rule(graph, warn)
+    return [_rule(graph, name, node, groups[node]) for name, node in sorted(nodes.items())]
 
 
 class _Forward(logging.Handler):
@@ -47,29 +115,29 @@ class _Forward(logging.Handler):
             self._warn(" ".join(text.split()))
 
 
-def rules_in(graph: Graph, warn: Warn) -> list[Rule]:
+def _shapes_by_rule(graph: Graph, warn: Warn) -> dict[Node, list[Shape]]:
     """A shape that has no target and that nothing refers to is a rule too, so that it is seen not to run."""
     logger = logging.Logger("shapes", logging.WARNING)
     logger.addHandler(_Forward(warn))
     try:
         shapes: list[Shape] = list(ShapesGraph(graph, logger=logger).shapes)
     except ReportableRuntimeError as error:
-        raise BadInput(f"The shapes are not well formed: {first_line(error)}") from None
+        raise BadInput(f"The shapes are not well formed: {_first_line(error)}") from None
     groups: dict[Node, list[Shape]] = {node: [] for node in graph.subjects(RDF.type, LG.Rule)}
     for shape in shapes:
         if any(list(targets) for targets in shape.target()):
             groups.setdefault(next(graph.subjects(LG.hasCheck, shape.node), shape.node), []).append(shape)
         elif (None, None, shape.node) not in graph:
             groups.setdefault(shape.node, [])
-    return _with_unique_ids([_rule(graph, node, members) for node, members in groups.items()], graph)
+    return groups
 
 
-def first_line(error: Exception) -> str:
+def _first_line(error: Exception) -> str:
     """pySHACL follows its message with a link to the specification."""
     return str(getattr(error, "message", None) or error).strip().partition("\n")[0]
 
 
-def _rule(graph: Graph, node: Node, shapes: list[Shape]) -> Rule:
+def _rule(graph: Graph, name: str, node: Node, shapes: list[Shape]) -> Rule:
     def text(predicate: Node) -> str | None:
         return preferred_text(graph.objects(node, predicate))
 
@@ -79,20 +147,56 @@ def _rule(graph: Graph, node: Node, shapes: list[Shape]) -> Rule:
     def flag(predicate: Node) -> bool:
         return any(isinstance(v, Literal) and v.value is True for v in graph.objects(node, predicate))
 
+    deduction = text(LG.deduction)
+    if deduction is not None and not deduction.isdecimal():
+        raise BadInput(f"The lg:deduction of rule {name} is {deduction}. Make it a whole number, 0 or more.")
+    if not all(isinstance(value, URIRef) for value in graph.objects(node, LG.needsValue)):
+        raise BadInput(f"The lg:needsValue of rule {name} must be a property's IRI, without quotes.")
     return Rule(
-        id=text(LG.ruleId) or _default_id(graph, node),
+        id=name,
         node=node,
-        shapes=tuple(shape for shape in shapes if not shape.deactivated),
-        category=text(LG.ruleCategory),
+        shapes=tuple(_prepared(name, shape) for shape in shapes if not shape.deactivated),
+        group=text(LG.ruleGroup) or text(LG.ruleCategory) or "policy",
         severity=graph.value(node, SH.severity) or SH.Violation,
+        deduction=None if deduction is None else int(deduction),
         description=text(SH.description),
+        difference=text(LG.difference),
         remedy=text(LG.remedy),
         needs=texts(LG.needsSource),
+        needs_values=tuple((spell_path(graph, URIRef(iri)), NamedNode(iri)) for iri in texts(LG.needsValue)),
         listed_by=texts(LG.listedBy),
         rests_on_presence=flag(LG.restsOnPresence),
         checks_stubs=flag(LG.checksStubs),
         is_deactivated=flag(SH.deactivated),
     )
+
+
+def _prepared(rule: str, shape: Shape) -> TargetedShape:
+    try:
+        targeted = TargetedShape(shape, compile_shape(shape))
+        # pySHACL reads a constraint only when it has a node to try it on.
+        Engine(Facts()).results(
+            targeted, {NamedNode("urn:lakegraph:trial")}, time.monotonic() + _TRIAL_SECONDS
+        )
+    except OutOfTime:
+        pass
+    except Exception as error:
+        # A faulty shape can make pySHACL, rdflib's SPARQL or `re` raise nearly anything.
+        raise CannotRun(rule, error) from None
+    return targeted
+
+
+def _nodes_by_id(graph: Graph, nodes: list[Node]) -> dict[str, Node]:
+    declared = {node: name for node in nodes if (name := preferred_text(graph.objects(node, LG.ruleId)))}
+    if repeated := sorted(name for name, count in Counter(declared.values()).items() if count > 1):
+        raise BadInput(f"Two rules have the id {repeated[0]}. Give each its own lg:ruleId.")
+    names = {node: declared.get(node) or _default_id(graph, node) for node in nodes}
+    counts, seen = Counter(names.values()), Counter[str]()
+    for node, name in names.items():
+        if counts[name] > 1 and node not in declared:
+            seen[name] += 1
+            names[node] = f"{name} {seen[name]}" if isinstance(node, BNode) else str(node)
+    return {name: node for node, name in names.items()}
 
 
 def _default_id(graph: Graph, node: Node) -> str:
@@ -102,18 +206,3 @@ def _default_id(graph: Graph, node: Node) -> str:
     about = (SH.targetClass, SH.targetNode, SH.targetSubjectsOf, SH.targetObjectsOf, SH.path)
     words = [word for p in about for word in sorted(spell_path(graph, o) for o in graph.objects(node, p))]
     return preferred_text(graph.objects(node, SH.name)) or f"[{' '.join(words)}]"
-
-
-def _with_unique_ids(rules: list[Rule], graph: Graph) -> list[Rule]:
-    counts = Counter(rule.id for rule in rules)
-    declared = Counter(rule.id for rule in rules if (rule.node, LG.ruleId, None) in graph)
-    if repeated := sorted(name for name, count in declared.items() if count > 1):
-        raise BadInput(f"Two rules have the id {repeated[0]}. Give each its own lg:ruleId.")
-    unique, seen = [], Counter[str]()
-    for rule in rules:
-        if counts[rule.id] > 1 and (rule.node, LG.ruleId, None) not in graph:
-            seen[rule.id] += 1
-            blank = isinstance(rule.node, BNode)
-            rule = replace(rule, id=f"{rule.id} {seen[rule.id]}" if blank else str(rule.node))
-        unique.append(rule)
-    return sorted(unique, key=lambda rule: rule.id)

@@ -9,11 +9,12 @@ from rdflib.term import Node
 
 from lakegraph.errors import BadInput
 from lakegraph.graph.vocab import defined_terms
+from lakegraph.names import did_you_mean
 from lakegraph.rules.graphs import LG, GuardedGraph
-from lakegraph.rules.rdf_files import rdf_files_in, read_triples
+from lakegraph.rules.rdf_files import read_triples
+from lakegraph.rules.user_files import rdf_files_in
 from lakegraph.sparql.advice import warnings_for
 from lakegraph.sparql.guard import refuse_unsafe
-from lakegraph.sparql.suggestions import did_you_mean
 
 Warn = Callable[[str], None]
 

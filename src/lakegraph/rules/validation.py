@@ -1,112 +1,135 @@
-"""Running the rules. Each shape is run by pySHACL, on those of its targets that can be judged."""
+"""Running the rules, each on those of its targets that can be judged."""
 
+import time
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
-from pyshacl.pytypes import SHACLExecutor
-from pyshacl.shape import Shape
-from rdflib import SH, Graph
-from rdflib.term import Node
-
-from lakegraph.errors import BadInput
 from lakegraph.knowledge import SHAPES_DIR
+from lakegraph.rules.checks import Result
+from lakegraph.rules.engine import Engine
+from lakegraph.rules.facts import Facts, StoredFacts, Term
 from lakegraph.rules.findings import findings_of
-from lakegraph.rules.graphs import GuardedGraph, window_on
+from lakegraph.rules.graphs import OutOfTime
 from lakegraph.rules.inputs import Inputs
-from lakegraph.rules.rdf_files import read_triples
-from lakegraph.rules.report import Finding, NotEvaluated, Properties, Report, RuleOutcome, gravity
-from lakegraph.rules.rulebook import Rule, first_line, rules_in
-from lakegraph.rules.shape_files import Warn, read_shapes
+from lakegraph.rules.policy import Policy
+from lakegraph.rules.rdf_files import read_quads
+from lakegraph.rules.report import Finding, NotEvaluated, Report, RuleOutcome, gravity
+from lakegraph.rules.rulebook import SHIPPED, CannotRun, Rule, Rulebook, open_rulebook, rulebook_of
+from lakegraph.rules.shape_files import Warn
+from lakegraph.rules.waivers import waived
+from lakegraph.rules.wording import severity_name
 from lakegraph.store.snapshot import Snapshot
 
-# pySHACL holds the values of all the focus nodes that it is given at once.
-_NODES_PER_CALL = 5_000
+
+def validate_snapshot(
+    snapshot: Snapshot, shapes: Sequence[Path], warn: Warn, policy: Policy | None = None
+) -> Report:
+    """By the shipped rules, the policy and the given shapes."""
+    return validate(StoredFacts(snapshot.open()), shipped_rules_and(shapes, policy or Policy()), warn)
 
 
-def validate_snapshot(snapshot: Snapshot, shapes: Sequence[Path], warn: Warn) -> Report:
-    """By the shipped rules and the given shapes."""
-    return _validate(read_shapes([SHAPES_DIR, *shapes], warn), window_on(snapshot.open()), warn)
-
-
-def validate_file(data: Path, shapes: Sequence[Path], warn: Warn) -> Report:
+def validate_file(data: Path, shapes: Sequence[Path], warn: Warn, policy: Policy | None = None) -> Report:
     """By the given shapes alone or, if there are none, by the shipped rules."""
-    shapes_graph = read_shapes(shapes or [SHAPES_DIR], warn)
-    graph = GuardedGraph()
-    for triple in read_triples(data):
-        graph.add(triple)
-    return _validate(shapes_graph, graph, warn)
+    rulebook = open_rulebook(shapes or [SHAPES_DIR], policy or Policy())
+    return validate(Facts(read_quads(data)), rulebook, warn)
 
 
-def _validate(shapes: Graph, data: Graph, warn: Warn) -> Report:
-    rules = rules_in(shapes, warn)
-    if not rules:
-        raise BadInput("The files given with --shapes hold no SHACL shape. Are --data and --shapes swapped?")
-    inputs = Inputs(data)
-    found: list[tuple[Finding, list[Properties]]] = []
-    not_evaluated: list[NotEvaluated] = []
-    outcomes: list[RuleOutcome] = []
-    for rule in rules:
+def shipped_rules_and(shapes: Sequence[Path], policy: Policy) -> Rulebook:
+    return open_rulebook([SHAPES_DIR, *shapes], policy) if shapes else rulebook_of(policy)
+
+
+@dataclass
+class _Run:
+    results: list[Result] = field(default_factory=list)
+    targets: set[Term] = field(default_factory=set)
+    # Each with the reason.
+    unjudged: dict[Term, str] = field(default_factory=dict)
+
+
+def validate(
+    facts: Facts,
+    rulebook: Rulebook,
+    warn: Warn,
+    rules: Iterable[Rule] | None = None,
+    *,
+    carry_on: bool = False,
+) -> Report:
+    """By `rules` of the rulebook, or by all.
+
+    Some faults of a shape show only on data. With `carry_on` that rule is not evaluated, else refused.
+    """
+    engine, inputs = Engine(facts), Inputs(facts)
+    report = Report([], [], [], {}, rulebook.shapes)
+    for rule in rulebook.rules if rules is None else rules:
+        run = _run(rule, engine, inputs, rulebook.policy.rule_timeout, carry_on)
+        findings = findings_of(rule, run.results, facts, rulebook.shapes)
+        findings = waived(rule.id, findings, rulebook.policy, warn)
+        report.findings.extend(findings)
+        report.rules.append(_outcome(rule, run, findings))
+        report.not_evaluated.extend(_explain(rule, run, inputs))
+        report.unjudged[rule.id] = frozenset(run.unjudged)
+    for warning in dict.fromkeys(rulebook.warnings):
+        warn(warning)
+    report.findings.sort(
+        key=lambda finding: (gravity(finding.severity), finding.rule, finding.asset, finding.id)
+    )
+    return report
+
+
+def _run(rule: Rule, engine: Engine, inputs: Inputs, seconds: float, carry_on: bool) -> _Run:
+    run, deadline = _Run(), time.monotonic() + seconds
+    for targeted in () if rule.is_deactivated else rule.shapes:
+        nodes = engine.targets(targeted.shape)
+        if not rule.checks_stubs:
+            nodes -= inputs.stubs
+        unread, lacking = inputs.lacking_sources(rule, nodes), inputs.lacking_values(rule, nodes)
+        run.targets |= nodes
+        run.unjudged |= lacking | unread
+        nodes.difference_update(lacking, () if rule.rests_on_presence else unread)
         try:
-            results, checked, unjudged = _run(rule, data, inputs)
-            found += findings_of(rule, results, data, shapes)
+            run.results += engine.results(targeted, nodes, deadline)
+        except OutOfTime:
+            reason = f"it was stopped after {seconds:g} s (simplify it, or raise rule_timeout in the policy)"
+            run.unjudged |= dict.fromkeys(nodes, reason)
         except Exception as error:
-            if str(rule.node).startswith("urn:lakegraph:rule:") and not hasattr(error, "message"):
+            if str(rule.node).startswith(SHIPPED) and not isinstance(error, ValueError):
                 raise
-            # A faulty shape can make pySHACL, rdflib's SPARQL or `re` raise nearly anything.
-            raise BadInput(f"The shape of rule {rule.id} cannot be run: {first_line(error)}") from None
-        failed = len({dict(result)[SH.focusNode] for result in results})
-        outcomes.append(RuleOutcome(rule.id, rule.category, checked, failed, unjudged.total()))
-        not_evaluated += _explain(rule, checked, unjudged, inputs)
-    found.sort(key=lambda pair: _order(pair[0]))
-    results = [result for _, group in found for result in group]
-    return Report([finding for finding, _ in found], not_evaluated, outcomes, results, shapes)
+            if not carry_on:
+                raise CannotRun(rule.id, error) from None
+            run.unjudged |= dict.fromkeys(nodes, str(CannotRun(rule.id, error)))
+    for result in run.results:
+        run.unjudged.pop(result.focus, None)
+    return run
 
 
-def _order(finding: Finding) -> tuple[int, str, str, str]:
-    return gravity(finding.severity), finding.rule, finding.fqn or finding.name or finding.focus, finding.id
+def _outcome(rule: Rule, run: _Run, findings: list[Finding]) -> RuleOutcome:
+    failed = {finding.node for finding in findings}
+    return RuleOutcome(
+        rule=rule.id,
+        group=rule.group,
+        severity=severity_name(rule.severity),
+        enabled=not rule.is_deactivated,
+        checked=len(run.targets) - len(run.unjudged),
+        failed=len(failed),
+        waived=len(failed - {finding.node for finding in findings if not finding.waived}),
+        not_evaluated=len(run.unjudged),
+        description=rule.description,
+    )
 
 
-def _run(rule: Rule, data: Graph, inputs: Inputs) -> tuple[list[Properties], int, Counter[str]]:
-    """The results, the number of nodes judged, and the number left unjudged for each reason."""
-    results: list[Properties] = []
-    targets: set[Node] = set()
-    unjudged: dict[Node, str] = {}
-    # The checks of one rule often share their targets.
-    targets_of: dict[tuple[frozenset[Node], ...], set[Node]] = {}
-    for shape in () if rule.is_deactivated else rule.shapes:
-        key = tuple(map(frozenset, shape.target()))
-        if key not in targets_of:
-            nodes = targets_of[key] = shape.focus_nodes(data) - (set() if rule.checks_stubs else inputs.stubs)
-            unjudged |= {node: reason for node in nodes - targets if (reason := inputs.missing(rule, node))}
-            targets |= nodes
-        nodes = targets_of[key]
-        results += _results(shape, data, nodes if rule.rests_on_presence else nodes.difference(unjudged))
-    for result in results:
-        unjudged.pop(dict(result)[SH.focusNode], None)
-    return results, len(targets) - len(unjudged), Counter(unjudged.values())
-
-
-def _results(shape: Shape, data: Graph, nodes: Iterable[Node]) -> Iterator[Properties]:
-    focus: list[Any] = list(nodes)
-    for start in range(0, len(focus), _NODES_PER_CALL):
-        _, reports = shape.validate(SHACLExecutor(), data, focus=focus[start : start + _NODES_PER_CALL])
-        for _, result, triples in reports:
-            # A value may come as (the graph that it is from, the node). Nested details are left out.
-            yield [
-                (p, o[1] if isinstance(o, tuple) else o)
-                for s, p, o in triples
-                if s == result and p != SH.detail
-            ]
-
-
-def _explain(rule: Rule, checked: int, unjudged: Counter[str], inputs: Inputs) -> list[NotEvaluated]:
+def _explain(rule: Rule, run: _Run, inputs: Inputs) -> list[NotEvaluated]:
     if rule.is_deactivated:
-        return [NotEvaluated(rule.id, "it is deactivated", 0)]
+        return []
     if not rule.shapes:
         return [NotEvaluated(rule.id, "its shape has no target", 0)]
-    reasons = dict.fromkeys(inputs.unlisted(rule), 0) | dict(sorted(unjudged.items()))
-    if not reasons and not checked:
+    # With no target at all, the want of a source may be the very cause.
+    sources = rule.listed_by if run.targets else (*rule.listed_by, *rule.needs)
+    reasons = dict.fromkeys(inputs.unlisted(sources), 0) | dict(
+        sorted(Counter(run.unjudged.values()).items())
+    )
+    # A workspace may well have no dashboards, but a user's shape that finds no target may have a typo.
+    if not reasons and not run.targets and not (inputs.is_a_scan and str(rule.node).startswith(SHIPPED)):
         reasons = {"it targets nothing in this graph": 0}
     return [NotEvaluated(rule.id, reason, nodes) for reason, nodes in reasons.items()]

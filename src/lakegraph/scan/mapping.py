@@ -108,6 +108,8 @@ class ScanMapping:
             yield node, LG.scope, text(scope_text(coverage.scope))
             yield node, LG.coverageState, text(coverage.state)
             yield node, LG.recordCount, literal(coverage.records)
+            if coverage.has_only_gaps:
+                yield node, LG.hasOnlyGaps, TRUE
             yield from self._age(node, coverage.read_at)
             for predicate, words in ((LG.reason, coverage.reason), (LG.grant, coverage.grant)):
                 if words:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from lakegraph import knowledge
 from lakegraph.errors import NoSnapshot
+from lakegraph.rules.policy import Policy
 from lakegraph.settings import Settings
 from lakegraph.store.manifest import Manifest
 from lakegraph.store.snapshot import Snapshot
@@ -51,18 +52,30 @@ def published_snapshot(store: WorkspaceStore) -> Snapshot:
 
 
 def build_snapshot(
-    store: WorkspaceStore, manifest: Manifest, snapshot: Snapshot, phases: "Phases | None" = None
+    store: WorkspaceStore,
+    manifest: Manifest,
+    snapshot: Snapshot,
+    phases: "Phases | None" = None,
+    policy: Policy | None = None,
 ) -> None:
     from lakegraph.graph.build import Phases, build_store
+    from lakegraph.rules.judgement import judge
     from lakegraph.scan.mapping import ScanMapping
 
-    build_store(ScanMapping(manifest, store.scans_dir).triples(), snapshot.graph_dir, phases or Phases())
+    build_store(
+        ScanMapping(manifest, store.scans_dir).triples(),
+        snapshot.graph_dir,
+        phases or Phases(),
+        lambda graph: judge(graph, snapshot, policy or Policy(), log.warning),
+    )
 
 
-def build_and_publish(store: WorkspaceStore, manifest: Manifest, phases: "Phases | None" = None) -> Snapshot:
+def build_and_publish(
+    store: WorkspaceStore, manifest: Manifest, phases: "Phases | None" = None, policy: Policy | None = None
+) -> Snapshot:
     snapshot = store.new_snapshot(manifest.scan_id)
     try:
-        build_snapshot(store, manifest, snapshot, phases)
+        build_snapshot(store, manifest, snapshot, phases, policy)
     except BaseException:
         shutil.rmtree(snapshot.directory, ignore_errors=True)
         raise

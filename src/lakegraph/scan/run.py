@@ -17,11 +17,14 @@ from lakegraph.connectors.scope import Scope
 from lakegraph.databricks.client import Client, connect
 from lakegraph.errors import WorkspaceUnreadable
 from lakegraph.graph.build import Phases
+from lakegraph.rules.policy import Policy
+from lakegraph.rules.policy_file import load_policy
+from lakegraph.rules.rulebook import rulebook_of
 from lakegraph.scan.published import build_and_publish
 from lakegraph.scan.scope_check import check_scope
 from lakegraph.settings import Settings
 from lakegraph.store.ledger import Ledger
-from lakegraph.store.manifest import Coverage, Identity, Manifest
+from lakegraph.store.manifest import Coverage, Identity, Manifest, PinnedPolicy
 from lakegraph.store.snapshot import Snapshot
 from lakegraph.store.workspaces import WorkspaceStore
 
@@ -48,6 +51,8 @@ class ScanResult:
 
 def scan(credentials: Mapping[str, str], settings: Settings, scope: Scope, progress: Progress) -> ScanResult:
     """If this raises, the previous snapshot still stands."""
+    policy = load_policy(settings)
+    rulebook_of(policy)  # A broken policy is refused now, and not after an hour of reading.
     phases = Phases(progress.phase)
     with phases("connect"):
         client = connect(credentials, settings)
@@ -65,8 +70,9 @@ def scan(credentials: Mapping[str, str], settings: Settings, scope: Scope, progr
                 manifest = _read(plan, store.scans_dir, scan_id, previous, progress)
             del plan
             gc.collect()
+            manifest = manifest.model_copy(update={"policy": _pinned(policy)})
             manifest.write(store.manifest_path(scan_id))
-            snapshot = build_and_publish(store, manifest, phases)
+            snapshot = build_and_publish(store, manifest, phases, policy)
         except BaseException:
             shutil.rmtree(store.scans_dir / scan_id, ignore_errors=True)
             raise
@@ -92,6 +98,10 @@ def probe(
             progress,
         )
     return plan.identity, [coverage for ledger in ledgers for coverage in ledger.coverage]
+
+
+def _pinned(policy: Policy) -> PinnedPolicy | None:
+    return PinnedPolicy(text=policy.text, shapes_digest=policy.shapes_digest) if policy.path else None
 
 
 def _nothing(reading: Reading) -> None:

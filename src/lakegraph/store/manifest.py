@@ -42,6 +42,7 @@ class Coverage(_Frozen):
     reason: str | None = None
     grant: str | None = None
     records: int = 0
+    has_only_gaps: bool = False  # It was read to its end, and each asset that it missed has a gap.
 
 
 class RecordFile(_Frozen):
@@ -49,6 +50,13 @@ class RecordFile(_Frozen):
     scope: Key
     path: str  # From the workspace's scans directory, so it may be an earlier scan's file.
     read_at: datetime
+
+
+class PinnedPolicy(_Frozen):
+    """The policy file as it was when the scan began."""
+
+    text: str
+    shapes_digest: str
 
 
 class Manifest(_Frozen):
@@ -64,6 +72,7 @@ class Manifest(_Frozen):
     seconds: float
     rest_calls: int
     statements: int
+    policy: PinnedPolicy | None = None
 
     def write(self, path: Path) -> None:
         write_versioned(path, self.model_dump(mode="json", exclude_defaults=True))

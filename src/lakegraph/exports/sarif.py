@@ -1,0 +1,80 @@
+"""A validation report as SARIF 2.1.0."""
+
+from importlib.metadata import version
+from typing import Any
+from urllib.parse import quote
+
+from lakegraph.rules.report import Finding, Report, RuleOutcome
+
+_LEVELS = {"warning": "warning", "info": "note"}
+_BASELINE_STATES = {"new": "new", "known": "unchanged"}
+# Viewers read [text](target) as a link and {0} as an argument.
+_AS_TEXT = str.maketrans({"\\": "\\\\", "[": "\\[", "]": "\\]", "{": "{{", "}": "}}"})
+
+
+def as_sarif(report: Report) -> dict[str, Any]:
+    indexes = {outcome.rule: index for index, outcome in enumerate(report.rules)}
+    notifications = [
+        {
+            "level": "warning",
+            "message": _message(f"{each.rule} was not evaluated in full: {each.reason}"),
+            "associatedRule": {"id": each.rule, "index": indexes[each.rule]},
+            "properties": {"nodes": each.nodes},
+        }
+        for each in report.not_evaluated
+    ]
+    driver = {"name": "lakegraph", "version": version("lakegraph"), "rules": list(map(_rule, report.rules))}
+    run = {
+        "tool": {"driver": driver},
+        "invocations": [{"executionSuccessful": True, "toolExecutionNotifications": notifications}],
+        "results": [_result(finding, indexes[finding.rule]) for finding in report.findings],
+    }
+    return {"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}
+
+
+def _rule(outcome: RuleOutcome) -> dict[str, Any]:
+    return {
+        "id": outcome.rule,
+        "shortDescription": _message(outcome.description or outcome.rule),
+        "defaultConfiguration": {"enabled": outcome.enabled, "level": _LEVELS.get(outcome.severity, "error")},
+        "properties": {
+            "tags": [outcome.group],
+            "checked": outcome.checked,
+            "failed": outcome.failed,
+            "notEvaluated": outcome.not_evaluated,
+        },
+    }
+
+
+def _result(finding: Finding, rule_index: int) -> dict[str, Any]:
+    location = {
+        # Code scanning services drop a result that has no file, so the asset's name stands in for one.
+        "physicalLocation": {
+            "artifactLocation": {"uri": quote(finding.asset, safe="")},
+            "region": {"startLine": 1},
+        },
+        "logicalLocations": [{"fullyQualifiedName": finding.asset, "kind": "resource"}],
+    }
+    waiver = {
+        "kind": "external",
+        "status": "accepted",
+        "justification": f"{finding.waiver_reason} (until {finding.waiver_expires})",
+    }
+    result = {
+        "ruleId": finding.rule,
+        "ruleIndex": rule_index,
+        "level": _LEVELS.get(finding.severity, "error"),
+        "message": _message(finding.message + (f" Remedy: {finding.remedy}" if finding.remedy else "")),
+        "locations": [location],
+        "partialFingerprints": {"lakegraphFindingId/v1": finding.id},
+        "suppressions": [waiver] if finding.waived else [],
+        "properties": {"focus": finding.focus, "remedy": finding.remedy, "baseline": finding.baseline},
+    }
+    if finding.baseline:
+        # SARIF wants a state on all results or on none, and has no word for "cannot tell".
+        result["baselineState"] = _BASELINE_STATES.get(finding.baseline, "new")
+    return result
+
+
+def _message(text: str) -> dict[str, str]:
+    return {"text": text.translate(_AS_TEXT)}

@@ -1,0 +1,77 @@
+"""Running one shape: set-wise if it compiled, else by pySHACL."""
+
+from collections.abc import Iterator, Set
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from pyoxigraph import NamedNode
+from pyshacl.pytypes import SHACLExecutor
+from pyshacl.shape import Shape
+from rdflib import SH, URIRef
+
+from lakegraph.rules.checks import Check, Result, Source
+from lakegraph.rules.facts import Facts, Term
+from lakegraph.rules.graphs import GuardedGraph, as_rdflib, from_oxigraph, to_oxigraph
+
+# pySHACL holds the values of all the focus nodes that it is given at once.
+_NODES_PER_CALL = 5_000
+
+
+@dataclass(frozen=True)
+class TargetedShape:
+    shape: Shape
+    compiled: Check | None
+
+
+class Engine:
+    def __init__(self, facts: Facts) -> None:
+        self.facts = facts
+
+    def targets(self, shape: Shape) -> set[Term]:
+        named, classes, implicit_classes, objects_of, subjects_of = shape.target()
+        nodes: set[Term] = set(map(to_oxigraph, named))
+        for each in (*classes, *implicit_classes):
+            nodes |= self.facts.instances(to_oxigraph(each))
+        for predicates, inverse in ((subjects_of, False), (objects_of, True)):
+            for predicate in predicates:
+                if isinstance(predicate, URIRef):
+                    nodes.update(self.facts.all_links(NamedNode(predicate), inverse=inverse))
+        return nodes
+
+    def results(self, targeted: TargetedShape, nodes: Set[Term], deadline: float) -> list[Result]:
+        """Raises `OutOfTime` if pySHACL is still at work at the deadline, a `time.monotonic` value."""
+        if targeted.compiled:
+            return list(targeted.compiled.results(self.facts, nodes))
+        self._graph.deadline = deadline
+        return list(self._by_pyshacl(targeted.shape, nodes))
+
+    @cached_property
+    def _graph(self) -> GuardedGraph:
+        return as_rdflib(self.facts)
+
+    def _by_pyshacl(self, shape: Shape, nodes: Set[Term]) -> Iterator[Result]:
+        focus: list[Any] = [from_oxigraph(node) for node in nodes]
+        for start in range(0, len(focus), _NODES_PER_CALL):
+            batch = focus[start : start + _NODES_PER_CALL]
+            for _, result, triples in shape.validate(SHACLExecutor(), self._graph, focus=batch)[1]:
+                # A value may come as (the graph that it is from, the node). Nested details are left out.
+                yield _result(
+                    [(p, o[1] if isinstance(o, tuple) else o) for s, p, o in triples if s == result]
+                )
+
+
+def _result(properties: list[tuple[Any, Any]]) -> Result:
+    one = dict(properties)
+    messages = [text for predicate, text in properties if predicate == SH.resultMessage]
+    source = Source(
+        shape=one[SH.sourceShape],
+        component=one[SH.sourceConstraintComponent],
+        severity=one[SH.resultSeverity],
+        path=one.get(SH.resultPath),
+        messages=lambda focus, value: messages,
+        constraint=one.get(SH.sourceConstraint),
+    )
+    return Result(
+        to_oxigraph(one[SH.focusNode]), to_oxigraph(one[SH.value]) if SH.value in one else None, source
+    )

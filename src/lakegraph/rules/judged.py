@@ -1,0 +1,78 @@
+"""The snapshot whose findings and scores follow today's policy. pySHACL is imported only if there is none."""
+
+import logging
+import shutil
+from functools import cache
+from hashlib import blake2b
+from pathlib import Path
+
+from filelock import FileLock
+from pyoxigraph import Store
+
+from lakegraph.knowledge import QUERIES_DIR, SHAPES_DIR
+from lakegraph.rules.policy import Policy
+from lakegraph.store.snapshot import Snapshot
+
+log = logging.getLogger(__name__)
+_CLONES = "judged"
+_CLONES_KEPT = 4
+
+
+def judged(snapshot: Snapshot, policy: Policy) -> Snapshot:
+    """The snapshot itself if it was built under this policy, else a clone that is kept inside it."""
+    if snapshot.directory.parent.name == _CLONES:
+        snapshot = Snapshot(snapshot.directory.parent.parent)
+    wanted = fingerprint(policy)
+    clone = Snapshot(snapshot.directory / _CLONES / wanted)
+    for candidate in (snapshot, clone):
+        if _stamp(candidate) == wanted:
+            return candidate
+    clone.directory.parent.mkdir(exist_ok=True)
+    with FileLock(clone.directory.parent / "lock"):
+        if _stamp(clone) != wanted:
+            _make(clone, snapshot, policy)
+    return clone
+
+
+def fingerprint(policy: Policy) -> str:
+    """Changes whenever the same graph could get other findings or scores, as when a waiver expires."""
+    return blake2b(_shipped() + policy.effect().encode(), digest_size=8).hexdigest()
+
+
+def stamp_of(snapshot: Snapshot) -> Path:
+    """The file with the fingerprint of the policy that the snapshot was judged by."""
+    return snapshot.directory / "judged-by"
+
+
+def _stamp(snapshot: Snapshot) -> str | None:
+    try:
+        return stamp_of(snapshot).read_text(encoding="ascii", errors="replace")
+    except FileNotFoundError:
+        return None
+
+
+def _make(clone: Snapshot, original: Snapshot, policy: Policy) -> None:
+    from lakegraph.rules.judgement import judge
+    from lakegraph.rules.rulebook import rulebook_of
+
+    rulebook_of(policy)  # A broken policy is refused before anything is said or copied.
+    log.warning("The rules or the policy have changed since this scan. Judging it again.")
+    draft = Snapshot(clone.directory.with_name("draft"))
+    for directory in (draft.directory, clone.directory):
+        shutil.rmtree(directory, ignore_errors=True)
+    newest_first = sorted(clone.directory.parent.glob("*/"), key=lambda path: -path.stat().st_mtime)
+    for directory in newest_first[_CLONES_KEPT - 1 :]:
+        shutil.rmtree(directory, ignore_errors=True)
+    draft.directory.mkdir()
+    original.open().backup(str(draft.graph_dir))
+    store = Store(str(draft.graph_dir))
+    judge(store, draft, policy, log.warning, clone_of=original)
+    store.flush()
+    del store  # Closes it: a reader may not open a store beside its writer.
+    draft.directory.rename(clone.directory)
+
+
+@cache
+def _shipped() -> bytes:
+    files = [*SHAPES_DIR.rglob("*.ttl"), *QUERIES_DIR.glob("score/*.rq"), *Path(__file__).parent.glob("*.py")]
+    return blake2b(b"".join(sorted(path.read_bytes() for path in files))).digest()

@@ -1,0 +1,75 @@
+"""Writing findings and scores into a store that is not yet published."""
+
+import gzip
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from pyoxigraph import RdfFormat, Store, parse
+
+from lakegraph.graph.derivation import Step, waves
+from lakegraph.knowledge import QUERIES_DIR
+from lakegraph.rules.facts import StoredFacts
+from lakegraph.rules.graph_findings import report_triples
+from lakegraph.rules.judged import fingerprint, stamp_of
+from lakegraph.rules.policy import Policy
+from lakegraph.rules.rulebook import rulebook_of
+from lakegraph.rules.validation import validate
+from lakegraph.store.snapshot import Snapshot
+
+# Kept beside the graph, so that judging it again knows exactly what to take out.
+_FINDINGS, _SCORES = "findings.nt.gz", "scores.nt.gz"
+
+
+def judge(
+    store: Store,
+    snapshot: Snapshot,
+    policy: Policy,
+    warn: Callable[[str], None],
+    clone_of: Snapshot | None = None,
+) -> None:
+    """`store` is `snapshot`'s own, open for writing."""
+    rulebook = rulebook_of(policy)
+    # Integrity rules visit every column, and tell of lakegraph more than of the workspace.
+    rules = [rule for rule in rulebook.rules if rule.group != "integrity"]
+    report = validate(StoredFacts(store), rulebook, warn, rules, carry_on=True)
+    lines = [f"{s} {p} {o} .\n".encode() for s, p, o in report_triples(report, rules)]
+    del report
+    findings = added = b"".join(lines)
+    if clone_of:
+        # Removing is slow, and a change of policy leaves most findings as they were.
+        old, new = set(_recall(clone_of.directory / _FINDINGS).splitlines(keepends=True)), set(lines)
+        _remove(store, b"".join(old - new) + _recall(clone_of.directory / _SCORES))
+        added = b"".join(new - old)
+    del lines
+    with ThreadPoolExecutor(2) as threads:
+        kept = threads.submit(_keep, snapshot.directory / _FINDINGS, findings)
+        _add(store, added)
+        scores = b""
+        for wave in waves([Step.read(path) for path in sorted(QUERIES_DIR.glob("score/*.rq"))]):
+            _add(store, derived := b"".join(threads.map(lambda step: step.run(store), wave)))
+            scores += derived
+        _keep(snapshot.directory / _SCORES, scores)
+        kept.result()
+    stamp_of(snapshot).write_text(fingerprint(policy), encoding="ascii")
+
+
+def _add(store: Store, triples: bytes) -> None:
+    if triples.startswith(b"_:") or b"\n_:" in triples or b"> _:" in triples:
+        # `bulk_load` would give blank nodes new labels.
+        store.bulk_extend(parse(triples, RdfFormat.N_TRIPLES, lenient=True))
+    elif triples:
+        store.bulk_load(triples, RdfFormat.N_TRIPLES, lenient=True)
+
+
+def _remove(store: Store, triples: bytes) -> None:
+    for quad in parse(triples, RdfFormat.N_TRIPLES, lenient=True):
+        store.remove(quad)
+
+
+def _keep(path: Path, triples: bytes) -> None:
+    path.write_bytes(gzip.compress(triples, compresslevel=1))
+
+
+def _recall(path: Path) -> bytes:
+    return gzip.decompress(path.read_bytes()) if path.exists() else b""

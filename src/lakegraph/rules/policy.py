@@ -1,0 +1,54 @@
+"""A team's policy: thresholds, switches, its own shapes and its waivers."""
+
+from dataclasses import dataclass, field
+from datetime import UTC, date, datetime
+from pathlib import Path
+from typing import NamedTuple
+
+
+class Threshold(NamedTuple):
+    name: str
+    value: int | float
+    where: str
+
+
+class Switch(NamedTuple):
+    rule: str
+    is_on: bool
+    where: str
+
+
+class Waiver(NamedTuple):
+    rule: str
+    asset: str
+    reason: str
+    expires: date
+    where: str
+
+
+def _today() -> date:
+    return datetime.now(UTC).date()
+
+
+@dataclass(frozen=True)
+class Policy:
+    """`Policy()` is the shipped rules as they are. Each entry's `where` is its file and line."""
+
+    path: Path | None = None
+    text: str = ""
+    thresholds: tuple[Threshold, ...] = ()
+    switches: tuple[Switch, ...] = ()
+    waivers: tuple[Waiver, ...] = ()
+    shapes: tuple[Path, ...] = ()
+    # Of what the shape files held when the policy was loaded.
+    shapes_digest: str = ""
+    rule_timeout: float = 120
+    today: date = field(default_factory=_today)
+
+    def holds(self, waiver: Waiver) -> bool:
+        return self.today <= waiver.expires
+
+    def effect(self) -> str:
+        """The same for two policies only if they give the same findings, wherever their files are."""
+        entries = [*self.thresholds, *self.switches, *filter(self.holds, self.waivers)]
+        return repr(([entry[:-1] for entry in entries], self.shapes_digest, float(self.rule_timeout)))

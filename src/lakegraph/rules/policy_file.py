@@ -1,0 +1,159 @@
+"""Finding and reading the policy file."""
+
+import math
+import re
+import tomllib
+from collections.abc import Collection
+from contextlib import suppress
+from datetime import date
+from hashlib import blake2b
+from pathlib import Path
+from typing import Any, NoReturn
+
+from lakegraph.errors import BadInput
+from lakegraph.names import did_you_mean
+from lakegraph.rules.policy import Policy, Switch, Threshold, Waiver
+from lakegraph.rules.user_files import rdf_files_in, read_bytes, read_text
+from lakegraph.settings import Settings
+
+FILE_NAME = "lakegraph.toml"
+FORMAT = 1
+_KEYS = ("format", "shapes", "rule_timeout", "thresholds", "rules", "waivers")
+_WAIVER_KEYS = ("rule", "asset", "reason", "expires")
+_POSITION = re.compile(r"(.*) \(at (?:line (\d+), column \d+|end of document)\)", re.DOTALL)
+_SWITCHES = {True: True, False: False, "on": True, "off": False}
+
+Key = str | int
+
+
+def load_policy(settings: Settings) -> Policy:
+    """That of `settings.config`, else of lakegraph.toml in the working or the data directory, else none."""
+    candidates = (Path(FILE_NAME).absolute(), settings.data_dir / FILE_NAME)
+    path = settings.config or next((path for path in candidates if path.exists() or path.is_symlink()), None)
+    return read_policy(path.expanduser()) if path else Policy()
+
+
+def read_policy(path: Path) -> Policy:
+    """Whether the rules and thresholds that it names exist is seen when its rulebook is opened."""
+    return _Reader(path).policy()
+
+
+class _Reader:
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._text = read_text(path, "a policy file")
+        self._lines = self._text.split("\n")
+
+    def policy(self) -> Policy:
+        document = self._document()
+        self._check_format(document)
+        self._only(_KEYS, document)
+        shapes = self._shape_files(document.get("shapes", []))
+        contents = b"\0".join(read_bytes(file, "an RDF file") for file in shapes)
+        if (timeout := self._number(document.get("rule_timeout", Policy.rule_timeout), "rule_timeout")) <= 0:
+            self._refuse("rule_timeout must be more than 0 seconds.", "rule_timeout")
+        waivers = document.get("waivers", [])
+        if not isinstance(waivers, list) or not all(isinstance(waiver, dict) for waiver in waivers):
+            self._refuse("Start each waiver with a line [[waivers]], in double brackets.", "waivers")
+        return Policy(
+            path=self._path,
+            text=self._text,
+            thresholds=tuple(
+                Threshold(name, self._number(value, "thresholds", name), self._where("thresholds", name))
+                for name, value in self._table(document, "thresholds").items()
+            ),
+            switches=tuple(self._switch(*entry) for entry in self._table(document, "rules").items()),
+            waivers=tuple(self._waiver(index, waiver) for index, waiver in enumerate(waivers)),
+            shapes=shapes,
+            shapes_digest=blake2b(contents, digest_size=8).hexdigest() if shapes else "",
+            rule_timeout=timeout,
+        )
+
+    def _document(self) -> dict[str, Any]:
+        try:
+            return tomllib.loads(self._text)
+        except RecursionError:
+            raise BadInput(f"{self._path} is nested too deeply to be a policy file.") from None
+        except ValueError as error:
+            found = _POSITION.fullmatch(str(error))
+            what, line = (found[1], found[2] or len(self._text.rstrip().split("\n"))) if found else (error, 1)
+            raise BadInput(f"{self._path}, line {line} is not valid TOML: {what}.") from None
+
+    def _check_format(self, document: dict[str, Any]) -> None:
+        if "format" not in document:
+            self._only(_KEYS, document)
+            raise BadInput(f"{self._path} does not say its format. Make `format = {FORMAT}` its first line.")
+        if type(version := document["format"]) is not int or version != FORMAT:
+            newer = type(version) is int and version > FORMAT
+            fix = "Upgrade lakegraph." if newer else f"Write `format = {FORMAT}`."
+            self._refuse(f"The format is {version!r}, and this lakegraph reads {FORMAT}. {fix}", "format")
+
+    def _shape_files(self, paths: object) -> tuple[Path, ...]:
+        paths = [paths] if isinstance(paths, str) else paths
+        if not isinstance(paths, list) or not all(isinstance(path, str) and path.strip() for path in paths):
+            self._refuse('shapes must be a list of paths, such as ["policy/"].', "shapes")
+        files: list[Path] = []
+        for written in paths:
+            path = self._path.absolute().parent / Path(written).expanduser()
+            if not path.exists():
+                self._refuse(f"{path} does not exist. Paths start from the policy file's folder.", "shapes")
+            files += rdf_files_in(path)
+        return tuple(files)
+
+    def _switch(self, rule: str, value: object) -> Switch:
+        if not isinstance(value, bool | str) or value not in _SWITCHES:
+            self._refuse(f"{rule} must be true (on) or false (off).", "rules", rule)
+        return Switch(rule, _SWITCHES[value], self._where("rules", rule))
+
+    def _waiver(self, index: int, entry: dict[str, Any]) -> Waiver:
+        self._only(_WAIVER_KEYS, entry, "waivers", index)
+        for key in _WAIVER_KEYS:
+            if key not in entry:
+                needed = ", ".join(_WAIVER_KEYS)
+                self._refuse(f"This waiver lacks `{key}`. Each needs {needed}.", "waivers", index)
+            if key != "expires" and not (isinstance(entry[key], str) and entry[key].strip()):
+                self._refuse(f"{key} must be text in quotes, and not blank.", "waivers", index, key)
+        expires = entry["expires"]
+        with suppress(TypeError, ValueError):
+            expires = date.fromisoformat(expires)
+        if type(expires) is not date:
+            self._refuse("expires must be a day, such as 2027-03-31.", "waivers", index, "expires")
+        rule, asset, reason = (entry[key].strip() for key in ("rule", "asset", "reason"))
+        return Waiver(rule, asset, reason, expires, self._where("waivers", index, "rule"))
+
+    def _table(self, document: dict[str, Any], name: str) -> dict[str, object]:
+        if not isinstance(table := document.get(name, {}), dict):
+            self._refuse(f"{name} must be a table: a line [{name}], then one `name = value` a line.", name)
+        self._refuse_misplaced(table, name)
+        return table
+
+    def _number(self, value: object, *keys: Key) -> int | float:
+        if isinstance(value, bool) or not isinstance(value, int | float) or not abs(value) < 2**63:
+            self._refuse(f"{keys[-1]} must be a number, without quotes or a unit.", *keys)
+        return value if math.trunc(value) != value else int(value)
+
+    def _only(self, known: Collection[str], table: dict[str, Any], *keys: Key) -> None:
+        if keys:
+            self._refuse_misplaced(table, *keys)
+        for key in table:
+            if key not in known:
+                hint = did_you_mean(key, known) or f" The keys here are {', '.join(known)}."
+                self._refuse(f"There is no key `{key}`.{hint}", *keys, key)
+
+    def _refuse_misplaced(self, table: dict[str, Any], *keys: Key) -> None:
+        for key in ("shapes", "rule_timeout"):
+            if key in table:
+                self._refuse(f"Move `{key}` above the first line in brackets.", *keys, key)
+
+    def _refuse(self, problem: str, *keys: Key) -> NoReturn:
+        raise BadInput(f"{self._where(*keys)}: {problem}")
+
+    def _where(self, *keys: Key) -> str:
+        """tomllib keeps no positions, so each key is looked for from the line of the one before."""
+        line = 0
+        for position, key in enumerate(keys):
+            name = re.escape(str(keys[position - 1] if isinstance(key, int) else key))
+            pattern = re.compile(rf"""(?:^[\s\[]*|^[^#]*[{{,.]\s*)["']?{name}["']?\s*[=.\]]""")
+            lines = [n for n in range(line, len(self._lines)) if pattern.search(self._lines[n])]
+            line = next(iter(lines[key:] if isinstance(key, int) else lines), line)
+        return f"{self._path}, line {line + 1}"
