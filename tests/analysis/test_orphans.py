@@ -19,8 +19,8 @@ from tests.support.serving import serving
 
 NIGHTLY = {"quartz_cron_expression": "0 0 2 * * ?"}
 IN_USE = """read_by_spark read_elsewhere read_by_path behind_read_view read_by_scanner on_dashboard
-    in_genie indexed behind_dashboard_view quarterly_job quarterly_person yearly_job feeds_used used exported watched
-    behind_unknown_view""".split()
+    in_genie indexed behind_dashboard_view quarterly_job quarterly_person yearly_job
+    feeds_used used exported watched behind_unknown_view""".split()
 ORPHANS = """refreshed never_touched read_long_ago self_feeding dead_1 dead_2 dead_3 behind_unused_view
     loop_a loop_b paused_job dropped_from_job""".split()
 
@@ -60,7 +60,7 @@ def estate_of_cases():
     estate.lineage("c.s.loop_b", "c.s.loop_a")
     # It also feeds a dead table, and the view through which it feeds a live one hides its definition.
     estate.lineage("c.s.behind_unknown_view", "c.s.dead_3")
-    estate.lineage("c.s.unknown_view", "c.s.used")
+    estate.lineage("c.s.unknown_view", "c.s.used", entity=("JOB", 9))
     estate.view("c.s.unknown_view", view_dependencies=None, view_definition=None)
 
     for job, name in enumerate(("Refresh", "Dead", "Quarterly", "Yearly", "Changed", "Stream"), 1):
@@ -161,6 +161,12 @@ def test_impact_never_calls_unused_what_is_in_use(scanned):
     assert {name: impact(store, f"c.s.{name}").verdict for name in IN_USE} == dict.fromkeys(IN_USE, "breaks")
 
 
+def test_a_reader_behind_a_view_whose_definition_is_hidden_is_still_shown(scanned):
+    answer = impact(scanned[1].store, "c.s.behind_unknown_view")
+
+    assert "job:9" in {reader.name for reader in answer.readers}
+
+
 def test_an_active_asset_whose_owner_has_left(answer):
     assert [(row["fqn"], row["problem"]) for row in answer.unowned] == [
         ("c.s.used", "the owner is deactivated")
@@ -249,6 +255,17 @@ def test_without_query_history_our_own_statements_are_neither_use_nor_dismissed(
 
     assert graph.values("lg:useStatus") == {"c.s.described": "unknown", "c.s.read": "in-use"}
     assert impact(graph.store, "c.s.described").verdict == "unknown"
+
+
+def test_a_read_of_ours_that_query_history_has_not_yet_heard_of_is_in_doubt(estate, workspace):
+    for name, days_ago in (("just_now", 0), ("yesterday", 1)):
+        estate.table(f"c.s.{name}")
+        estate.lineage(f"c.s.{name}", days_ago=days_ago, created_by=estate.me, statement_id=name)
+
+    assert workspace.scan(shallow=True).values("lg:useStatus") == {
+        "c.s.just_now": "unknown",
+        "c.s.yesterday": "in-use",
+    }
 
 
 def test_a_view_passes_on_reads_that_lineage_did_not_record_for_its_table(estate, workspace):

@@ -41,7 +41,7 @@ class Affected(Label):
 
 @dataclass(frozen=True)
 class Reader:
-    """A reader that is no asset: a person, a BI tool, a saved query or an alert."""
+    """A current reader that the walk does not reach: mostly a person, BI tool, saved query or alert."""
 
     name: str
     reads: str
@@ -138,14 +138,14 @@ class _Inquiry:
             ),
             readers=[
                 Reader(
-                    row["reader"],
+                    labels[row["by"]].ref if row["by"] else row["reader"],
                     labels[row["asset"]].ref,
                     row["workspace"],
                     row["last_read"],
                     row["reads_30d"],
                 )
                 for row in self.reads
-                if not row["by"] and not row["doubtful"]
+                if row["by"] not in self.reach.certain and not row["doubtful"]
             ],
             columns_unknown=[self._unknown_columns(row) for row in self.unsure],
             writers=_by_ref({labels[row["other"]] for row in self.facts["written-by"]}),
@@ -187,7 +187,7 @@ class _Inquiry:
         outputs = {row["other"] for row in self.facts["writes"]}
         due = set() if self.is_column else {self.labels[row["other"]].name for row in self.facts["last-run"]}
         signs = [
-            self.reach.certain and f"it is needed by {_count(len(self.reach.certain), 'asset')}",
+            self.reach.certain and f"it is certainly needed by {_count(len(self.reach.certain), 'asset')}",
             readers and f"it has {_count(len(readers), 'current reader')}",
             outputs and f"it keeps {_count(len(outputs), 'table')} up to date",
             due and f"the scheduled job {min(due)} read it on its last run",

@@ -48,8 +48,9 @@ def sight_of(store: Store) -> Sight:
     rows = ask(store, "internal/asset-gaps")
     labels = labels_of(store, {row["asset"] for row in rows})
     gaps = [
-        (row["asset"], Gap(row["source"], labels[row["asset"]].ref, row["state"], row["reason"]))
+        (label.iri, Gap(row["source"], label.ref, row["state"], f"{label.name}: {row['reason']}"))
         for row in rows
+        if (label := labels.get(row["asset"]))
     ]
     # Coverage has the count of these, and `query gaps` has them all.
     lesser = [gap for _, gap in gaps if gap.state != "lineage-cut"][:_MOST_ASSET_GAPS]

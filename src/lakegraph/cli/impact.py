@@ -15,6 +15,7 @@ from lakegraph.cli.common import (
     FormatOption,
     LimitOption,
     ProfileOption,
+    ScanOption,
     current_snapshot,
     settings_from,
 )
@@ -34,13 +35,14 @@ def impact(
     ],
     limit: LimitOption = 60,
     format: FormatOption = Format.TABLE,
+    scan: ScanOption = None,
     data_dir: DataDirOption = None,
     profile: ProfileOption = None,
 ) -> None:
     """Show what breaks if an asset or a column goes."""
     from lakegraph.analysis.impact import impact
 
-    answer = impact(current_snapshot(settings_from(data_dir, profile)).open(), asset)
+    answer = impact(current_snapshot(settings_from(data_dir, profile), scan).open(), asset)
     if format is Format.JSON:
         print_json(asdict(answer))
     elif format is Format.CSV:
@@ -66,11 +68,11 @@ def _print_for_people(answer: "Impact", limit: int) -> None:
             console.print(line, soft_wrap=True)
         say_how_many_more(len(answer.affected), limit)
     sections = {
-        "Readers that are no asset": [
+        "Other readers": [
             f"{reader.name} read {reader.reads} on {reader.last_read[:10]}" for reader in answer.readers
         ],
         "Use the table, columns unknown": [
-            f"{reader.name}{f' ({reader.type})' if reader.type else ''} reads {reader.reads}"
+            f"{reader.name}{f' ({reader.ref})' if reader.ref else ''} reads {reader.reads}"
             for reader in answer.columns_unknown
         ],
         "Written by": [f"{writer.name} ({writer.ref})" for writer in answer.writers],

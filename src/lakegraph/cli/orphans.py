@@ -13,6 +13,7 @@ from lakegraph.cli.common import (
     FormatOption,
     LimitOption,
     ProfileOption,
+    ScanOption,
     current_snapshot,
     settings_from,
 )
@@ -30,13 +31,14 @@ _CSV_COLUMNS = (
 def orphans(
     limit: LimitOption = 25,
     format: FormatOption = Format.TABLE,
+    scan: ScanOption = None,
     data_dir: DataDirOption = None,
     profile: ProfileOption = None,
 ) -> None:
     """List the tables that nothing uses, the costliest first."""
     from lakegraph.analysis.orphans import orphans
 
-    answer = orphans(current_snapshot(settings_from(data_dir, profile)).open())
+    answer = orphans(current_snapshot(settings_from(data_dir, profile), scan).open())
     if format is Format.JSON:
         print_json(asdict(answer))
     elif format is Format.CSV:
@@ -82,7 +84,7 @@ def _print_for_people(answer: "Orphans", limit: int) -> None:
 
 
 def _orphan_row(orphan: "Orphan", cost: str) -> dict[str, object]:
-    fed = f"feeds only {len(orphan.dead_chain)} more" if orphan.dead_chain else None
+    fed = f"feeds only orphans ({len(orphan.dead_chain)})" if orphan.dead_chain else None
     writers = ", ".join(writer.name for writer in orphan.writers)
     return {
         "table": orphan.fqn,

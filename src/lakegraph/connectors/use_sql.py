@@ -10,6 +10,7 @@ from lakegraph.databricks.failures import Failure
 from lakegraph.databricks.warehouse import STATEMENT_TAG
 
 QUERY_HISTORY = "system.query.history"
+_HISTORY_LAG = timedelta(hours=3)
 
 _COUNTS = """max(event_time) AS last_time,
        count(DISTINCT CASE WHEN unix_millis(event_time) >= :week_ago THEN event END) AS count_7d,
@@ -69,6 +70,8 @@ class Events:
         clock = reading.plan.clock
         parameters = lineage.parameters | {
             "week_ago": int((clock - timedelta(days=7)).timestamp() * 1000),
+            "history_lag": int((clock - _HISTORY_LAG).timestamp() * 1000),
+            "me": reading.plan.identity.user.lower(),
             "month_ago": int((clock - timedelta(days=30)).timestamp() * 1000),
         }
         columns: frozenset[str] = frozenset()
@@ -78,8 +81,6 @@ class Events:
                 columns = frozenset(
                     reading.plan.client.warehouse.columns(probe, {"since": parameters["since"]})
                 )
-        if "query_tags" not in columns:
-            parameters["me"] = reading.plan.identity.user.lower()
         return cls(lineage, parameters, columns)
 
     def table_reads(self) -> str:
@@ -116,11 +117,13 @@ class Events:
         entity = self.lineage.entity()
         is_anonymous = f"{entity['entity_key']} IS NULL"
         client = "client" if self.history_columns else "CAST(NULL AS STRING)"
-        may_be_ours = "FALSE"
-        if "me" in self.parameters:
-            in_warehouse = "statement_id IS NOT NULL" if "statement_id" in self.lineage.columns else "TRUE"
-            is_bare_read = f"{is_anonymous} AND {TARGET} IS NULL AND {in_warehouse}"
-            may_be_ours = f"coalesce({is_bare_read} AND lower(created_by) = :me, FALSE)"
+        signs = [is_anonymous, f"{TARGET} IS NULL", "lower(created_by) = :me"]
+        if "statement_id" in self.lineage.columns:
+            signs.append("statement_id IS NOT NULL")
+        if "query_tags" in self.history_columns:
+            # The tag tells, once the statement has reached query history.
+            signs += ["history_id IS NULL", "unix_millis(event_time) >= :history_lag"]
+        may_be_ours = f"coalesce({' AND '.join(signs)}, FALSE)"
         return entity | {
             "reader_login": f"CASE WHEN {is_anonymous} THEN created_by END",
             "reader_client": f"CASE WHEN {is_anonymous} THEN {client} END",
