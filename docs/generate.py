@@ -3,18 +3,20 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from rdflib import OWL, RDF, RDFS, SKOS, BNode, Graph, URIRef
+from rdflib import OWL, RDF, RDFS, SH, SKOS, BNode, Graph, URIRef
 from rdflib.term import Node
 
 from lakegraph.graph.vocab import PREFIXES, ontology_files
 from lakegraph.knowledge import SHAPES_DIR
 from lakegraph.rules.graphs import LG
-from lakegraph.rules.rulebook import rules_in
+from lakegraph.rules.literals import BOUNDS
+from lakegraph.rules.rulebook import Rule, rules_in
 from lakegraph.rules.shape_files import read_shapes
 from lakegraph.rules.wording import local_name, spell_path
 
 DOCS = Path(__file__).parent
 MARKER = "<!-- The rest of this page is written by `python docs/generate.py`. -->"
+_TARGETS = (SH.targetClass, SH.targetSubjectsOf)
 _DOMAIN, _RANGE = (URIRef(PREFIXES["schema"] + name) for name in ("domainIncludes", "rangeIncludes"))
 
 
@@ -26,23 +28,39 @@ def _table(title: str, columns: Sequence[str], rows: Iterable[Sequence[str]]) ->
     return f"\n## {title}\n\n" + "\n".join(lines) + "\n"
 
 
+def _rule_section(rule: Rule, shapes: Graph) -> str:
+    within = shapes.cbd(rule.node)
+    thresholds = sorted(
+        f"`{name}` = {value}"
+        for shape, name in within.subject_objects(LG.threshold)
+        for bound in BOUNDS
+        for value in within.objects(shape, bound)
+    )
+    facts = {
+        "Severity": local_name(rule.severity).lower() + (", off by default" if rule.is_deactivated else ""),
+        "Deduction": str(rule.deduction or ""),
+        "Thresholds": ", ".join(thresholds),
+        "Applies to": ", ".join(
+            sorted(f"`{spell_path(shapes, o)}`" for p in _TARGETS for o in shapes.objects(rule.node, p))
+        ),
+        "Sources": ", ".join(f"`{source}`" for source in sorted({*rule.needs, *rule.listed_by})),
+        "Remedy": f"`` {rule.remedy} ``" if "{" in str(rule.remedy) else rule.remedy,
+        "Difference": rule.difference,
+    }
+    lines = "".join(f"- {name}: {fact}\n" for name, fact in facts.items() if fact)
+    return f"\n### `{rule.id}`\n\n{rule.description}\n\n{lines}"
+
+
 def rule_reference() -> str:
-    rules = rules_in(read_shapes([SHAPES_DIR], print), print)
-    judging = [
-        (
-            f"`{rule.id}`",
-            f"{rule.category}, {local_name(rule.severity).lower()}",
-            ", ".join(f"`{source}`" for source in rule.needs),
-            rule.description or "",
-            f"`` {rule.remedy} ``" if "{" in str(rule.remedy) else rule.remedy or "",
-        )
-        for rule in rules
-        if rule.category != "integrity"
-    ]
-    integrity = [(f"`{rule.id}`", rule.description or "") for rule in rules if rule.category == "integrity"]
-    return _table(
-        "Health and governance rules", ("Rule", "Kind", "Needs", "Finds", "Remedy"), judging
-    ) + _table("Integrity rules", ("Rule", "Requires"), integrity)
+    shapes = read_shapes([SHAPES_DIR], print)
+    rules = rules_in(shapes, print)
+    judging = "".join(
+        f"\n## {group.capitalize()} rules\n"
+        + "".join(_rule_section(r, shapes) for r in rules if r.group == group)
+        for group in ("health", "governance", "offender", "policy")
+    )
+    integrity = [(f"`{rule.id}`", rule.description or "") for rule in rules if rule.group == "integrity"]
+    return judging + _table("Integrity rules", ("Rule", "Requires"), integrity)
 
 
 def vocabulary_reference() -> str:

@@ -11,6 +11,7 @@ GOOD = (
 )
 ABSENCE_RULES = {
     "no_comment": "tables",
+    "no_description": "tables",
     "no_owner": "tables",
     "no_tags": "table_tags",
     "no_lineage": "table_lineage",
@@ -84,7 +85,7 @@ def test_a_partial_listing_is_judged_as_far_as_it_went_and_partial_tags_are_not(
 def test_a_table_carried_forward_is_judged_by_its_own_record_alone(tmp_path):
     report = judge(tmp_path, all_read(), relation("old", "lg:isStale true"))
 
-    assert {finding.rule for finding in report.findings} == {"no_comment", "no_owner"}
+    assert {finding.rule for finding in report.findings} == {"no_comment", "no_description", "no_owner"}
     assert counts(report, "no_tags") == counts(report, "no_lineage") == (0, 0, 1)
 
 
@@ -153,8 +154,8 @@ def test_a_finding_keeps_its_id_when_the_graph_changes_around_it(tmp_path):
     after = judge(tmp_path / "2", all_read(), GOOD, relation("bare", 'lg:comment "Now."'))
 
     ids = {finding.rule: finding.id for finding in before.findings}
-    assert len(set(ids.values())) == 4
-    assert {finding.id for finding in after.findings} == set(ids.values()) - {ids["no_comment"]}
+    assert len(set(ids.values())) == 5
+    assert {finding.id for finding in after.findings} == {ids["no_owner"], ids["no_tags"], ids["no_lineage"]}
 
 
 COLUMN = '<urn:good> lg:hasColumn <urn:x> . <urn:x> a lg:Column ; lg:name "X" ; lg:fqn "c.s.good.x" .'
@@ -181,19 +182,17 @@ def test_a_planted_fault_is_found_by_its_integrity_rule_alone(rule, fault, tmp_p
     assert {finding.rule for finding in judge(tmp_path, *SOUND, fault).findings} == {rule}
 
 
-def test_a_sound_graph_passes_and_each_shipped_rule_has_its_cases_here(tmp_path):
+def test_a_sound_graph_passes_and_each_integrity_rule_has_its_cases_here(tmp_path):
     report = judge(tmp_path, *SOUND)
 
     assert report.findings == []
     assert {each.rule for each in report.rules if each.checked} == {*dict(FAULTS), *ABSENCE_RULES} | {
         "dashboard_source_gone"
     }
-    assert [(each.rule, each.reason) for each in report.not_evaluated] == [
-        ("view_source_gone", "it targets nothing in this graph")
-    ]
+    assert {each.rule for each in report.rules if each.group == "integrity"} == dict(FAULTS).keys()
 
 
 def test_no_rule_passes_on_an_empty_graph(tmp_path):
     report = validate_snapshot(snapshot_of("", tmp_path), [], print)
 
-    assert {each.rule for each in report.not_evaluated} == {each.rule for each in report.rules}
+    assert {each.rule for each in report.not_evaluated} == {e.rule for e in report.rules if e.enabled}

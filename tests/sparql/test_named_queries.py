@@ -65,7 +65,7 @@ ANSWERS = [
 # These have their rows checked in tests/connectors and tests/analysis.
 CHECKED_ON_SCANS = {
     *("table-details", "job-runs", "failing-jobs", "failing-job-feeds", "stale-upstream"),
-    *("grants", "who-can-read", "owners", "sensitive-flows"),
+    *("grants", "who-can-read", "owners", "sensitive-flows", "table-scores"),
 }
 CHECKED_ON_SCANS |= {f"cost-by-{by}" for by in ("asset", "schema", "catalog", "owner", "tag", "product")}
 CHECKED_ON_SCANS |= {"cost-by-resource", "cost-sources", "unpriced-usage", "unused-compute"}
