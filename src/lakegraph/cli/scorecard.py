@@ -1,0 +1,102 @@
+"""`lakegraph scorecard`."""
+
+from dataclasses import asdict
+from enum import StrEnum
+from functools import partial
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from lakegraph.cli.answer_footer import print_footer
+from lakegraph.cli.common import DataDirOption, Format, ProfileOption, ScanOption, settings_from
+from lakegraph.cli.output import print_json, print_rows, print_table, say, warn
+from lakegraph.exports.scorecard import (
+    CSV_COLUMNS,
+    as_markdown,
+    csv_rows,
+    headline,
+    sections,
+)
+
+if TYPE_CHECKING:
+    from lakegraph.analysis.scorecard import Scorecard
+
+_TERMINAL_ITEMS = 10
+_MARKDOWN_ITEMS = 3
+
+
+class ScorecardFormat(StrEnum):
+    TABLE = "table"
+    JSON = "json"
+    CSV = "csv"
+    MARKDOWN = "markdown"
+
+
+def scorecard(
+    catalog: Annotated[str | None, typer.Option(help="Score the tables of this catalog alone.")] = None,
+    without: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="DIMENSION",
+            help="Leave out freshness, cost_efficiency, orphan_rate, tag_coverage or compute_utilization. "
+            "Repeatable.",
+        ),
+    ] = None,
+    staleness_days: Annotated[
+        int, typer.Option(min=1, help="The days without a read that make a table cold.")
+    ] = 30,
+    top: Annotated[
+        int | None,
+        typer.Option(min=1, help="Offenders listed of each group: by default 10, in Markdown 3, else all."),
+    ] = None,
+    note: Annotated[
+        str | None, typer.Option(help="Save this as the workspace's note; an empty text removes it.")
+    ] = None,
+    scan: ScanOption = None,
+    format: Annotated[
+        ScorecardFormat, typer.Option(case_sensitive=False, help="How to print results.")
+    ] = ScorecardFormat.TABLE,
+    data_dir: DataDirOption = None,
+    profile: ProfileOption = None,
+) -> None:
+    """Grade the workspace, and list what lowers its score."""
+    from lakegraph.analysis.scorecard import scorecard
+    from lakegraph.analysis.scorecard_history import History
+    from lakegraph.scan.history import kept_scans, snapshot_of
+    from lakegraph.store.user_state import UserState
+    from lakegraph.store.workspaces import choose_workspace
+
+    settings = settings_from(data_dir, profile)
+    workspace = choose_workspace(settings.data_dir, settings.profile)
+    store = snapshot_of(settings, scan or "latest").open()
+    if note is not None:
+        UserState(workspace).set_note("scorecard", note)
+    own = [each.id for each in kept_scans(settings) if not each.aside]
+    history = History(workspace, own, partial(snapshot_of, settings))
+    top = top or {ScorecardFormat.TABLE: _TERMINAL_ITEMS, ScorecardFormat.MARKDOWN: _MARKDOWN_ITEMS}.get(
+        format
+    )
+    card = scorecard(store, history, catalog, without or (), staleness_days, top)
+    if format is ScorecardFormat.TABLE:
+        _print_for_people(card)
+        return
+    if format is ScorecardFormat.JSON:
+        print_json(asdict(card))
+    elif format is ScorecardFormat.CSV:
+        print_rows(CSV_COLUMNS, csv_rows(asdict(card)), Format.CSV)
+    else:
+        say(as_markdown(asdict(card)).rstrip())
+    for gap in card.gaps:
+        warn(f"{gap.source} is {gap.state}{'' if gap.scope == '*' else f' in {gap.scope}'}: {gap.reason}")
+
+
+def _print_for_people(card: "Scorecard") -> None:
+    document = asdict(card)
+    say(f"{card.catalog or 'Workspace'}: {headline(document)}", "bold")
+    if card.notes:
+        say(f"Note of {(card.notes_updated_at or '')[:10]}: {card.notes}")
+    for title, rows in sections(document):
+        if rows:
+            say(f"\n{title}", "bold")
+            print_table(list(rows[0]), rows)
+    print_footer(card.gaps, card.caveats, card.basis)
