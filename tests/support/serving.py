@@ -72,7 +72,7 @@ def serving(snapshots, **settings):
 def command_line(snapshot, monkeypatch, capsys):
     """Runs `lakegraph` in this process on a snapshot, and returns (status, stdout, stderr)."""
     for command in ("export", "query", "sparql"):
-        monkeypatch.setattr(f"lakegraph.cli.{command}.current_snapshot", lambda settings: snapshot)
+        monkeypatch.setattr(f"lakegraph.cli.{command}.current_snapshot", lambda *_: snapshot)
 
     def run(*arguments, stdin=b""):
         monkeypatch.setattr(sys, "argv", ["lakegraph", *map(str, arguments)])

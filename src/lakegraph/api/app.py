@@ -6,7 +6,7 @@ from importlib.metadata import version
 
 from fastapi import FastAPI
 
-from lakegraph.api import answers, cost, export, index, queries, sparql, validate
+from lakegraph.api import answers, cost, export, history, index, queries, scorecard, sparql, validate
 from lakegraph.api.loopback import LoopbackOnly
 from lakegraph.api.problems import explain_errors
 from lakegraph.settings import Settings
@@ -40,6 +40,8 @@ def create_app(settings: Settings, snapshots: Callable[[], Snapshot]) -> FastAPI
     app.include_router(validate.router(settings, snapshots))
     app.include_router(answers.router(snapshots))
     app.include_router(cost.router(snapshots))
+    app.include_router(scorecard.router(settings, snapshots))
     app.include_router(export.router(snapshots))
+    app.include_router(history.router(settings))
     app.include_router(index.router(snapshots))
     return app

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from lakegraph.cli.common import DataDirOption, ProfileOption, current_snapshot, settings_from
+from lakegraph.cli.common import DataDirOption, ProfileOption, ScanOption, current_snapshot, settings_from
 from lakegraph.cli.output import note
 
 
@@ -23,6 +23,7 @@ def export(
         str,
         typer.Option("--output", "-o", metavar="FILE", help="The file to write, or - for standard output."),
     ],
+    scan: ScanOption = None,
     data_dir: DataDirOption = None,
     profile: ProfileOption = None,
 ) -> None:
@@ -30,7 +31,7 @@ def export(
     from lakegraph.exports.destination import replacing
     from lakegraph.exports.rdf import WRITERS
 
-    store = current_snapshot(settings_from(data_dir, profile)).open()
+    store = current_snapshot(settings_from(data_dir, profile), scan).open()
     if output == "-":
         WRITERS[format](store, sys.stdout.buffer)
         sys.stdout.buffer.flush()

@@ -6,7 +6,23 @@ from typing import NoReturn
 
 import typer
 
-from lakegraph.cli import cost, demo, doctor, export, impact, orphans, query, scan, serve, sparql, validate
+from lakegraph.cli import (
+    cost,
+    demo,
+    diff,
+    doctor,
+    export,
+    impact,
+    orphans,
+    pack,
+    query,
+    scan,
+    scans,
+    scorecard,
+    serve,
+    sparql,
+    validate,
+)
 from lakegraph.cli.output import note
 from lakegraph.errors import BadInput, LakegraphError
 
@@ -25,19 +41,28 @@ for command in (
     impact.impact,
     orphans.orphans,
     cost.cost,
+    scorecard.scorecard,
     query.query,
     sparql.sparql,
     validate.validate,
     export.export,
+    scans.scans,
+    diff.diff,
+    pack.pack,
+    pack.unpack,
 ):
     app.command()(command)
 
 _INTERNAL_ERROR = 70
+_CLOSED_PIPE = 141
 
 
 def main() -> None:
     try:
         app()
+    except SystemExit as stop:
+        # Typer and Rich exit with 1 when a pipe is closed, which here means that a gate failed.
+        sys.exit(_CLOSED_PIPE if isinstance(stop.__context__, BrokenPipeError) else stop.code)
     except LakegraphError as error:
         _fail(str(error), error.exit_status)
     except Exception as error:

@@ -9,6 +9,7 @@ from lakegraph.cli.common import (
     Format,
     FormatOption,
     ProfileOption,
+    ScanOption,
     current_snapshot,
     settings_from,
 )
@@ -22,6 +23,7 @@ def query(
         list[str] | None, typer.Argument(metavar="[KEY=VALUE]...", help="Its parameters.")
     ] = None,
     format: FormatOption = Format.TABLE,
+    scan: ScanOption = None,
     data_dir: DataDirOption = None,
     profile: ProfileOption = None,
 ) -> None:
@@ -39,7 +41,7 @@ def query(
         return
     chosen = named_query(name)
     values = gather(map(_key_and_value, parameters or ()))
-    store = current_snapshot(settings_from(data_dir, profile)).open()
+    store = current_snapshot(settings_from(data_dir, profile), scan).open()
     print_rows(*select(store, chosen, values), format)
     for warning in unmet_needs(store, chosen):
         warn(warning)

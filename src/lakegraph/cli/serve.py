@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from lakegraph.cli.common import DataDirOption, ProfileOption, current_snapshot, settings_from
+from lakegraph.cli.common import DataDirOption, ProfileOption, ScanOption, current_snapshot, settings_from
 from lakegraph.cli.output import note, warn
 from lakegraph.errors import NoSnapshot
 
@@ -22,11 +22,12 @@ PortOption = Annotated[int, typer.Option("--port", help="The port to listen on; 
 def serve(
     host: Annotated[str, typer.Option("--host", help="A loopback address to listen on.")] = DEFAULT_HOST,
     port: PortOption = DEFAULT_PORT,
+    scan: ScanOption = None,
     data_dir: DataDirOption = None,
     profile: ProfileOption = None,
 ) -> None:
     """Serve the graph over HTTP: SPARQL, named queries, JSON-LD and validation."""
-    run_server(settings_from(data_dir, profile), host, port)
+    run_server(settings_from(data_dir, profile), host, port, scan=scan)
 
 
 def claim_port(host: str = DEFAULT_HOST, port: int = DEFAULT_PORT) -> socket.socket:
@@ -42,15 +43,19 @@ def run_server(
     port: int = DEFAULT_PORT,
     *,
     listener: socket.socket | None = None,
+    scan: str | None = None,
 ) -> None:
     """Serve until Ctrl-C or SIGTERM, on `listener` if there is one."""
     from lakegraph.api import server
     from lakegraph.api.app import create_app
+    from lakegraph.scan.history import find_scan
 
+    # What `previous` or a date names must not shift when the next scan is published.
+    scan = None if scan is None else find_scan(settings, scan).id
     with listener or claim_port(host, port) as claimed:
         try:
-            current_snapshot(settings)
+            current_snapshot(settings, scan)
         except NoSnapshot as error:
             warn(f"{error} Until then, requests get status 503.")
-        app = create_app(settings, partial(current_snapshot, settings))
+        app = create_app(settings, partial(current_snapshot, settings, scan))
         server.serve(app, settings, claimed, lambda url: note(f"Serving on {url} (Ctrl-C stops it)"))

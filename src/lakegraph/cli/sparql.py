@@ -11,6 +11,7 @@ from lakegraph.cli.common import (
     Format,
     FormatOption,
     ProfileOption,
+    ScanOption,
     current_snapshot,
     settings_from,
 )
@@ -26,6 +27,7 @@ def sparql(
         str, typer.Argument(help="The query, @FILE to read it from a file, or - for standard input.")
     ],
     format: FormatOption = Format.TABLE,
+    scan: ScanOption = None,
     data_dir: DataDirOption = None,
     profile: ProfileOption = None,
 ) -> None:
@@ -37,7 +39,7 @@ def sparql(
 
     settings = settings_from(data_dir, profile)
     text = _query_text(query, settings.query_max_bytes)
-    snapshot = current_snapshot(settings)
+    snapshot = current_snapshot(settings, scan)
     with WorkerPool(settings) as workers:
         answer = workers.ask(snapshot, Question(text, RESULTS_JSON if format is Format.JSON else TSV))
     if format is Format.JSON:
