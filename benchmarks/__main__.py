@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks import answering, scanning
+from benchmarks import answering, rules, scanning
 from benchmarks.measure import Figure
 
 
@@ -27,6 +27,8 @@ def main() -> None:
         report(f"scan --shallow, {tables:,} tables", scanning.shallow_scan(tables, scratch))
         report(f"Answers, {tables:,} tables", answering.answers(scratch / "data"))
         report("A first full scan of 1,800 tables and 200 views", scanning.first_deep_scan(scratch))
+        report("Shipped rules, 2,000 tables, in CPU time", rules.against_pyshacl(scratch / "deep"))
+        report(f"Shipped rules, {tables:,} tables", rules.growth(scratch / "deep", scratch / "data"))
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import shutil
 import subprocess
 import sys
 import threading
@@ -115,3 +116,21 @@ def test_a_snapshot_is_validated_once_while_other_requests_are_answered(served, 
 
     assert [answer.result() for answer in answers] == [{"no_owner", "no_lineage"}] * 3
     assert (rules_broken(), runs) == ({"no_lineage"}, snapshots)
+
+
+def test_query_follows_the_policy_as_validate_does(run, tmp_path, demo_dir):
+    data_dir = shutil.copytree(demo_dir, tmp_path / "data")
+    policy = data_dir / "lakegraph.toml"
+    policy.write_text(
+        "format = 1\n[thresholds]\nunread_days = 1\n[rules]\nintegrity = false\nno_tags = false"
+    )
+
+    def answer(*command):
+        done = run(*command, "--format", "json", "--data-dir", data_dir)
+        assert f"Using the policy in {policy}." in done.stderr
+        return json.loads(done.stdout)
+
+    queried, validated = answer("query", "findings"), answer("validate")["findings"]
+
+    assert {(f["id"], f["message"]) for f in queried} == {(f["id"], f["message"]) for f in validated}
+    assert {f["rule"] for f in queried} & {"no_tags", "not_accessed_90d"} == {"not_accessed_90d"}

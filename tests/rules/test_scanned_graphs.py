@@ -20,10 +20,10 @@ def judged(workspace, **options):
 
 
 def test_the_demo_graph_is_well_formed(demo_report):
-    integrity = {each.rule for each in demo_report.rules if each.category == "integrity"}
+    integrity = {each.rule for each in demo_report.rules if each.group == "integrity"}
 
     assert [finding.message for finding in demo_report.findings if finding.rule in integrity] == []
-    assert {each.rule for each in demo_report.rules if not each.checked} == set()
+    assert {each.rule for each in demo_report.rules if each.enabled and not each.checked} == set()
 
 
 def test_findings_on_the_demo_equal_those_of_plain_sparql(demo_report, demo_snapshot):

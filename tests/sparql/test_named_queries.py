@@ -66,6 +66,7 @@ ANSWERS = [
 CHECKED_ON_SCANS = {
     *("table-details", "job-runs", "failing-jobs", "failing-job-feeds", "stale-upstream"),
     *("grants", "who-can-read", "owners", "sensitive-flows", "table-scores"),
+    *("findings", "rules"),
 }
 CHECKED_ON_SCANS |= {f"cost-by-{by}" for by in ("asset", "schema", "catalog", "owner", "tag", "product")}
 CHECKED_ON_SCANS |= {"cost-by-resource", "cost-sources", "unpriced-usage", "unused-compute"}

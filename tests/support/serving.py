@@ -73,6 +73,7 @@ def command_line(snapshot, monkeypatch, capsys):
     """Runs `lakegraph` in this process on a snapshot, and returns (status, stdout, stderr)."""
     for command in ("export", "query", "sparql"):
         monkeypatch.setattr(f"lakegraph.cli.{command}.current_snapshot", lambda *_: snapshot)
+        monkeypatch.setattr(f"lakegraph.cli.{command}.under_policy", lambda *_: snapshot)
 
     def run(*arguments, stdin=b""):
         monkeypatch.setattr(sys, "argv", ["lakegraph", *map(str, arguments)])

@@ -9,6 +9,7 @@ import typer
 
 from lakegraph.cli.common import DataDirOption, ProfileOption, ScanOption, current_snapshot, settings_from
 from lakegraph.cli.output import note
+from lakegraph.cli.policy import ConfigOption, under_policy
 
 
 class ExportFormat(StrEnum):
@@ -24,6 +25,7 @@ def export(
         typer.Option("--output", "-o", metavar="FILE", help="The file to write, or - for standard output."),
     ],
     scan: ScanOption = None,
+    config: ConfigOption = None,
     data_dir: DataDirOption = None,
     profile: ProfileOption = None,
 ) -> None:
@@ -31,7 +33,8 @@ def export(
     from lakegraph.exports.destination import replacing
     from lakegraph.exports.rdf import WRITERS
 
-    store = current_snapshot(settings_from(data_dir, profile), scan).open()
+    settings = settings_from(data_dir, profile)
+    store = under_policy(current_snapshot(settings, scan), settings, config).open()
     if output == "-":
         WRITERS[format](store, sys.stdout.buffer)
         sys.stdout.buffer.flush()

@@ -14,6 +14,7 @@ from lakegraph.cli.common import (
     settings_from,
 )
 from lakegraph.cli.output import note, print_rows, warn
+from lakegraph.cli.policy import ConfigOption, under_policy
 from lakegraph.errors import BadInput
 
 
@@ -24,6 +25,7 @@ def query(
     ] = None,
     format: FormatOption = Format.TABLE,
     scan: ScanOption = None,
+    config: ConfigOption = None,
     data_dir: DataDirOption = None,
     profile: ProfileOption = None,
 ) -> None:
@@ -41,7 +43,8 @@ def query(
         return
     chosen = named_query(name)
     values = gather(map(_key_and_value, parameters or ()))
-    store = current_snapshot(settings_from(data_dir, profile), scan).open()
+    settings = settings_from(data_dir, profile)
+    store = under_policy(current_snapshot(settings, scan), settings, config).open()
     print_rows(*select(store, chosen, values), format)
     for warning in unmet_needs(store, chosen):
         warn(warning)

@@ -7,6 +7,7 @@ import typer
 
 from lakegraph.cli.common import DataDirOption, Format, FormatOption, ProfileOption, settings_from
 from lakegraph.cli.output import note, warn
+from lakegraph.cli.policy import ConfigOption, policy_from, with_config
 
 if TYPE_CHECKING:
     from lakegraph.connectors.scope import Scope
@@ -39,13 +40,14 @@ def scan(
         bool, typer.Option("--full", help="Read everything in scope again, as every scan does.")
     ] = False,
     format: FormatOption = Format.TABLE,
+    config: ConfigOption = None,
     data_dir: DataDirOption = None,
     profile: ProfileOption = None,
 ) -> None:
     """Read the workspace and publish a new snapshot of its graph."""
     from lakegraph.databricks.credentials import configured_credentials
 
-    settings = settings_from(data_dir, profile)
+    settings = with_config(settings_from(data_dir, profile), config)
     settings = settings.model_copy(update={"shallow": shallow or settings.shallow})
     scope = scope_from(scopes, exclude, settings)
     scan_and_report(configured_credentials(settings.profile), settings, scope, format)
@@ -66,6 +68,7 @@ def scan_and_report(
     from lakegraph.cli.progress import progress_display
     from lakegraph.scan import run
 
+    policy_from(settings)
     with progress_display() as progress:
         result = run.scan(credentials, settings, scope, progress)
     manifest = result.manifest

@@ -16,6 +16,7 @@ from lakegraph.cli.common import (
     settings_from,
 )
 from lakegraph.cli.output import note, print_rows, warn
+from lakegraph.cli.policy import ConfigOption, under_policy
 from lakegraph.errors import BadInput
 
 if TYPE_CHECKING:
@@ -28,6 +29,7 @@ def sparql(
     ],
     format: FormatOption = Format.TABLE,
     scan: ScanOption = None,
+    config: ConfigOption = None,
     data_dir: DataDirOption = None,
     profile: ProfileOption = None,
 ) -> None:
@@ -39,7 +41,7 @@ def sparql(
 
     settings = settings_from(data_dir, profile)
     text = _query_text(query, settings.query_max_bytes)
-    snapshot = current_snapshot(settings, scan)
+    snapshot = under_policy(current_snapshot(settings, scan), settings, config)
     with WorkerPool(settings) as workers:
         answer = workers.ask(snapshot, Question(text, RESULTS_JSON if format is Format.JSON else TSV))
     if format is Format.JSON:

@@ -41,9 +41,10 @@ def _compile(shape: Shape | None, depth: int) -> Check:
     graph = shape.sg.graph
     path = shape.path() if shape.is_property_shape else None
     constraints, properties = [], []
-    for parameter, argument in sorted(graph.predicate_objects(shape.node)):
-        if parameter not in CONSTRAINT_PARAMETERS_MAP:
-            continue
+    asked = sorted(
+        pair for pair in graph.predicate_objects(shape.node) if pair[0] in CONSTRAINT_PARAMETERS_MAP
+    )
+    for parameter, argument in asked:
         component: Any = CONSTRAINT_PARAMETERS_MAP[parameter](shape)
         if parameter == SH.property:
             properties.append(_nested(shape, argument, depth, is_property=True))
@@ -52,7 +53,9 @@ def _compile(shape: Shape | None, depth: int) -> Check:
             source = Source(shape.node, kind, shape.severity, path, _messages(shape, component))
             finders = _finders(shape, component, parameter, argument, depth)
             constraints += [Constraint(source, finder) for finder in finders]
-    return Check(None if path is None else compile_path(graph, path), tuple(constraints), tuple(properties))
+    any_will_do = asked == [(SH.minCount, Literal(1))]
+    steps = None if path is None else compile_path(graph, path, any_will_do=any_will_do)
+    return Check(steps, tuple(constraints), tuple(properties))
 
 
 def _nested(shape: Shape, node: Any, depth: int, *, is_property: bool | None = None) -> Check:

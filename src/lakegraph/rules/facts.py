@@ -2,9 +2,9 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, cast
 
-from pyoxigraph import BlankNode, Literal, NamedNode, Quad, Store
+from pyoxigraph import BlankNode, Literal, NamedNode, Quad, QuerySolutions, Store
 
 from lakegraph.graph.vocab import PREFIXES
 
@@ -14,7 +14,7 @@ Links = Mapping[Term, Sequence[Term]]
 _TYPE = NamedNode(PREFIXES["rdf"] + "type")
 _SUBCLASS_OF = NamedNode(PREFIXES["rdfs"] + "subClassOf")
 # Looking one node up costs about as much as reading this many triples in order.
-_TRIPLES_PER_LOOK_UP = 3
+_TRIPLES_PER_LOOK_UP = 5
 _NODES_PER_QUERY = 5_000
 # Rules share what was read, up to about 500 MB.
 _MOST_NODES_KEPT = 1_000_000
@@ -82,7 +82,7 @@ class Facts:
 
 @dataclass
 class _LookedUp:
-    links: dict[Term, list[Term]] = field(default_factory=dict)
+    links: dict[Term, Sequence[Term]] = field(default_factory=dict)
     # The predicate is known to have at least this many triples.
     least_size: int = 0
 
@@ -100,7 +100,7 @@ class StoredFacts(Facts):
             return whole
         if (known := self._looked_up.get((predicate, inverse))) is None:
             known = self._looked_up[predicate, inverse] = _LookedUp()
-        if not (unknown := [node for node in nodes if node not in known.links]):
+        if not (unknown := {node for node in nodes if node not in known.links}):
             return known.links
         break_even = _TRIPLES_PER_LOOK_UP * (len(unknown) + len(known.links))
         if known.least_size < break_even:
@@ -108,12 +108,10 @@ class StoredFacts(Facts):
         if known.least_size < break_even:
             del self._looked_up[predicate, inverse]
             return self.all_links(predicate, inverse=inverse)
-        known.links.update((node, []) for node in unknown)
-        for node, value in self._look_up(predicate, unknown, inverse):
-            known.links[node].append(value)
+        known.links |= dict.fromkeys(unknown, ()) | _grouped(self._look_up(predicate, unknown, inverse))
         return known.links
 
-    def _look_up(self, predicate: NamedNode, nodes: list[Any], inverse: bool) -> Iterator[tuple[Any, Any]]:
+    def _look_up(self, predicate: NamedNode, nodes: set[Any], inverse: bool) -> Iterator[tuple[Any, Any]]:
         pattern = f"?value {predicate} ?node" if inverse else f"?node {predicate} ?value"
         iris = [str(node) for node in nodes if isinstance(node, NamedNode)]
         for start in range(0, len(iris), _NODES_PER_QUERY):
@@ -134,20 +132,24 @@ class StoredFacts(Facts):
         return self._select(f"SELECT ?s ?o {{ ?s {predicate} ?o }}")
 
     def _typed(self, classes: set[Term]) -> Iterable[Term]:
-        named = " ".join(str(each) for each in classes if not isinstance(each, BlankNode))
-        yield from (
-            row[0] for row in self._select(f"SELECT DISTINCT ?s {{ VALUES ?c {{ {named} }} ?s a ?c }}")
-        )
-        blank = [each for each in classes if isinstance(each, BlankNode)]
-        yield from (node for _, node in self._look_up(_TYPE, blank, inverse=True))
+        for each in classes:
+            if isinstance(each, NamedNode):
+                yield from (row[0] for row in self._select(f"SELECT ?s {{ ?s a {each} }}"))
+            else:
+                yield from (node for _, node in self._look_up(_TYPE, {each}, inverse=True))
 
     def _select(self, query: str) -> Iterable[Any]:
-        rows: Any = self.store.query(query)
-        return rows  # type: ignore[no-any-return]
+        return cast(QuerySolutions, self.store.query(query))
 
 
-def _grouped(pairs: Iterable[tuple[Term, Term]]) -> Links:
-    links: dict[Term, list[Term]] = {}
+def _grouped(pairs: Iterable[tuple[Term, Term]]) -> dict[Term, Sequence[Term]]:
+    """Most nodes have one value, and a tuple for it spares the garbage collector a list."""
+    links: dict[Term, Any] = {}
     for node, value in pairs:
-        links.setdefault(node, []).append(value)
+        if (values := links.setdefault(node, first := (value,))) is first:
+            continue
+        if isinstance(values, list):
+            values.append(value)
+        else:
+            links[node] = [*values, value]
     return links

@@ -1,7 +1,7 @@
 """Whether a rule's input was collected: for the workspace's scopes, and for each asset."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Set
+from functools import cache
 from typing import NamedTuple
 
 from lakegraph.rules.facts import Facts, Term, lg
@@ -18,6 +18,15 @@ class _Coverage(NamedTuple):
     is_stale: bool
 
 
+class _Situation(NamedTuple):
+    """All about an asset that decides whether it can be judged. Most assets of a schema share one."""
+
+    obstacle: str | None
+    scopes: tuple[str, ...]
+    is_stale: bool
+    gaps: frozenset[str | None]
+
+
 class Inputs:
     """What the graph says of its own blind spots."""
 
@@ -30,10 +39,10 @@ class Inputs:
         self._stale = self._flagged("isStale")
         gaps = facts.all_links(lg("hasGap"))
         facts.links(_SOURCE, [gap for each in gaps.values() for gap in each])
-        self._gaps = {(asset, facts.text(gap, _SOURCE)) for asset, each in gaps.items() for gap in each}
+        self._gaps = {asset: frozenset(facts.text(g, _SOURCE) for g in each) for asset, each in gaps.items()}
         self._coverage = self._read_coverage()
-        # Many rules need the same sources.
-        self._reasons: dict[object, dict[Term, str | None]] = defaultdict(dict)
+        self._scopes = {scope for scopes in self._coverage.values() for scope in scopes}
+        self._situations: dict[Term, _Situation] = {}
 
     @property
     def is_a_scan(self) -> bool:
@@ -63,11 +72,12 @@ class Inputs:
         """Those nodes for which a source that the rule needs was not read, each with the reason."""
         if not rule.needs:
             return {}
-        known = self._reasons[rule.needs, rule.listed_by]
+        known = self._situations
         assets = self._names.assets_of(nodes - known.keys())
         self._facts.links(FQN, set(assets.values()))
-        known.update((node, self._missing(rule, asset)) for node, asset in assets.items())
-        return {node: reason for node in nodes if (reason := known[node])}
+        known.update((node, self._situation(asset)) for node, asset in assets.items())
+        missing = cache(lambda situation: self._missing(rule, situation))
+        return {node: reason for node in nodes if (reason := missing(known[node]))}
 
     def lacking_values(self, rule: Rule, nodes: Set[Term]) -> dict[Term, str]:
         lacking: dict[Term, str] = {}
@@ -76,29 +86,36 @@ class Inputs:
             lacking |= dict.fromkeys((n for n in nodes if not links.get(n)), f"they have no {spelling}")
         return lacking
 
-    def _missing(self, rule: Rule, asset: Term) -> str | None:
+    def _situation(self, asset: Term) -> _Situation:
+        obstacle = None
         if asset in self.stubs:
-            return "their table is a stub"
-        if asset in self._browse_only:
-            return "they are visible by BROWSE alone"
-        if asset in self._backfilled:
-            return "they were fetched by name, outside what the scan listed"
-        scopes = _scopes_over(self._facts.text(asset, FQN))
+            obstacle = "their table is a stub"
+        elif asset in self._browse_only:
+            obstacle = "they are visible by BROWSE alone"
+        elif asset in self._backfilled:
+            obstacle = "they were fetched by name, outside what the scan listed"
+        scopes = tuple(filter(self._scopes.__contains__, _scopes_over(self._facts.text(asset, FQN))))
+        return _Situation(obstacle, scopes, asset in self._stale, self._gaps.get(asset, frozenset()))
+
+    def _missing(self, rule: Rule, situation: _Situation) -> str | None:
+        obstacle, scopes, is_stale, gaps = situation
+        if obstacle:
+            return obstacle
         for source in rule.needs:
             if (coverage := self._narrowest(source, scopes)) is None:
                 return f"{source} was not read" + (" in their scope" if source in self._coverage else "")
             # A listing that was cut short still told all about what it did return.
-            returned = coverage.state == "partial" and source in rule.listed_by and asset not in self._stale
+            returned = coverage.state == "partial" and source in rule.listed_by and not is_stale
             if coverage.state != "complete" and not returned:
                 return coverage.reason
             # Only an asset's own listing is sure to be of the same age as the asset.
-            if source not in rule.listed_by and (coverage.is_stale or asset in self._stale):
+            if source not in rule.listed_by and (coverage.is_stale or is_stale):
                 return f"they, or {source}, were carried forward from an earlier scan"
-            if (asset, source) in self._gaps:
+            if source in gaps:
                 return f"they have a gap in {source} (see `lakegraph query gaps`)"
         return None
 
-    def _narrowest(self, source: str, scopes: list[str]) -> _Coverage | None:
+    def _narrowest(self, source: str, scopes: Iterable[str]) -> _Coverage | None:
         covered = self._coverage.get(source, {})
         return next((covered[scope] for scope in scopes if scope in covered), None)
 

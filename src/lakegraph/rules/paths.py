@@ -16,7 +16,8 @@ class NotCompiled(Exception):
     """The shape is left to pySHACL."""
 
 
-def compile_path(shapes: Graph, path: Node, depth: int = 0) -> Path:
+def compile_path(shapes: Graph, path: Node, depth: int = 0, *, any_will_do: bool = False) -> Path:
+    """With `any_will_do`, a node that has values may get only some of them."""
     if isinstance(path, URIRef):
         return _step(NamedNode(path), inverse=False)
     if not isinstance(path, BNode) or depth > _DEEPEST:
@@ -32,7 +33,7 @@ def compile_path(shapes: Graph, path: Node, depth: int = 0) -> Path:
     if kinds == [RDF.first, RDF.rest]:
         return _sequence(parts(path))
     if kinds == [SH.alternativePath]:
-        return _alternatives(parts(said[0][1]))
+        return _alternatives(parts(said[0][1]), any_will_do)
     if kinds == [SH.inversePath] and isinstance(predicate := said[0][1], URIRef):
         return _step(NamedNode(predicate), inverse=True)
     raise NotCompiled
@@ -57,11 +58,12 @@ def _sequence(steps: Sequence[Path]) -> Path:
     return follow
 
 
-def _alternatives(options: Sequence[Path]) -> Path:
+def _alternatives(options: Sequence[Path], any_will_do: bool) -> Path:
     def follow(facts: Facts, nodes: Collection[Term]) -> Values:
         reached = dict(options[0](facts, nodes))
         for option in options[1:]:
-            for node, each in option(facts, nodes).items():
+            pending = [node for node in nodes if not reached[node]] if any_will_do else nodes
+            for node, each in option(facts, pending).items():
                 if each:
                     reached[node] = {*reached[node], *each}
         return reached

@@ -92,10 +92,6 @@ class RuleOutcome:
     not_evaluated: int
     description: str | None
 
-    @property
-    def category(self) -> str:
-        return self.group
-
 
 @dataclass(frozen=True)
 class Report:

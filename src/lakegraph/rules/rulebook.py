@@ -52,10 +52,6 @@ class Rule:
     checks_stubs: bool
     is_deactivated: bool
 
-    @property
-    def category(self) -> str:
-        return self.group
-
 
 @dataclass(frozen=True)
 class Rulebook:
@@ -91,13 +87,20 @@ def rules_in(graph: Graph, warn: Warn, policy: Policy | None = None) -> list[Rul
     apply_thresholds(graph, policy.thresholds)
     groups = _shapes_by_rule(graph, warn)
     nodes = _nodes_by_id(graph, list(groups))
-    for name, where in ((entry.rule, entry.where) for entry in (*policy.switches, *policy.waivers)):
-        if name not in nodes:
-            hint = did_you_mean(name, nodes) or " docs/rules.md lists the shipped ones."
-            raise BadInput(f"{where}: There is no rule `{name}`.{hint}")
+    switchable = {name: [node] for name, node in nodes.items()}
+    for node in nodes.values():
+        if (group := _group(graph, node)) not in nodes:
+            switchable.setdefault(group, []).append(node)
+    for entries, known in ((policy.switches, switchable), (policy.waivers, nodes)):
+        for entry in entries:
+            if entry.rule not in known:
+                hint = did_you_mean(entry.rule, known) or " `lakegraph validate` lists the rules."
+                raise BadInput(f"{entry.where}: There is no rule `{entry.rule}`.{hint}")
+    # Groups first, so that a rule's own switch wins.
+    for switch in sorted(policy.switches, key=lambda switch: switch.rule in nodes):
+        for node in switchable[switch.rule]:
+            graph.set((node, SH.deactivated, Literal(not switch.is_on)))
     if policy.switches:
-        for switch in policy.switches:
-            graph.set((nodes[switch.rule], SH.deactivated, Literal(not switch.is_on)))
         groups = _shapes_by_rule(graph, warn)
     return [_rule(graph, name, node, groups[node]) for name, node in sorted(nodes.items())]
 
@@ -156,7 +159,7 @@ def _rule(graph: Graph, name: str, node: Node, shapes: list[Shape]) -> Rule:
         id=name,
         node=node,
         shapes=tuple(_prepared(name, shape) for shape in shapes if not shape.deactivated),
-        group=text(LG.ruleGroup) or text(LG.ruleCategory) or "policy",
+        group=_group(graph, node),
         severity=graph.value(node, SH.severity) or SH.Violation,
         deduction=None if deduction is None else int(deduction),
         description=text(SH.description),
@@ -169,6 +172,10 @@ def _rule(graph: Graph, name: str, node: Node, shapes: list[Shape]) -> Rule:
         checks_stubs=flag(LG.checksStubs),
         is_deactivated=flag(SH.deactivated),
     )
+
+
+def _group(graph: Graph, node: Node) -> str:
+    return preferred_text(graph.objects(node, LG.ruleGroup)) or "policy"
 
 
 def _prepared(rule: str, shape: Shape) -> TargetedShape:

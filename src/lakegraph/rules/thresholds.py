@@ -19,8 +19,8 @@ _COUNTS = (SH.minCount, SH.maxCount, SH.qualifiedMinCount, SH.qualifiedMaxCount,
 
 def apply_thresholds(shapes: Graph, thresholds: Iterable[Threshold]) -> None:
     holders = defaultdict(list)
-    for shape, name in shapes.subject_objects(LG.threshold):
-        holders[str(name)].append((shape, _bound(shapes, shape)))
+    for shape, label in shapes.subject_objects(LG.threshold):
+        holders[str(label)].append((shape, _bound(shapes, shape)))
     for name, value, where in thresholds:
         if name not in holders:
             hint = did_you_mean(name, holders) or f" There are: {', '.join(sorted(holders)) or 'none'}."

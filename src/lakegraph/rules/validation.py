@@ -87,7 +87,8 @@ def _run(rule: Rule, engine: Engine, inputs: Inputs, seconds: float, carry_on: b
         unread, lacking = inputs.lacking_sources(rule, nodes), inputs.lacking_values(rule, nodes)
         run.targets |= nodes
         run.unjudged |= lacking | unread
-        nodes.difference_update(lacking, () if rule.rests_on_presence else unread)
+        if not rule.rests_on_presence:
+            nodes.difference_update(lacking, unread)
         try:
             run.results += engine.results(targeted, nodes, deadline)
         except OutOfTime:
