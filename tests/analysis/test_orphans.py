@@ -6,11 +6,9 @@ import json
 
 import httpx
 import pytest
-from pyoxigraph import Store
 
 from lakegraph.analysis.impact import impact
 from lakegraph.analysis.orphans import orphans
-from lakegraph.graph.vocab import PREFIXES
 from lakegraph.scan.published import current_snapshot
 from lakegraph.settings import Settings
 from lakegraph.simulator import Estate, Simulator
@@ -118,7 +116,10 @@ def test_orphans_are_ranked_by_cost_with_their_evidence(scanned, answer):
         ("dead_2", 30),
         ("dead_3", 30),
     ]
-    assert {each.cost for each in answer.orphans[3:]} == {0}
+    # The job that writes one has no bill of its own, so that one's cost is not known.
+    assert {short(each.fqn): each.cost for each in answer.orphans[3:] if each.cost != 0} == {
+        "self_feeding": None
+    }
     first = answer.orphans[0]
     assert (first.savings, first.size_bytes, first.last_read, first.owner) == (
         100,
@@ -293,16 +294,11 @@ def test_lineage_that_began_lately_or_has_stopped_is_pointed_out(estate, workspa
     estate.lineage("c.s.t", days_ago=10)
     estate.admin = False
 
-    store = workspace.scan(shallow=True).store
-    notes = orphans(store).notes
-    # A scan's own statements leave lineage, so silence has to be written into a copy of the graph.
-    silent = Store()
-    silent.extend(quad for quad in store if not quad.predicate.value.endswith("#eventsUntil"))
-    silent.update("INSERT { ?c lg:eventsUntil ?from } WHERE { ?c lg:eventsFrom ?from }", prefixes=PREFIXES)
+    notes = orphans(workspace.scan().store).notes
 
     assert notes[0].startswith(f"Lineage begins on {estate.ago(10).date()}, inside the window")
     assert "no workspace admin" in notes[-1]
-    assert orphans(silent).notes[1].startswith(f"Lineage ends on {estate.ago(10).date()}")
+    assert notes[1].startswith(f"Lineage ends on {estate.ago(10).date()}")
     assert answer.notes == []
 
 

@@ -103,7 +103,7 @@ def test_a_query_file_saved_on_windows_reads_like_a_clean_one(lakegraph, tmp_pat
         (["sparql", "-"], "Standard input is not UTF-8 at line 2"),
         (["sparql", "DROP ALL"], "read-only"),
         (["query", "columns", "shop.sales-eu.orders"], "KEY=VALUE"),
-        (["query", "colums"], "Did you mean columns?"),
+        (["query", "colums"], "Did you mean columns"),
     ],
 )
 def test_bad_input_gets_one_line_and_status_2(lakegraph, arguments, message):

@@ -28,10 +28,10 @@ ANSWERS = [
     ("asset-counts", {}, "type count stubs", [
         ("Catalog", 1, 0), ("Job", 2, 0), ("Schema", 1, 0), ("Table", 1, 1), ("View", 1, 0),
     ]),
-    ("coverage", {}, "source scope state reason grant read_at stale", [
-        ("tables", "hr", "denied", "No USE.", "GRANT USE", None, True),
-        ("tables", "shop", "partial", "Capped.", None, None, False),
-        ("catalogs", "*", "complete", None, None, "2026-03-01T06:30:00Z", False),
+    ("coverage", {}, "source scope state reason grant read_at stale only_gaps", [
+        ("tables", "hr", "denied", "No USE.", "GRANT USE", None, True, False),
+        ("tables", "shop", "partial", "Capped.", None, None, False, False),
+        ("catalogs", "*", "complete", None, None, "2026-03-01T06:30:00Z", False, False),
     ]),
     ("gaps", {}, "fqn name type source gap reason", [
         (RECENT, "recent", "View", "views", "unparsed", "Odd SQL."),

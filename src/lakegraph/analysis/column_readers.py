@@ -17,18 +17,35 @@ def sort_readers(store: Store, table: str, reach: Reach) -> tuple[list[Row], lis
     tables = sorted({table, *(reach.holders[each] for each in reach.certain if each in reach.holders)})
     names = {label.fqn for label in labels_of(store, reach.starts).values()}
     uses = ask(store, "impact/known-columns", table=tables)
-    known = {(use["table"], who) for use in uses for who in (use["reader"], use["by"]) if who}
+    known = {
+        (use["table"], who) for use in uses for who in (use["reader"], use["by"]) if who and use["is_whole"]
+    }
     takers = {use["reader"] for use in uses if use["fqn"] in names}
     reads = ask(store, "impact/readers", asset=tables)
-    # A read through a view uses what the view uses, so the view answers for it.
-    candidates = [read for read in reads if read["is_direct"] and not read["by"]]
-    candidates += [
-        {"asset": here, "by": step.there, "reader": None}
-        for here, step in dependants(partial(ask, store), tables)
-        if step.certainty == "certain" and step.there not in reach.certain
+    steps = [
+        (here, step) for here, step in dependants(partial(ask, store), tables) if step.certainty == "certain"
     ]
-    unsure = {(row["asset"], row["by"] or row["reader"]): row for row in candidates}
+    # A read through a known view uses what the view uses, so the view answers for it.
+    views = {step.there for _, step in steps if step.edge == "derivedFrom"}
+    of_views = {(read["asset"], read["reader"]) for read in ask(store, "impact/readers", asset=views)}
+    through_known = {
+        (here, reader) for view, reader in of_views for here, step in steps if step.there == view
+    }
+
+    def is_unsure(row: Row) -> bool:
+        if row.get("by_path"):
+            return True
+        if not row["is_direct"]:
+            return (row["asset"], row["reader"]) not in through_known
+        return (row["asset"], row["by"] or row["reader"]) not in known
+
+    needing = [{"asset": here, "by": step.there, "reader": None, "is_direct": True} for here, step in steps]
+    unsure = {
+        (row["asset"], row["by"] or row["reader"]): row
+        for row in (*reads, *needing)
+        if row["by"] not in reach.certain and is_unsure(row)
+    }
     return (
         [read for read in reads if read["asset"] == table and read["reader"] in takers],
-        [row for pair, row in sorted(unsure.items()) if pair not in known],
+        [row for _, row in sorted(unsure.items())],
     )

@@ -32,8 +32,6 @@ _PARENT_SOURCE = {"schemas": "catalogs"} | dict.fromkeys(
     ("tables", "volumes", "models", "functions"), "schemas"
 )
 _NAMESPACE_SOURCES = {"catalogs", *_PARENT_SOURCE}
-# How coverage begins its reason when the listing was whole, and only details of some items were missed.
-_ONLY_DETAILS_MISSED = "gaps in "
 # These are defined at their end: a table names its pipeline, a recipient its shares, a catalog its source.
 _DEFINED_BY_END = ("writesTo", "sharedWith", "exposes")
 _BROWSE_ONLY = "it was seen by BROWSE alone"
@@ -135,11 +133,8 @@ def narrowest_coverage(view: View, source: str, key: Key) -> dict[str, Any] | No
 
 def _unlisted(view: View, source: str, key: Key) -> str | None:
     if row := narrowest_coverage(view, source, key):
-        reason = row["reason"] or ""
-        is_whole = row["state"] == "complete" or (
-            row["state"] == "partial" and reason.startswith(_ONLY_DETAILS_MISSED)
-        )
-        return None if is_whole else f"{source} is {row['state']}: {reason}"
+        is_whole = row["state"] == "complete" or row["only_gaps"]
+        return None if is_whole else f"{source} is {row['state']}: {row['reason']}"
     # Nothing is listed in a schema that was not there.
     if source in _PARENT_SOURCE:
         return _unlisted(view, _PARENT_SOURCE[source], key[:-1])

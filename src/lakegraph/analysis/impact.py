@@ -145,11 +145,11 @@ class _Inquiry:
                     row["reads_30d"],
                 )
                 for row in self.reads
-                if row["by"] not in self.reach.certain and not row["doubtful"]
+                if row["by"] not in self.reach.certain
             ],
             columns_unknown=[self._unknown_columns(row) for row in self.unsure],
             writers=_by_ref({labels[row["other"]] for row in self.facts["written-by"]}),
-            contains=_by_ref([labels[asset] for asset in self.contents]),
+            contains=_by_ref([labels[asset] for asset in self.contents if not labels[asset].stub]),
             gaps=self.sight.gaps(on_the_way, of_columns=self.is_column),
             notes=self._notes(),
             basis=self.sight.basis,
@@ -183,16 +183,21 @@ class _Inquiry:
         )
 
     def _signs_of_use(self) -> list[str]:
-        readers = {row["reader"] for row in self.reads if not row["doubtful"]}
+        readers = {row["reader"] for row in self.reads}
         outputs = {row["other"] for row in self.facts["writes"]}
         due = set() if self.is_column else {self.labels[row["other"]].name for row in self.facts["last-run"]}
         signs = [
             self.reach.certain and f"it is certainly needed by {_count(len(self.reach.certain), 'asset')}",
             readers and f"it has {_count(len(readers), 'current reader')}",
+            self.is_column and not readers and self._was_column_read() and "it was read in the last 30 days",
             outputs and f"it keeps {_count(len(outputs), 'table')} up to date",
             due and f"the scheduled job {min(due)} read it on its last run",
         ]
         return [sign for sign in signs if isinstance(sign, str)]
+
+    def _was_column_read(self) -> bool:
+        """Through a view, even one that is not in the graph."""
+        return bool(ask(self.store, "impact/column-reads", column=self.starts))
 
     def _doubts(self) -> list[str]:
         sight, dropped = self.sight, [self.labels[asset] for asset in self.dropped]
@@ -217,9 +222,7 @@ class _Inquiry:
             unseen and f"lineage does not show all use of a {unseen[0]}",
             unlisted and f"not all that it holds was listed: {unlisted[0].reason}",
             (is_outside or is_partly_scanned) and "it is not within the scanned scope",
-            sight.cuts.keys() & self.dropped and "what it feeds goes on outside the graph",
-            any(row["doubtful"] for row in self.reads)
-            and "its only reads may be lakegraph's own, and query history is needed to tell",
+            *sorted({row["text"] for row in self.facts["blind-spot"]})[:3],
         ]
         return [doubt for doubt in doubts if isinstance(doubt, str)]
 
@@ -227,7 +230,7 @@ class _Inquiry:
         notes = [
             self.subject.stub == "not-visible"
             and "It is gone already, or hidden from the scanning identity.",
-            self.facts["stale"] and "What is known of it was carried forward from an earlier scan.",
+            *sorted(row["text"] for row in self.facts["caveat"] if row["asset"] == self.dropped[0]),
             self.is_column and _FILTER_NOTE,
             self.subject.iri not in self.starts
             and "Lineage knows whole columns, so this answers for its column.",

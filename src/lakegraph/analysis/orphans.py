@@ -16,11 +16,6 @@ from lakegraph.sparql.catalogue import ask
 
 Row = dict[str, Any]
 
-_OUTSIDE_READERS = {
-    "EXTERNAL": "It is external: engines outside Databricks may read its files unseen.",
-    "FOREIGN": "It is foreign: its own database may have readers.",
-}
-
 
 @dataclass(frozen=True)
 class Orphan:
@@ -63,7 +58,11 @@ def orphans(store: Store) -> Orphans:
         links[link["orphan"], link["link"]].append(link["other"])
         if link["link"] == "feeds":
             links[link["other"], "fed by"].append(link["orphan"])
-    labels = labels_of(store, {other for others in links.values() for other in others})
+    labels = labels_of(
+        store, {other for (_, link), others in links.items() if link != "caveat" for other in others}
+    )
+    unseen_shares = sight.blindness(["shares"])
+    about_shares = [f"It may be in a Delta Share, since {unseen_shares}"] if unseen_shares else []
     ledger = Ledger(store)
     retirements = Retirements(store, ledger, Flow.of(store))
 
@@ -82,11 +81,15 @@ def orphans(store: Store) -> Orphans:
         iri = row["iri"]
         writers, fed = linked(iri, "writer"), chain(iri, "feeds")
         evidence = _evidence(row, writers, fed, sight.events_from)
-        del row["table_type"]
-        row["cost"] = ledger.known(round(row["cost"] or 0.0, 2))
+        evidence += sorted(links.get((iri, "caveat"), ())) + about_shares
+        savings = retirements.savings(iri).amount
+        if row["cost"] is None:
+            savings = savings or None
+        else:
+            row["cost"] = round(row["cost"], 2)
         return Orphan(
             **row,
-            savings=retirements.savings(iri).amount,
+            savings=savings,
             evidence=evidence,
             writers=writers,
             dead_chain=fed,
@@ -116,6 +119,5 @@ def _evidence(row: Row, writers: list[Label], fed: list[str], events_from: str |
         if fed
         else "Nothing needs it.",
         writers and f"Still written by {', '.join(writer.name for writer in writers)}.",
-        _OUTSIDE_READERS.get(row["table_type"]),
     ]
     return [statement for statement in statements if isinstance(statement, str)]

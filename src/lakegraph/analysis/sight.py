@@ -57,6 +57,12 @@ def sight_of(store: Store) -> Sight:
     if "*" not in basis.scope.split(", "):
         reason = "views elsewhere are known only where lineage shows them"
         lesser.insert(0, Gap("scope", basis.scope, "partial", f"only this was scanned: {reason}"))
+    [carried] = ask(store, "internal/carried-scopes")
+    if carried["count"]:
+        reason = f"{carried['count']:,} scopes, such as {carried['example']}, are known from scans as old as"
+        lesser.insert(
+            0, Gap("tables", "*", "stale", f"{reason} {carried['oldest'][:10]}: newer views are not known")
+        )
     notes = _doubts_about_lineage(scan, basis) if scan["sees_all_reads"] else []
     if not scan["admin"]:
         notes.append(

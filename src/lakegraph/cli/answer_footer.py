@@ -1,6 +1,6 @@
 """What closes every answer in the terminal: its gaps, its notes and its basis."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from lakegraph.cli.output import say
@@ -8,21 +8,23 @@ from lakegraph.cli.output import say
 if TYPE_CHECKING:
     from lakegraph.analysis.basis import Basis, Gap
 
+Say = Callable[[str, str], None]
+
 _MOST_GAPS = 8
 
 
-def print_footer(gaps: Sequence["Gap"], notes: Sequence[str], basis: "Basis") -> None:
+def print_footer(gaps: Sequence["Gap"], notes: Sequence[str], basis: "Basis", say: Say = say) -> None:
     if gaps:
         say("\nWhat could not be seen", "bold")
     for gap in gaps[:_MOST_GAPS]:
         place = "" if gap.scope == "*" else f" in {gap.scope}"
         say(f"  {gap.source}{place}: {gap.state}: {gap.reason}", "yellow")
-    say_how_many_more(len(gaps), _MOST_GAPS)
+    say_how_many_more(len(gaps), _MOST_GAPS, say)
     for grant in dict.fromkeys(line for gap in gaps[:_MOST_GAPS] for line in (gap.grant or "").splitlines()):
-        say(f"    {grant}")
+        say(f"    {grant}", "")
     scope = "the whole workspace" if basis.scope == "*" else basis.scope
     when = basis.clock[:16].replace("T", " ")
-    say("")
+    say("", "")
     for line in (
         *notes,
         f"From the scan of {scope} at {when} UTC, with a window of {basis.window_days} days.",
@@ -30,6 +32,6 @@ def print_footer(gaps: Sequence["Gap"], notes: Sequence[str], basis: "Basis") ->
         say(line, "dim")
 
 
-def say_how_many_more(total: int, shown: int) -> None:
+def say_how_many_more(total: int, shown: int, say: Say = say) -> None:
     if total > shown:
         say(f"  … and {total - shown:,} more, which --format json lists", "dim")

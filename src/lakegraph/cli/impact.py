@@ -51,6 +51,7 @@ def impact(
         )
         # No rows is not the verdict: a table that only a BI tool reads has none.
         (warn if answer.verdict == "unknown" else note)(f"{answer.verdict}: {answer.reason}")
+        print_footer(answer.gaps, answer.notes, answer.basis, note)
     else:
         _print_for_people(answer, limit)
 

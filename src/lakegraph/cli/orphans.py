@@ -17,7 +17,7 @@ from lakegraph.cli.common import (
     current_snapshot,
     settings_from,
 )
-from lakegraph.cli.output import print_json, print_rows, print_table, say
+from lakegraph.cli.output import note, print_json, print_rows, print_table, say
 
 if TYPE_CHECKING:
     from lakegraph.analysis.orphans import Orphan, Orphans
@@ -44,6 +44,7 @@ def orphans(
     elif format is Format.CSV:
         unknown = ({**row, "status": "unknown"} for row in answer.unknown)
         print_rows(_CSV_COLUMNS, [*map(_csv_row, answer.orphans), *unknown], format)
+        print_footer(answer.gaps, answer.notes, answer.basis, note)
     else:
         _print_for_people(answer, limit)
 

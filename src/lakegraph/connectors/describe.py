@@ -59,7 +59,7 @@ def evidenced(evidence: Term, start: Term, predicate: Term, end: Term, origin: s
     yield evidence, LG["from"], start
     yield evidence, LG.edge, predicate
     yield evidence, LG.to, end
-    yield evidence, LG.origin, f'"{origin}"'
+    yield evidence, LG.origin, text(origin)
 
 
 def edges_to(

@@ -26,7 +26,7 @@ from lakegraph.connectors.system_tables import select_grant
 from lakegraph.databricks.rest import Json
 from lakegraph.graph.iris import METASTORE_KINDS, column_of, hashed
 from lakegraph.graph.vocab import LG, Term, Triple, literal
-from lakegraph.names import split_name
+from lakegraph.names import parse_name, split_name
 from lakegraph.store.records import Record
 
 TABLE_LINEAGE_TABLE = "system.access.table_lineage"
@@ -42,7 +42,7 @@ ENTITY_KINDS = {
 _ASKERS = ("dashboard", "genie")
 PAUSE_PROPERTIES = {
     "pauses": LG.pauseCount,
-    "shortest_pause": LG.shortestPauseDays,
+    "mean_pause": LG.meanPauseDays,
     "longest_pause": LG.longestPauseDays,
 }
 _CUT = "what it feeds goes on outside the graph: widen the scope, or raise LAKEGRAPH_LINEAGE_DEPTH"
@@ -53,7 +53,7 @@ Node = tuple[str, ...]
 
 def data_node(reading: Reading, row: Json, side: str) -> Node:
     if name := row[f"{side}_table"]:
-        return ("relation", *split_name(name))
+        return ("relation", *(parse_name if "`" in name else split_name)(name))
     return tuple(locations(reading).owner_of(row[f"{side}_location"]))
 
 
@@ -67,7 +67,7 @@ def node_iri(node: Node | list[str], context: Context) -> Term:
 def pauses(row: Json) -> Record:
     return fields(
         pauses=row["pause_count"] or None,
-        shortest_pause=row["shortest_pause"],
+        mean_pause=row["mean_pause"],
         longest_pause=row["longest_pause"],
     )
 

@@ -7,7 +7,7 @@ from lakegraph.connectors.system_tables import days_back, metastore_id
 
 # Events within a week of each other are one occurrence, such as a quarterly run and its repair.
 _PAUSE = "CASE WHEN days_since > 7 THEN days_since END"
-PAUSES = f"count({_PAUSE}) AS pause_count, min({_PAUSE}) AS shortest_pause, max({_PAUSE}) AS longest_pause"
+PAUSES = f"count({_PAUSE}) AS pause_count, avg({_PAUSE}) AS mean_pause, max({_PAUSE}) AS longest_pause"
 
 _EDGES = """
 WITH events AS (

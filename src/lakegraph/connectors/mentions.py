@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from lakegraph.connectors.base import Context
 from lakegraph.connectors.describe import identify
-from lakegraph.graph.iris import SECURABLE_KINDS, parse
+from lakegraph.graph.iris import NAMESPACE_KINDS, SECURABLE_KINDS, parse
 from lakegraph.graph.vocab import LG, TYPE, Term, Triple, text
 
 CLASSES = {
@@ -58,13 +58,14 @@ _MENTIONING_SUBJECT = frozenset(
         LG.lastWriteEventAt,
     }
 )
-_WATCHED = {LG.name, LG.lastKnownName} | _MENTIONING_OBJECT | _MENTIONING_SUBJECT
+_WATCHED = {LG.name, LG.lastKnownName, LG.stub} | _MENTIONING_OBJECT | _MENTIONING_SUBJECT
 
 
 class Mentions:
     def __init__(self) -> None:
         self.described: set[Term] = set()
         self._mentioned: set[Term] = set()
+        self._explained: dict[Term, str] = {}
         self._last_names: dict[Term, Term] = {}
 
     def watch(self, triples: Iterable[Triple]) -> None:
@@ -74,6 +75,8 @@ class Mentions:
                     self.described.add(subject)
                 elif predicate == LG.lastKnownName:
                     self._last_names[subject] = object_
+                elif predicate == LG.stub:
+                    self._explained[subject] = object_.strip('"')
                 else:
                     self._mentioned.add(object_ if predicate in _MENTIONING_OBJECT else subject)
 
@@ -81,7 +84,7 @@ class Mentions:
         return self._mentioned - self.described
 
     def stubs(self, reasons: Mapping[Term, str], context: Context) -> Iterator[Triple]:
-        pending = self.undescribed()
+        pending, reasons = self.undescribed(), {**reasons, **self._explained}
         columns = {
             iri: context.iris.of("relation", *ref.key[:3])
             for iri in pending
@@ -90,6 +93,9 @@ class Mentions:
         for iri in sorted((pending - columns.keys()) | (set(columns.values()) - self.described)):
             for _, predicate, value in _stub(iri, reasons.get(iri, "not-read"), context):
                 yield iri, predicate, self._last_names.get(iri, value) if predicate == LG.name else value
+            if (ref := parse(iri)).kind in NAMESPACE_KINDS:
+                parents = (context.iris.of(kind, *ref.key[:n]) for n, kind in ((1, "catalog"), (2, "schema")))
+                yield from ((iri, LG.isStubIn, parent) for parent in parents if parent in self.described)
         for column, table in sorted(columns.items()):
             name = parse(column).key
             yield column, TYPE, LG.Column

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from lakegraph.connectors.base import Context
 from lakegraph.connectors.listing import Listing, dig, fields
-from lakegraph.connectors.locations import without_credentials
+from lakegraph.connectors.locations import normal_path, volume_or_path
 from lakegraph.connectors.reading import Reading
+from lakegraph.connectors.sql_references import References
 from lakegraph.databricks.rest import UC, Json, segment
 from lakegraph.graph.vocab import LG, Term, Triple
 from lakegraph.names import quoted, split_name
@@ -30,7 +31,7 @@ def securable(item: Json, *, id_field: str = "id", **more: object) -> Record:
         creator=item.get("created_by"),
         created=item.get("created_at"),
         updated=item.get("updated_at"),
-        location=location and without_credentials(location),
+        location=location and normal_path(location),
         browse_only=item.get("browse_only") or None,
         **more,
     )
@@ -52,6 +53,17 @@ def dependencies(listed: Json) -> list[list[str]]:
         )
         if name
     ]
+
+
+def parsed_sources(parsed: References) -> Record:
+    """The dependencies of a definition for which Unity Catalog declares none."""
+    return fields(
+        sources=[["relation", *table] for table in sorted(parsed.tables)]
+        + [["function", *function] for function in sorted(parsed.functions)]
+        + [volume_or_path(path) for path in sorted(parsed.paths)],
+        sources_origin="parsed",
+        gaps=[{"kind": "unparsed", "reason": gap} for gap in parsed.gaps] or None,
+    )
 
 
 def containment(asset: Term, key: Key, context: Context) -> Iterator[Triple]:

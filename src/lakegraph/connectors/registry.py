@@ -6,6 +6,7 @@ from lakegraph.connectors.base import Connector
 from lakegraph.connectors.billing import BILLING_USAGE
 from lakegraph.connectors.billing_writes import BILLED_WRITES
 from lakegraph.connectors.catalogs import CATALOGS
+from lakegraph.connectors.column_reads import COLUMN_USE
 from lakegraph.connectors.compute import CLUSTERS, WAREHOUSES
 from lakegraph.connectors.dashboards import DASHBOARDS
 from lakegraph.connectors.delta import DELTA
@@ -18,12 +19,13 @@ from lakegraph.connectors.lakebase import LAKEBASE_INSTANCES, LAKEBASE_PROJECTS
 from lakegraph.connectors.lineage import COLUMN_LINEAGE, TABLE_LINEAGE
 from lakegraph.connectors.pipelines import PIPELINES
 from lakegraph.connectors.principals import PRINCIPALS
+from lakegraph.connectors.renames import RENAMES
 from lakegraph.connectors.schemas import FUNCTIONS, MODELS, SCHEMAS, VOLUMES
 from lakegraph.connectors.serving import SERVING_ENDPOINTS
 from lakegraph.connectors.sharing import CONNECTIONS, RECIPIENTS, SHARES
 from lakegraph.connectors.tables import TABLES
 from lakegraph.connectors.tags import COLUMN_TAGS, TABLE_TAGS
-from lakegraph.connectors.use import COLUMN_USE, TABLE_USE
+from lakegraph.connectors.use import TABLE_USE
 from lakegraph.connectors.vector_search import VECTOR_INDEXES
 from lakegraph.connectors.warehouse_work import QUERY_HISTORY
 
@@ -68,6 +70,7 @@ CONNECTORS = (
     TABLE_TAGS,
     COLUMN_TAGS,
     PRINCIPALS,
+    RENAMES,
     GRANTS,
     JOB_RUNS,
     DELTA,

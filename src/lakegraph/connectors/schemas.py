@@ -12,9 +12,12 @@ from lakegraph.connectors.namespace import (
     dependencies,
     get_securable,
     list_below,
+    parsed_sources,
     securable,
 )
 from lakegraph.connectors.reading import Reading
+from lakegraph.connectors.sql_references import references
+from lakegraph.databricks.failures import Failure
 from lakegraph.databricks.rest import UC, Json
 from lakegraph.graph.vocab import LG, Triple
 from lakegraph.store.records import Record, key_of
@@ -28,7 +31,13 @@ def _connector(kind: str, console_page: str, listing: Listing, fetch: Callable[[
         asset = context.iris.of(kind, *key)
         yield from describe(asset, kind.capitalize(), record, context, context.console(console_page, *key))
         yield from containment(asset, key, context)
-        yield from edges_to(asset, LG.derivedFrom, record.get("sources", ()), context)
+        yield from edges_to(
+            asset,
+            LG.derivedFrom,
+            record.get("sources", ()),
+            context,
+            record.get("sources_origin", "declared"),
+        )
 
     return Connector(
         source,
@@ -54,6 +63,16 @@ def _function(item: Json) -> Record:
     return securable(
         item, id_field="function_id", sources=None if declared is None else dependencies(declared)
     )
+
+
+def _function_details(reading: Reading, record: Record) -> Record:
+    item = get_securable(reading, "functions", key_of(record))
+    if "routine_dependencies" in item:
+        return _function(item)
+    if not (body := item.get("routine_definition")):
+        raise Failure("denied" if item.get("browse_only") else "unavailable", "its definition was withheld")
+    # The body is a query or an expression, and in brackets either is an expression.
+    return parsed_sources(references(f"SELECT ({body}\n)", *record["key"][:2]))
 
 
 SCHEMA_LISTING = Listing(
@@ -96,7 +115,7 @@ FUNCTIONS = _in_schemas(
         _function,
         BROWSE_GRANT,
         PAGED_WITH_BROWSE,
-        details=lambda reading, record: _function(get_securable(reading, "functions", key_of(record))),
+        details=_function_details,
         needs_details=lambda item: (
             item.get("routine_body") != "EXTERNAL" and "routine_dependencies" not in item
         ),

@@ -9,6 +9,7 @@ from lakegraph.connectors.delta_properties import allowed_properties, property_t
 from lakegraph.connectors.describe import describe, edge, edges_to, properties
 from lakegraph.connectors.keys import declared_keys, key_triples
 from lakegraph.connectors.listing import Listing, dig, fields
+from lakegraph.connectors.locations import volume_or_path
 from lakegraph.connectors.namespace import (
     BROWSE_GRANT,
     PAGED_WITH_BROWSE,
@@ -16,6 +17,7 @@ from lakegraph.connectors.namespace import (
     dependencies,
     get_securable,
     list_below,
+    parsed_sources,
     securable,
 )
 from lakegraph.connectors.reading import Reading
@@ -68,15 +70,11 @@ def _definition(item: Json, key: Key) -> Record:
     if parsed and not parsed.gaps:
         used = {".".join(table): sorted(names) for table, names in parsed.columns.items()}
     if declared is not None:
-        return fields(sources=dependencies(declared), used_columns=used)
+        # Unity Catalog declares no paths.
+        paths = [volume_or_path(path) for path in sorted(parsed.paths)] if parsed else []
+        return fields(sources=dependencies(declared) + paths, used_columns=used)
     if parsed:
-        return fields(
-            sources=[["relation", *table] for table in sorted(parsed.tables)]
-            + [["function", *function] for function in sorted(parsed.functions)],
-            sources_origin="parsed",
-            used_columns=used,
-            gaps=[{"kind": "unparsed", "reason": gap} for gap in parsed.gaps] or None,
-        )
+        return fields(**parsed_sources(parsed), used_columns=used)
     if item.get("table_type") in ("VIEW", "METRIC_VIEW"):
         raise Failure("denied" if item.get("browse_only") else "unavailable", "its definition was withheld")
     return {}
@@ -129,8 +127,11 @@ def to_triples(record: Record, context: Context) -> Iterator[Triple]:
     yield from describe(relation, kind, record, context, context.console("explore/data", *key))
     yield from properties(relation, record, table_type=LG.tableType, format=LG.format)
     yield from property_triples(relation, record)
-    # A streaming table can be fed by flows that its own definition does not name.
-    if "sources" in record and not record.get("gaps") and kind in ("View", "MaterializedView"):
+    # A streaming table can be fed by flows that its definition does not name, and a path or a name that
+    # we parsed may stand for a table that only lineage knows.
+    kinds = {source[0] for source in record.get("sources", ())}
+    is_declared = kinds and "path" not in kinds and "sources_origin" not in record
+    if is_declared and not record.get("gaps") and kind in ("View", "MaterializedView"):
         yield relation, LG.declaresSources, TRUE
     yield from column_triples(relation, ".".join(key), record.get("columns", []), context)
     yield from links(record, context)

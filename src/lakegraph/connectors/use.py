@@ -1,14 +1,12 @@
-"""Who reads each table and column, and when each was last written."""
+"""Who reads each table, and when it was last written."""
 
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import Any
+from datetime import timedelta
 
 from lakegraph.connectors.base import Connector, Context
-from lakegraph.connectors.column_uses import column_use
 from lakegraph.connectors.describe import age_in_days, instant, properties
 from lakegraph.connectors.lineage import (
-    COLUMN_LINEAGE_TABLE,
     ENTITY_KINDS,
     PAUSE_PROPERTIES,
     TABLE_LINEAGE_TABLE,
@@ -19,20 +17,20 @@ from lakegraph.connectors.lineage import (
     pauses,
 )
 from lakegraph.connectors.listing import fields
-from lakegraph.connectors.locations import normal_path
+from lakegraph.connectors.locations import locations, normal_path
 from lakegraph.connectors.reading import Reading
 from lakegraph.connectors.system_tables import select_grant
 from lakegraph.connectors.use_sql import Events
 from lakegraph.databricks.rest import Json
-from lakegraph.graph.iris import column_of, hashed
+from lakegraph.graph.iris import hashed
 from lakegraph.graph.vocab import LG, TYPE, Term, Triple, literal, text
 from lakegraph.store.records import Record, key_of
 
 _OTHER_READERS = {"DBSQL_QUERY": "saved query", "DBSQL_DASHBOARD": "legacy dashboard", "ALERT": "alert"}
-_MILLISECONDS_A_DAY = 86_400_000
+_MAY_BE_OURS = "its only reads may be lakegraph's own, and query history is needed to tell"
 
 
-def _reader(row: Json) -> Record:
+def reader_of(row: Json) -> Record:
     """`reader` tells readers apart; `asset` is there if the reader is one."""
     kind, id_, workspace = row["entity_kind"], row["entity_key"], row["entity_workspace"]
     if id_ and workspace and kind in ENTITY_KINDS:
@@ -42,7 +40,7 @@ def _reader(row: Json) -> Record:
         name = f"{_OTHER_READERS.get(kind, str(kind).lower())} {id_}"
     else:
         name = " with ".join(filter(None, [row["reader_login"] or "an unnamed reader", row["reader_client"]]))
-    return fields(reader=name, workspace=workspace, may_be_ours=row["may_be_ours"] or None)
+    return fields(reader=name, workspace=workspace)
 
 
 def _counts(reading: Reading, row: Json) -> Record:
@@ -56,7 +54,7 @@ def _counts(reading: Reading, row: Json) -> Record:
     }
 
 
-def _in_graph(reading: Reading) -> set[Node]:
+def nodes_in_graph(reading: Reading) -> set[Node]:
     nodes = {key_of(record) for record in reading.after("backfill").records()}
     for source, kind in (("tables", "relation"), ("vector_indexes", "relation"), ("volumes", "volume")):
         nodes |= {(kind, *record["key"]) for record in reading.after(source).records()}
@@ -65,30 +63,24 @@ def _in_graph(reading: Reading) -> set[Node]:
     }
 
 
-def _run(reading: Reading, events: Events, statement: str) -> Iterator[Json]:
-    return reading.rows(statement, events.parameters_of(statement))
-
-
-def fetch_table_use(reading: Reading) -> None:
+def fetch(reading: Reading) -> None:
     with reading.part(grant=select_grant(reading, TABLE_LINEAGE_TABLE)) as part:
         events = Events.probed(reading, TABLE_LINEAGE_TABLE)
-        reads = list(_run(reading, events, events.table_reads()))
-        writes = list(_run(reading, events, events.table_writes()))
-        for row in _run(reading, events, events.span()):
-            if row["first_seen"]:
-                part.add({"key": ["span"], "first": row["first_seen"], "last": row["last_seen"]})
-        in_graph = _in_graph(reading)
-        for row in reads:
-            node = data_node(reading, row, "source")
-            if node in in_graph and ".".join(node[1:]) != row["written"]:
-                reader = _reader(row)
-                told_apart = [row["entity_workspace"], row["written"], row["may_be_ours"] and "may be ours"]
-                path = normal_path(row["source_location"] or "")
-                key = ["read", "/".join(node), reader["reader"], path, *filter(None, told_apart)]
-                times = {name: row[name] for name in ("last_final", "last_direct", "last_indirect")}
-                part.add(
-                    fields(key=key, node=node, **reader, **_counts(reading, row), **times, **pauses(row))
-                )
+        # All rows come first, so that no session is held while other sources are waited for.
+        reads, by_anyone, writes, span = (
+            list(events.rows(reading, statement))
+            for statement in (
+                events.table_reads(),
+                events.reads_by_anyone(),
+                events.table_writes(),
+                events.span(),
+            )
+        )
+        if span and span[0]["first_seen"]:
+            part.add({"key": ["span"], "first": span[0]["first_seen"], "last": span[0]["last_seen"]})
+        in_graph = nodes_in_graph(reading)
+        for record in _reads(reading, reads, by_anyone, in_graph):
+            part.add(record)
         written: dict[Node, list[Record]] = defaultdict(list)
         for row in writes:
             written[data_node(reading, row, "target")].append(_counts(reading, row))
@@ -96,37 +88,52 @@ def fetch_table_use(reading: Reading) -> None:
             part.add({"key": ["write", "/".join(node)], "node": node, **_added_up(written[node])})
 
 
-def fetch_column_use(reading: Reading) -> None:
-    """One record for each table. A row is kept as a short list, as there are many."""
-    with reading.part(grant=select_grant(reading, COLUMN_LINEAGE_TABLE)) as part:
-        events = Events.probed(reading, COLUMN_LINEAGE_TABLE)
-        in_graph = _in_graph(reading)
-        reads: dict[Node, dict[str, Record]] = defaultdict(dict)
-        writes: dict[Node, list[list[Any]]] = defaultdict(list)
-        for row in _run(reading, events, events.column_reads()):
-            if (node := data_node(reading, row, "source")) in in_graph and not row["may_be_ours"]:
-                reader = _reader(row)
-                entry = reads[node].setdefault(reader["reader"], {**reader, "columns": []})
-                entry["columns"].append([*_column_row(row), row["is_direct"]])
-        for row in _run(reading, events, events.column_writes()):
-            if (node := data_node(reading, row, "target")) in in_graph:
-                writes[node].append(_column_row(row))
-        as_of, window = reading.plan.clock.isoformat(), reading.plan.settings.window_days
-        for node in reads.keys() | writes.keys():
-            readers = [reader for _, reader in sorted(reads.pop(node, {}).items())]
-            part.add(
-                {
-                    "key": node[1:],
-                    "as_of": as_of,
-                    "window": window,
-                    "readers": readers,
-                    "writes": writes.pop(node, []),
-                }
+def _reads(
+    reading: Reading, reads: list[Json], by_anyone: list[Json], in_graph: set[Node]
+) -> Iterator[Record]:
+    window_start = (reading.plan.clock - timedelta(days=reading.plan.settings.window_days)).timestamp() * 1000
+    tables, schemas = reading.after("tables"), reading.after("schemas")
+
+    def is_unlisted(node: Node) -> bool:
+        return node[0] == "relation" and node[1:3] in schemas.fresh_keys and tables.replaces(node[1:])
+
+    for row in reads:
+        node, reader = data_node(reading, row, "source"), reader_of(row)
+        if ".".join(node[1:]) == row["written"]:
+            continue
+        if node in in_graph:
+            yield _read(reading, row, node, reader, _MAY_BE_OURS if row["may_be_ours"] else None)
+        elif is_unlisted(node) and row["last_seen"] >= window_start and not row["may_be_ours"]:
+            yield _read(reading, row, node, reader) | {"is_unlisted": True}
+        for below in locations(reading).under(node[1]) if node[0] == "path" else ():
+            yield _read(
+                reading, row, tuple(below), reader, f"the folder {node[1]}, which holds its files, is read"
             )
+    # Only what no single reader accounts for: one that recurs on its own has been seen already.
+    recurring = {(row["source_table"], row["source_location"]) for row in reads if row["pause_count"] >= 2}
+    for row in by_anyone:
+        is_news = row["pause_count"] >= 2 and (row["source_table"], row["source_location"]) not in recurring
+        if (
+            is_news
+            and row["last_seen"] < window_start
+            and (node := data_node(reading, row, "source")) in in_graph
+        ):
+            yield _read(reading, row | {"count_7d": 0, "count_30d": 0}, node, {"reader": "a changing reader"})
 
 
-def _column_row(row: Json) -> list[Any]:
-    return [row["column_name"], row["last_seen"], row["count_7d"], row["count_30d"]]
+def _read(reading: Reading, row: Json, node: Node, reader: Record, doubt: str | None = None) -> Record:
+    path = normal_path(row["source_location"] or "")
+    told_apart = filter(None, [path, row.get("entity_workspace"), row.get("written"), doubt])
+    return fields(
+        key=["read", "/".join(node), reader["reader"], *told_apart],
+        node=node,
+        doubt=doubt,
+        by_path=bool(path) or None,
+        **reader,
+        **_counts(reading, row),
+        **{name: row[name] for name in ("last_final", "last_direct", "last_indirect")},
+        **pauses(row),
+    )
 
 
 def _added_up(counts: list[Record]) -> Record:
@@ -134,7 +141,7 @@ def _added_up(counts: list[Record]) -> Record:
     return {**counts[0], **totals, "last": max(count["last"] for count in counts)}
 
 
-def table_use_triples(record: Record, context: Context) -> Iterator[Triple]:
+def to_triples(record: Record, context: Context) -> Iterator[Triple]:
     if record["key"] == ["span"]:
         coverage = context.iris.of("coverage", TABLE_USE.source)
         yield coverage, LG.eventsFrom, instant(record["first"])
@@ -148,10 +155,13 @@ def table_use_triples(record: Record, context: Context) -> Iterator[Triple]:
             yield from properties(asset, record, count_7d=LG.writeCount7d, count_30d=LG.writeCount30d)
         return
     read = hashed("read", context.iris.metastore_id, *record["key"])
-    yield asset, LG.hasDoubtfulReader if record.get("may_be_ours") else LG.hasReader, read
+    yield asset, LG.hasDoubtfulReader if "doubt" in record else LG.hasReader, read
+    yield from properties(read, record, doubt=LG.doubt, by_path=LG.isByPath)
+    if is_fresh and record.get("is_unlisted"):
+        yield asset, LG.stub, text("not-visible")
     yield read, TYPE, LG.Read
     yield read, LG.readOf, asset
-    yield from _who(read, record, context)
+    yield from reader_triples(read, record, context)
     yield read, LG.lastSeen, instant(record["last"])
     ages = {
         "last": LG.ageDays,
@@ -167,36 +177,7 @@ def table_use_triples(record: Record, context: Context) -> Iterator[Triple]:
         yield from properties(read, record, count_7d=LG.readCount7d, count_30d=LG.readCount30d)
 
 
-def column_use_triples(record: Record, context: Context) -> Iterator[Triple]:
-    table = context.iris.of("relation", *record["key"])
-    is_fresh = record["as_of"] == context.clock.isoformat()
-    window_start = context.clock.timestamp() * 1000 - record["window"] * _MILLISECONDS_A_DAY
-    reads: dict[str, list[tuple[int, int, int, str]]] = defaultdict(list)
-    for reader in record["readers"]:
-        for name, last, count_7d, count_30d, _ in reader["columns"]:
-            reads[name].append((last, count_7d, count_30d, reader["reader"]))
-        if direct := [(name, last) for name, last, *_, is_direct in reader["columns"] if is_direct]:
-            # What it read in the window, or else on its last occasion.
-            since = min(window_start, max(last for _, last in direct) - _MILLISECONDS_A_DAY)
-            use = hashed("column-use", table, reader["reader"])
-            yield from column_use(use, table, record["key"], [name for name, last in direct if last >= since])
-            yield from _who(use, reader, context)
-    for name, rows in reads.items():
-        column = column_of(table, name)
-        yield column, LG.lastReadAt, instant(max(row[0] for row in rows))
-        if is_fresh:
-            yield column, LG.readCount7d, literal(sum(row[1] for row in rows))
-            yield column, LG.readCount30d, literal(sum(row[2] for row in rows))
-            yield column, LG.readerCount, literal(len({row[3] for row in rows if row[2]}))
-    for name, last, count_7d, count_30d in record["writes"]:
-        column = column_of(table, name)
-        yield column, LG.lastWriteEventAt, instant(last)
-        if is_fresh:
-            yield column, LG.writeCount7d, literal(count_7d)
-            yield column, LG.writeCount30d, literal(count_30d)
-
-
-def _who(subject: Term, reader: Record, context: Context) -> Iterator[Triple]:
+def reader_triples(subject: Term, reader: Record, context: Context) -> Iterator[Triple]:
     yield subject, LG.readerName, text(reader["reader"])
     yield from properties(subject, reader, workspace=LG.workspaceId)
     if "asset" in reader:
@@ -205,5 +186,4 @@ def _who(subject: Term, reader: Record, context: Context) -> Iterator[Triple]:
         yield from known_only_from_lineage(asset, reader["asset"], context)
 
 
-TABLE_USE = Connector("table_use", fetch_table_use, table_use_triples, annotates=True)
-COLUMN_USE = Connector("column_use", fetch_column_use, column_use_triples, annotates=True)
+TABLE_USE = Connector("table_use", fetch, to_triples, annotates=True)

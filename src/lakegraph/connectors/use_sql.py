@@ -1,5 +1,6 @@
 """The SQL that counts reads and writes, in the warehouse, for every engine and workspace of the metastore."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
@@ -7,6 +8,7 @@ from datetime import timedelta
 from lakegraph.connectors.lineage_sql import PAUSES, RECENT, SOURCE, TARGET, LineageTable, end
 from lakegraph.connectors.reading import Reading
 from lakegraph.databricks.failures import Failure
+from lakegraph.databricks.rest import Json
 from lakegraph.databricks.warehouse import STATEMENT_TAG
 
 QUERY_HISTORY = "system.query.history"
@@ -55,6 +57,11 @@ WITH events AS (
 )
 SELECT {groups}, unix_millis(last_time) AS last_seen, count_7d, count_30d FROM totals"""
 
+_SPAN = """
+SELECT unix_millis(min(event_time)) AS first_seen, unix_millis(max(event_time)) AS last_seen
+FROM {events}
+WHERE {recent} AND {not_ours}"""
+
 
 @dataclass(frozen=True)
 class Events:
@@ -93,10 +100,11 @@ class Events:
         )
 
     def span(self) -> str:
-        return (
-            "SELECT unix_millis(min(event_time)) AS first_seen, unix_millis(max(event_time)) AS last_seen"
-            f" FROM {self.lineage.name} WHERE {RECENT}"
-        )
+        return self._format(_SPAN, {})
+
+    def reads_by_anyone(self) -> str:
+        """A scheduler that submits each run as a new job is a steady reader only with all taken together."""
+        return self._format(_READS, end("source"), source=SOURCE, target=TARGET, pauses=PAUSES)
 
     def table_writes(self) -> str:
         return self._format(_TOTALS, end("target"), condition=f"{TARGET} IS NOT NULL")
@@ -109,8 +117,9 @@ class Events:
     def column_writes(self) -> str:
         return self._format(_TOTALS, _column("target"), condition=_has_column("target"))
 
-    def parameters_of(self, statement: str) -> dict[str, object]:
-        return {name: value for name, value in self.parameters.items() if f":{name}" in statement}
+    def rows(self, reading: Reading, statement: str) -> Iterator[Json]:
+        used = {name: value for name, value in self.parameters.items() if f":{name}" in statement}
+        return reading.rows(statement, used)
 
     def _reader(self) -> dict[str, str]:
         """What has no entity is known by who ran it, and with which client."""

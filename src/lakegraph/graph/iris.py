@@ -40,7 +40,7 @@ class Iris:
     def of(self, kind: str, *key: str, workspace_id: str | None = None) -> Term:
         owner = self.metastore_id if kind in METASTORE_KINDS else workspace_id or self.workspace_id
         parts = map(str.lower, key) if kind in SECURABLE_KINDS else key
-        return f"{_BASE}{kind}:{_escape(owner)}/{'/'.join(map(_escape, parts))}>"
+        return f"{_BASE}{_escape(kind)}:{_escape(owner)}/{'/'.join(map(_escape, parts))}>"
 
     def named(self, kind: str, full_name: str) -> Term:
         return self.of(kind, *full_name.split("."))

@@ -1,7 +1,8 @@
 """One source's records during a scan, and their merge with what earlier scans knew."""
 
 import threading
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
@@ -92,6 +93,12 @@ class Ledger:
                     for record in read_records(self._scans_dir / file.path)
                 ]
             return self._outline
+
+    def earlier_records(self) -> Iterator[Record]:
+        """What the last scan had, as far as it can still be read."""
+        for file in self._old_files:
+            with suppress(Damaged):
+                yield from read_records(self._scans_dir / file.path)
 
     def _inherit(self, file: RecordFile) -> None:
         try:

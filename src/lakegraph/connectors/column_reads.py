@@ -1,0 +1,87 @@
+"""Who reads each column, and when it was last written."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+from lakegraph.connectors.base import Connector, Context
+from lakegraph.connectors.column_uses import column_use
+from lakegraph.connectors.describe import age_in_days, instant
+from lakegraph.connectors.lineage import COLUMN_LINEAGE_TABLE, Node, data_node
+from lakegraph.connectors.reading import Reading
+from lakegraph.connectors.system_tables import select_grant
+from lakegraph.connectors.use import nodes_in_graph, reader_of, reader_triples
+from lakegraph.connectors.use_sql import Events
+from lakegraph.databricks.rest import Json
+from lakegraph.graph.iris import column_of, hashed
+from lakegraph.graph.vocab import LG, Triple, literal
+from lakegraph.store.records import Record
+
+_MILLISECONDS_A_DAY = 86_400_000
+
+
+def fetch(reading: Reading) -> None:
+    """One record for each table. A row is kept as a short list, as there are many."""
+    with reading.part(grant=select_grant(reading, COLUMN_LINEAGE_TABLE)) as part:
+        events = Events.probed(reading, COLUMN_LINEAGE_TABLE)
+        in_graph = nodes_in_graph(reading)
+        reads: dict[Node, dict[str, Record]] = defaultdict(dict)
+        writes: dict[Node, list[list[Any]]] = defaultdict(list)
+        for row in events.rows(reading, events.column_reads()):
+            if (node := data_node(reading, row, "source")) in in_graph and not row["may_be_ours"]:
+                reader = reader_of(row)
+                entry = reads[node].setdefault(reader["reader"], {**reader, "columns": []})
+                entry["columns"].append([*_column_row(row), row["is_direct"]])
+        for row in events.rows(reading, events.column_writes()):
+            if (node := data_node(reading, row, "target")) in in_graph:
+                writes[node].append(_column_row(row))
+        as_of, window = reading.plan.clock.isoformat(), reading.plan.settings.window_days
+        for node in reads.keys() | writes.keys():
+            readers = [reader for _, reader in sorted(reads.pop(node, {}).items())]
+            part.add(
+                {
+                    "key": node[1:],
+                    "as_of": as_of,
+                    "window": window,
+                    "readers": readers,
+                    "writes": writes.pop(node, []),
+                }
+            )
+
+
+def _column_row(row: Json) -> list[Any]:
+    return [row["column_name"], row["last_seen"], row["count_7d"], row["count_30d"]]
+
+
+def to_triples(record: Record, context: Context) -> Iterator[Triple]:
+    table = context.iris.of("relation", *record["key"])
+    is_fresh = record["as_of"] == context.clock.isoformat()
+    window_start = context.clock.timestamp() * 1000 - record["window"] * _MILLISECONDS_A_DAY
+    reads: dict[str, list[tuple[int, int, int, str]]] = defaultdict(list)
+    for reader in record["readers"]:
+        for name, last, count_7d, count_30d, _ in reader["columns"]:
+            reads[name].append((last, count_7d, count_30d, reader["reader"]))
+        if direct := [(name, last) for name, last, *_, is_direct in reader["columns"] if is_direct]:
+            # What it read in the window, or else on its last occasion.
+            latest = max(last for _, last in direct)
+            since = min(window_start, latest - _MILLISECONDS_A_DAY)
+            use = hashed("column-use", table, reader["reader"])
+            yield from column_use(use, table, record["key"], [name for name, last in direct if last >= since])
+            yield from reader_triples(use, reader, context)
+            yield use, LG.ageDays, literal(age_in_days(latest, context))
+    for name, rows in reads.items():
+        column = column_of(table, name)
+        yield column, LG.lastReadAt, instant(max(row[0] for row in rows))
+        if is_fresh:
+            yield column, LG.readCount7d, literal(sum(row[1] for row in rows))
+            yield column, LG.readCount30d, literal(sum(row[2] for row in rows))
+            yield column, LG.readerCount, literal(len({row[3] for row in rows if row[2]}))
+    for name, last, count_7d, count_30d in record["writes"]:
+        column = column_of(table, name)
+        yield column, LG.lastWriteEventAt, instant(last)
+        if is_fresh:
+            yield column, LG.writeCount7d, literal(count_7d)
+            yield column, LG.writeCount30d, literal(count_30d)
+
+
+COLUMN_USE = Connector("column_use", fetch, to_triples, annotates=True)
