@@ -9,6 +9,7 @@ import pyshacl
 import rdflib
 from pyoxigraph import DefaultGraph, RdfFormat
 from rdflib import RDF, SH, Graph
+from rdflib.term import Node
 
 from benchmarks.measure import Figure, isolated, peak_gib
 from lakegraph.rules.engine import Engine
@@ -20,8 +21,8 @@ from lakegraph.scan.published import current_snapshot
 from lakegraph.settings import Settings
 from lakegraph.store.snapshot import Snapshot
 
-# The focus node, the value and the kind of constraint.
-Results = set[tuple[str, str | None, str]]
+# The focus node, the value, the kind of constraint, and the message, which tells the shape in any process.
+Results = set[tuple[str, str | None, str, str]]
 
 
 def against_pyshacl(data_dir: Path) -> Iterator[Figure]:
@@ -36,7 +37,7 @@ def against_pyshacl(data_dir: Path) -> Iterator[Figure]:
     yield Figure("pySHACL: validating it", theirs, "s")
     yield Figure("lakegraph: reading and validating", ours, "s")
     yield Figure(
-        "lakegraph / pySHACL", ours / (parsing + theirs), "x", 0.1, f"{ours / theirs:.2f} without parsing"
+        "lakegraph / pySHACL", ours / theirs, "x", 0.1, f"{ours / (parsing + theirs):.2f} with parsing"
     )
 
 
@@ -59,12 +60,22 @@ def _validate(snapshot: Snapshot) -> tuple[float, float]:
 
 def _on_every_target(snapshot: Snapshot) -> Results:
     engine = Engine(StoredFacts(snapshot.open()))
-    shapes = [each for rule in rulebook_of(Policy()).rules for each in rule.shapes]
+    rulebook = rulebook_of(Policy())
+    shapes = [each for rule in rulebook.rules for each in rule.shapes]
     return {
-        (focus.value, None if value is None else value.value, str(source.component))
+        (
+            focus.value,
+            None if value is None else value.value,
+            str(source.component),
+            _message(rulebook.shapes, source.shape),
+        )
         for each in shapes
         for focus, value, source in engine.results(each, engine.targets(each.shape), math.inf)
     }
+
+
+def _message(shapes: Graph, shape: Node | None) -> str:
+    return min(map(str, shapes.objects(shape, SH.message)), default="")
 
 
 def _by_pyshacl(snapshot: Snapshot) -> tuple[float, float, Results]:
@@ -81,5 +92,6 @@ def _by_pyshacl(snapshot: Snapshot) -> tuple[float, float, Results]:
         focus, value, kind = (
             report.value(result, p) for p in (SH.focusNode, SH.value, SH.sourceConstraintComponent)
         )
-        results.add((str(focus), None if value is None else str(value), str(kind)))
+        message = _message(shapes, report.value(result, SH.sourceShape))
+        results.add((str(focus), None if value is None else str(value), str(kind), message))
     return parsed - start, done - parsed, results

@@ -171,6 +171,24 @@ def test_compiled_checks_give_the_results_of_pyshacl(held_in, shapes, data):
 
 
 @pytest.mark.parametrize(
+    "rare",
+    [
+        "sh:path :p ; sh:qualifiedValueShape [ sh:nodeKind sh:Literal ] ; sh:qualifiedMaxCount 1",
+        "sh:path :p ; sh:qualifiedValueShape [ sh:minInclusive 1 ] ; sh:qualifiedMinCount 2",
+        "sh:path :p ; sh:lessThanOrEquals :q",
+        "sh:path :p ; sh:property [ sh:path :p ; sh:property [ sh:path :q ; sh:minLength 2 ] ]",
+        "sh:path [ sh:alternativePath ( :r [ sh:inversePath :r ] ) ] ; sh:minCount 1",
+    ],
+)
+def test_so_do_those_that_chance_seldom_breaks(rare):
+    mixed = ", ".join(NUMBERS + TIMES + OTHERS)
+    quads = quads_of(f":a :p :b, :c, {mixed} ; :q {mixed} . :b :p :c, 1 ; :r :c . :c :p :a, :c ; :q 1, :b .")
+    shapes = graph_of(quads_of(f":shape sh:targetSubjectsOf :p ; {rare} ."), GuardedGraph)
+
+    assert by_checks(Facts(quads), shapes) == by_pyshacl(graph_of(quads), shapes) != Counter()
+
+
+@pytest.mark.parametrize(
     "constraint",
     [
         "sh:path [ sh:oneOrMorePath :p ] ; sh:maxCount 1",
