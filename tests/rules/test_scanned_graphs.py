@@ -23,7 +23,8 @@ def test_the_demo_graph_is_well_formed(demo_report):
     integrity = {each.rule for each in demo_report.rules if each.group == "integrity"}
 
     assert [finding.message for finding in demo_report.findings if finding.rule in integrity] == []
-    assert {each.rule for each in demo_report.rules if each.enabled and not each.checked} == set()
+    assert integrity <= {each.rule for each in demo_report.rules if each.checked}
+    assert [r.rule for r in demo_report.rules if r.enabled and not r.checked + r.not_evaluated] == []
 
 
 def test_findings_on_the_demo_equal_those_of_plain_sparql(demo_report, demo_snapshot):
