@@ -16,7 +16,7 @@ from markdown_it import MarkdownIt
 
 from lakegraph.analysis.scorecard import scorecard
 from lakegraph.analysis.scorecard_history import History
-from lakegraph.analysis.scorecard_standing import Standing, Tally, graded, weighted
+from lakegraph.analysis.scorecard_standing import Standing, Tally, graded, read_standing, weighted
 from lakegraph.analysis.scorecard_structure import observations
 from lakegraph.api.problems import explain_errors
 from lakegraph.api.scorecard import router
@@ -337,3 +337,20 @@ def test_notes_belong_to_one_workspace_and_refuse_a_newer_or_damaged_file(tmp_pa
     one.path.write_text("not a database " * 20)
     with pytest.raises(BadInput, match="cannot be used"):
         one.note("scorecard")
+
+
+def test_spend_on_tables_that_cannot_be_judged_does_not_pass_for_efficient():
+    tallies = [Tally("cost_efficiency", "c", "bad", 1, 40), Tally("cost_efficiency", "c", "unknown", 1, 900)]
+
+    assert Standing("1", "", {}, 1000, tallies).good_and_total("cost_efficiency", None) == (60, 100)
+
+
+def test_losing_access_is_not_a_change_of_score(estate, workspace):
+    estate.table("open.s.t", tags={"k": "v"})
+    estate.table("closed.s.t")
+    before = read_standing(workspace.scan(shallow=True).store, 30)[0].terms
+    estate.browse_only("closed")
+
+    after = read_standing(workspace.scan(shallow=True).store, 30)[0].terms
+
+    assert after.items() - before.items() == {("catalogs seen partly by BROWSE alone", "closed")}

@@ -19,8 +19,11 @@ def http(demo_snapshot):
 
 @pytest.mark.parametrize("name", catalogue())
 def test_a_named_query_finds_what_the_connectors_wrote(http, name):
-    table = http.get("/api/v1/queries/keys").json()[0]["table"]
-    values = {key: table for key, parameter in catalogue()[name].parameters.items() if parameter.required}
+    values = {
+        key: "silver.sales.orders"
+        for key, parameter in catalogue()[name].parameters.items()
+        if parameter.required
+    }
 
     response = http.get(f"/api/v1/queries/{name}", params=values)
 

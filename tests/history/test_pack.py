@@ -158,7 +158,7 @@ BAD_PACKS = {
     "bomb": (with_file(lambda: b" " * (65 << 20)), "expands to a size"),
     "not json": (with_file(lambda: b"{"), "records that no scan wrote"),
     "not a record": (with_file([1]), "records that no scan wrote"),
-    "kind": (with_file(view(sources=[[f"x{INJECTED}", "a"]])), "triples of its own"),
+    "kind": (with_file(view(sources=[[f"x{INJECTED}", "a"]])), "records that no scan wrote"),
     "origin": (with_file(view(sources_origin='x" .\n<urn:x:s> <urn:x:p> "y')), "triples of its own"),
 }
 

@@ -64,7 +64,8 @@ class Standing:
         """In assets, or for cost in DBUs. What could not be judged is in neither."""
         good, bad = self.count(key, "good", catalog), self.count(key, "bad", catalog)
         if key == COST and good + bad:
-            total = exact(self.workspace_dbus)
+            unjudged = sum(tally.dbus for tally in self._tallies(COST, "unknown", catalog))
+            total = exact(self.workspace_dbus) - exact(unjudged)
             return total - exact(self.wasted_dbus(catalog)), total
         return Fraction(good), Fraction(good + bad)
 
@@ -112,6 +113,7 @@ def read_standing(store: Store, staleness_days: int) -> tuple[Standing, list[Off
         "look-back": f"{scan['lookback_days']} days",
         "staleness": f"{staleness_days} days",
         "listings not read": workspace["unlisted"],
+        "catalogs seen partly by BROWSE alone": workspace["browsed"],
     }
     standing = Standing(
         scan["scan"],
