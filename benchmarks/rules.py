@@ -61,7 +61,12 @@ def _validate(snapshot: Snapshot) -> tuple[float, float]:
 def _on_every_target(snapshot: Snapshot) -> Results:
     engine = Engine(StoredFacts(snapshot.open()))
     rulebook = rulebook_of(Policy())
-    shapes = [each for rule in rulebook.rules for each in rule.shapes]
+    nodes = []
+    for rule in rulebook.rules:
+        screened = engine.screen(rule.shapes)
+        nodes += [
+            (s, screened.suspects[s.shape] if screened else engine.targets(s.shape)) for s in rule.shapes
+        ]
     return {
         (
             focus.value,
@@ -69,8 +74,8 @@ def _on_every_target(snapshot: Snapshot) -> Results:
             str(source.component),
             _message(rulebook.shapes, source.shape),
         )
-        for each in shapes
-        for focus, value, source in engine.results(each, engine.targets(each.shape), math.inf)
+        for each, targets in nodes
+        for focus, value, source in engine.results(each, targets, math.inf)
     }
 
 

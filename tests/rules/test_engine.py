@@ -8,7 +8,7 @@ import pyshacl
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
-from pyoxigraph import RdfFormat, Store, parse
+from pyoxigraph import NamedNode, RdfFormat, Store, parse
 from pyshacl.errors import ReportableRuntimeError
 from rdflib import RDF, SH, Graph, URIRef
 
@@ -141,7 +141,13 @@ def by_checks(facts, shapes):
     engine, found = Engine(facts), Counter()
     for targeted in (each for rule in rules_in(shapes, pytest.fail) for each in rule.shapes):
         assert targeted.compiled
-        for focus, value, source in engine.results(targeted, engine.targets(targeted.shape), math.inf):
+        nodes = engine.targets(targeted.shape)
+        if screened := engine.screen([targeted]):
+            suspects = screened.suspects[targeted.shape]
+            assert suspects <= nodes
+            assert screened.cleared == len(nodes - suspects)
+            nodes = suspects
+        for focus, value, source in engine.results(targeted, nodes, math.inf):
             value = None if value is None else from_oxigraph(value)
             found[from_oxigraph(focus), value, source.component, source.shape] += 1
     return found
@@ -151,6 +157,55 @@ def by_checks(facts, shapes):
 @settings(max_examples=40, suppress_health_check=list(HealthCheck))
 @given(st.lists(spelt("{} ; {}", targets, bodies), min_size=3, max_size=3), graphs)
 def test_compiled_checks_give_the_results_of_pyshacl(held_in, shapes, data):
+    compare(held_in, shapes, data)
+
+
+steps = predicates | spelt("[ sh:inversePath {} ]", predicates)
+of_a_class = spelt("sh:class {}", classes) | spelt("sh:or {}", listed(spelt("[ sh:class {} ]", classes)))
+on_a_step = spelt(
+    "sh:path {} ; {}",
+    steps | spelt("[ sh:alternativePath {} ]", listed(steps)),
+    st.one_of(
+        of_a_class,
+        *(
+            spelt(f"sh:{name} {{}}", argument)
+            for name, argument in (ON_ANY_SHAPE | ON_PROPERTY_SHAPES).items()
+            if name != "hasValue"
+        ),
+    ),
+)
+screenable = spelt(
+    "{} ; {}",
+    st.lists(targets.filter(lambda each: "targetNode" not in each), min_size=1, max_size=2).map(" ; ".join),
+    on_a_step | of_a_class | spelt("sh:property [ {} ]", on_a_step),
+)
+
+
+@settings(max_examples=40, suppress_health_check=list(HealthCheck))
+@given(st.lists(screenable, min_size=5, max_size=5), graphs)
+def test_a_screen_clears_no_node_that_pyshacl_faults(shapes, data):
+    compare("store", shapes, data)
+
+
+def test_only_offenders_leave_the_store_and_the_rest_are_counted():
+    store = Store()
+    store.extend(quads_of(":a a :A ; :p 1 . :b a :A ; :p 1, 2 . :c a :A . :d a :A ; :q 1 . :e :p 1, 2 ."))
+    body = ":shape sh:targetClass :A ; sh:path :p ; sh:minCount 1 ; sh:maxCount 1 ."
+    [rule] = rules_in(graph_of(quads_of(body), GuardedGraph), pytest.fail)
+
+    suspects, cleared = Engine(StoredFacts(store)).screen(rule.shapes, exempt=NamedNode("urn:x:q"))
+
+    assert [{node.value for node in nodes} for nodes in suspects.values()] == [{"urn:x:b", "urn:x:c"}]
+    assert cleared == 1
+
+
+def test_every_integrity_shape_is_screened():
+    rules = [rule for rule in rulebook_of(Policy()).rules if rule.group == "integrity"]
+
+    assert [rule.id for rule in rules if not Engine(StoredFacts(Store())).screen(rule.shapes)] == []
+
+
+def compare(held_in, shapes, data):
     quads = quads_of(data)
     facts = Facts(quads)
     if held_in != "file":

@@ -33,6 +33,12 @@ def compile_shape(shape: Shape) -> Check | None:
         return None
 
 
+def constraints_of(shape: Shape) -> list[tuple[Any, Any]]:
+    """Each parameter with its argument."""
+    said = shape.sg.graph.predicate_objects(shape.node)
+    return sorted(pair for pair in said if pair[0] in CONSTRAINT_PARAMETERS_MAP)
+
+
 def _compile(shape: Shape | None, depth: int) -> Check:
     if shape is None or depth > _DEEPEST or shape.find_custom_constraints():
         raise NotCompiled
@@ -41,9 +47,7 @@ def _compile(shape: Shape | None, depth: int) -> Check:
     graph = shape.sg.graph
     path = shape.path() if shape.is_property_shape else None
     constraints, properties = [], []
-    asked = sorted(
-        pair for pair in graph.predicate_objects(shape.node) if pair[0] in CONSTRAINT_PARAMETERS_MAP
-    )
+    asked = constraints_of(shape)
     for parameter, argument in asked:
         component: Any = CONSTRAINT_PARAMETERS_MAP[parameter](shape)
         if parameter == SH.property:
@@ -85,7 +89,7 @@ def _messages(shape: Shape, component: Any) -> Callable[[Term, Term | None], Col
 
 
 def _finders(shape: Shape, component: Any, parameter: Node, argument: Any, depth: int) -> Iterator[Finder]:
-    if test := _test_of_one_term(component, parameter, argument):
+    if test := test_of_one_term(component, parameter, argument):
         yield _each_value(lambda facts, nodes: {node for node in nodes if not test(node)})
     elif parameter == SH["class"]:
         wanted = to_oxigraph(argument)
@@ -113,7 +117,7 @@ def _finders(shape: Shape, component: Any, parameter: Node, argument: Any, depth
         raise NotCompiled
 
 
-def _test_of_one_term(component: Any, parameter: Node, argument: Any) -> Test | None:
+def test_of_one_term(component: Any, parameter: Node, argument: Any) -> Test | None:
     if parameter == SH.datatype:
         return has_datatype(argument)
     if parameter == SH.nodeKind and argument in NODE_KINDS:

@@ -1,9 +1,9 @@
 """Running one shape: set-wise if it compiled, else by pySHACL."""
 
-from collections.abc import Iterator, Set
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from pyoxigraph import NamedNode
 from pyshacl.pytypes import SHACLExecutor
@@ -11,8 +11,10 @@ from pyshacl.shape import Shape
 from rdflib import SH, URIRef
 
 from lakegraph.rules.checks import Check, Result, Source
-from lakegraph.rules.facts import Facts, Term
+from lakegraph.rules.facts import Facts, StoredFacts, Term
 from lakegraph.rules.graphs import GuardedGraph, as_rdflib, from_oxigraph, to_oxigraph
+from lakegraph.rules.patterns import NoPattern, target_patterns, union
+from lakegraph.rules.screens import Screen, Targets, screens_of
 
 # pySHACL holds the values of all the focus nodes that it is given at once.
 _NODES_PER_CALL = 5_000
@@ -22,6 +24,17 @@ _NODES_PER_CALL = 5_000
 class TargetedShape:
     shape: Shape
     compiled: Check | None
+
+    @cached_property
+    def screens(self) -> list[Screen] | None:
+        return screens_of(self.shape) if self.compiled else None
+
+
+class Screened(NamedTuple):
+    # For each shape, those of its targets that may break it.
+    suspects: dict[Shape, set[Term]]
+    # How many other nodes the shapes target. These conform.
+    cleared: int
 
 
 class Engine:
@@ -38,6 +51,26 @@ class Engine:
                 if isinstance(predicate, URIRef):
                     nodes.update(self.facts.all_links(NamedNode(predicate), inverse=inverse))
         return nodes
+
+    def screen(self, shapes: Sequence[TargetedShape], exempt: NamedNode | None = None) -> Screened | None:
+        """None if SPARQL cannot tell. The subjects of `exempt` are no targets."""
+        facts = self.facts
+        if not isinstance(facts, StoredFacts) or not shapes or any(each.screens is None for each in shapes):
+            return None
+        exempted = facts.all_links(exempt).keys() if exempt else set[Term]()
+        suspects, patterns = {}, set[str]()
+        try:
+            for each in shapes:
+                targets = Targets(facts, target_patterns(facts, each.shape))
+                found = {node for screen in each.screens or () for node in screen(targets)}
+                suspects[each.shape] = found.difference(exempted)
+                patterns |= targets.patterns
+        except (NoPattern, ValueError, TypeError, ArithmeticError):
+            # Values that cannot be compared are for the check to report.
+            return None
+        minus = f"MINUS {{ ?this {exempt} ?reason }}" if exempted else ""
+        [row] = facts.select(f"SELECT (COUNT(DISTINCT ?this) AS ?n) {{ {{ {union(patterns)} }} {minus} }}")
+        return Screened(suspects, int(row[0].value) - len(set().union(*suspects.values())))
 
     def results(self, targeted: TargetedShape, nodes: Set[Term], deadline: float) -> list[Result]:
         """Raises `OutOfTime` if pySHACL is still at work at the deadline, a `time.monotonic` value."""

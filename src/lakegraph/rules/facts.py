@@ -57,13 +57,17 @@ class Facts:
     def instances(self, of: Term) -> frozenset[Term]:
         """Those of its subclasses too."""
         if of not in self._instances:
-            subclasses = self.all_links(_SUBCLASS_OF, inverse=True)
-            classes, pending = {of}, [of]
-            while pending:
-                pending += (unseen := set(subclasses.get(pending.pop(), ())) - classes)
-                classes |= unseen
-            self._instances[of] = frozenset(self._typed(classes))
+            self._instances[of] = frozenset(self._typed(self.subclasses(of)))
         return self._instances[of]
+
+    def subclasses(self, of: Term) -> set[Term]:
+        """At any depth, and the class itself."""
+        direct = self.all_links(_SUBCLASS_OF, inverse=True)
+        classes, pending = {of}, [of]
+        while pending:
+            pending += (unseen := set(direct.get(pending.pop(), ())) - classes)
+            classes |= unseen
+        return classes
 
     def values(self, node: Term, predicate: NamedNode) -> Sequence[Term]:
         return self.links(predicate, (node,)).get(node, ())
@@ -111,12 +115,15 @@ class StoredFacts(Facts):
         known.links |= dict.fromkeys(unknown, ()) | _grouped(self._look_up(predicate, unknown, inverse))
         return known.links
 
+    def select(self, query: str) -> Iterable[Any]:
+        return cast(QuerySolutions, self.store.query(query))
+
     def _look_up(self, predicate: NamedNode, nodes: set[Any], inverse: bool) -> Iterator[tuple[Any, Any]]:
         pattern = f"?value {predicate} ?node" if inverse else f"?node {predicate} ?value"
         iris = [str(node) for node in nodes if isinstance(node, NamedNode)]
         for start in range(0, len(iris), _NODES_PER_QUERY):
             batch = " ".join(iris[start : start + _NODES_PER_QUERY])
-            yield from self._select(f"SELECT ?node ?value {{ VALUES ?node {{ {batch} }} {pattern} }}")
+            yield from self.select(f"SELECT ?node ?value {{ VALUES ?node {{ {batch} }} {pattern} }}")
         # A query cannot name a blank node.
         for node in nodes:
             if inverse and not isinstance(node, NamedNode):
@@ -125,21 +132,18 @@ class StoredFacts(Facts):
                 yield from ((node, q.object) for q in self.store.quads_for_pattern(node, predicate, None))
 
     def _count_up_to(self, most: int, predicate: NamedNode) -> int:
-        [row] = self._select(f"SELECT (COUNT(*) AS ?n) {{ SELECT ?s {{ ?s {predicate} ?o }} LIMIT {most} }}")
+        [row] = self.select(f"SELECT (COUNT(*) AS ?n) {{ SELECT ?s {{ ?s {predicate} ?o }} LIMIT {most} }}")
         return int(row[0].value)
 
     def _pairs_of(self, predicate: NamedNode) -> Iterable[tuple[Term, Term]]:
-        return self._select(f"SELECT ?s ?o {{ ?s {predicate} ?o }}")
+        return self.select(f"SELECT ?s ?o {{ ?s {predicate} ?o }}")
 
     def _typed(self, classes: set[Term]) -> Iterable[Term]:
         for each in classes:
             if isinstance(each, NamedNode):
-                yield from (row[0] for row in self._select(f"SELECT ?s {{ ?s a {each} }}"))
+                yield from (row[0] for row in self.select(f"SELECT ?s {{ ?s a {each} }}"))
             else:
                 yield from (node for _, node in self._look_up(_TYPE, {each}, inverse=True))
-
-    def _select(self, query: str) -> Iterable[Any]:
-        return cast(QuerySolutions, self.store.query(query))
 
 
 def _grouped(pairs: Iterable[tuple[Term, Term]]) -> dict[Term, Sequence[Term]]:

@@ -9,7 +9,7 @@ from pathlib import Path
 from lakegraph.knowledge import SHAPES_DIR
 from lakegraph.rules.checks import Result
 from lakegraph.rules.engine import Engine
-from lakegraph.rules.facts import Facts, StoredFacts, Term
+from lakegraph.rules.facts import Facts, StoredFacts, Term, lg
 from lakegraph.rules.findings import findings_of
 from lakegraph.rules.graphs import OutOfTime
 from lakegraph.rules.inputs import Inputs
@@ -44,6 +44,8 @@ def shipped_rules_and(shapes: Sequence[Path], policy: Policy) -> Rulebook:
 class _Run:
     results: list[Result] = field(default_factory=list)
     targets: set[Term] = field(default_factory=set)
+    # How many more targets conform. They never left the store.
+    cleared: int = 0
     # Each with the reason.
     unjudged: dict[Term, str] = field(default_factory=dict)
 
@@ -80,8 +82,12 @@ def validate(
 
 def _run(rule: Rule, engine: Engine, inputs: Inputs, seconds: float, carry_on: bool) -> _Run:
     run, deadline = _Run(), time.monotonic() + seconds
+    # Whether a rule's input was collected is decided node by node.
+    by_node = rule.is_deactivated or rule.needs or rule.needs_values
+    screened = None if by_node else engine.screen(rule.shapes, None if rule.checks_stubs else lg("stub"))
+    run.cleared = screened.cleared if screened else 0
     for targeted in () if rule.is_deactivated else rule.shapes:
-        nodes = engine.targets(targeted.shape)
+        nodes = screened.suspects[targeted.shape] if screened else engine.targets(targeted.shape)
         if not rule.checks_stubs:
             nodes -= inputs.stubs
         unread, lacking = inputs.lacking_sources(rule, nodes), inputs.lacking_values(rule, nodes)
@@ -112,7 +118,7 @@ def _outcome(rule: Rule, run: _Run, findings: list[Finding]) -> RuleOutcome:
         group=rule.group,
         severity=severity_name(rule.severity),
         enabled=not rule.is_deactivated,
-        checked=len(run.targets) - len(run.unjudged),
+        checked=run.cleared + len(run.targets) - len(run.unjudged),
         failed=len(failed),
         waived=len(failed - {finding.node for finding in findings if not finding.waived}),
         not_evaluated=len(run.unjudged),
@@ -131,6 +137,7 @@ def _explain(rule: Rule, run: _Run, inputs: Inputs) -> list[NotEvaluated]:
         sorted(Counter(run.unjudged.values()).items())
     )
     # A workspace may well have no dashboards, but a user's shape that finds no target may have a typo.
-    if not reasons and not run.targets and not (inputs.is_a_scan and str(rule.node).startswith(SHIPPED)):
+    has_targets = run.targets or run.cleared
+    if not reasons and not has_targets and not (inputs.is_a_scan and str(rule.node).startswith(SHIPPED)):
         reasons = {"it targets nothing in this graph": 0}
     return [NotEvaluated(rule.id, reason, nodes) for reason, nodes in reasons.items()]

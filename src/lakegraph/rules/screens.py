@@ -1,0 +1,162 @@
+"""Clearing a shape's targets inside the store, so that only its suspects become Python objects.
+
+Oxigraph scans, groups and subtracts on internal ids, far faster than it hands a term over. A screen may
+suspect a node that conforms, since the compiled check has the last word. It never clears one that does not.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from pyoxigraph import NamedNode
+from pyshacl.constraints import CONSTRAINT_PARAMETERS_MAP
+from pyshacl.shape import Shape
+from rdflib import SH
+from rdflib.term import Node
+
+from lakegraph.rules.compiler import constraints_of, test_of_one_term
+from lakegraph.rules.facts import StoredFacts, Term
+from lakegraph.rules.literals import Test, is_at_most
+from lakegraph.rules.patterns import NoPattern, Step, instance_patterns, iri, steps_of, union
+
+
+@dataclass(frozen=True)
+class Targets:
+    facts: StoredFacts
+    patterns: set[str]
+
+    def without(self, pattern: str) -> Iterator[Term]:
+        return self.matching(f"{{ {union(self.patterns)} }} MINUS {{ {pattern} }}")
+
+    def matching(self, pattern: str) -> Iterator[Term]:
+        return (row[0] for row in self.facts.select(f"SELECT DISTINCT ?this {{ {pattern} }}"))
+
+    def joined(self, pattern: str) -> str:
+        """Subqueries are joined by hash. Bare patterns would cost a seek for each node."""
+        if pattern in self.patterns:
+            return f"{{ SELECT ?this ?value {{ {pattern} }} }}"
+        return (
+            f"{{ SELECT DISTINCT ?this {{ {union(self.patterns)} }} }} "
+            f"{{ SELECT ?this ?value {{ {pattern} }} }}"
+        )
+
+    def holding(self, steps: list[Step], values: set[Term]) -> Iterator[Term]:
+        for predicate, inverse in steps if values else ():
+            holders = self.facts.links(predicate, values, inverse=not inverse)
+            yield from self._among({node for value in values for node in holders.get(value, ())})
+
+    def _among(self, nodes: set[Term]) -> Iterable[Term]:
+        if not nodes:
+            return ()
+        # Only an IRI is sure to mean the same in a query.
+        kept = "!isIRI(?this)" if any(not isinstance(node, NamedNode) for node in nodes) else "false"
+        iris = " ".join(str(node) for node in nodes if isinstance(node, NamedNode))
+        targets = f"{{ SELECT DISTINCT ?this {{ {union(self.patterns)} }} }}"
+        named = self.matching(f"{targets} {{ SELECT ?this {{ VALUES ?this {{ {iris} }} }} }}")
+        return nodes & {*named, *self.matching(f"{targets} FILTER({kept})")}
+
+
+# Gives targets only, and at least those that break one constraint.
+Screen = Callable[[Targets], Iterable[Term]]
+
+
+def screens_of(shape: Shape) -> list[Screen] | None:
+    """For a shape that compiled. None unless each of its constraints has a screen."""
+    try:
+        return list(_screens(shape))
+    except NoPattern:
+        return None
+
+
+def _screens(shape: Shape) -> Iterator[Screen]:
+    if shape.deactivated:
+        return
+    for parameter, argument in constraints_of(shape):
+        if shape.is_property_shape:
+            yield _on_values(shape, parameter, argument)
+        elif parameter == SH.property:
+            yield from _screens(_other(shape, argument))
+        else:
+            yield _outside(_classes(shape, parameter, argument))
+
+
+def _on_values(shape: Shape, parameter: Node, argument: Any) -> Screen:
+    steps = steps_of(shape.sg.graph, shape.path())
+    path = union(step.pattern() for step in steps)
+    if parameter == SH.minCount:
+        return _too_few(path, argument.value)
+    if parameter == SH.maxCount and argument.value >= 0:
+        return _too_many(path, argument.value)
+    if parameter == SH.lessThanOrEquals:
+        return _above(steps, path, iri(argument))
+    if test := test_of_one_term(CONSTRAINT_PARAMETERS_MAP[parameter](shape), parameter, argument):
+        return _failing(steps, path, test)
+    return _leading_outside(path, _classes(shape, parameter, argument))
+
+
+def _classes(shape: Shape, parameter: Node, argument: Node) -> list[NamedNode]:
+    """An instance of any of them meets the constraint."""
+    if parameter == SH["class"]:
+        return [iri(argument)]
+    if parameter != SH["or"]:
+        raise NoPattern
+    classes = []
+    for member in (_other(shape, node) for node in shape.sg.graph.items(argument)):
+        if member.is_property_shape or len(asked := constraints_of(member)) != 1:
+            raise NoPattern
+        classes += _classes(member, *asked[0])
+    return classes
+
+
+def _other(shape: Shape, node: Any) -> Shape:
+    if (other := shape.get_other_shape(node)) is None:
+        raise NoPattern
+    return other
+
+
+def _outside(classes: list[NamedNode]) -> Screen:
+    return lambda targets: targets.without(union(instance_patterns(targets.facts, "?this", classes)))
+
+
+def _leading_outside(path: str, classes: list[NamedNode]) -> Screen:
+    def suspects(targets: Targets) -> Iterable[Term]:
+        members = union(instance_patterns(targets.facts, "?value", classes))
+        return targets.matching(f"{targets.joined(path)} MINUS {{ {members} }}")
+
+    return suspects
+
+
+def _too_few(path: str, least: int) -> Screen:
+    enough = f"SELECT ?this {{ {path} }} GROUP BY ?this HAVING (COUNT(DISTINCT ?value) >= {least})"
+    return lambda targets: targets.without(path if least == 1 else enough) if least > 0 else ()
+
+
+def _too_many(path: str, most: int) -> Screen:
+    def suspects(targets: Targets) -> Iterable[Term]:
+        # Grouping costs twice as much as seeing that no node comes up twice.
+        counts = f"SELECT (COUNT(*) AS ?rows) (COUNT(DISTINCT ?this) AS ?nodes) {{ {path} }}"
+        if most and any(row[0] == row[1] for row in targets.facts.select(counts)):
+            return ()
+        crowded = f"SELECT ?this {{ {path} }} GROUP BY ?this HAVING (COUNT(*) > {most})"
+        return targets.matching(targets.joined(crowded))
+
+    return suspects
+
+
+def _failing(steps: list[Step], path: str, test: Test) -> Screen:
+    """Distinct values are tested in Python: SPARQL differs on patterns and on ill-typed literals."""
+
+    def suspects(targets: Targets) -> Iterable[Term]:
+        rows = targets.facts.select(f"SELECT DISTINCT ?value {{ {targets.joined(path)} }}")
+        return targets.holding(steps, {value for (value,) in rows if not test(value)})
+
+    return suspects
+
+
+def _above(steps: list[Step], path: str, predicate: NamedNode) -> Screen:
+    def suspects(targets: Targets) -> Iterable[Term]:
+        limits = f"{{ SELECT ?this ?limit {{ ?this {predicate} ?limit }} }}"
+        rows = targets.facts.select(f"SELECT DISTINCT ?value ?limit {{ {targets.joined(path)} {limits} }}")
+        return targets.holding(steps, {value for value, limit in rows if not is_at_most(value, limit)})
+
+    return suspects
