@@ -24,7 +24,7 @@ def test_the_demo_graph_is_well_formed(demo_report):
 
     assert [finding.message for finding in demo_report.findings if finding.rule in integrity] == []
     assert integrity <= {each.rule for each in demo_report.rules if each.checked}
-    assert [r.rule for r in demo_report.rules if r.enabled and not r.checked + r.not_evaluated] == []
+    assert [r.rule for r in demo_report.rules if r.enabled and not r.checked] == []
 
 
 def test_findings_on_the_demo_equal_those_of_plain_sparql(demo_report, demo_snapshot):

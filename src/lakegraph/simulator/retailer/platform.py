@@ -229,11 +229,18 @@ class Platform:
             MASK_FUNCTION, owner=PLATFORM_TEAM, comment="Hides an address from all but its stewards."
         )
         regions = "governance.policies.user_regions"
-        self.table(regions, "user_name country_code granted_at", "The countries that each person may see.")
+        comment = "The countries that each person may see."
+        self.table(regions, "user_name country_code granted_at", comment, properties=_analyzed(420))
         estate.function(
             REGION_FILTER, [regions], owner=PLATFORM_TEAM, data_type="BOOLEAN", full_data_type="BOOLEAN"
         )
         days = (
             "calendar_date fiscal_year:int fiscal_quarter:int fiscal_week:int day_name is_weekend is_holiday"
         )
-        self.table(CALENDAR, days, "One row per day of the trading calendar.", primary_key=["calendar_date"])
+        comment = "One row per day of the trading calendar."
+        self.table(CALENDAR, days, comment, primary_key=["calendar_date"], properties=_analyzed(3_653))
+
+
+def _analyzed(rows: int) -> Json:
+    """The properties that ANALYZE TABLE leaves."""
+    return {"spark.sql.statistics.numRows": str(rows)}
