@@ -36,7 +36,7 @@ def relation(name, *facts, kind="Table", schema="c.s", node=None):
 def dashboard(name, table, origin="parsed"):
     return f"""
     <urn:{name}> a lg:Dashboard, lg:Asset ; lg:kind "Dashboard" ; lg:name "{name}" ;
-        lg:queries <urn:{table}> .
+        lg:queries <urn:{table}> ; lg:areSourcesKnown true .
     [] a lg:Evidence ; lg:from <urn:{name}> ; lg:edge lg:queries ; lg:to <urn:{table}> ;
         lg:origin "{origin}" .
     """

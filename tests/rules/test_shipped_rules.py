@@ -103,7 +103,8 @@ def test_a_view_whose_sources_are_gone_is_one_finding_that_names_them(tmp_path):
         relation("lost", 'lg:stub "not-visible"'),
         relation("far", 'lg:stub "excluded"'),
         relation("broken", "lg:derivedFrom <urn:gone>, <urn:lost>, <urn:good>", kind="View"),
-        relation("sound", "lg:derivedFrom <urn:good>, <urn:far>", kind="View"),
+        relation("sound", "lg:derivedFrom <urn:good>", "lg:areSourcesKnown true", kind="View"),
+        relation("unsure", "lg:derivedFrom <urn:good>, <urn:far>", kind="View"),
     )
 
     (finding,) = (f for f in report.findings if f.rule == "view_source_gone")
@@ -111,7 +112,7 @@ def test_a_view_whose_sources_are_gone_is_one_finding_that_names_them(tmp_path):
         f"View c.s.broken needs c.s.{name}, which was dropped or is hidden from the scanning identity."
         for name in ("gone", "lost")
     )
-    assert counts(report, "view_source_gone") == (2, 1, 0)
+    assert counts(report, "view_source_gone") == (2, 1, 1)
 
 
 def test_a_dashboard_is_judged_by_what_it_names_today(tmp_path):

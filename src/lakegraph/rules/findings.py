@@ -26,14 +26,20 @@ def findings_of(rule: Rule, results: list[Result], facts: Facts, shapes: Graph) 
     def remedy_of(shape: Node) -> str | None:
         return preferred_text(shapes.objects(shape, LG.remedy)) or rule.remedy
 
+    filled = cache(names.fill)
+
+    def fill(template: str, focus: Term, value: Term | None) -> str:
+        """A text that lists all of a node's values is made once, not once for each of them."""
+        return filled(template, focus, value if "?value" in template or "$value" in template else None)
+
     def worded(result: Result) -> Worded:
         focus, value, source = result
         messages = [
-            (names.fill(str(text), focus, value), getattr(text, "language", None))
+            (fill(str(text), focus, value), getattr(text, "language", None))
             for text in source.messages(focus, value)
         ]
         remedy = remedy_of(source.shape)
-        return Worded(result, messages, remedy and names.fill(remedy, focus, value))
+        return Worded(result, messages, remedy and fill(remedy, focus, value))
 
     groups: dict[tuple[Term, str | None], list[Worded]] = defaultdict(list)
     for result in results:

@@ -1,15 +1,25 @@
 """Whether a rule's input was collected: for the workspace's scopes, and for each asset."""
 
 from collections.abc import Iterable, Set
-from functools import cache
+from dataclasses import replace
+from functools import cache, cached_property
 from typing import NamedTuple
 
+from lakegraph.connectors.scope import Scope
 from lakegraph.rules.facts import Facts, Term, lg
-from lakegraph.rules.naming import FQN, Names
+from lakegraph.rules.listings import LISTED_BY
+from lakegraph.rules.naming import FQN, Names, rule_vocabulary
 from lakegraph.rules.rulebook import Rule
+from lakegraph.store.manifest import Request
 
 _EVERYWHERE = "*"
 _SOURCE, _SCOPE = lg("source"), lg("scope")
+# Each listing of the namespace, and those above it.
+_NAMESPACE: dict[str, tuple[str, ...]] = {
+    "catalogs": (),
+    "schemas": ("catalogs",),
+    **dict.fromkeys(("tables", "volumes", "models", "functions"), ("schemas", "catalogs")),
+}
 
 
 class _Coverage(NamedTuple):
@@ -57,16 +67,17 @@ class Inputs:
             reasons += [] if scopes else [f"{source} was not read"]
         return reasons
 
-    def would_have_listed(self, rule: Rule, fqn: str | None) -> bool:
+    def would_have_listed(self, rule: Rule, kind: str | None, fqn: str | None) -> bool:
         """Whether the graph's lack of an asset means that there was none."""
-        if fqn:
-            scans = self._facts.instances(lg("Scan"))
-            asked = {scope.value.lower() for scan in scans for scope in self._facts.values(scan, _SCOPE)}
-            if asked and asked.isdisjoint(_scopes_over(fqn)):
+        sources = LISTED_BY.get(kind or "", rule.listed_by)
+        if fqn and sources and sources[0] in _NAMESPACE:
+            if not self._scope.covers(tuple(fqn.split("."))):
                 return False
-        listings = (*rule.listed_by, "catalogs", "schemas") if fqn else rule.listed_by
-        found = (self._narrowest(source, _scopes_over(fqn)) for source in listings)
-        return all(coverage is None or coverage.state == "complete" for coverage in found)
+            # Nothing is listed in a schema that was not there, so the listing above it speaks.
+            above = _NAMESPACE[sources[0]]
+            found = (self._narrowest(source, _scopes_over(fqn)) for source in (sources[0], *above))
+            return next((coverage.state == "complete" for coverage in found if coverage), True)
+        return not self.unlisted(sources)
 
     def lacking_sources(self, rule: Rule, nodes: Set[Term]) -> dict[Term, str]:
         """Those nodes for which a source that the rule needs was not read, each with the reason."""
@@ -83,8 +94,27 @@ class Inputs:
         lacking: dict[Term, str] = {}
         for spelling, predicate in reversed(rule.needs_values):
             links = self._facts.links(predicate, nodes)
-            lacking |= dict.fromkeys((n for n in nodes if not links.get(n)), f"they have no {spelling}")
+            reason = rule_vocabulary().text(predicate, lg("whenAbsent")) or f"they have no {spelling}"
+            lacking |= dict.fromkeys((n for n in nodes if not links.get(n)), reason)
         return lacking
+
+    def possible_targets(self, rule: Rule, targets: Set[Term]) -> dict[Term, str]:
+        """Those that may be no targets only for want of input, each with the reason."""
+        nodes = {node for predicate in rule.may_target for node in self._facts.all_links(predicate)}
+        nodes.difference_update(targets, self.stubs)
+        targeting = replace(rule, needs=rule.target_needs, needs_values=rule.target_needs_values)
+        return self.lacking_values(targeting, nodes) | self.lacking_sources(targeting, nodes)
+
+    @cached_property
+    def _scope(self) -> Scope:
+        """The graph does not say which pattern went with which scope, so each counts for all."""
+        scans = self._facts.instances(lg("Scan"))
+        names, patterns = (
+            tuple(value.value for scan in scans for value in self._facts.values(scan, predicate))
+            for predicate in (_SCOPE, lg("excludes"))
+        )
+        keys = [() if name == _EVERYWHERE else tuple(name.lower().split(".")) for name in names]
+        return Scope(tuple(Request(scope=key, exclude=patterns) for key in keys or [()]))
 
     def _situation(self, asset: Term) -> _Situation:
         obstacle = None

@@ -48,8 +48,10 @@ class Names:
     def _filling(self, name: str, predicate: NamedNode | None, focus: Term, value: Term | None) -> str:
         if name == "sqlName":
             return self._sql_name(focus) or "<name>"
-        if name == "sqlKind":
-            return _sql_keywords().get(self._facts.text(focus, KIND) or "", "<kind>")
+        if name in ("sqlKind", "droppedKind"):
+            keyword = _sql_keywords().get(self._facts.text(focus, KIND) or "", "<kind>")
+            # There is an ALTER STREAMING TABLE, but no such DROP.
+            return keyword.removeprefix("STREAMING ") if name == "droppedKind" else keyword
         if (node := focus if name == "this" else value) is None:
             return "none"
         nodes = self._facts.values(node, predicate) if predicate else [node]
@@ -77,11 +79,17 @@ def _pieces(template: str) -> list[str | tuple[str, NamedNode | None]]:
     first, *rest = _PLACEHOLDER.split(template)
     pieces: list[str | tuple[str, NamedNode | None]] = [first]
     for name, predicate, text in zip(rest[::3], rest[1::3], rest[2::3], strict=True):
-        pieces += [(name, lg(predicate) if predicate else None), text]
+        is_dropped = name == "sqlKind" and str(pieces[-1]).upper().endswith("DROP ")
+        pieces += [("droppedKind" if is_dropped else name, lg(predicate) if predicate else None), text]
     return pieces
 
 
 @cache
+def rule_vocabulary() -> Facts:
+    return Facts(parse(path=ONTOLOGY_DIR / "rules.ttl"))
+
+
+@cache
 def _sql_keywords() -> dict[str, str]:
-    keywords = Facts(parse(path=ONTOLOGY_DIR / "rules.ttl")).all_links(lg("sqlKeyword"))
+    keywords = rule_vocabulary().all_links(lg("sqlKeyword"))
     return {kind.value.rpartition("#")[2]: keyword.value for kind, (keyword,) in keywords.items()}

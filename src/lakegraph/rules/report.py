@@ -102,6 +102,8 @@ class Report:
     unjudged: dict[str, frozenset[Term]]
     # The paths of results are spelt out in it.
     shapes: Graph
+    # For each rule, the gravity of the gravest finding that it could have.
+    gravest: dict[str, int] = field(default_factory=dict)
 
     @property
     def conforms(self) -> bool:
@@ -111,6 +113,10 @@ class Report:
     def failing(self, threshold: str) -> list[Finding]:
         """The findings that fail a gate at this severity."""
         return [f for f in self.findings if gravity(f.severity) <= gravity(threshold) and not f.is_excused]
+
+    def undecided(self, threshold: str) -> set[str]:
+        """The rules that could fail a gate at this severity, and were not evaluated in full."""
+        return {e.rule for e in self.not_evaluated if self.gravest.get(e.rule, 0) <= gravity(threshold)}
 
     def as_json(self) -> dict[str, object]:
         return {

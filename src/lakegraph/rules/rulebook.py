@@ -29,6 +29,10 @@ from lakegraph.rules.wording import local_name, preferred_text, spell_path
 
 SHIPPED = "urn:lakegraph:rule:"
 _TRIAL_SECONDS = 5
+_NESTING = (
+    *(LG.hasCheck, SH.property, SH.node, SH.qualifiedValueShape, SH.sparql),
+    *(SH["not"], SH["and"], SH["or"], SH.xone, RDF.first, RDF.rest),
+)
 
 
 @dataclass(frozen=True)
@@ -48,6 +52,11 @@ class Rule:
     # Each predicate after its spelling.
     needs_values: tuple[tuple[str, NamedNode], ...]
     listed_by: tuple[str, ...]
+    may_target: tuple[NamedNode, ...]
+    target_needs: tuple[str, ...]
+    target_needs_values: tuple[tuple[str, NamedNode], ...]
+    # Its checks and property shapes may each have their own severity.
+    severities: frozenset[Node]
     rests_on_presence: bool
     checks_stubs: bool
     is_deactivated: bool
@@ -141,11 +150,20 @@ def _first_line(error: Exception) -> str:
 
 
 def _rule(graph: Graph, name: str, node: Node, shapes: list[Shape]) -> Rule:
+    parts = _within(graph, node, _NESTING)
+    reporting = {part for shape in shapes for part in _within(graph, shape.node, (SH.property,))} or {node}
+
     def text(predicate: Node) -> str | None:
         return preferred_text(graph.objects(node, predicate))
 
     def texts(predicate: Node) -> tuple[str, ...]:
-        return tuple(sorted(map(str, graph.objects(node, predicate))))
+        return tuple(sorted({str(value) for part in parts for value in graph.objects(part, predicate)}))
+
+    def properties(predicate: Node) -> tuple[tuple[str, NamedNode], ...]:
+        if not all(isinstance(value, URIRef) for part in parts for value in graph.objects(part, predicate)):
+            term = spell_path(graph, predicate)
+            raise BadInput(f"The {term} of rule {name} must be a property's IRI, without quotes.")
+        return tuple((spell_path(graph, URIRef(iri)), NamedNode(iri)) for iri in texts(predicate))
 
     def flag(predicate: Node) -> bool:
         return any(isinstance(v, Literal) and v.value is True for v in graph.objects(node, predicate))
@@ -153,8 +171,6 @@ def _rule(graph: Graph, name: str, node: Node, shapes: list[Shape]) -> Rule:
     deduction = text(LG.deduction)
     if deduction is not None and not deduction.isdecimal():
         raise BadInput(f"The lg:deduction of rule {name} is {deduction}. Make it a whole number, 0 or more.")
-    if not all(isinstance(value, URIRef) for value in graph.objects(node, LG.needsValue)):
-        raise BadInput(f"The lg:needsValue of rule {name} must be a property's IRI, without quotes.")
     return Rule(
         id=name,
         node=node,
@@ -166,12 +182,27 @@ def _rule(graph: Graph, name: str, node: Node, shapes: list[Shape]) -> Rule:
         difference=text(LG.difference),
         remedy=text(LG.remedy),
         needs=texts(LG.needsSource),
-        needs_values=tuple((spell_path(graph, URIRef(iri)), NamedNode(iri)) for iri in texts(LG.needsValue)),
+        needs_values=properties(LG.needsValue),
         listed_by=texts(LG.listedBy),
+        may_target=tuple(predicate for _, predicate in properties(LG.mayTargetSubjectsOf)),
+        target_needs=texts(LG.targetNeedsSource),
+        target_needs_values=properties(LG.targetNeedsValue),
+        severities=frozenset(graph.value(part, SH.severity) or SH.Violation for part in reporting),
         rests_on_presence=flag(LG.restsOnPresence),
         checks_stubs=flag(LG.checksStubs),
         is_deactivated=flag(SH.deactivated),
     )
+
+
+def _within(graph: Graph, node: Node, links: Sequence[Node]) -> set[Node]:
+    """The node, and all that these links lead to except deactivated shapes."""
+    found, pending = {node}, [node]
+    while pending:
+        outer = pending.pop()
+        inner = {each for link in links for each in graph.objects(outer, link)} - found
+        pending += (active := {each for each in inner if (each, SH.deactivated, Literal(True)) not in graph})
+        found |= active
+    return found
 
 
 def _group(graph: Graph, node: Node) -> str:

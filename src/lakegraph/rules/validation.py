@@ -71,6 +71,7 @@ def validate(
         report.findings.extend(findings)
         report.rules.append(_outcome(rule, run, findings))
         report.not_evaluated.extend(_explain(rule, run, inputs))
+        report.gravest[rule.id] = min(gravity(severity_name(each)) for each in rule.severities)
         report.unjudged[rule.id] = frozenset(run.unjudged)
     for warning in dict.fromkeys(rulebook.warnings):
         warn(warning)
@@ -106,6 +107,10 @@ def _run(rule: Rule, engine: Engine, inputs: Inputs, seconds: float, carry_on: b
             if not carry_on:
                 raise CannotRun(rule.id, error) from None
             run.unjudged |= dict.fromkeys(nodes, str(CannotRun(rule.id, error)))
+    if rule.may_target and not rule.is_deactivated:
+        possible = inputs.possible_targets(rule, run.targets)
+        run.targets.update(possible)
+        run.unjudged |= possible
     for result in run.results:
         run.unjudged.pop(result.focus, None)
     return run
