@@ -62,9 +62,10 @@ def validate(tmp_path, monkeypatch, capsys):
             1,
             "failed",
         ),
+        (coverage("tables") + relation("t"), "--fail-on violation --strict", 0, "The gate passed."),
         (READ, "--data x.ttl --baseline old", 2, "Leave one out"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_the_exit_status(validate, graph, options, status, said):
     code, _, stderr = validate(graph, *options.split())
@@ -103,6 +104,55 @@ def test_a_baseline_fails_only_what_is_known_to_be_new(validate, old, verdict, s
 
     assert [finding["baseline"] for finding in json.loads(stdout)["findings"]] == [verdict]
     assert (status, strict_status) == statuses
+
+
+def test_a_baseline_does_not_excuse_a_finding_whose_waiver_has_expired(validate, tmp_path):
+    (tmp_path / "lakegraph.toml").write_text(POLICY.replace("2999", "2001"))
+    graph = READ + relation("t") + relation("waived")
+
+    status, stdout, _ = validate(
+        graph, "--baseline", "old", "--fail-on", "info", "--format", "json", old=graph
+    )
+
+    assert (status, [f["baseline"] for f in json.loads(stdout)["findings"]]) == (1, ["known", "new"])
+
+
+SHARE = '<urn:out> a lg:Share ; lg:kind "Share" ; lg:name "out" ; lg:fqn "out" .'
+SCOPED = '[] a lg:Scan ; lg:scope "d" ; lg:clock "2026-01-02T00:00:00Z" .'
+
+
+@pytest.mark.parametrize(
+    ("asset", "old", "verdict"),
+    [
+        (SHARE, SCOPED + coverage("shares"), "new"),
+        (SHARE, READ + coverage("shares", "denied"), "unknown"),
+        (relation("t"), READ + coverage("catalogs", "partial"), "new"),
+        (relation("t", 'lg:createdAt "2026-01-03T00:00:00Z"'), SCOPED, "new"),
+        (relation("t", 'lg:createdAt "2026-01-01T00:00:00Z"'), SCOPED, "unknown"),
+        (relation("t"), READ + '[] a lg:Scan ; lg:scope "*" ; lg:excludes "c.s" .', "unknown"),
+    ],
+    ids=["share", "shares unlisted", "another catalog", "created since", "created before", "excluded"],
+)
+def test_an_asset_is_new_by_its_own_listing_or_its_age(validate, tmp_path, asset, old, verdict):
+    (tmp_path / "own.ttl").write_text(PREFIXES + SHAPE.replace("lg:Table", "lg:Table, lg:Share"))
+
+    stdout = validate(READ + asset, "--baseline", "old", "--format", "json", old=old)[1]
+
+    assert [finding["baseline"] for finding in json.loads(stdout)["findings"]] == [verdict]
+
+
+@pytest.mark.parametrize("need", ['lg:needsSource "table_tags"', "lg:needsValue lg:comment"])
+@pytest.mark.parametrize("nesting", ["sh:property [ %s ]", "sh:or ( [ sh:property [ %s ] ] )"])
+def test_what_a_nested_shape_needs_counts_for_its_rule(validate, tmp_path, need, nesting):
+    nested = nesting % f"sh:path lg:hasTag ; sh:minCount 1 ; {need}"
+    shape = f'<urn:my:tagged> sh:targetClass lg:Table ; lg:ruleGroup "own" ; sh:severity sh:Info ; {nested} .'
+    (tmp_path / "own.ttl").write_text(PREFIXES + shape)
+
+    status, _, _ = validate(coverage("tables") + relation("t"), "--fail-on", "info", "--strict")
+    grave_status, _, _ = validate(coverage("tables") + relation("t"), "--fail-on", "violation", "--strict")
+
+    # A property shape reports by its own severity, a violation; one within sh:or reports nothing itself.
+    assert (status, grave_status) == (4, 4 if nesting.startswith("sh:property") else 0)
 
 
 MIXED = (

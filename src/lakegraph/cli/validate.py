@@ -63,7 +63,10 @@ def validate(
         str | None, typer.Option(metavar="SCAN", help="Let findings that this scan had too pass the gate.")
     ] = None,
     strict: Annotated[
-        bool, typer.Option("--strict", help="Exit with status 4 if a rule could not be evaluated in full.")
+        bool,
+        typer.Option(
+            "--strict", help="Exit with status 4 if a rule as grave as --fail-on was not evaluated in full."
+        ),
     ] = False,
     format: Annotated[
         ReportFormat, typer.Option(case_sensitive=False, help="turtle and jsonld give the W3C report.")
@@ -106,20 +109,22 @@ def _of_scan(
     earlier = None if baseline is None else current_snapshot(settings, baseline)
     if earlier == snapshot:
         warn("The baseline is the very scan that is checked, so no finding can be new.")
-    report = validation.validate(StoredFacts(snapshot.open()), rulebook, warn)
-    return against_baseline(report, StoredFacts(earlier.open()), rulebook) if earlier else report
+    facts = StoredFacts(snapshot.open())
+    report = validation.validate(facts, rulebook, warn)
+    return against_baseline(report, facts, StoredFacts(earlier.open()), rulebook) if earlier else report
 
 
 def _gate(report: "Report", fail_on: Severity | None, *, strict: bool) -> None:
-    unfinished = _count(len({each.rule for each in report.not_evaluated}), "rule")
+    undecided = report.undecided(fail_on or Severity.INFO)
+    unfinished = _count(len(undecided), "rule")
     if fail_on and (failing := report.failing(fail_on)):
         what = _count(len(failing), "new finding" if failing[0].baseline else "finding")
         note(f"The gate failed: {what} at --fail-on {fail_on}.", "red")
         raise typer.Exit(_GATE_FAILED)
-    if strict and report.not_evaluated:
+    if strict and undecided:
         note(f"The gate is undecided: {unfinished} could not be evaluated in full.", "red")
         raise typer.Exit(_GATE_NOT_EVALUATED)
-    if fail_on and report.not_evaluated:
+    if fail_on and undecided:
         note(
             f"The gate passed, but {unfinished} could not be evaluated in full. --strict fails on that.",
             "yellow",

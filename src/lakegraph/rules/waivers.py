@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import replace
+from functools import lru_cache
 from urllib.parse import unquote
 
 from lakegraph.names import parse_name
@@ -32,6 +33,12 @@ def waived(rule: str, findings: list[Finding], policy: Policy, warn: Callable[[s
     return marked
 
 
+def has_expired_waiver(finding: Finding, policy: Policy) -> bool:
+    expired = (w for w in policy.waivers if w.rule == finding.rule and not policy.holds(w))
+    return any(_pattern(waiver.asset).fullmatch(name) for waiver in expired for name in _spellings(finding))
+
+
+@lru_cache(maxsize=1_000)
 def _pattern(asset: str) -> re.Pattern[str]:
     """Only `*` is special, since names may hold brackets and question marks."""
     *leading, last = map(re.escape, ".".join(parse_name(asset)).split("*"))
