@@ -93,7 +93,7 @@ def _finders(shape: Shape, component: Any, parameter: Node, argument: Any, depth
         yield _each_value(lambda facts, nodes: {node for node in nodes if not test(node)})
     elif parameter == SH["class"]:
         wanted = to_oxigraph(argument)
-        yield _each_value(lambda facts, nodes: nodes - facts.instances(wanted))
+        yield _each_value(lambda facts, nodes: facts.outside(wanted, nodes))
     elif parameter in (SH.minCount, SH.maxCount):
         is_allowed = _count_test(parameter == SH.minCount, argument.value)
         yield _each_focus(lambda values: is_allowed(len(values)))

@@ -1,10 +1,10 @@
 """What the rules read: the values of one predicate for a whole set of nodes at a time."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from typing import Any, cast
 
-from pyoxigraph import BlankNode, Literal, NamedNode, Quad, QuerySolutions, Store
+from pyoxigraph import BlankNode, DefaultGraph, Literal, NamedNode, Quad, QuerySolutions, Store
 
 from lakegraph.graph.vocab import PREFIXES
 
@@ -16,6 +16,8 @@ _SUBCLASS_OF = NamedNode(PREFIXES["rdfs"] + "subClassOf")
 # Looking one node up costs about as much as reading this many triples in order.
 _TRIPLES_PER_LOOK_UP = 5
 _NODES_PER_QUERY = 5_000
+_FEW_NODES = 2
+_MOST_NODES_ASKED_THEIR_CLASS = 200
 # Rules share what was read, up to about 500 MB.
 _MOST_NODES_KEPT = 1_000_000
 
@@ -59,6 +61,14 @@ class Facts:
         if of not in self._instances:
             self._instances[of] = frozenset(self._typed(self.subclasses(of)))
         return self._instances[of]
+
+    def outside(self, of: Term, nodes: Set[Term]) -> Set[Term]:
+        """Those that are no instances of the class."""
+        if of in self._instances or len(nodes) > _MOST_NODES_ASKED_THEIR_CLASS:
+            return nodes - self.instances(of)
+        # A few suspects are no reason to read every column.
+        classes, types = self.subclasses(of), self.links(_TYPE, nodes)
+        return {node for node in nodes if classes.isdisjoint(types.get(node, ()))}
 
     def subclasses(self, of: Term) -> set[Term]:
         """At any depth, and the class itself."""
@@ -120,16 +130,18 @@ class StoredFacts(Facts):
 
     def _look_up(self, predicate: NamedNode, nodes: set[Any], inverse: bool) -> Iterator[tuple[Any, Any]]:
         pattern = f"?value {predicate} ?node" if inverse else f"?node {predicate} ?value"
-        iris = [str(node) for node in nodes if isinstance(node, NamedNode)]
+        # A query cannot name a blank node, and for a few nodes planning it costs more than it saves.
+        named = {node for node in nodes if isinstance(node, NamedNode)} if len(nodes) > _FEW_NODES else set()
+        iris = list(map(str, named))
         for start in range(0, len(iris), _NODES_PER_QUERY):
             batch = " ".join(iris[start : start + _NODES_PER_QUERY])
             yield from self.select(f"SELECT ?node ?value {{ VALUES ?node {{ {batch} }} {pattern} }}")
-        # A query cannot name a blank node.
-        for node in nodes:
-            if inverse and not isinstance(node, NamedNode):
-                yield from ((node, q.subject) for q in self.store.quads_for_pattern(None, predicate, node))
-            elif isinstance(node, BlankNode):
-                yield from ((node, q.object) for q in self.store.quads_for_pattern(node, predicate, None))
+        matching, graph = self.store.quads_for_pattern, DefaultGraph()
+        for node in nodes - named:
+            if inverse:
+                yield from ((node, quad.subject) for quad in matching(None, predicate, node, graph))
+            elif not isinstance(node, Literal):
+                yield from ((node, quad.object) for quad in matching(node, predicate, None, graph))
 
     def _count_up_to(self, most: int, predicate: NamedNode) -> int:
         [row] = self.select(f"SELECT (COUNT(*) AS ?n) {{ SELECT ?s {{ ?s {predicate} ?o }} LIMIT {most} }}")
