@@ -84,7 +84,7 @@ def validate(
 def _run(rule: Rule, engine: Engine, inputs: Inputs, seconds: float, carry_on: bool) -> _Run:
     run, deadline = _Run(), time.monotonic() + seconds
     # Whether a rule's input was collected is decided node by node.
-    by_node = rule.is_deactivated or rule.needs or rule.needs_values
+    by_node = rule.is_deactivated or rule.needs or rule.needs_values or rule.may_target
     screened = None if by_node else engine.screen(rule.shapes, None if rule.checks_stubs else lg("stub"))
     run.cleared = screened.cleared if screened else 0
     for targeted in () if rule.is_deactivated else rule.shapes:
