@@ -22,9 +22,12 @@ def read_profiles() -> tuple[dict[str, dict[str, str]], str]:
         return {}, "DEFAULT"
     content = path.read_bytes()
     # Databricks tools treat DEFAULT as one more profile: its token must not leak into the others.
-    parser = configparser.ConfigParser(default_section="\0", interpolation=None)
+    parser = configparser.ConfigParser(
+        default_section="\0", interpolation=None, inline_comment_prefixes=("#", ";")
+    )
     try:
-        parser.read_string(content.decode("utf-16" if content.startswith(_BOMS_OF_UTF_16) else "utf-8-sig"))
+        text = content.decode("utf-16" if content.startswith(_BOMS_OF_UTF_16) else "utf-8-sig")
+        parser.read_file(text.splitlines())
     except (configparser.Error, UnicodeDecodeError) as error:
         # The parser's own message quotes the line, which may hold a token.
         line = getattr(error, "lineno", None) or next(iter(getattr(error, "errors", ())), [None])[0]
@@ -33,7 +36,9 @@ def read_profiles() -> tuple[dict[str, dict[str, str]], str]:
             f"{path}{where} cannot be read. It must be UTF-8 text with each [profile] once, "
             "followed by its `key = value` lines."
         ) from None
-    profiles = {name: dict(parser[name]) for name in parser.sections()}
+    profiles = {
+        name: {key: value.strip("\"'") for key, value in parser[name].items()} for name in parser.sections()
+    }
     return profiles, profiles.pop(_SETTINGS_SECTION, {}).get("default_profile") or "DEFAULT"
 
 

@@ -98,6 +98,14 @@ def test_a_profile_is_never_mixed_with_another_workspaces_credentials(tmp_path, 
     assert configured_credentials(None)["token"] == "e"
 
 
+def test_quotes_comments_and_old_line_ends_in_the_config_file_are_not_part_of_a_value(tmp_path, monkeypatch):
+    config = tmp_path / "cfg"
+    config.write_bytes(b"[prod]\rhost = \"https://p\"  # production\rtoken = 'a#b' ; mine\r")
+    monkeypatch.setenv("DATABRICKS_CONFIG_FILE", str(config))
+
+    assert configured_credentials("prod").items() >= {"host": "https://p", "token": "a#b"}.items()
+
+
 def test_a_broken_config_file_is_named_without_quoting_it(tmp_path, monkeypatch):
     config = tmp_path / "cfg"
     config.write_text("[prod]\nhost = https://p\ndapi-pasted-here\n")

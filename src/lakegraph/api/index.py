@@ -19,6 +19,7 @@ _PAGE = """<!doctype html>
 body {{ font: 16px/1.5 system-ui, sans-serif; max-width: 56rem; margin: 2rem auto; padding: 0 1rem }}
 textarea {{ width: 100% }}
 td {{ padding: 0.1rem 1.5rem 0.1rem 0; vertical-align: top }}
+a {{ white-space: nowrap }}
 </style>
 <h1>lakegraph</h1>
 <form action="/sparql" method="post">
