@@ -8,26 +8,11 @@ from functools import cached_property
 from typing import Any
 
 from lakegraph.analysis.diff_view import Asset, Fact, Link, View, key_in
+from lakegraph.connectors.listed_by import LISTED_BY
 from lakegraph.connectors.scope import Scope
 from lakegraph.store.manifest import Request, scope_text
 from lakegraph.store.records import Key
 
-# Notebooks, storage paths and the serverless pool are in no listing: they come and go with their use.
-LISTED_BY = {
-    **dict.fromkeys(("Catalog", "ForeignCatalog"), ("catalogs",)),
-    **dict.fromkeys(("Table", "View", "MaterializedView", "StreamingTable"), ("tables",)),
-    **{
-        kind: (f"{kind.lower()}s",)
-        for kind in (
-            *("Schema", "Volume", "Model", "Function", "Warehouse", "Cluster", "Job", "Pipeline"),
-            *("Dashboard", "App", "Connection", "Share", "Recipient"),
-        )
-    },
-    "VectorSearchIndex": ("tables", "vector_indexes"),
-    "Database": ("lakebase_instances", "lakebase_projects"),
-    "GenieSpace": ("genie_spaces",),
-    "ServingEndpoint": ("serving_endpoints",),
-}
 _PARENT_SOURCE = {"schemas": "catalogs"} | dict.fromkeys(
     ("tables", "volumes", "models", "functions"), "schemas"
 )

@@ -5,9 +5,9 @@ from dataclasses import replace
 from functools import cache, cached_property
 from typing import NamedTuple
 
+from lakegraph.connectors.listed_by import LISTED_BY
 from lakegraph.connectors.scope import Scope
 from lakegraph.rules.facts import Facts, Term, lg
-from lakegraph.rules.listings import LISTED_BY
 from lakegraph.rules.naming import FQN, Names, rule_vocabulary
 from lakegraph.rules.rulebook import Rule
 from lakegraph.store.manifest import Request
