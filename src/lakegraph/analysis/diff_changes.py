@@ -5,8 +5,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
-from lakegraph.analysis.diff_sight import LISTED_BY, Witness
+from lakegraph.analysis.diff_sight import Witness
 from lakegraph.analysis.diff_view import Asset, Evidence, Fact, Focus, Link, View, name_in
+from lakegraph.connectors.listed_by import LISTED_BY
 
 Pair = tuple[Asset, Asset]
 

@@ -109,7 +109,8 @@ def _classes(shape: Shape, parameter: Node, argument: Node) -> list[NamedNode]:
 
 
 def _other(shape: Shape, node: Any) -> Shape:
-    if (other := shape.get_other_shape(node)) is None:
+    other: Shape | None = shape.get_other_shape(node)
+    if other is None:
         raise NoPattern
     return other
 
