@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from lakegraph.connectors.base import Connector, Context
-from lakegraph.connectors.listing import ODD_REPLY
+from lakegraph.connectors.listing import ODD_REPLY, not_understood
 from lakegraph.connectors.mentions import CLASSES, Mentions
 from lakegraph.connectors.reading import Part, Reading
 from lakegraph.databricks.failures import Failure, Missing
@@ -78,7 +78,7 @@ class Backfill:
         try:
             found = {**connector.by_name(self._reading, ref.key), "key": ref.key}
         except ODD_REPLY as error:
-            failure = Failure("failed", f"the reply was not understood ({type(error).__name__})")
+            failure = not_understood(error)
         except Failure as error:
             failure = error
         else:

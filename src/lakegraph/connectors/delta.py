@@ -10,7 +10,7 @@ from lakegraph.connectors.delta_patience import Patience
 from lakegraph.connectors.delta_properties import allowed_properties, nested
 from lakegraph.connectors.describe import moment, properties
 from lakegraph.connectors.held import Held, held, keeping_facts_of
-from lakegraph.connectors.listing import ODD_REPLY, fields
+from lakegraph.connectors.listing import ODD_REPLY, fields, not_understood
 from lakegraph.connectors.namespace import catalog_grant
 from lakegraph.connectors.reading import Part, Reading
 from lakegraph.connectors.tables import kind_of
@@ -140,7 +140,7 @@ class _Describer:
         try:
             facts = understand(rows)
         except ODD_REPLY as error:
-            raise Failure("failed", f"the reply was not understood ({type(error).__name__})") from None
+            raise not_understood(error) from None
         self._patience[command].succeeded(table)
         return facts
 

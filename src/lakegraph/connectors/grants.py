@@ -11,7 +11,7 @@ from contextlib import suppress
 from lakegraph.connectors.base import Connector, Context
 from lakegraph.connectors.describe import gap_triples, moment
 from lakegraph.connectors.held import Held, held, keeping_facts_of
-from lakegraph.connectors.listing import ODD_REPLY, fields
+from lakegraph.connectors.listing import ODD_REPLY, fields, not_understood
 from lakegraph.connectors.namespace import catalog_grant
 from lakegraph.connectors.reading import Part, Reading
 from lakegraph.databricks.failures import Failure
@@ -159,7 +159,7 @@ class _Reader:
         try:
             return _by_rest(self._reading, key)
         except ODD_REPLY as error:
-            raise Failure("failed", f"the reply was not understood ({type(error).__name__})") from None
+            raise not_understood(error) from None
 
     def _is_mine(self, key: Key) -> bool:
         return self._is_admin or _login(self._securables[key].record.get("owner", "")) in self._mine

@@ -13,6 +13,10 @@ from lakegraph.store.records import Key, Record, is_within, key_of
 ODD_REPLY = (AttributeError, IndexError, KeyError, TypeError, ValueError)
 
 
+def not_understood(error: Exception) -> Failure:
+    return Failure("failed", f"the reply was not understood ({type(error).__name__})")
+
+
 def fields(**values: object) -> Record:
     """A record from an allow-list of values. Absent ones are left out."""
     return {name: value for name, value in values.items() if value is not None and value != ""}
@@ -86,6 +90,5 @@ class Listing:
         except Failure as failure:
             gap = part.unread(self.details_name, failure)
         except ODD_REPLY as error:
-            odd = Failure("failed", f"the reply was not understood ({type(error).__name__})")
-            gap = part.unread(self.details_name, odd)
+            gap = part.unread(self.details_name, not_understood(error))
         return {**record, "gaps": [gap]}

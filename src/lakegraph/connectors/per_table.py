@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from lakegraph.connectors.listing import ODD_REPLY
+from lakegraph.connectors.listing import ODD_REPLY, not_understood
 from lakegraph.connectors.reading import Part, Reading
 from lakegraph.databricks.failures import Failure
 from lakegraph.store.records import Key, Record, key_of
@@ -48,7 +48,7 @@ def read_each_table(
         except Failure as error:
             failure = error
         except ODD_REPLY as error:
-            failure = Failure("failed", f"the reply was not understood ({type(error).__name__})")
+            failure = not_understood(error)
         failures.append(failure)
         part.add({"key": key, "gaps": [part.unread(f"its {what}", failure)]})
 

@@ -7,6 +7,7 @@ from lakegraph.connectors.reading import Reading
 from lakegraph.databricks.failures import Failure
 from lakegraph.store.records import Key
 
+HISTORY_TABLE = "system.query.history"
 _LONGEST_IN_LIST = 100
 
 

@@ -7,11 +7,11 @@ from datetime import timedelta
 
 from lakegraph.connectors.lineage_sql import PAUSES, RECENT, SOURCE, TARGET, LineageTable, end
 from lakegraph.connectors.reading import Reading
+from lakegraph.connectors.system_tables import HISTORY_TABLE
 from lakegraph.databricks.failures import Failure
 from lakegraph.databricks.rest import Json
 from lakegraph.databricks.warehouse import STATEMENT_TAG
 
-QUERY_HISTORY = "system.query.history"
 _HISTORY_LAG = timedelta(hours=3)
 
 _COUNTS = """max(event_time) AS last_time,
@@ -83,7 +83,7 @@ class Events:
         }
         columns: frozenset[str] = frozenset()
         if "statement_id" in lineage.columns:
-            probe = f"SELECT * FROM {QUERY_HISTORY} WHERE start_time >= :since LIMIT 0"
+            probe = f"SELECT * FROM {HISTORY_TABLE} WHERE start_time >= :since LIMIT 0"
             with suppress(Failure):  # The query_history source reports why.
                 columns = frozenset(
                     reading.plan.client.warehouse.columns(probe, {"since": parameters["since"]})
@@ -146,7 +146,7 @@ class Events:
             is_ours = f"query_tags['{name}'] = '{value}'" if "query_tags" in self.history_columns else "FALSE"
             events += (
                 f"\n  LEFT JOIN (SELECT statement_id AS history_id, client_application AS client,"
-                f" {is_ours} AS is_ours FROM {QUERY_HISTORY} WHERE start_time >= :since) AS history"
+                f" {is_ours} AS is_ours FROM {HISTORY_TABLE} WHERE start_time >= :since) AS history"
                 " ON history_id = statement_id"
             )
             not_ours = "NOT coalesce(is_ours, FALSE)"

@@ -14,7 +14,7 @@ from lakegraph.connectors.billing_writes import TARGET_IS_VIEW, data_asset
 from lakegraph.connectors.lineage import TABLE_LINEAGE_TABLE, Node, data_node, known_only_from_lineage
 from lakegraph.connectors.lineage_sql import RECENT, SOURCE, TARGET, LineageTable
 from lakegraph.connectors.reading import Reading
-from lakegraph.connectors.system_tables import days_back, select_grant
+from lakegraph.connectors.system_tables import HISTORY_TABLE, days_back, select_grant
 from lakegraph.databricks.failures import Failure
 from lakegraph.databricks.rest import Json
 from lakegraph.databricks.warehouse import STATEMENT_TAG
@@ -22,7 +22,6 @@ from lakegraph.graph.iris import hashed
 from lakegraph.graph.vocab import LG, TYPE, Triple, literal, text
 from lakegraph.store.records import Record
 
-HISTORY_TABLE = "system.query.history"
 # Warehouses end a statement after two days by default.
 _LONGEST_STATEMENT_DAYS = 7
 _HOUR = 3_600_000
