@@ -25,7 +25,7 @@ def test_every_setting_is_documented_and_every_documented_one_exists():
 
 def test_every_source_query_and_page_is_listed():
     assert [c.source for c in CONNECTORS if f"`{c.source}`" not in PAGES[ROOT / "docs/scanning.md"]] == []
-    assert [name for name in catalogue() if f"`{name}`" not in PAGES[ROOT / "docs/queries.md"]] == []
+    assert [name for name in catalogue() if f"| `{name}`" not in EVERYTHING.replace("`, `", "`| `")] == []
     assert [
         page.name for page in ROOT.glob("docs/*.md") if f"docs/{page.name}" not in PAGES[ROOT / "README.md"]
     ] == []

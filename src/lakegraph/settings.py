@@ -34,6 +34,7 @@ class Settings(BaseSettings):
     )
 
     config: Path | None = None
+    words: Path | None = None
 
     catalogs: str = Field(default="", validation_alias=_also_lattice("CATALOGS"))
     window_days: int = Field(default=30, ge=1, le=365)

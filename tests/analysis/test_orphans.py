@@ -316,3 +316,12 @@ def test_the_demos_planted_cases(demo_snapshot):
     }
 
     assert {name: status[name] for name in planted} == planted
+
+
+def test_the_named_queries_agree_with_the_answer(scanned):
+    graph = scanned[1]
+    answer = orphans(graph.store)
+
+    assert {row["status"]: row["count"] for row in graph.query("use-counts")} == answer.counts
+    assert [row["fqn"] for row in graph.query("unjudged-tables")] == [row["fqn"] for row in answer.unknown]
+    assert graph.query("unowned-assets") == answer.unowned

@@ -1,4 +1,5 @@
 import re
+from pathlib import Path
 
 import pytest
 from rdflib.plugins.sparql.parser import parseQuery
@@ -62,14 +63,6 @@ ANSWERS = [
          "2026-01-01T00:00:00Z", "2026-01-05T00:00:00Z", 3, "urn:x:people"),
     ]),
 ]  # fmt: skip
-# These have their rows checked in tests/connectors and tests/analysis.
-CHECKED_ON_SCANS = {
-    *("table-details", "job-runs", "failing-jobs", "failing-job-feeds", "stale-upstream"),
-    *("grants", "who-can-read", "owners", "sensitive-flows", "table-scores"),
-    *("findings", "rules"),
-}
-CHECKED_ON_SCANS |= {f"cost-by-{by}" for by in ("asset", "schema", "catalog", "owner", "tag", "product")}
-CHECKED_ON_SCANS |= {"cost-by-resource", "cost-sources", "unpriced-usage", "unused-compute"}
 
 
 @pytest.mark.parametrize(("name", "values", "columns", "expected"), ANSWERS)
@@ -84,15 +77,10 @@ def test_the_vocabulary_query_lists_every_term(store):
     assert [kinds["lg:Table"], kinds["lg:contains"], kinds["lg:fqn"]] == ["class", "link", "value"]
 
 
-# Checked in tests/analysis/test_impact.py and test_orphans.py.
-ABOUT_USE = {"needs", "owners-to-tell", "orphans", "unjudged-tables", "unowned-assets", "use-counts"}
-ABOUT_USE |= {"table-use", "column-use", "readers"}
+def test_every_named_query_is_asked_by_some_test():
+    tests = "".join(path.read_text(encoding="utf-8") for path in Path(__file__).parents[1].rglob("test_*.py"))
 
-
-def test_every_named_query_has_its_rows_checked():
-    assert {name for name, *_ in ANSWERS} | {
-        "vocabulary"
-    } | CHECKED_ON_SCANS | ABOUT_USE == catalogue().keys()
+    assert [name for name in catalogue() if f'"{name}"' not in tests] == []
 
 
 @pytest.mark.parametrize("query", catalogue().values(), ids=list(catalogue()))

@@ -1,0 +1,63 @@
+"""What the passes know of an estate. Each pass is a pure function of this."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from lakegraph.graph.vocab import Term
+
+
+class Tag(NamedTuple):
+    key: str
+    value: str
+
+
+@dataclass(eq=False, slots=True)
+class Column:
+    iri: Term
+    # As declared. A nested field has its path, such as `address.city`.
+    name: str
+    data_type: str = ""
+    comment: str = ""
+    tags: tuple[Tag, ...] = ()
+    is_nested: bool = False
+    is_masked: bool = False
+
+
+class ForeignKey(NamedTuple):
+    columns: tuple[str, ...]
+    ref_table: Term
+    ref_columns: tuple[str, ...]
+
+
+@dataclass(eq=False, slots=True)
+class Table:
+    """A relation that was read: a table or any kind of view, but no stub."""
+
+    iri: Term
+    catalog: str
+    schema: str
+    name: str
+    # The asserted class's local name.
+    type: str = "Table"
+    comment: str = ""
+    owner: str = ""
+    tags: tuple[Tag, ...] = ()
+    # In their declared order, each nested field after its parent.
+    columns: list[Column] = field(default_factory=list)
+    # Keys hold column names in lower case.
+    primary_key: tuple[str, ...] = ()
+    foreign_keys: list[ForeignKey] = field(default_factory=list)
+
+    @property
+    def fqn(self) -> str:
+        return f"{self.catalog}.{self.schema}.{self.name}".lower()
+
+
+@dataclass(slots=True)
+class Inventory:
+    tables: dict[Term, Table] = field(default_factory=dict)
+    # Pairs are (source, target).
+    table_lineage: list[tuple[Term, Term]] = field(default_factory=list)
+    column_lineage: list[tuple[Term, Term]] = field(default_factory=list)
+    # Columns that a view or a dashboard joins on.
+    joins: list[tuple[Term, Term]] = field(default_factory=list)
