@@ -13,7 +13,7 @@ from lakegraph.settings import Settings
 from lakegraph.simulator import simulator_process
 from lakegraph.store.snapshot import Snapshot
 
-_BUILD_PHASES = ("load", "compact", "derive", "judge")
+_BUILD_PHASES = ("load", "compact", "derive", "insights", "judge")
 
 
 def scan_company(tables: int, data_dir: Path, *, shallow: bool) -> tuple[run.ScanResult, float]:

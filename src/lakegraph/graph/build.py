@@ -1,4 +1,4 @@
-"""From triples to a store that is ready to be published: infer, load, derive, judge."""
+"""From triples to a store that is ready to be published: infer, load, derive, suggest, judge."""
 
 import time
 from collections import deque
@@ -36,7 +36,11 @@ class Phases:
 
 
 def build_store(
-    triples: Iterable[Triple], directory: Path, phases: Phases, judge: Callable[[Store], None]
+    triples: Iterable[Triple],
+    directory: Path,
+    phases: Phases,
+    suggest: Callable[[Store], Iterable[Triple]],
+    judge: Callable[[Store], None],
 ) -> None:
     store = Store(str(directory))
     with ThreadPoolExecutor(_THREADS) as threads:
@@ -48,6 +52,9 @@ def build_store(
         with phases("derive"):
             derive(store, threads)
             reconcile_cost(store)
+        suggestions = suggest(store)
+        with phases("insights"):
+            _load(store, entailments().applied_to(suggestions), threads)
         with phases("judge"):
             judge(store)
         with phases("compact"):

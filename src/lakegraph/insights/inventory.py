@@ -29,6 +29,13 @@ class ForeignKey(NamedTuple):
     ref_columns: tuple[str, ...]
 
 
+class Neighbour(NamedTuple):
+    """An asset that is no table of the inventory: a dashboard, a job, a volume, a stub."""
+
+    type: str
+    name: str
+
+
 @dataclass(eq=False, slots=True)
 class Table:
     """A relation that was read: a table or any kind of view, but no stub."""
@@ -47,6 +54,17 @@ class Table:
     # Keys hold column names in lower case.
     primary_key: tuple[str, ...] = ()
     foreign_keys: list[ForeignKey] = field(default_factory=list)
+    # As Unity Catalog has it, such as MANAGED or FOREIGN.
+    table_type: str = ""
+    # As `lg:useStatus`. For the numbers and times, None and "" mean unknown.
+    use_status: str = "unknown"
+    reads: int | None = None
+    cost: float | None = None
+    size_bytes: int | None = None
+    created_at: str = ""
+    # What it is made from, and what depends on it now, beside the tables of the inventory.
+    other_sources: list[Neighbour] = field(default_factory=list)
+    consumers: list[Neighbour] = field(default_factory=list)
 
     @property
     def fqn(self) -> str:
@@ -56,8 +74,12 @@ class Table:
 @dataclass(slots=True)
 class Inventory:
     tables: dict[Term, Table] = field(default_factory=dict)
-    # Pairs are (source, target).
+    # Pairs are (source, target), of any age. Both ends of every pair are in the inventory.
     table_lineage: list[tuple[Term, Term]] = field(default_factory=list)
     column_lineage: list[tuple[Term, Term]] = field(default_factory=list)
     # Columns that a view or a dashboard joins on.
     joins: list[tuple[Term, Term]] = field(default_factory=list)
+    # The pairs of `table_lineage` that are current.
+    current_lineage: set[tuple[Term, Term]] = field(default_factory=set)
+    # By catalog and schema, in lower case.
+    schema_comments: dict[tuple[str, str], str] = field(default_factory=dict)

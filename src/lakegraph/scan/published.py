@@ -27,10 +27,13 @@ def builder_version() -> str:
     """Changes whenever the same records could give another graph."""
     files = [
         *knowledge.ONTOLOGY_DIR.glob("*.ttl"),
+        *knowledge.ONTOLOGY_DIR.glob("words/*.ttl"),
         *knowledge.QUERIES_DIR.glob("derive/*.rq"),
         *_PACKAGE.glob("connectors/*.py"),
         *_PACKAGE.glob("graph/*.py"),
+        *_PACKAGE.glob("insights/**/*.py"),
         _PACKAGE / "scan" / "mapping.py",
+        _PACKAGE / "scan" / "suggesting.py",
     ]
     return blake2b(b"".join(sorted(path.read_bytes() for path in files)), digest_size=8).hexdigest()
 
@@ -61,11 +64,14 @@ def build_snapshot(
     from lakegraph.graph.build import Phases, build_store
     from lakegraph.rules.judgement import judge
     from lakegraph.scan.mapping import ScanMapping
+    from lakegraph.scan.suggesting import suggestions
 
+    timer = phases or Phases()
     build_store(
         ScanMapping(manifest, store.scans_dir).triples(),
         snapshot.graph_dir,
-        phases or Phases(),
+        timer,
+        lambda graph: suggestions(graph, manifest, timer),
         lambda graph: judge(graph, snapshot, policy or Policy(), log.warning),
     )
 

@@ -22,6 +22,7 @@ from lakegraph.rules.policy_file import load_policy
 from lakegraph.rules.rulebook import rulebook_of
 from lakegraph.scan.published import build_and_publish
 from lakegraph.scan.scope_check import check_scope
+from lakegraph.scan.suggesting import users_words
 from lakegraph.settings import Settings
 from lakegraph.store.ledger import Ledger
 from lakegraph.store.manifest import Coverage, Identity, Manifest, PinnedPolicy
@@ -53,6 +54,7 @@ def scan(credentials: Mapping[str, str], settings: Settings, scope: Scope, progr
     """If this raises, the previous snapshot still stands."""
     policy = load_policy(settings)
     rulebook_of(policy)  # A broken policy is refused now, and not after an hour of reading.
+    words = users_words(settings)
     phases = Phases(progress.phase)
     with phases("connect"):
         client = connect(credentials, settings)
@@ -70,7 +72,7 @@ def scan(credentials: Mapping[str, str], settings: Settings, scope: Scope, progr
                 manifest = _read(plan, store.scans_dir, scan_id, previous, progress)
             del plan
             gc.collect()
-            manifest = manifest.model_copy(update={"policy": _pinned(policy)})
+            manifest = manifest.model_copy(update={"policy": _pinned(policy), "words": words})
             manifest.write(store.manifest_path(scan_id))
             snapshot = build_and_publish(store, manifest, phases, policy)
         except BaseException:

@@ -73,6 +73,7 @@ class Manifest(_Frozen):
     rest_calls: int
     statements: int
     policy: PinnedPolicy | None = None
+    words: str = ""  # The user's word lists, in Turtle, as they were when the scan began.
 
     def write(self, path: Path) -> None:
         write_versioned(path, self.model_dump(mode="json", exclude_defaults=True))

@@ -1,0 +1,153 @@
+"""The inventory, read from a graph. Each property is scanned once, since a look-up for each column is slow."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property
+from sys import intern
+
+from pyoxigraph import QueryResultsFormat, QuerySolutions, Store
+
+from lakegraph.graph.iris import parse
+from lakegraph.graph.vocab import PREFIXES, Term
+from lakegraph.insights.inventory import Column, ForeignKey, Inventory, Neighbour, Table, Tag
+
+
+def read_inventory(store: Store) -> Inventory:
+    """Everything in it is in an order that does not depend on the store's."""
+    return _Reader(store).inventory()
+
+
+class _Reader:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._names = self._texts("name")
+        self._comments = self._texts("comment")
+        self._kinds = self._texts("kind")
+
+    def inventory(self) -> Inventory:
+        tables = self._tables()
+        columns = self._add_columns(tables)
+        self._add_keys(tables)
+        flows = {(source, target) for source, target in self._pairs("feedsInto") if source != target}
+        flows |= {(source, view) for view, source in self._pairs("derivedFrom") if view in tables}
+        lineage = sorted(pair for pair in flows if pair[0] in tables and pair[1] in tables)
+        for source, target in sorted(pair for pair in flows if pair[1] in tables and pair[0] not in tables):
+            if self._kinds.get(source) != "Function":
+                tables[target].other_sources.append(self._neighbour(source))
+        needs = {(needed, dependant) for dependant, needed in self._pairs("dependsOn") if needed in tables}
+        for needed, dependant in sorted(needs):
+            if dependant not in tables:
+                tables[needed].consumers.append(self._neighbour(dependant))
+        return Inventory(
+            tables=tables,
+            table_lineage=lineage,
+            column_lineage=sorted(pair for pair in flows if pair[0] in columns and pair[1] in columns),
+            joins=sorted((a, b) for a, b in self._pairs("joinsWith") if a in columns and b in columns),
+            current_lineage=needs.intersection(lineage),
+            schema_comments={
+                (key[0], key[1]): self._comments[asset]
+                for asset, kind in self._kinds.items()
+                if kind == "Schema" and asset in self._comments and len(key := parse(asset).key) > 1
+            },
+        )
+
+    def _tables(self) -> dict[Term, Table]:
+        owners, types, created = map(self._texts, ("ownerName", "tableType", "createdAt"))
+        reads, costs, sizes = map(self._texts, ("readCount30d", "allocatedCost", "sizeBytes"))
+        tables = {}
+        # Every relation but a stub has a use status.
+        for iri, status in sorted(self._texts("useStatus").items()):
+            catalog, schema, name = ("", "", *parse(iri).key)[-3:]
+            tables[iri] = Table(
+                iri,
+                catalog,
+                schema,
+                self._names.get(iri, name),
+                type=self._kinds[iri],
+                comment=self._comments.get(iri, ""),
+                owner=owners.get(iri, ""),
+                tags=self._tags.get(iri, ()),
+                table_type=types.get(iri, ""),
+                use_status=status,
+                reads=int(reads[iri]) if iri in reads else None,
+                cost=float(costs[iri]) if iri in costs else None,
+                size_bytes=int(sizes[iri]) if iri in sizes else None,
+                created_at=created.get(iri, ""),
+            )
+        return tables
+
+    def _add_columns(self, tables: dict[Term, Table]) -> set[Term]:
+        names, comments, tags, types = self._names, self._comments, self._tags, self._texts("dataType")
+        masked = {column for column, _ in self._pairs("isMaskedBy")}
+        children = defaultdict(list)
+        for iri, position in self._pairs("position"):
+            children[iri[: iri.rindex("/")]].append((int(position), iri))
+
+        def below(parent: str, path: str) -> Iterator[Column]:
+            for _, iri in sorted(children.pop(parent, ())):
+                name = path + names[iri]
+                data_type, comment = intern(types.get(iri, "")), comments.get(iri, "")
+                yield Column(
+                    iri, intern(name), data_type, comment, tags.get(iri, ()), bool(path), iri in masked
+                )
+                if iri[:-1] in children:
+                    yield from below(iri[:-1], f"{name}.")
+
+        for iri, table in tables.items():
+            table.columns = list(below(iri[:-1].replace(":relation:", ":column:", 1), ""))
+        return {column.iri for table in tables.values() for column in table.columns}
+
+    def _add_keys(self, tables: dict[Term, Table]) -> None:
+        lists, parents = self._texts("columnList"), dict(self._pairs("referencesTable"))
+        members, targets = defaultdict(list), defaultdict(list)
+        for key, column in self._pairs("hasKeyColumn"):
+            members[key].append(column)
+        for column, target in sorted(self._pairs("references")):
+            targets[column].append(target)
+        for iri, key in sorted(self._pairs("hasKey")):
+            if iri not in tables:
+                continue
+            declared = f", {lists.get(key, '').lower()}, "
+            columns = sorted(members[key], key=lambda c: (declared.find(f", {_bare_name(c)}, "), c))
+            names = tuple(map(_bare_name, columns))
+            if parent := parents.get(key):
+                table = parse(parent).key
+                referred = [t for c in columns for t in targets[c] if parse(t).key[:-1] == table]
+                tables[iri].foreign_keys.append(ForeignKey(names, parent, tuple(map(_bare_name, referred))))
+            else:
+                tables[iri].primary_key = names
+
+    @cached_property
+    def _tags(self) -> dict[Term, tuple[Tag, ...]]:
+        keys, values = self._texts("tagKey"), self._texts("tagValue")
+        tags = defaultdict(list)
+        for tagged, tag in self._pairs("hasTag"):
+            tags[tagged].append(Tag(keys[tag], values.get(tag, "")))
+        return {tagged: tuple(sorted(found)) for tagged, found in tags.items()}
+
+    def _neighbour(self, asset: Term) -> Neighbour:
+        return Neighbour(self._kinds.get(asset, ""), self._names.get(asset, ""))
+
+    def _texts(self, predicate: str) -> dict[Term, str]:
+        """Where there are several values, as for two columns that differ in letter case, any one of them."""
+        return {subject: _unquoted(value) for subject, value in self._pairs(predicate)}
+
+    def _pairs(self, predicate: str) -> Iterator[tuple[Term, Term]]:
+        # As text, the results cross into Python several times faster than as objects.
+        solutions = self._store.query(f"SELECT ?s ?o {{ ?s lg:{predicate} ?o }}", prefixes=PREFIXES)
+        assert isinstance(solutions, QuerySolutions)
+        for line in (solutions.serialize(format=QueryResultsFormat.TSV) or b"").decode().split("\n")[1:-1]:
+            subject, _, value = line.partition("\t")
+            yield intern(subject), value
+
+
+def _unquoted(value: str) -> str:
+    if value[0] != '"':
+        return value
+    end = value.rindex('"')
+    return json.loads(value[: end + 1], strict=False) if "\\" in value else value[1:end]
+
+
+def _bare_name(column: Term) -> str:
+    return parse(column).key[-1]
