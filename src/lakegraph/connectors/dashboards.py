@@ -6,6 +6,7 @@ from lakegraph.connectors.base import Connector, Context
 from lakegraph.connectors.column_uses import defined_column_uses
 from lakegraph.connectors.dashboard_definition import read_dashboard
 from lakegraph.connectors.describe import describe, edges_to
+from lakegraph.connectors.joins import join_field, join_triples
 from lakegraph.connectors.listing import Listing, fields
 from lakegraph.connectors.locations import locations
 from lakegraph.connectors.reading import Reading
@@ -44,6 +45,7 @@ def by_name(reading: Reading, key: Key) -> Record:
         + [locations(reading).owner_of(path) for path in sorted(found.paths)],
         "used_columns": {".".join(table): sorted(names) for table, names in found.columns.items()},
         "gaps": [{"kind": "unparsed", "reason": gap} for gap in found.gaps],
+        **join_field(found),
     }
 
 
@@ -65,6 +67,7 @@ def to_triples(record: Record, context: Context) -> Iterator[Triple]:
     yield from edges_to(dashboard, LG.runsOn, record.get("compute", ()), context)
     yield from edges_to(dashboard, LG.queries, record.get("sources", ()), context, "parsed")
     yield from defined_column_uses(dashboard, record, context)
+    yield from join_triples(record)
 
 
 DASHBOARDS = Connector("dashboards", LISTING.fetch, to_triples, kind="dashboard", by_name=by_name)

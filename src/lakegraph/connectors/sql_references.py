@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from sqlglot import exp
 
+from lakegraph.connectors.sql_joins import Join, joined_columns
 from lakegraph.connectors.sql_statements import MAX_CHARACTERS, Marks, Statement, split_name, statements
 
 Name = tuple[str, str, str]
@@ -26,7 +27,7 @@ class References:
     """Names are in lower case. Gaps give positions and identifiers, never SQL or its literals.
 
     `columns` has every table, with each name that *may* be one of its columns, so match them against
-    the real ones. It holds `"*"` where any column may be used.
+    the real ones. It holds `"*"` where any column may be used. The names in `joins` need matching too.
     """
 
     tables: frozenset[Name] = frozenset()
@@ -34,6 +35,7 @@ class References:
     columns: Mapping[Name, frozenset[str]] = field(default_factory=dict)
     paths: frozenset[str] = frozenset()
     gaps: tuple[str, ...] = ()
+    joins: frozenset[Join] = frozenset()
 
 
 def union(parts: Iterable[References]) -> References:
@@ -49,6 +51,7 @@ def union(parts: Iterable[References]) -> References:
         columns=columns,
         paths=frozenset(path for part in parts for path in part.paths),
         gaps=tuple(dict.fromkeys(gap for part in parts for gap in part.gaps)),
+        joins=frozenset(join for part in parts for join in part.joins),
     )
 
 
@@ -70,6 +73,7 @@ def references(
         columns={table: frozenset(names) for table, names in session.columns.items()},
         paths=frozenset(session.paths),
         gaps=tuple(dict.fromkeys(session.gaps)),
+        joins=frozenset(session.joins),
     )
 
 
@@ -103,6 +107,7 @@ class _Session:
         self.functions: set[Name] = set()
         self.paths: set[str] = set()
         self.gaps: list[str] = []
+        self.joins: set[Join] = set()
         self.line = 1
 
     def read(self, statement: Statement) -> None:
@@ -143,6 +148,7 @@ class _Session:
 
     def _query(self, root: exp.Expr) -> None:
         uses: list[tuple[exp.Expr, _Scope]] = []
+        tables: dict[int, Name] = {}
         # A loop, as a thousand UNIONs or ORs make a tree too deep to recurse over.
         stack: list[tuple[exp.Expr, _Scope, frozenset[str]]] = [(root, _Scope(), frozenset())]
         while stack:
@@ -159,6 +165,7 @@ class _Session:
             elif isinstance(node, exp.Table):
                 scope.sources.append((node.alias_or_name.lower(), table := self._source(node, ctes)))
                 if table:
+                    tables[id(node)] = table
                     self.columns[table] |= {ALL_COLUMNS} if _uses_every_column(node) else set()
             elif isinstance(node, exp.Subquery | exp.UDTF) and node.alias and not _wraps_tables(node):
                 scope.sources.append((node.alias.lower(), None))
@@ -175,6 +182,9 @@ class _Session:
             for table, column in _columns_used(node, scope):
                 # A viewer can put any column in a parameter's place.
                 self.columns[table].add(ALL_COLUMNS if self.marks.occur_in(column) else column)
+        for left, right in joined_columns(root, tables):
+            if not self.marks.occur_in(left[-1] + right[-1]):
+                self.joins.add((left, right))
 
     def _source(self, table: exp.Table, ctes: frozenset[str]) -> Name | None:
         """The real table that an item of a FROM clause reads, if any."""

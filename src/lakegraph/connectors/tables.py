@@ -7,6 +7,7 @@ from lakegraph.connectors.column_uses import defined_column_uses
 from lakegraph.connectors.columns import column_records, column_triples
 from lakegraph.connectors.delta_properties import allowed_properties, property_triples
 from lakegraph.connectors.describe import describe, edge, edges_to, properties
+from lakegraph.connectors.joins import join_field, join_triples
 from lakegraph.connectors.keys import declared_keys, key_triples
 from lakegraph.connectors.listing import Listing, dig, fields
 from lakegraph.connectors.locations import volume_or_path
@@ -72,9 +73,9 @@ def _definition(item: Json, key: Key) -> Record:
     if declared is not None:
         # Unity Catalog declares no paths.
         paths = [volume_or_path(path) for path in sorted(parsed.paths)] if parsed else []
-        return fields(sources=dependencies(declared) + paths, used_columns=used)
+        return fields(sources=dependencies(declared) + paths, used_columns=used, **join_field(parsed))
     if parsed:
-        return fields(**parsed_sources(parsed), used_columns=used)
+        return fields(**parsed_sources(parsed), used_columns=used, **join_field(parsed))
     if item.get("table_type") in ("VIEW", "METRIC_VIEW"):
         raise Failure("denied" if item.get("browse_only") else "unavailable", "its definition was withheld")
     return {}
@@ -136,6 +137,7 @@ def to_triples(record: Record, context: Context) -> Iterator[Triple]:
     yield from column_triples(relation, ".".join(key), record.get("columns", []), context)
     yield from links(record, context)
     yield from defined_column_uses(relation, record, context)
+    yield from join_triples(record)
     yield from key_triples(record, context)
 
 
