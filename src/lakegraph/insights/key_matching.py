@@ -1,0 +1,159 @@
+"""The parent that a column's name points to."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from lakegraph.insights.key_names import KeyWords, comparable
+from lakegraph.insights.key_parents import Parent, Parents
+from lakegraph.insights.key_tables import Field, Profile
+from lakegraph.insights.words_schemes import Tokens
+
+LEAST_CONFIDENCE = 0.5
+_REASONS = {
+    "table": "Its name ends in the name of that table.",
+    "key": "Its name ends in the name of that table's key.",
+    "short": "Its name ends in another name for that table.",
+    "abbreviation": "Its name abbreviates the name of that table.",
+    "context": "Its name, after the start of its own table's name, is the name of that table.",
+}
+
+
+class Match(NamedTuple):
+    parent: Profile
+    key: Field
+    confidence: float
+    method: str
+    reason: str
+
+
+class Matcher:
+    def __init__(self, parents: Parents, words: KeyWords, *, takes_bare_names: bool = False) -> None:
+        self._parents = parents
+        self._words = words
+        # Whether it is the custom here to write `customer` for `customer_id`.
+        self._takes_bare_names = takes_bare_names
+
+    def match(self, field: Field, child: Profile) -> Match | None:
+        """The longest end of the name that fits a parent decides."""
+        stem = field.name.stem
+        if not stem or field.name.is_plural or not self._words.outsiders.isdisjoint(stem):
+            return None
+        for start in range(len(stem)):
+            if matches := list(self._by_name(field, child, stem[:start], stem[start:])):
+                return best(matches)
+        if field.name.is_id and len(stem) > 1 and stem[-1] in self._words.qualifiers:
+            if matches := list(self._by_name(field, child, stem[-1:], stem[:-1])):
+                return best(matches)
+        return self._by_role(field, child)
+
+    def _by_name(self, field: Field, child: Profile, role: Tokens, named: Tokens) -> Iterator[Match]:
+        name = "".join(named)
+        parents = self._parents.named(name)
+        if field.name.mark:
+            parents = [*parents, *self._in_context(name, child)]
+        for parent in parents:
+            if not (key := key_for(field, parent.profile)) or not self._fits(field, key, parent, role):
+                continue
+            is_own = parent.profile.subject == child.subject
+            if is_own and not (parent.profile is child and self._is_another_row(field, key, role)):
+                continue
+            if not role and self._is_polymorphic(field, child, key, parent):
+                continue
+            confidence = parent.weight - 0.1 * bool(role) + _kinship(child, parent.profile)
+            confidence += 0.03 * (field.name == key.name) - 0.15 * (not field.name.mark)
+            confidence -= 0.25 * (not comparable(field.family, key.family))
+            if confidence >= LEAST_CONFIDENCE:
+                method = "self-reference" if is_own else "role" if role else "name"
+                yield Match(parent.profile, key, confidence, method, _REASONS[parent.by])
+
+    def _in_context(self, name: str, child: Profile) -> Iterator[Parent]:
+        """`status_id` of `order` or `order_line` may mean `order_status`."""
+        for length in range(1, min(len(child.words), 4) + 1):
+            start = "".join(child.words[:length])
+            # A module's own table beats a general one; a link such as `film_actor` does not.
+            weight = 0.78 if start in self._parents.subjects else 0.92
+            for parent in self._parents.named(start + name):
+                if parent.by == "table" and parent.profile is not child and not parent.profile.borrows_key:
+                    yield Parent(parent.profile, weight + parent.profile.standing + 0.002 * length, "context")
+
+    def _fits(self, field: Field, key: Field, parent: Parent, role: Tokens) -> bool:
+        if key.column is field.column:
+            return False
+        if not comparable(field.family, key.family):
+            # A raw layer may hold every id as text.
+            return field.name == key.name and field.name.is_id and "date" not in (field.family, key.family)
+        if field.name.mark:
+            return not (role and parent.by == "abbreviation" and not key.name.stem)
+        if parent.by == "abbreviation" or field.family == "number":
+            return False
+        if not key.name.mark:
+            return field.name.stem[len(role) :] == key.name.stem or parent.by == "table"
+        if parent.profile.subject in self._words.dates:
+            return field.family in ("integer", "date") and field.name.stem[-1] == "date"
+        if self._takes_bare_names:
+            return True
+        return not role and parent.by == "table" and (field.family == "integer" or key.name.is_code)
+
+    def _is_another_row(self, field: Field, key: Field, role: Tokens) -> bool:
+        if not role or not comparable(field.family, key.family):
+            return False
+        is_verb = any(word.endswith(("ed", "ing")) for word in role)
+        is_listed = any((word,) in self._words.self_roles or (word,) in self._words.players for word in role)
+        return is_listed or (is_verb and field.name.is_id)
+
+    def _is_polymorphic(self, field: Field, child: Profile, key: Field, parent: Parent | None) -> bool:
+        """`item_id` beside `item_type`, unless that type is simply a column of the parent."""
+        if key.name.stem or field.name.stem not in child.typed_stems:
+            return False
+        return not parent or parent.profile.typed_stems.isdisjoint([(), field.name.stem])
+
+    def _by_role(self, field: Field, child: Profile) -> Match | None:
+        stem = field.name.stem
+        if not (field.name.mark or field.family == "integer" or self._takes_bare_names):
+            return None
+        own = key_for(field, child)
+        if own and (own.column is field.column or not comparable(field.family, own.family)):
+            own = None
+        if own and stem in self._words.self_roles and not self._is_polymorphic(field, child, own, None):
+            return Match(child, own, 0.75, "self-reference", "Its name is a role of a row of the same table.")
+        players = self._words.players.get(stem[-2:]) or self._words.players.get(stem[-1:])
+        if not players and len(stem) > 1 and stem[-1] == "by" and stem[-2].endswith("ed"):
+            players = self._words.actors
+        for name in players or ():
+            matches = [
+                Match(profile, key, weight - 0.2, "role", "Its name is a role that rows of that table play.")
+                for profile, weight, by in self._parents.named(name)
+                if weight >= 0.65 and (profile is child or profile.subject != child.subject)
+                if (key := key_for(field, profile)) and comparable(field.family, key.family)
+                if key.column is not field.column and not self._is_polymorphic(field, child, key, None)
+            ]
+            if found := best(matches):
+                return found._replace(confidence=max(found.confidence, LEAST_CONFIDENCE))
+        return None
+
+
+def key_for(field: Field, parent: Profile) -> Field | None:
+    """A table may have a surrogate key and a natural one."""
+    for key in parent.keys:
+        if key.name.mark == field.name.mark and comparable(field.family, key.family):
+            return key
+    if not parent.keys:
+        return None
+    main = parent.keys[0]
+    if field.name.is_code and not main.name.is_code:
+        return None
+    return main
+
+
+def _kinship(child: Profile, parent: Profile) -> float:
+    """Of two namesakes, the one in the child's layer or module."""
+    return 0.05 * bool(child.affixes & parent.affixes) + 0.005 * (child.words[:1] == parent.words[:1])
+
+
+def best(matches: Iterable[Match]) -> Match | None:
+    """None if two parents are equally likely."""
+    ranked = sorted(matches, key=lambda match: -match.confidence)
+    rivals = [match for match in ranked[1:] if match.parent is not ranked[0].parent]
+    if not ranked or (rivals and ranked[0].confidence - rivals[0].confidence < 0.001):
+        return None
+    return ranked[0]

@@ -1,0 +1,82 @@
+"""The tables of a schema or catalog, indexed by every name under which a column may refer to them."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from lakegraph.insights.key_names import KeyWords
+from lakegraph.insights.key_tables import Profile
+
+# Bounds the work for a column, however many tables share a name.
+_MOST_NAMESAKES = 8
+
+
+class Parent(NamedTuple):
+    profile: Profile
+    weight: float
+    # By its table's name, its key's name, a shortened name or an abbreviation.
+    by: str
+
+
+class Parents:
+    def __init__(self, profiles: list[Profile], words: KeyWords) -> None:
+        self.subjects = {profile.subject for profile in profiles}
+        self._words = words
+        self._first_words = Counter(words[0] for words in {p.words for p in profiles} if len(words) > 1)
+        index: dict[str, list[Parent]] = defaultdict(list)
+        for profile in profiles:
+            if profile.keys:
+                weights: dict[str, Parent] = {}
+                for name, weight, by in self._names(profile):
+                    weights.setdefault(name, Parent(profile, weight + profile.standing, by))
+                for name, parent in weights.items():
+                    index[name].append(parent)
+        self._index = {
+            name: sorted(parents, key=lambda parent: -parent.weight)[:_MOST_NAMESAKES]
+            for name, parents in index.items()
+        }
+
+    def named(self, name: str) -> list[Parent]:
+        return self._index.get(name, [])
+
+    def _names(self, profile: Profile) -> Iterator[tuple[str, float, str]]:
+        """The strongest first."""
+        words, key = profile.words, profile.keys[0]
+        stem = "".join(key.name.stem)
+        yield profile.subject, 0.8 if profile.guesses_key else 0.88, "table"
+        if stem and not profile.borrows_key:
+            yield stem, 0.8 - 0.01 * len(words), "key"
+        elif stem and stem not in self.subjects and (weight := self._claim(profile)):
+            yield stem, weight, "key"
+        if profile.prefix and not stem and len(profile.prefix) > 1:
+            yield profile.prefix, 0.75, "key"
+        for synonym in self._words.synonyms.get(profile.subject, ()):
+            yield synonym, 0.65, "short"
+        for length in range(1, min(len(words), 4)):
+            # An application's or module's prefix, and not the owner of `order_line`.
+            if self._first_words[words[0]] > 1 and "".join(words[:length]) not in self.subjects:
+                yield "".join(words[length:]), 0.72 - 0.04 * length, "short"
+        if len(words) > 1:
+            if stem and not profile.borrows_key:
+                yield words[0][0] + stem, 0.62, "abbreviation"
+            yield "".join(word[0] for word in words), 0.56, "abbreviation"
+        elif not profile.borrows_key:
+            for length in range(3, min(len(profile.subject) - 1, 6)):
+                yield profile.subject[:length], 0.56, "abbreviation"
+
+    def _claim(self, profile: Profile) -> float:
+        """The claim of a table to a key that is not named after it, nor after any other."""
+        key = profile.keys[0]
+        stem = key.name.stem
+        if not key.name.mark and "".join(stem) in self._words.common:
+            return 0
+        is_in_name = profile.words[: len(stem)] == stem or profile.words[-len(stem) :] == stem
+        start = key.column.name[:3].lower()
+        describes_it = any(
+            each.name.stem[:1] == stem[:1] or (not profile.prefix and each.column.name[:3].lower() == start)
+            for each in profile.fields
+            if each is not key and not each.name.is_id
+        )
+        if profile.guesses_key and not describes_it and not profile.subject.startswith(start):
+            return 0
+        return (0.54 if profile.guesses_key else 0.68) + 0.06 * is_in_name + 0.04 * describes_it

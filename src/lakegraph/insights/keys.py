@@ -1,0 +1,100 @@
+"""Implicit keys: columns that refer to the key of a table with no constraint to say so."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from lakegraph.insights.insight import Insight
+from lakegraph.insights.inventory import Inventory, Table
+from lakegraph.insights.key_evidence import Matches, by_comment, by_composite_key, by_joins
+from lakegraph.insights.key_matching import LEAST_CONFIDENCE, Match, Matcher
+from lakegraph.insights.key_names import KeyWords
+from lakegraph.insights.key_parents import Parents
+from lakegraph.insights.key_tables import Field, Profile, profiles
+from lakegraph.insights.words import Lexicon
+
+_BARE_SHARE = 0.4
+_OTHER_SCHEMA = 0.25
+
+
+def implicit_keys(inventory: Inventory, lexicon: Lexicon) -> Iterator[Insight]:
+    """At most one for each column, and none for a column of a declared foreign key."""
+    words = KeyWords(lexicon)
+    catalogs: dict[str, dict[str, list[Table]]] = defaultdict(lambda: defaultdict(list))
+    for table in sorted(inventory.tables.values(), key=lambda table: table.iri):
+        catalogs[table.catalog][table.schema].append(table)
+    found: Matches = {}
+    everything: list[Profile] = []
+    for catalog in catalogs.values():
+        schemas = [profiles(tables, words) for tables in catalog.values()]
+        in_catalog = [profile for schema in schemas for profile in schema]
+        further = Parents(in_catalog, words) if len(schemas) > 1 else None
+        for schema in schemas:
+            found |= _in_schema(schema, further, words)
+        everything += in_catalog
+    found |= by_joins(inventory.joins, everything, found)
+    for child in everything:
+        declared = {name for key in child.table.foreign_keys for name in key.columns}
+        for column, _, _ in child.fields:
+            if (match := found.get(column.iri)) and column.name.lower() not in declared:
+                yield _insight(column.iri, match)
+
+
+def _insight(column: str, match: Match) -> Insight:
+    parent = match.parent.table
+    key = "declared" if match.key.column.name.lower() in parent.primary_key else "likely"
+    reason = f"{match.reason} {parent.name}.{match.key.column.name} is a {key} key."
+    confidence = min(match.confidence, 0.98)
+    return Insight("key", column, "", confidence, match.method, reason, match.key.column.iri)
+
+
+def _in_schema(schema: list[Profile], further: Parents | None, words: KeyWords) -> Matches:
+    parents = Parents(schema, words)
+    near = Matcher(parents, words, takes_bare_names=_has_bare_names(schema, parents))
+    far = Matcher(further, words) if further else None
+    found: Matches = {}
+    for child in schema:
+        own = {key.column for key in child.keys[child.borrows_key :]}
+        for field in child.fields:
+            match = None
+            if field.column.comment:
+                match = by_comment(field, child, parents, words)
+                match = match or (by_comment(field, child, further, words) if further else None)
+            if not match and field.column not in own:
+                match = near.match(field, child)
+                if match and _is_rival_claim(field, child, match, parents):
+                    continue
+                if not match and far and field.name.mark and not parents.named("".join(field.name.stem)):
+                    match = _in_another_schema(far.match(field, child))
+            if match:
+                found[field.column.iri] = match
+    for column, match in list(by_composite_key(schema, found)):
+        if column not in found or found[column].method != "comment":
+            found[column] = match
+    return found
+
+
+def _has_bare_names(schema: list[Profile], parents: Parents) -> bool:
+    """Whether a good part of the columns that are named after other tables have no `_id`."""
+    marked = [
+        bool(field.name.mark)
+        for child in schema
+        for field in child.fields
+        if not field.name.is_plural and (name := "".join(field.name.stem)) != child.subject
+        if name in parents.subjects
+    ]
+    return marked.count(False) >= max(3, _BARE_SHARE * len(marked))
+
+
+def _is_rival_claim(field: Field, child: Profile, match: Match, parents: Parents) -> bool:
+    """Of two tables with the same key, only the one with the weaker claim refers to the other."""
+    if not child.is_key(field.column):
+        return False
+    weights = {parent.profile: parent.weight for parent in parents.named("".join(field.name.stem))}
+    return weights.get(child, 0) >= weights.get(match.parent, 1)
+
+
+def _in_another_schema(match: Match | None) -> Match | None:
+    if not match or match.confidence - _OTHER_SCHEMA < LEAST_CONFIDENCE:
+        return None
+    reason = f"{match.reason} Its own schema has no such table."
+    return match._replace(confidence=match.confidence - _OTHER_SCHEMA, reason=reason)
