@@ -70,6 +70,8 @@ class Parents:
         stem = key.name.stem
         if not key.name.mark and "".join(stem) in self._words.common:
             return 0
+        if profile.guesses_key and any("".join(stem[start:]) in self.subjects for start in range(len(stem))):
+            return 0
         is_in_name = profile.words[: len(stem)] == stem or profile.words[-len(stem) :] == stem
         start = key.column.name[:3].lower()
         describes_it = any(

@@ -134,7 +134,9 @@ def _may_be_key(first: Field, profile: Profile) -> bool:
     return bool(first.name.mark) or (not profile.keys and first.name.stem[:1] == profile.words[:1])
 
 
-def _ownership(each: Field, position: int, profile: Profile, subjects: set[str], words: KeyWords) -> int | None:
+def _ownership(
+    each: Field, position: int, profile: Profile, subjects: set[str], words: KeyWords
+) -> int | None:
     """How clearly a column is named after its own table, 0 being clearest."""
     stem = "".join(each.name.stem)
     if not stem:
