@@ -131,5 +131,6 @@ def _user_quads(turtle: str) -> list[Quad]:
 @lru_cache(maxsize=2)
 def lexicon(user_turtle: str = "") -> Lexicon:
     """The shipped word lists, and the user's additions to them."""
-    shipped = [quad for path in sorted(ONTOLOGY_DIR.glob("words/*.ttl")) for quad in parse(path=path)]
+    files = [ONTOLOGY_DIR / "sensitivity.ttl", *sorted(ONTOLOGY_DIR.glob("words/*.ttl"))]
+    shipped = [quad for path in files for quad in parse(path=path)]
     return Lexicon(read_concepts(shipped + _user_quads(user_turtle)))

@@ -1,0 +1,154 @@
+"""What a name or a comment says by itself, before its table is taken into account."""
+
+import re
+from dataclasses import dataclass
+from functools import cache
+
+from lakegraph.graph.vocab import PREFIXES
+from lakegraph.insights.sensitive_categories import Category, categories, setting
+from lakegraph.insights.words import Lexicon
+from lakegraph.insights.words_schemes import Concept, Match, Scheme, Tokens
+
+PEOPLE = frozenset({"person", "patient", "role"})
+SUBJECTS = ["person", "patient", "role", "record", "address", "payment", "care", "thing"]
+NEEDS = ["nothing", "contact", "anyone", "record", "person", "address", "patient", "payment", "key"]
+_PARTS = ["filler", "form", "trait", "aspect", "question", "aggregate"]
+# "The email address of the customer, if given" is about an email address, and it is the customer's.
+_OPENING = re.compile(r"[^.,;:(\n]{0,120}")
+_OWNER = re.compile(r" (?:of|for) (?!birth|death)")
+_CLAUSE = re.compile(r" (?:that|which|who|where|when|used|in|from|to|with|as|if|at|on|by|is|was) ")
+_DENIAL = frozenset({"no", "non", "not", "without", "never", "free", "removed", "whether"})
+
+
+@dataclass(frozen=True, slots=True)
+class Cue:
+    category: Category
+    needs: str
+    phrase: str
+    # The subject that the words before the phrase name, such as `thing` in `store_phone`.
+    owner: str = ""
+    # The last word before the phrase that is no filler, and its subject if it has one.
+    qualifier: str = ""
+    qualifier_subject: str = ""
+
+
+class Names:
+    def __init__(self, lexicon: Lexicon) -> None:
+        self.tokens = lexicon.tokens
+        self.categories = categories(lexicon)
+        self._phrases = lexicon.scheme("sensitiveWords")
+        self._marks = lexicon.scheme("sensitiveMarks")
+        self._subjects = lexicon.scheme("subjects")
+        self._category_of = {
+            concept: self.categories[setting(concept, PREFIXES["skos"] + "broader", list(self.categories))]
+            for scheme in (self._phrases, self._marks)
+            for concept in scheme.concepts.values()
+        }
+        self._needs = _settings(self._phrases, "needs", NEEDS, "nothing")
+        self._subject_of = _settings(self._subjects, "subject", SUBJECTS)
+        part_of = _settings(lexicon.scheme("nameParts"), "part", _PARTS)
+        self._parts = {
+            part: {
+                phrase[0]
+                for phrase, concepts in lexicon.scheme("nameParts").phrases.items()
+                if any(part_of[concept] == part for concept in concepts) and len(phrase) == 1
+            }
+            for part in _PARTS
+        }
+        self.cue = cache(self._cue_in_name)
+        self.cue_in_comment = cache(self._cue_in_comment)
+        self.subjects = cache(self._subjects_in)
+        self.is_about_a_value = cache(self._is_about_a_value)
+
+    def category(self, notation: str) -> Category:
+        return next(category for category in self.categories.values() if category.id == notation)
+
+    def named_category(self, name: str) -> Category | None:
+        """Whatever the context: for what is known to be sensitive."""
+        matches = self._phrases.find(self.tokens(name))
+        return self._category_of[matches[-1].concept] if matches else None
+
+    def marked_category(self, name: str) -> Category | None:
+        matches = self._marks.find(self.tokens(name))
+        return self._category_of[matches[0].concept] if matches else None
+
+    def _subjects_in(self, name: str) -> tuple[str, tuple[str, ...]]:
+        """The subject of the name's last word that is no filler, and every subject in it."""
+        words = self.tokens(name)
+        matches = self._subjects.find(words)
+        found = tuple(self._subject_of[match.concept] for match in matches)
+        is_last = matches and all(map(self._is_filler, words[matches[-1].end :]))
+        return found[-1] if is_last else "", found
+
+    def _is_about_a_value(self, name: str) -> bool:
+        """As `has_email`, `email_count` and `total_salary` are."""
+        words = [word for word in self.tokens(name) if not word.isdigit()] or [""]
+        ends_so = words[-1] in self._parts["aspect"] and words[-1] not in ("id", "key")
+        return ends_so or words[0] in self._parts["question"] or words[0] in self._parts["aggregate"]
+
+    def _cue_in_name(self, name: str) -> Cue | None:
+        return self._cue(self.tokens(name))
+
+    def _cue_in_comment(self, comment: str) -> Cue | None:
+        words = tuple(word for piece in comment[:300].split() for word in self.tokens(piece))
+        if (marks := self._marks.find(words)) and _DENIAL.isdisjoint(words):
+            mark = marks[0]
+            return Cue(self._category_of[mark.concept], "nothing", " ".join(words[mark.start : mark.end]))
+        opening = _OPENING.match(comment.lower().replace("'s ", " "))[0]  # type: ignore[index]
+        what, *whose = _OWNER.split(_CLAUSE.split(opening)[0], maxsplit=1)
+        pieces = " ".join([*whose, what]).split()
+        if not what.split() or not _DENIAL.isdisjoint(pieces) or self.is_about_a_value(what.split()[0]):
+            return None
+        cue = self._cue(tuple(word for piece in pieces for word in self.tokens(piece)))
+        return cue if cue and cue.needs not in ("key", "payment") else None
+
+    def _cue(self, words: Tokens) -> Cue | None:
+        """The last phrase decides, since English puts the head of a compound last."""
+        for match in sorted(self._phrases.find(words), key=lambda match: -match.end):
+            if self._is_head(words, match):
+                before = words[: match.start]
+                while before and self._is_filler(before[-1]):
+                    before = before[:-1]
+                owners = self._subjects.find(before)
+                subjects = [self._subject_of[owner.concept] for owner in owners]
+                # In `store_address_city` the address is the store's.
+                owner = "thing" if subjects[-2:] == ["thing", "address"] else "".join(subjects[-1:])
+                return Cue(
+                    self._category_of[match.concept],
+                    self._needs[match.concept],
+                    " ".join(words[match.start : match.end]),
+                    owner,
+                    "".join(before[-1:]),
+                    owner if owners and owners[-1].end == len(before) else "",
+                )
+        return None
+
+    def _is_head(self, words: Tokens, match: Match) -> bool:
+        """Whether the column holds what the phrase names, and not some fact about it."""
+        parts, needs = self._parts, self._needs[match.concept]
+        holds = self._category_of[match.concept].holds
+        if match.start and (
+            (words[0] in parts["aggregate"] and needs != "payment")
+            or (words[0] in parts["question"] and holds != "trait")
+            or words[:2] == ("number", "of")
+        ):
+            return False
+        for word in words[match.end :]:
+            if holds == "trait" and word in parts["trait"]:
+                continue
+            if holds in ("date", "expiry") and word in ("date", "time", "datetime", "timestamp", "on", "at"):
+                continue
+            if word in parts["aspect"]:
+                return False
+            # A phrase that needs no context is plain enough to stand before a word that we do not know.
+            is_form = word in parts["form"] and needs != "key"
+            if not (is_form or self._is_filler(word) or (needs == "nothing" and match.end - match.start > 1)):
+                return False
+        return True
+
+    def _is_filler(self, word: str) -> bool:
+        return word in self._parts["filler"] or word.isdigit() or len(word) == 1
+
+
+def _settings(scheme: Scheme, key: str, choices: list[str], default: str = "") -> dict[Concept, str]:
+    return {concept: setting(concept, key, choices, default) for concept in scheme.concepts.values()}

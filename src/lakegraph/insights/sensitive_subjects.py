@@ -1,0 +1,114 @@
+"""Whom the rows of a table, or the fields of a struct, are about; and what a phrase means there."""
+
+from dataclasses import dataclass
+
+from lakegraph.insights.sensitive_names import PEOPLE, Cue, Names
+
+_ONLY_PEOPLE_HAVE = ("person_name", "birth_date", "government_id")
+_CONFIDENCE = {"person": 0.85, "record": 0.7, "unknown": 0.6}
+_SAYS = {
+    "person": "describes people",
+    "record": "holds records of people",
+    "unknown": "names no organisation or thing",
+}
+# Low enough that no rule acts on it until a person confirms it.
+WEAK = 0.5
+
+
+@dataclass(frozen=True, slots=True)
+class Subject:
+    # `person`, `record` (of a person), `thing` or `unknown`.
+    kind: str
+    name: str
+    topics: frozenset[str] = frozenset()
+    is_named_for_people: bool = False
+
+
+def subject_of(names: Names, name: str, members: list[str], outer: Subject | None = None) -> Subject:
+    """`members` are the names of its columns or fields."""
+    head, mentioned = names.subjects(name)
+    cues = [cue for member in members if (cue := names.cue(member))]
+    own = [cue for cue in cues if not cue.owner and (len(cue.qualifier) < 4 or cue.needs == "nothing")]
+    topics = set(mentioned) | (outer.topics & {"patient", "care"} if outer else set())
+    if any(cue.owner == "patient" for cue in cues):
+        topics.add("care")
+    if sum(cue.category.id == "address" and cue.needs != "address" and not cue.owner for cue in cues) > 1:
+        topics.add("address")
+    is_linked = any(
+        (cue.needs == "key" and cue.qualifier_subject in ("person", "patient"))
+        or (cue.category.id in ("email", *_ONLY_PEOPLE_HAVE) and cue.needs in ("nothing", "contact"))
+        for cue in cues
+    ) or any(names.subjects(member)[0] in ("person", "patient") for member in members)
+    if head in PEOPLE:
+        kind = "person"
+    elif head == "thing" or (head == "address" and mentioned[-2:-1] == ("thing",)):
+        kind = "thing"
+    elif any(cue.needs == "nothing" and cue.category.id in _ONLY_PEOPLE_HAVE for cue in own) or (
+        not head and {"email", "person_name"} <= {cue.category.id for cue in own}
+    ):
+        kind = "person"
+    elif outer and outer.kind == "thing" and not is_linked:
+        kind = "thing"
+    elif is_linked or head or not PEOPLE.isdisjoint(mentioned) or (outer and outer.kind != "unknown"):
+        kind = "record"
+    else:
+        kind = "thing" if "thing" in mentioned else "unknown"
+    if not is_linked and not {"person", "patient"} & topics:
+        topics.discard("payment")
+    return Subject(kind, name, frozenset(topics), head in ("person", "patient"))
+
+
+def weigh(names: Names, cue: Cue, subject: Subject) -> tuple[float, str] | None:
+    """The confidence that the phrase is sensitive here, and the end of a sentence that says why."""
+    if cue.needs == "nothing":
+        return 0.95, ""
+    if cue.needs == "key":
+        is_own = subject.is_named_for_people and _is_bare(names, cue, subject)
+        return (WEAK, " of a person") if is_own or cue.qualifier_subject in ("person", "patient") else None
+    if cue.needs == "payment":
+        is_paid = "payment" in subject.topics and cue.owner != "thing" and subject.kind != "thing"
+        return (WEAK, f", and {subject.name} holds people's payments") if is_paid else None
+    kind = _kind_at(cue, subject)
+    if cue.needs == "contact":
+        # An organisation's mailbox is often one person's.
+        return (WEAK, ", though it may be an organisation's") if kind == "thing" else (0.9, "")
+    if kind == "thing" or not _is_met(names, cue, subject, kind):
+        return None
+    if cue.owner in PEOPLE and kind == "person":
+        return _CONFIDENCE[kind], " of a person"
+    if cue.owner and subject.kind in ("thing", "unknown"):
+        return _CONFIDENCE[kind], " in a person's record"
+    return _CONFIDENCE[kind], f", and {subject.name} {_SAYS[subject.kind]}"
+
+
+def _kind_at(cue: Cue, subject: Subject) -> str:
+    """The column's own words overrule its table, but a store's billing city is no person's."""
+    if cue.owner == "thing":
+        return "thing"
+    if cue.owner in ("person", "patient") or (cue.owner == "role" and cue.needs in ("person", "contact")):
+        return "person"
+    if cue.owner and subject.kind == "unknown":
+        return "record"
+    return subject.kind
+
+
+def _is_met(names: Names, cue: Cue, subject: Subject, kind: str) -> bool:
+    if cue.needs == "anyone":
+        return True
+    if cue.needs == "record":
+        return kind != "unknown" and (bool(cue.qualifier_subject) or _is_bare(names, cue, subject))
+    is_bare = _is_bare(names, cue, subject)
+    if cue.needs == "person":
+        return cue.qualifier_subject in PEOPLE or (kind == "person" and is_bare)
+    if cue.needs == "patient":
+        return cue.owner == "patient" or (is_bare and not subject.topics.isdisjoint(("patient", "care")))
+    # `state` and `line` are parts of an address only beside other parts.
+    is_placed = cue.qualifier_subject in PEOPLE or cue.qualifier in ("address", "home")
+    return kind != "unknown" and (is_placed or (is_bare and "address" in subject.topics))
+
+
+def _is_bare(names: Names, cue: Cue, subject: Subject) -> bool:
+    """Nothing stands before the phrase, or only the table's prefix, as in `ca_city` and `pat_name`."""
+    if len(cue.qualifier) < 3 and not cue.qualifier_subject:
+        return cue.qualifier not in ("os", "ad", "ip", "id")
+    return any(word.startswith(cue.qualifier) for word in names.tokens(subject.name))

@@ -1,0 +1,164 @@
+"""Which columns hold sensitive data: by tag, name, comment or mask, and then along column lineage."""
+
+import heapq
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+from lakegraph.graph.vocab import Term
+from lakegraph.insights.insight import Insight
+from lakegraph.insights.inventory import Column, Inventory, Table
+from lakegraph.insights.sensitive_categories import Category, family
+from lakegraph.insights.sensitive_names import Cue, Names
+from lakegraph.insights.sensitive_subjects import WEAK, Subject, subject_of, weigh
+from lakegraph.insights.sensitive_tags import spelt, verdict
+from lakegraph.insights.words import Lexicon
+
+_BY_COMMENT, _BY_MASK, _SUREST_COPY = 0.8, 0.7, 0.9
+# What is left of the confidence when a column takes another name, or mixes several sources.
+_RENAMED, _MIXED = 0.85, 0.6
+
+
+class _Finding(NamedTuple):
+    category: Category
+    confidence: float
+    method: str
+    reason: str
+
+
+def sensitive_columns(inventory: Inventory, lexicon: Lexicon) -> Iterator[Insight]:
+    names = Names(lexicon)
+    found = {iri: finding for table in inventory.tables.values() for iri, finding in _in_table(names, table)}
+    _follow_lineage(names, inventory, found)
+    for iri, (category, confidence, method, reason) in found.items():
+        yield Insight("sensitivity", iri, category.id, confidence, method, reason, details=category.details)
+
+
+def _in_table(names: Names, table: Table) -> Iterator[tuple[Term, _Finding]]:
+    members: dict[str, list[str]] = defaultdict(list)
+    for column in table.columns:
+        parent, leaf = _parent_and_leaf(column)
+        members[parent].append(leaf)
+    subjects = {"": _subject_of_table(names, table, members[""])}
+
+    def subject_at(path: str) -> Subject:
+        if path not in subjects:
+            outer, _, name = path.rpartition(".")
+            subjects[path] = subject_of(names, name, members.get(path, []), subject_at(outer))
+        return subjects[path]
+
+    for column in table.columns:
+        finding = _by_tag(names, column) if column.tags else None
+        # A struct is judged by its fields.
+        if not finding and column.name not in members:
+            finding = _by_words(names, column, subject_at(_parent_and_leaf(column)[0]))
+        if not finding and column.is_masked:
+            category = names.named_category(column.name) or names.category("confidential")
+            finding = _Finding(category, _BY_MASK, "mask", "It has a column mask.")
+        if finding and (finding.method == "tag" or not _is_cleared(names, column, finding.category)):
+            yield column.iri, finding
+
+
+def _parent_and_leaf(column: Column) -> tuple[str, str]:
+    parent, _, leaf = column.name.rpartition(".") if column.is_nested else ("", "", column.name)
+    return parent, leaf
+
+
+def _subject_of_table(names: Names, table: Table, members: list[str]) -> Subject:
+    subject = subject_of(names, table.name, members)
+    if subject.kind == "unknown":
+        opening = " ".join(table.comment.partition(".")[0].split()[:8])
+        is_of_people = not {"person", "patient"}.isdisjoint(names.subjects(opening)[1])
+        if is_of_people or any(map(verdict, table.tags)):
+            return replace(subject, kind="record")
+    return subject
+
+
+def _by_tag(names: Names, column: Column) -> _Finding | None:
+    if not (tags := sorted(spelt(tag) for tag in column.tags if verdict(tag))):
+        return None
+    said = ", ".join(tags)
+    cue = names.cue(column.name)
+    category = (
+        names.named_category(said)
+        or (cue.category if cue else None)
+        or names.marked_category(said)
+        or names.category("confidential")
+    )
+    return _Finding(category, 1.0, "tag", f"It is tagged {said}.")
+
+
+def _is_cleared(names: Names, column: Column, category: Category) -> bool:
+    """`pii = false` clears any category, but `pci = false` does not clear an email address."""
+    for tag in column.tags:
+        if verdict(tag) is False:
+            denied = names.named_category(tag.key) or names.marked_category(tag.key)
+            if denied in (None, category, names.category("personal")):
+                return True
+    return False
+
+
+def _by_words(names: Names, column: Column, subject: Subject) -> _Finding | None:
+    parent, leaf = _parent_and_leaf(column)
+    cue = names.cue(leaf)
+    if finding := cue and _weighed(names, cue, column, subject, "name"):
+        return finding
+    # `phone.number` and `name.first` are named by their struct.
+    cue = names.cue(f"{subject.name} {leaf}") if parent else None
+    if finding := cue and cue.needs != "key" and _weighed(names, cue, column, subject, "name"):
+        return finding
+    if column.comment and (cue := names.cue_in_comment(column.comment)) and not names.is_about_a_value(leaf):
+        is_key = names.tokens(leaf)[-1:] in (("id",), ("key",), ("sk",))
+        if (cue.needs == "nothing" or not is_key) and (
+            finding := _weighed(names, cue, column, subject, "comment")
+        ):
+            return finding._replace(confidence=min(finding.confidence, _BY_COMMENT))
+    return None
+
+
+def _weighed(names: Names, cue: Cue, column: Column, subject: Subject, method: str) -> _Finding | None:
+    if not cue.category.fits(column.data_type) or not (weight := weigh(names, cue, subject)):
+        return None
+    return _Finding(cue.category, weight[0], method, f'Its {method} says "{cue.phrase}"{weight[1]}.')
+
+
+def _follow_lineage(names: Names, inventory: Inventory, found: dict[Term, _Finding]) -> None:
+    """The surest first. A column is taken up again only when it gets surer, so cycles end."""
+    targets: dict[Term, list[Term]] = defaultdict(list)
+    pairs = [pair for pair in dict.fromkeys(inventory.column_lineage) if pair[0] != pair[1]]
+    for source, target in pairs:
+        targets[source].append(target)
+    sources = Counter(target for _, target in pairs)
+    columns = {
+        column.iri: (table, column)
+        for table in inventory.tables.values()
+        for column in table.columns
+        if column.iri in targets or column.iri in sources
+    }
+    queue = sorted((-finding.confidence, iri) for iri, finding in found.items() if iri in targets)
+    while queue:
+        _, iri = heapq.heappop(queue)
+        table, column = columns[iri]
+        category, confidence = found[iri][:2]
+        for target in targets.get(iri, ()):
+            if target not in columns or _is_cleared(names, copy := columns[target][1], category):
+                continue
+            left = round(min(confidence * _kept(names, column, copy, sources[target]), _SUREST_COPY), 2)
+            if left >= WEAK and (target not in found or (found[target].confidence < min(left, _BY_MASK))):
+                reason = f"Its values are made from {table.fqn}.{column.name}, which is judged sensitive."
+                found[target] = _Finding(category, left, "lineage", reason)
+                heapq.heappush(queue, (-left, target))
+
+
+def _kept(names: Names, source: Column, target: Column, sources: int) -> float:
+    """Lineage does not say how a value was changed, so the name and the type must allow a copy."""
+    before, after = family(source.data_type), family(target.data_type)
+    old, new = _parent_and_leaf(source)[1], _parent_and_leaf(target)[1]
+    if names.tokens(old) == names.tokens(new):
+        return float(before == after or "text" in (before, after) and after != "flag")
+    if before != after or after == "flag" or names.is_about_a_value(new):
+        return 0
+    if sources > 1:
+        return _MIXED if after == "text" else 0
+    return _RENAMED
