@@ -41,14 +41,19 @@ class Matcher:
         for start in range(len(stem)):
             if matches := list(self._by_name(field, child, stem[:start], stem[start:])):
                 return best(matches)
-        if field.name.is_id and len(stem) > 1 and stem[-1] in self._words.qualifiers:
+        if field.name.is_id and (stem[-1] in self._words.qualifiers or self._leads_with_mark(field)):
             if matches := list(self._by_name(field, child, stem[-1:], stem[:-1])):
                 return best(matches)
         return self._by_role(field, child)
 
+    def _leads_with_mark(self, field: Field) -> bool:
+        return self._words.tokens(field.column.name)[:1] == (field.name.mark,)
+
     def _by_name(self, field: Field, child: Profile, role: Tokens, named: Tokens) -> Iterator[Match]:
         name = "".join(named)
         parents = self._parents.named(name)
+        if field.family == "date" and not field.name.mark and not child.is_fact:
+            return
         if field.name.mark:
             parents = [*parents, *self._in_context(name, child)]
         for parent in parents:
@@ -60,7 +65,9 @@ class Matcher:
             if not role and self._is_polymorphic(field, child, key, parent):
                 continue
             confidence = parent.weight - 0.1 * bool(role) + _kinship(child, parent.profile)
-            confidence += 0.03 * (field.name == key.name) - 0.15 * (not field.name.mark)
+            confidence += 0.03 * (field.name == key.name) - 0.15 * (
+                bool(key.name.mark) > bool(field.name.mark)
+            )
             confidence -= 0.25 * (not comparable(field.family, key.family))
             if confidence >= LEAST_CONFIDENCE:
                 method = "self-reference" if is_own else "role" if role else "name"
@@ -90,9 +97,11 @@ class Matcher:
             return field.name.stem[len(role) :] == key.name.stem or parent.by == "table"
         if parent.profile.subject in self._words.dates:
             return field.family in ("integer", "date") and field.name.stem[-1] == "date"
-        if self._takes_bare_names:
+        # A custom field of a CRM has no room for `_id`.
+        if self._takes_bare_names or field.column.name.endswith("__c"):
             return True
-        return not role and parent.by == "table" and (field.family == "integer" or key.name.is_code)
+        is_plain = self._words.qualifiers.issuperset(role)
+        return is_plain and parent.by == "table" and (field.family == "integer" or key.name.is_code)
 
     def _is_another_row(self, field: Field, key: Field, role: Tokens) -> bool:
         if not role or not comparable(field.family, key.family):
@@ -114,7 +123,11 @@ class Matcher:
         own = key_for(field, child)
         if own and (own.column is field.column or not comparable(field.family, own.family)):
             own = None
-        if own and stem in self._words.self_roles and not self._is_polymorphic(field, child, own, None):
+        role = stem[:-1] if stem[-1] in child.words else stem
+        is_own_role = role in self._words.self_roles and not (
+            child.borrows_key and role in self._words.players
+        )
+        if own and is_own_role and not self._is_polymorphic(field, child, own, None):
             return Match(child, own, 0.75, "self-reference", "Its name is a role of a row of the same table.")
         players = self._words.players.get(stem[-2:]) or self._words.players.get(stem[-1:])
         if not players and len(stem) > 1 and stem[-1] == "by" and stem[-2].endswith("ed"):

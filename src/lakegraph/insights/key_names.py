@@ -18,6 +18,7 @@ _FAMILIES: dict[Family, re.Pattern[str]] = {
     "unknown": re.compile(r"$"),
 }
 _RUN_TOGETHER = re.compile(r"([a-z]{3,})(id|key|no|num|nbr|cd|code)")
+_INITIAL = re.compile(r"([a-z])(id|no)")
 _MOST_WORDS = 12
 _BROADER = PREFIXES["skos"] + "broader"
 
@@ -87,6 +88,8 @@ class KeyWords:
         words = tuple(word for word in self.tokens(name) if not word.isdecimal())[-_MOST_WORDS:]
         if not words:
             return KeyName(())
+        if len(words) == 1 and (initial := _INITIAL.fullmatch(words[0])):
+            words = (initial[1], *self.tokens(initial[2]))
         if words[-1] not in self.marks and (run := _RUN_TOGETHER.fullmatch(words[-1])):
             words = (*words[:-1], *self.tokens(run[1]), *self.tokens(run[2]))
         if words[-1] in self.marks:

@@ -48,8 +48,8 @@ class Parents:
             yield stem, 0.8 - 0.01 * len(words), "key"
         elif stem and stem not in self.subjects and (weight := self._claim(profile)):
             yield stem, weight, "key"
-        if profile.prefix and not stem and len(profile.prefix) > 1:
-            yield profile.prefix, 0.75, "key"
+        if profile.prefix and not (stem and key.name.mark):
+            yield profile.prefix + stem, 0.75, "key"
         for synonym in self._words.synonyms.get(profile.subject, ()):
             yield synonym, 0.65, "short"
         for length in range(1, min(len(words), 4)):

@@ -29,6 +29,7 @@ class Profile:
     subject: str
     # How fit it is to be a parent, beside tables of the same subject.
     standing: float
+    is_fact: bool
     prefix: str = ""
     fields: list[Field] = field(default_factory=list)
     # Each `x` for which there is a column such as `x_type`.
@@ -50,6 +51,11 @@ class Profile:
 def profiles(tables: list[Table], words: KeyWords) -> list[Profile]:
     """Of the tables of one schema."""
     found = [_named(table, words) for table in tables]
+    dimensions = {p.subject for p in found if "keyParentAffix" in map(words.affixes.get, p.affixes)}
+    for profile in found:
+        # `fact_order` is no copy of `dim_order`.
+        if profile.is_fact and profile.subject in dimensions:
+            profile.subject += "fact"
     subjects = {profile.subject for profile in found}
     for profile in found:
         _read_columns(profile, subjects, words)
@@ -67,13 +73,13 @@ def _named(table: Table, words: KeyWords) -> Profile:
     sorts = {words.affixes.get(affix) for affix in affixes}
     standing = (
         0.02 * ("keyParentAffix" in sorts)
-        - 0.02 * ("keyChildAffix" in sorts)
+        - 0.02 * bool(sorts & {"keyChildAffix", "keyFactAffix"})
         - 0.08 * bool(affixes & words.copies)
         - 0.01 * (table.type == "View")
         + 0.01 * bool(table.primary_key)
         - 0.002 * len(affixes)
     )
-    return Profile(table, tuple(rest), frozenset(affixes), "".join(rest), standing)
+    return Profile(table, tuple(rest), frozenset(affixes), "".join(rest), standing, "keyFactAffix" in sorts)
 
 
 def _read_columns(profile: Profile, subjects: set[str], words: KeyWords) -> None:
@@ -150,8 +156,7 @@ def _ownership(
     if position == 0 or each.column.name.lower() in profile.table.primary_key:
         if profile.words[-len(each.name.stem) :] == each.name.stem:
             return 2
-        is_first_words = profile.words[: len(each.name.stem)] == each.name.stem
-        if not is_first_words and any(
+        if not set(each.name.stem) <= set(profile.words) and any(
             abbreviates(stem, "".join(profile.words[start:])) for start in range(len(profile.words))
         ):
             return 3

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from lakegraph.insights.insight import Insight
 from lakegraph.insights.inventory import Inventory, Table
 from lakegraph.insights.key_evidence import Matches, by_comment, by_composite_key, by_joins
-from lakegraph.insights.key_matching import LEAST_CONFIDENCE, Match, Matcher
+from lakegraph.insights.key_matching import LEAST_CONFIDENCE, Match, Matcher, best
 from lakegraph.insights.key_names import KeyWords
 from lakegraph.insights.key_parents import Parents
 from lakegraph.insights.key_tables import Field, Profile, profiles
@@ -59,7 +59,9 @@ def _in_schema(schema: list[Profile], further: Parents | None, words: KeyWords) 
             if field.column.comment:
                 match = by_comment(field, child, parents, words)
                 match = match or (by_comment(field, child, further, words) if further else None)
-            if not match and field.column not in own:
+            if not match and field.column in own:
+                match = _stronger_claim(field, child, parents)
+            elif not match:
                 match = near.match(field, child)
                 if match and _is_rival_claim(field, child, match, parents):
                     continue
@@ -91,6 +93,19 @@ def _is_rival_claim(field: Field, child: Profile, match: Match, parents: Parents
         return False
     weights = {parent.profile: parent.weight for parent in parents.named("".join(field.name.stem))}
     return weights.get(child, 0) >= weights.get(match.parent, 1)
+
+
+def _stronger_claim(field: Field, child: Profile, parents: Parents) -> Match | None:
+    """`aid` looks like the key of `book_author` too, but is that of `author`."""
+    stem = "".join(field.name.stem)
+    if not stem or stem == child.subject or len(child.table.primary_key) == 1:
+        return None
+    return best(
+        Match(parent, parent.keys[0], weight - 0.1, "name", "It has the name of that table's key.")
+        for parent, weight, _ in parents.named(stem)
+        if set(parent.words) < set(child.words) and not parent.borrows_key
+        if (parent.keys[0].name, parent.keys[0].family) == (field.name, field.family)
+    )
 
 
 def _in_another_schema(match: Match | None) -> Match | None:
