@@ -49,6 +49,10 @@ class Settings(BaseSettings):
     discount: float = Field(default=0, ge=0, lt=1)
     keep_scans: int = Field(default=30, ge=1)
 
+    model_endpoint: str | None = Field(default=None, pattern=r"^[A-Za-z0-9_-][A-Za-z0-9_.-]*$")
+    model_token_budget: int = Field(default=8000, ge=4000, le=1_000_000)
+    model_max_calls: int = Field(default=200, ge=0)
+
     catalog_limit: int | None = _cap("CATALOG_LIMIT")
     schema_limit: int | None = _cap("SCHEMA_LIMIT")
     table_limit: int | None = _cap("TABLE_LIMIT")
@@ -78,6 +82,8 @@ def load_settings(data_dir: Path | None = None, profile: str | None = None) -> S
         problem = error.errors()[0]
         name = str(problem["loc"][0]).upper()
         variable = name if name.startswith(("LAKEGRAPH_", "LATTICE_")) else f"LAKEGRAPH_{name}"
+        if name == "MODEL_ENDPOINT":
+            raise BadInput(f"{variable} must be the bare name of a serving endpoint, not its URL.") from None
         raise BadInput(f"{variable} is {problem['input']!r}. {problem['msg']}.") from None
     if settings.lookback_days < settings.window_days:
         raise BadInput("LAKEGRAPH_LOOKBACK_DAYS must not be shorter than LAKEGRAPH_WINDOW_DAYS.")

@@ -6,7 +6,7 @@ from typing import Literal
 
 import requests
 from databricks.sdk.core import DatabricksError
-from databricks.sdk.errors import NotFound, PermissionDenied, Unauthenticated
+from databricks.sdk.errors import BadRequest, NotFound, PermissionDenied, Unauthenticated
 from databricks.sdk.errors import NotImplemented as NotImplementedByServer
 
 FailureState = Literal["denied", "unavailable", "failed", "skipped"]
@@ -35,6 +35,10 @@ class Refused(Failure):
     """The credentials were not accepted."""
 
 
+class Invalid(Failure):
+    """The service does not take the request as it is."""
+
+
 class Busy(Failure):
     """The service answered 429 or 503 until the retry budget was spent."""
 
@@ -52,6 +56,8 @@ def rest_failure(error: Exception, secrets: Iterable[str]) -> Failure:
             return Failure("denied", reason)
         if isinstance(cause, NotFound):
             return Missing("unavailable", reason)
+        if isinstance(cause, BadRequest):
+            return Invalid("failed", reason)
         if cause is not error:
             return Busy("failed", f"still refused after retries: {reason}")
     elif isinstance(cause, requests.exceptions.SSLError):

@@ -52,12 +52,16 @@ class Rest:
         return view
 
     def get(self, path: str, *, reply_headers: list[str] | None = None, **query: Any) -> Json:
+        return self._do("GET", path, query=query, response_headers=reply_headers)
+
+    def post(self, path: str, body: Json) -> Json:
+        return self._do("POST", path, body=body)
+
+    def _do(self, method: str, path: str, **request: Any) -> Json:
         with self._turn():
             self.calls.add()
             try:
-                reply = self._client.do(
-                    "GET", path, query=query, headers=dict(self._headers), response_headers=reply_headers
-                )
+                reply = self._client.do(method, path, headers=dict(self._headers), **request)
             except Exception as error:
                 raise rest_failure(error, self._secrets) from None
         if not isinstance(reply, dict):

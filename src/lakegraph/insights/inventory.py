@@ -62,6 +62,10 @@ class Table:
     cost: float | None = None
     size_bytes: int | None = None
     created_at: str = ""
+    # Carried forward from an earlier scan.
+    is_stale: bool = False
+    # The jobs, pipelines and notebooks that have written it.
+    writers: list[Term] = field(default_factory=list)
     # What it is made from, and what depends on it now, beside the tables of the inventory.
     other_sources: list[Neighbour] = field(default_factory=list)
     consumers: list[Neighbour] = field(default_factory=list)
@@ -69,6 +73,10 @@ class Table:
     @property
     def fqn(self) -> str:
         return f"{self.catalog}.{self.schema}.{self.name}".lower()
+
+    def tag(self, *keys: str) -> Tag | None:
+        """The first tag with a value whose key, in any letter case, is one of these."""
+        return next((tag for tag in self.tags if tag.key.lower() in keys and tag.value.strip()), None)
 
 
 @dataclass(slots=True)

@@ -1,4 +1,4 @@
-"""The inventory, read from a graph. Each property is scanned once, since a look-up for each column is slow."""
+"""The inventory, read from a graph. Each property is scanned once: a look-up for each column is slow."""
 
 import json
 from collections import defaultdict
@@ -39,6 +39,9 @@ class _Reader:
         for needed, dependant in sorted(needs):
             if dependant not in tables:
                 tables[needed].consumers.append(self._neighbour(dependant))
+        for writer, written in sorted(self._pairs("writesTo")):
+            if written in tables:
+                tables[written].writers.append(writer)
         return Inventory(
             tables=tables,
             table_lineage=lineage,
@@ -55,6 +58,7 @@ class _Reader:
     def _tables(self) -> dict[Term, Table]:
         owners, types, created = map(self._texts, ("ownerName", "tableType", "createdAt"))
         reads, costs, sizes = map(self._texts, ("readCount30d", "allocatedCost", "sizeBytes"))
+        stale = self._texts("isStale")
         tables = {}
         # Every relation but a stub has a use status.
         for iri, status in sorted(self._texts("useStatus").items()):
@@ -74,6 +78,7 @@ class _Reader:
                 cost=float(costs[iri]) if iri in costs else None,
                 size_bytes=int(sizes[iri]) if iri in sizes else None,
                 created_at=created.get(iri, ""),
+                is_stale=iri in stale,
             )
         return tables
 

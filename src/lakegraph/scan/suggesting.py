@@ -6,8 +6,9 @@ from pyoxigraph import Store
 
 from lakegraph.graph.build import Phases
 from lakegraph.graph.vocab import Triple
-from lakegraph.insights.passes import default_insights
+from lakegraph.insights.passes import run_passes
 from lakegraph.insights.reading import read_inventory
+from lakegraph.insights.words import lexicon
 from lakegraph.rules.rdf_files import read_quads
 from lakegraph.settings import Settings
 from lakegraph.store.manifest import Manifest
@@ -22,5 +23,5 @@ def users_words(settings: Settings) -> str:
 
 def suggestions(graph: Store, manifest: Manifest, phases: Phases) -> Iterator[Triple]:
     with phases("insights"):
-        insights = default_insights(read_inventory(graph), manifest.words)
+        insights = run_passes(read_inventory(graph), lexicon(manifest.words))
     return (triple for insight in insights for triple in insight.triples())

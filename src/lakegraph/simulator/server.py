@@ -12,6 +12,7 @@ from urllib.parse import parse_qs, unquote
 
 from lakegraph.simulator import rest_catalog, rest_workspace
 from lakegraph.simulator.address import Address
+from lakegraph.simulator.chat import ChatModel
 from lakegraph.simulator.estate import Estate
 from lakegraph.simulator.faults import Faults, raise_http_failure
 from lakegraph.simulator.routing import Call
@@ -20,6 +21,7 @@ from lakegraph.simulator.warehouse import Warehouse
 from lakegraph.simulator.wire import Hangup, HttpError
 
 _THRIFT_PATH = re.compile(r"/sql/1\.0/(?:warehouses|endpoints)/([^/]+)")
+_INVOCATION_PATH = re.compile(r"/serving-endpoints/([^/]+)/invocations")
 _JSON = "application/json"
 
 
@@ -37,6 +39,7 @@ class Simulator(Address):
         self.page_size = page_size
         self.awkward_paging = awkward_paging
         self.faults = Faults()
+        self.chat = ChatModel()
         self.requests: list[str] = []
         """`GET /path?query`, percent-decoded, for every HTTP request."""
         self.statements: list[str] = []
@@ -74,6 +77,9 @@ class Simulator(Address):
             if thrift[1] not in self.estate.assets["warehouse"]:
                 raise HttpError(404, "RESOURCE_DOES_NOT_EXIST", f"SQL warehouse {thrift[1]} does not exist.")
             return "application/x-thrift", self._thrift.answer(body, thrift[1])
+        if method == "POST" and (invocation := _INVOCATION_PATH.fullmatch(path)):
+            completion = self.chat.invoke(self.estate, unquote(invocation[1]), body)
+            return _JSON, json.dumps(completion).encode()
         if method == "GET":
             call = Call(
                 self.estate, path, parse_qs(query), self.page_size, self.awkward_paging, "repeat_token" in due

@@ -17,6 +17,7 @@ def plant_problems(platform: Platform) -> None:
     _stale_references(platform)
     _troubled_jobs(platform)
     _governance(platform)
+    _copies(platform)
     _odd_objects(platform)
     _bills(platform)
 
@@ -163,6 +164,21 @@ def _governance(platform: Platform) -> None:
     columns = "campaign_id channel attributed_amount"
     platform.table(left_behind, columns, "Revenue by campaign.", owner="former.employee@example.com")
     platform.read(left_behind, platform.nightly, platform.teams["marketing"].people[4])
+
+
+def _copies(platform: Platform) -> None:
+    estate, analyst = platform.estate, _analyst(platform)
+    for original, copy in (
+        ("gold.sales.fct_returns", "gold.sales.fct_returns_bak"),
+        ("gold.sales.fct_payments", "sandbox.scratch.fct_payments"),
+    ):
+        columns = [(column["name"], column["type_text"]) for column in estate.tables[original]["columns"]]
+        estate.table(copy, columns, owner=analyst, size_bytes=9_000_000_000, files=70)
+        with platform.history.on(platform.between(100, 365)[:1]):
+            estate.lineage(original, copy, platform.at(11), ("NOTEBOOK", "1414213562373095"))
+    for table in ("gold.sales.fct_returns", "gold.sales.fct_payments", "sandbox.scratch.fct_payments"):
+        with platform.history.on(platform.between(0, 28)):
+            estate.lineage(table, None, platform.at(11), ("NOTEBOOK", "1732050807568877"))
 
 
 def _odd_objects(platform: Platform) -> None:

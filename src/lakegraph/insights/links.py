@@ -1,0 +1,45 @@
+"""Which tables of an inventory are next to which."""
+
+from collections import defaultdict
+
+from lakegraph.graph.vocab import Term
+from lakegraph.insights.inventory import Inventory, Table
+
+# Kinds of asset that bring data to people or to other organisations.
+OUTLETS = {
+    "Dashboard": "dashboard",
+    "GenieSpace": "Genie space",
+    "Share": "share",
+    "App": "app",
+    "VectorSearchIndex": "index",
+}
+
+
+class Links:
+    """Lineage of any age, and declared foreign keys."""
+
+    def __init__(self, inventory: Inventory) -> None:
+        tables = inventory.tables
+        self.sources: dict[Term, list[Table]] = defaultdict(list)
+        self.targets: dict[Term, list[Table]] = defaultdict(list)
+        self.parents: dict[Term, list[Table]] = defaultdict(list)
+        self.children: dict[Term, list[Table]] = defaultdict(list)
+        for source, target in inventory.table_lineage:
+            self.sources[target].append(tables[source])
+            self.targets[source].append(tables[target])
+        for table in tables.values():
+            for parent in dict.fromkeys(key.ref_table for key in table.foreign_keys):
+                if parent in tables and parent != table.iri:
+                    self.parents[table.iri].append(tables[parent])
+                    self.children[parent].append(table)
+
+    def lineage(self, table: Table) -> list[Table]:
+        return self.sources[table.iri] + self.targets[table.iri]
+
+    def neighbours(self, table: Table) -> list[Table]:
+        return list(dict.fromkeys(self.lineage(table) + self.parents[table.iri] + self.children[table.iri]))
+
+
+def outlets(table: Table) -> list[str]:
+    """Such as `the dashboard Revenue`."""
+    return sorted(f"the {OUTLETS[c.type]} {c.name}" for c in table.consumers if c.type in OUTLETS)
