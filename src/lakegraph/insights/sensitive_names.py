@@ -10,9 +10,11 @@ from lakegraph.insights.words import Lexicon
 from lakegraph.insights.words_schemes import Concept, Match, Scheme, Tokens
 
 PEOPLE = frozenset({"person", "patient", "role"})
-SUBJECTS = ["person", "patient", "role", "record", "address", "payment", "care", "thing"]
-NEEDS = ["nothing", "contact", "anyone", "record", "person", "address", "patient", "payment", "key"]
-_PARTS = ["filler", "form", "trait", "aspect", "question", "aggregate"]
+SUBJECTS = ["person", "patient", "role", "record", "address", "payment", "care", "correspondence", "thing"]
+# These count only where the table is about the subject of the same name.
+TOPICS = ("payment", "correspondence")
+NEEDS = ["nothing", "contact", "anyone", "record", "person", "address", "patient", "key", *TOPICS]
+_PARTS = ["filler", "affix", "form", "trait", "aspect", "question", "aggregate"]
 # "The email address of the customer, if given" is about an email address, and it is the customer's.
 _OPENING = re.compile(r"[^.,;:(\n]{0,120}")
 _OWNER = re.compile(r" (?:of|for) (?!birth|death)")
@@ -30,6 +32,8 @@ class Cue:
     # The last word before the phrase that is no filler, and its subject if it has one.
     qualifier: str = ""
     qualifier_subject: str = ""
+    # The next best reading of the name.
+    otherwise: "Cue | None" = None
 
 
 class Names:
@@ -77,8 +81,11 @@ class Names:
         words = self.tokens(name)
         matches = self._subjects.find(words)
         found = tuple(self._subject_of[match.concept] for match in matches)
-        is_last = matches and all(map(self._is_filler, words[matches[-1].end :]))
-        return found[-1] if is_last else "", found
+        end = len(words)
+        while end and (self._is_filler(words[end - 1]) or words[end - 1] in self._parts["affix"]):
+            end -= 1
+        heads = [kind for match, kind in zip(matches, found, strict=True) if match.end >= end]
+        return "".join(heads[:1]), found
 
     def _is_about_a_value(self, name: str) -> bool:
         """As `has_email`, `email_count` and `total_salary` are."""
@@ -100,11 +107,12 @@ class Names:
         if not what.split() or not _DENIAL.isdisjoint(pieces) or self.is_about_a_value(what.split()[0]):
             return None
         cue = self._cue(tuple(word for piece in pieces for word in self.tokens(piece)))
-        return cue if cue and cue.needs not in ("key", "payment") else None
+        return cue if cue and cue.needs not in ("key", *TOPICS) else None
 
     def _cue(self, words: Tokens) -> Cue | None:
-        """The last phrase decides, since English puts the head of a compound last."""
-        for match in sorted(self._phrases.find(words), key=lambda match: -match.end):
+        """The last phrase comes first, since English puts the head of a compound last."""
+        cue = None
+        for match in self._phrases.find(words):
             if self._is_head(words, match):
                 before = words[: match.start]
                 while before and self._is_filler(before[-1]):
@@ -113,15 +121,16 @@ class Names:
                 subjects = [self._subject_of[owner.concept] for owner in owners]
                 # In `store_address_city` the address is the store's.
                 owner = "thing" if subjects[-2:] == ["thing", "address"] else "".join(subjects[-1:])
-                return Cue(
+                cue = Cue(
                     self._category_of[match.concept],
                     self._needs[match.concept],
                     " ".join(words[match.start : match.end]),
                     owner,
                     "".join(before[-1:]),
                     owner if owners and owners[-1].end == len(before) else "",
+                    cue,
                 )
-        return None
+        return cue
 
     def _is_head(self, words: Tokens, match: Match) -> bool:
         """Whether the column holds what the phrase names, and not some fact about it."""
@@ -141,8 +150,9 @@ class Names:
             if word in parts["aspect"]:
                 return False
             # A phrase that needs no context is plain enough to stand before a word that we do not know.
+            is_plain = needs == "payment" or (needs == "nothing" and match.end - match.start > 1)
             is_form = word in parts["form"] and needs != "key"
-            if not (is_form or self._is_filler(word) or (needs == "nothing" and match.end - match.start > 1)):
+            if not (is_plain or is_form or self._is_filler(word)):
                 return False
         return True
 

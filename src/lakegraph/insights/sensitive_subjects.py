@@ -22,6 +22,8 @@ class Subject:
     name: str
     topics: frozenset[str] = frozenset()
     is_named_for_people: bool = False
+    # The word that its columns start with, as in `cd_gender` and `cd_credit_rating`.
+    prefix: str = ""
 
 
 def subject_of(names: Names, name: str, members: list[str], outer: Subject | None = None) -> Subject:
@@ -55,7 +57,9 @@ def subject_of(names: Names, name: str, members: list[str], outer: Subject | Non
         kind = "thing" if "thing" in mentioned else "unknown"
     if not is_linked and not {"person", "patient"} & topics:
         topics.discard("payment")
-    return Subject(kind, name, frozenset(topics), head in ("person", "patient"))
+    starts = {names.tokens(member)[:1] for member in members[:4]}
+    prefix = "".join(*starts) if len(starts) == 1 and len(members) > 2 else ""
+    return Subject(kind, name, frozenset(topics), head in ("person", "patient"), prefix)
 
 
 def weigh(names: Names, cue: Cue, subject: Subject) -> tuple[float, str] | None:
@@ -68,6 +72,11 @@ def weigh(names: Names, cue: Cue, subject: Subject) -> tuple[float, str] | None:
     if cue.needs == "payment":
         is_paid = "payment" in subject.topics and cue.owner != "thing" and subject.kind != "thing"
         return (WEAK, f", and {subject.name} holds people's payments") if is_paid else None
+    if cue.needs == "correspondence":
+        is_written = (
+            cue.needs in subject.topics and subject.kind == "record" and _is_bare(names, cue, subject)
+        )
+        return (WEAK, f", and {subject.name} holds correspondence") if is_written else None
     kind = _kind_at(cue, subject)
     if cue.needs == "contact":
         # An organisation's mailbox is often one person's.
@@ -111,4 +120,6 @@ def _is_bare(names: Names, cue: Cue, subject: Subject) -> bool:
     """Nothing stands before the phrase, or only the table's prefix, as in `ca_city` and `pat_name`."""
     if len(cue.qualifier) < 3 and not cue.qualifier_subject:
         return cue.qualifier not in ("os", "ad", "ip", "id")
-    return any(word.startswith(cue.qualifier) for word in names.tokens(subject.name))
+    return cue.qualifier == subject.prefix or any(
+        word.startswith(cue.qualifier) for word in names.tokens(subject.name)
+    )

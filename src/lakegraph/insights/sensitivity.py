@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from lakegraph.graph.vocab import Term
+from lakegraph.graph.vocab import LG, Term, text
 from lakegraph.insights.insight import Insight
 from lakegraph.insights.inventory import Column, Inventory, Table
 from lakegraph.insights.sensitive_categories import Category, family
@@ -31,8 +31,14 @@ def sensitive_columns(inventory: Inventory, lexicon: Lexicon) -> Iterator[Insigh
     names = Names(lexicon)
     found = {iri: finding for table in inventory.tables.values() for iri, finding in _in_table(names, table)}
     _follow_lineage(names, inventory, found)
-    for iri, (category, confidence, method, reason) in found.items():
-        yield Insight("sensitivity", iri, category.id, confidence, method, reason, details=category.details)
+    for table in inventory.tables.values():
+        for column in table.columns:
+            if finding := found.get(column.iri):
+                category = finding.category
+                path = ((LG.fieldPath, text(column.name)),) if column.is_nested else ()
+                yield Insight(
+                    "sensitivity", column.iri, category.id, *finding[1:], details=category.details + path
+                )
 
 
 def _in_table(names: Names, table: Table) -> Iterator[tuple[Term, _Finding]]:
@@ -119,7 +125,7 @@ def _by_words(names: Names, column: Column, subject: Subject) -> _Finding | None
 
 def _weighed(names: Names, cue: Cue, column: Column, subject: Subject, method: str) -> _Finding | None:
     if not cue.category.fits(column.data_type) or not (weight := weigh(names, cue, subject)):
-        return None
+        return cue.otherwise and _weighed(names, cue.otherwise, column, subject, method)
     return _Finding(cue.category, weight[0], method, f'Its {method} says "{cue.phrase}"{weight[1]}.')
 
 

@@ -32,7 +32,11 @@ class Lexicon:
         self._known = {word for concept in listed for label in concept.labels for word in _pieces(label)}
         self._invariant = self._raw("invariants")
         self._known |= {_strip_plural(word) for word in self._known - self._invariant if len(word) > 4}
-        self._short_parts = self._raw("shortParts")
+        self._common = self._raw("vocabulary")
+        # Short words turn up by chance inside long ones, so only some may be parts.
+        self._short_parts = self._raw("shortParts") | {
+            word for word in self._common | set(self._expansions) if len(word) == 3
+        }
         self._endings = sorted(self._raw("endings"))
 
     def tokens(self, name: str) -> Tokens:
@@ -85,21 +89,20 @@ class Lexicon:
                 continue
             for end in range(start + 2, len(run) + 1):
                 part = run[start:end]
-                if part in self._short_parts or (len(part) > 2 and self._is_word(part)):
+                if part in self._short_parts or (len(part) > 3 and self._is_word(part)):
                     cut = (*best[start], part)
-                    if end not in best or _cost(cut) < _cost(best[end]):
+                    if end not in best or self._cost(cut) < self._cost(best[end]):
                         best[end] = cut
-        if len(run) in best:
+        if any(len(part) > 2 for part in best.get(len(run), ())):
             return best[len(run)]
         for ending in self._endings:
             if run.endswith(ending) and len(run) - len(ending) >= _SHORTEST_UNKNOWN_STEM:
                 return run.removesuffix(ending), ending
         return (run,)
 
-
-def _cost(cut: Tokens) -> tuple[int, int]:
-    # `userstate` is user + state, and not users + tate.
-    return len(cut), sum(part.endswith("s") for part in cut[:-1])
+    def _cost(self, cut: Tokens) -> tuple[int, int]:
+        # `storename` is store + name, and not stor + ename.
+        return len(cut), sum(part not in self._common for part in cut)
 
 
 def _pieces(name: str) -> Tokens:

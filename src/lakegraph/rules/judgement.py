@@ -18,7 +18,7 @@ from lakegraph.rules.validation import validate
 from lakegraph.store.snapshot import Snapshot
 
 # Kept beside the graph, so that judging it again knows exactly what to take out.
-_FINDINGS, _SCORES = "findings.nt.gz", "scores.nt.gz"
+_PREMISES, _FINDINGS, _SCORES = "premises.nt.gz", "findings.nt.gz", "scores.nt.gz"
 
 
 def judge(
@@ -30,6 +30,7 @@ def judge(
 ) -> None:
     """`store` is `snapshot`'s own, open for writing."""
     rulebook = rulebook_of(policy)
+    _state_premises(store, snapshot, clone_of)
     # Integrity rules visit every column, and tell of lakegraph more than of the workspace.
     rules = [rule for rule in rulebook.rules if rule.group != "integrity"]
     report = validate(StoredFacts(store), rulebook, warn, rules, carry_on=True)
@@ -52,6 +53,16 @@ def judge(
         _keep(snapshot.directory / _SCORES, scores)
         kept.result()
     stamp_of(snapshot).write_text(fingerprint(policy), encoding="ascii")
+
+
+def _state_premises(store: Store, snapshot: Snapshot, clone_of: Snapshot | None) -> None:
+    """What the rules take from insights, which a person's decisions change after the scan."""
+    old = set(_recall(clone_of.directory / _PREMISES).splitlines(keepends=True)) if clone_of else set()
+    premises = b"".join(Step.read(path).run(store) for path in sorted(QUERIES_DIR.glob("premise/*.rq")))
+    new = set(premises.splitlines(keepends=True))
+    _remove(store, b"".join(old - new))
+    _add(store, b"".join(new - old))
+    _keep(snapshot.directory / _PREMISES, premises)
 
 
 def _add(store: Store, triples: bytes) -> None:
