@@ -40,7 +40,7 @@ def test_a_name_is_read_as_words(name, words):
 
 
 @settings(derandomize=True, max_examples=50, deadline=None)
-@given(st.lists(st.sampled_from(["customer", "order", "billing", "city", "name", "id"]), max_size=4))
+@given(st.lists(st.sampled_from(["customer", "order", "billing", "city", "name", "id"]), unique=True))
 def test_every_way_to_join_words_reads_the_same(words):
     for name in ("_".join(words), "".join(words), "".join(words).upper(), "".join(map(str.title, words))):
         assert lexicon().tokens(name) == tuple(words)
