@@ -10,6 +10,7 @@ from lakegraph.insights.keys import implicit_keys
 from lakegraph.insights.links import Links
 from lakegraph.insights.products import data_products
 from lakegraph.insights.redundancy import redundant_tables
+from lakegraph.insights.sensitivity import sensitive_columns
 from lakegraph.insights.table_names import Names
 from lakegraph.insights.tiers import tiers
 from lakegraph.insights.words import Lexicon
@@ -26,6 +27,7 @@ def run_passes(
         *domains(inventory, lexicon, links),
         *tiers(inventory, lexicon, links, names),
         *descriptions(inventory, lexicon, links, names),
+        *sensitive_columns(inventory, lexicon),
         *implicit_keys(inventory, lexicon),
     ]
     found = refine("columns", refine("tables", found))
