@@ -162,7 +162,7 @@ def _kept(names: Names, source: Column, target: Column, sources: int) -> float:
     before, after = family(source.data_type), family(target.data_type)
     old, new = _parent_and_leaf(source)[1], _parent_and_leaf(target)[1]
     if names.tokens(old) == names.tokens(new):
-        return float(before == after or "text" in (before, after) and after != "flag")
+        return float(before == after or ("text" in (before, after) and after != "flag"))
     if before != after or after == "flag" or names.is_about_a_value(new):
         return 0
     if sources > 1:

@@ -1,0 +1,32 @@
+"""`/api/v1/erd`."""
+
+from collections.abc import Callable
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Query
+from fastapi.responses import PlainTextResponse
+
+from lakegraph.analysis.erd import erd
+from lakegraph.analysis.erd_types import EdgeKind, Erd
+from lakegraph.exports.mermaid import DIAGRAMS
+from lakegraph.store.snapshot import Snapshot
+
+
+def router(snapshots: Callable[[], Snapshot]) -> APIRouter:
+    routes = APIRouter(prefix="/api/v1", tags=["Answers"])
+
+    @routes.get("/erd", summary="How do these tables relate?", response_model=Erd)
+    def get_erd(
+        scope: Annotated[
+            list[str] | None, Query(description="A catalog, schema or table; repeatable.")
+        ] = None,
+        domain: Annotated[str | None, Query(description="Only the tables of this domain.")] = None,
+        edges: Annotated[list[EdgeKind] | None, Query(description="Only these kinds; repeatable.")] = None,
+        format: Literal["json", "mermaid-er", "mermaid-flow"] = "json",
+    ) -> Erd | PlainTextResponse:
+        answer = erd(snapshots().open(), scope or (), domain, edges or ())
+        if format == "json":
+            return answer
+        return PlainTextResponse(DIAGRAMS[format](answer), headers={"X-Content-Type-Options": "nosniff"})
+
+    return routes
