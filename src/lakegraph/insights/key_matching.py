@@ -41,9 +41,11 @@ class Matcher:
         for start in range(len(stem)):
             if matches := list(self._by_name(field, child, stem[:start], stem[start:])):
                 return best(matches)
-        if field.name.is_id and (stem[-1] in self._words.qualifiers or self._leads_with_mark(field)):
-            if matches := list(self._by_name(field, child, stem[-1:], stem[:-1])):
-                return best(matches)
+        has_role_last = field.name.is_id and (
+            stem[-1] in self._words.qualifiers or self._leads_with_mark(field)
+        )
+        if has_role_last and (matches := list(self._by_name(field, child, stem[-1:], stem[:-1]))):
+            return best(matches)
         return self._by_role(field, child)
 
     def _leads_with_mark(self, field: Field) -> bool:

@@ -32,7 +32,9 @@ class Names:
         return self._read(table.name)
 
     def is_in_scratch_place(self, table: Table) -> bool:
-        return bool(self._lexicon.scheme("copyPlaces").find(self._lexicon.tokens(f"{table.catalog} {table.schema}")))
+        return bool(
+            self._lexicon.scheme("copyPlaces").find(self._lexicon.tokens(f"{table.catalog} {table.schema}"))
+        )
 
     def _read_name(self, name: str) -> TableName:
         parts, copy_marks, tier_marks = _PART.findall(name.lower()), [], []
