@@ -16,6 +16,7 @@ from lakegraph.insights.sensitivity import sensitive_columns
 from lakegraph.insights.words import lexicon
 
 LABELS = Path(__file__).parents[2] / "shared" / "data" / "sensitive" / "labels.csv"
+TARGET = 0.80
 # Chosen before any label was read.
 SET_ASIDE = ("register-trainee-teachers", "adobe_campaign", "segment_dataset", "sentry_dataset")
 # Copies of the Postgres example and of Mailchimp.
@@ -69,7 +70,7 @@ def parts(rows: list[Row]) -> dict[str, list[Row]]:
     distinct = [row for row in judged if not REPEATS.search(row.source)]
     aside = {row.source for row in distinct if any(name in row.source for name in SET_ASIDE)}
     return {
-        "all": judged,
+        "pooled": judged,
         "tuned on": [row for row in distinct if row.source not in aside],
         "set aside": [row for row in distinct if row.source in aside],
     }
@@ -85,13 +86,20 @@ def score(rows: list[Row], chosen: set[str]) -> Score:
     return Score(right / max(len(said), 1), right / max(wanted, 1), 2 * right / max(len(said) + wanted, 1))
 
 
-def figures(path: Path = LABELS) -> Iterator[Figure]:
+def sensitive_quality(path: Path = LABELS) -> Iterator[Figure]:
+    """Nothing if there is no such file."""
+    if not path.is_file():
+        return
     rows = read(path)
     ours, naive = flagged(rows), {row.iri for row in rows if NAIVE.search(row.column)}
     for name, part in parts(rows).items():
-        for measure, value, other in zip(Score._fields, score(part, ours), score(part, naive), strict=True):
-            yield Figure(f"sensitive columns, {name}: {measure}", value, baseline=f"a regex: {other:.2f}")
+        precision, recall, f1 = score(part, ours)
+        notes = f"precision {precision:.2f}, recall {recall:.2f}; a regex {score(part, naive).f1:.2f}"
+        if name == "pooled":
+            notes += f"; target >= {TARGET:.2f}: {'met' if f1 >= TARGET else 'MISSED'}"
+        yield Figure(f"sensitive columns, {name}", f1, "F1", baseline=notes)
 
 
 if __name__ == "__main__":
-    print(*figures(*map(Path, sys.argv[1:])), sep="\n")
+    lines = map(str, sensitive_quality(*map(Path, sys.argv[1:2])))
+    print("\n".join(lines) or "No labels were found: name their file.")

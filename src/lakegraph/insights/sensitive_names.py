@@ -94,7 +94,10 @@ class Names:
         return ends_so or words[0] in self._parts["question"] or words[0] in self._parts["aggregate"]
 
     def _cue_in_name(self, name: str) -> Cue | None:
-        return self._cue(self.tokens(name))
+        words = self.tokens(name)
+        if "no" in words[1:]:
+            words = (words[0], *("number" if word == "no" else word for word in words[1:]))
+        return self._cue(words)
 
     def _cue_in_comment(self, comment: str) -> Cue | None:
         words = tuple(word for piece in comment[:300].split() for word in self.tokens(piece))
@@ -151,7 +154,8 @@ class Names:
                 return False
             # A phrase that needs no context is plain enough to stand before a word that we do not know.
             is_plain = needs == "payment" or (needs == "nothing" and match.end - match.start > 1)
-            is_form = word in parts["form"] and needs != "key"
+            is_plain = is_plain and word not in self._subjects.words
+            is_form = word in parts["form"] and needs != "key" and (holds, word) != ("trait", "number")
             if not (is_plain or is_form or self._is_filler(word)):
                 return False
         return True

@@ -78,7 +78,10 @@ class Scheme:
         self.phrases: dict[Tokens, list[Concept]] = {}
         self._longest: dict[str, int] = {}
         for concept in concepts:
-            for phrase in dict.fromkeys(filter(None, map(tokens, concept.labels))):
+            # Another list may know `home town` as one word, which is then never cut.
+            joined = (tokens(label.replace(" ", "")) for label in concept.labels if " " in label)
+            spelt = [*map(tokens, concept.labels), *(phrase for phrase in joined if len(phrase) == 1)]
+            for phrase in dict.fromkeys(filter(None, spelt)):
                 self.phrases.setdefault(phrase, []).append(concept)
                 self._longest[phrase[0]] = max(self._longest.get(phrase[0], 0), len(phrase))
         # The labels that are one word.

@@ -1,0 +1,240 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from benchmarks import sensitive_quality as quality
+from lakegraph.errors import BadInput
+from lakegraph.graph.vocab import LG
+from lakegraph.insights.inventory import Column, Inventory, Table, Tag
+from lakegraph.insights.sensitive_tags import verdict
+from lakegraph.insights.sensitivity import sensitive_columns
+from lakegraph.insights.words import lexicon
+from lakegraph.knowledge import QUERIES_DIR
+from tests.insights.test_words import PREFIXES
+from tests.support.graphs import snapshot_of
+from tests.support.scanning import SHARED_DATA
+
+
+def table(spelt, **facts):
+    """`orders id:int address.city`; a column is a string unless it says otherwise."""
+    name, *specs = spelt.split()
+    parts = [spec.partition(":") for spec in specs]
+    columns = [
+        Column(f"{name}.{column}", column, kind or "string", is_nested="." in column, **facts.get(column, {}))
+        for column, _, kind in parts
+    ]
+    return Table(name, "c", "s", name, columns=columns)
+
+
+def judge(*tables, lineage=(), words=""):
+    inventory = Inventory({each.iri: each for each in tables}, column_lineage=list(lineage))
+    insights = list(sensitive_columns(inventory, lexicon(words)))
+    assert len({insight.subject for insight in insights}) == len(insights)
+    return {insight.subject: insight for insight in insights}
+
+
+def categories(one):
+    return {iri.partition(".")[2]: insight.value for iri, insight in judge(one).items()}
+
+
+def tagged(key, value=""):
+    return {"tags": (Tag(key, value),)}
+
+
+@pytest.mark.parametrize(
+    ("spelt", "category"),
+    [
+        ("t customer_ssn", "government_id"),
+        ("t user_dob:date", "birth_date"),
+        ("t passport_no", "government_id"),
+        ("t PHONE_NO:decimal(10,0)", "phone"),
+        ("t emails:array<string>", "email"),
+        ("t password_hash", "credential"),
+        ("t iban", "bank_account"),
+        ("t card_last4", "payment_card"),
+        ("t last_sign_in_ip", "online_id"),
+        ("t diagnosis_code", "health"),
+        ("customer name", "person_name"),
+        ("dim_customer_v2 c_name", "person_name"),
+        ("CUSTMAST CUSNAM", "person_name"),
+        ("products reviewer_name", "person_name"),
+        ("orders ship_city", "address"),
+        ("employees salary:double", "income"),
+        ("patients is_pregnant:boolean", "health"),
+        ("students race", "special_category"),
+        ("kunden Straße", "address"),
+        ("t protein", None),
+        ("t automobile_make", None),
+        ("product name", None),
+        ("customers company_name", None),
+        ("customers storename", None),
+        ("customers table_name", None),
+        ("customers email_sent_at:timestamp", None),
+        ("customers is_phone_verified:boolean", None),
+        ("customers has_email", None),
+        ("customers email:boolean", None),
+        ("customers email_domain", None),
+        ("customers address_id", None),
+        ("customers lineage", None),
+        ("schools postcode", None),
+        ("store_addresses street", None),
+        ("orders store_address_city", None),
+        ("orders state", None),
+        ("orders customer_id:bigint", None),
+        ("departments avg_salary:double", None),
+        ("results race", None),
+        ("jobs secret_name", None),
+    ],
+)
+def test_a_name_is_weighed_by_its_table_and_type(spelt, category):
+    assert list(categories(table(spelt)).values()) == ([category] if category else [])
+
+
+def test_the_other_columns_tell_whom_an_oddly_named_table_describes():
+    assert categories(table("t042 surname name city")).keys() == {"surname", "name", "city"}
+    assert categories(table("t042 sku name city")) == {}
+
+
+def test_a_struct_is_judged_by_its_fields():
+    found = judge(
+        table(
+            "orders Buyer:struct Buyer.Name item:struct item.name phone:struct phone.number phone.kind "
+            "store:struct store.address:struct store.address.city"
+        )
+    )
+
+    assert {iri: each.value for iri, each in found.items()} == {
+        "orders.Buyer.Name": "person_name",
+        "orders.phone.number": "phone",
+    }
+    assert (LG.fieldPath, '"Buyer.Name"') in found["orders.Buyer.Name"].details
+
+
+def test_ids_and_payments_of_people_are_too_weak_for_a_rule():
+    found = judge(table("payments customer_id amount:double"), table("supplier_payments amount:double"))
+
+    assert {iri: (each.value, each.confidence) for iri, each in found.items()} == {
+        "payments.customer_id": ("person_id", 0.5),
+        "payments.amount": ("transaction", 0.5),
+    }
+
+
+@pytest.mark.parametrize(
+    ("comment", "category"),
+    [
+        ("The email address of the customer, if given.", "email"),
+        ("Customer's name", "person_name"),
+        ("Date of birth", "birth_date"),
+        ("Free text. May contain PII.", "personal"),
+        ("Holds no PII", None),
+        ("Name of the product", None),
+        ("Whether the customer gave a phone number", None),
+        ("Count of emails", None),
+        ("...", None),
+    ],
+)
+def test_a_comment_speaks_for_a_name_that_says_nothing(comment, category):
+    found = judge(table("t f17", f17={"comment": comment})).values()
+
+    assert [(each.value, each.method) for each in found] == ([(category, "comment")] if category else [])
+
+
+def test_tags_count_both_ways_and_a_mask_counts_too():
+    found = judge(
+        table(
+            "t a b c d email phone ssn",
+            a=tagged("class.email_address"),
+            b=tagged("PHI", "true"),
+            c=tagged("classification", "restricted"),
+            d={"is_masked": True},
+            email=tagged("pii", "false"),
+            phone=tagged("pci", "false"),
+            ssn=tagged("pii"),
+        )
+    )
+
+    assert {iri: (each.value, each.method) for iri, each in found.items()} == {
+        "t.a": ("email", "tag"),
+        "t.b": ("health", "tag"),
+        "t.c": ("confidential", "tag"),
+        "t.d": ("confidential", "mask"),
+        "t.phone": ("phone", "name"),
+        "t.ssn": ("government_id", "tag"),
+    }
+    assert dict(found["t.b"].details)[LG.classification] == '"Health"'
+
+
+def test_the_pass_and_the_graph_agree_on_which_tags_are_sensitive(tmp_path):
+    keys = ["PII", "has_pii", "no_pii", "class", "class.name", "classy", "graphics", "data_classification"]
+    tags = [Tag(key, value) for key in keys for value in ("", "true", "False", "public", "Restricted")]
+    turtle = "".join(
+        f'<urn:{index}> lg:hasTag [ lg:tagKey "{key}" ; lg:tagValue "{value}" ] .'
+        for index, (key, value) in enumerate(tags)
+    )
+    derived = snapshot_of(turtle, tmp_path).open().query(
+        (QUERIES_DIR / "derive" / "76-sensitive-tags.rq").read_text(encoding="utf-8")
+    )
+
+    in_graph = {tags[int(triple.subject.value.removeprefix("urn:"))] for triple in derived}
+    assert Tag("PII", "") in in_graph
+    assert in_graph == {tag for tag in tags if verdict(tag)}
+
+
+def test_lineage_carries_copies_and_not_counts_or_flags():
+    source = table("customers name email")
+    made = table("report name handle_x n:bigint reachable:boolean email_domain safe", safe=tagged("pii", "no"))
+    lineage = [("customers.email", column.iri) for column in made.columns[1:]]
+    lineage += [("customers.name", "report.name"), ("report.safe", "far.x"), ("report.name", "far.name")]
+    lineage += [("far.name", "report.name"), ("report.name", "unknown.column")]
+
+    found = judge(source, made, table("far x name"), lineage=lineage)
+
+    assert {iri: each.value for iri, each in found.items() if each.method == "lineage"} == {
+        "report.name": "person_name",
+        "report.handle_x": "email",
+        "far.name": "person_name",
+    }
+    assert "c.s.customers.email" in found["report.handle_x"].reason
+    assert found["report.handle_x"].confidence < found["customers.email"].confidence
+
+
+COLUMNS = st.sampled_from([f"{name}.{column}" for name in ("users", "a", "b") for column in ("name", "x", "ssn")])
+
+
+@settings(derandomize=True, max_examples=30, deadline=None)
+@given(st.lists(st.tuples(COLUMNS, COLUMNS), max_size=12))
+def test_lineage_only_adds_and_its_order_does_not_matter(lineage):
+    tables = [table(f"{name} name x ssn") for name in ("users", "a", "b")]
+
+    found = judge(*tables, lineage=lineage)
+
+    assert found == judge(*reversed(tables), lineage=reversed(lineage))
+    assert judge(*tables).items() <= found.items()
+
+
+def test_a_user_adds_words_and_categories():
+    words = PREFIXES + (
+        'w:clearanceData skos:inScheme w:categories ; skos:notation "clearance" .\n'
+        'w:vetting skos:inScheme w:sensitiveWords ; skos:broader w:clearanceData ; skos:altLabel "vetting" .\n'
+        'w:personSubject skos:altLabel "sailor" .'
+    )
+
+    found = judge(table("sailors name vetting"), words=words)
+
+    assert [each.value for each in found.values()] == ["person_name", "clearance"]
+
+
+def test_a_users_word_with_no_category_is_refused():
+    with pytest.raises(BadInput, match="words#vetting> has 'emial' for broader.*emailData"):
+        judge(words=PREFIXES + "w:vetting skos:inScheme w:sensitiveWords ; skos:broader w:emial .")
+
+
+def test_the_public_labels_are_matched_better_than_the_targets():
+    labels = SHARED_DATA / "sensitive" / "labels.csv"
+    if not labels.exists():
+        pytest.skip(f"the public labels are not at {labels}")
+
+    pooled, _, set_aside = quality.sensitive_quality(labels)
+
+    assert pooled.value >= 0.80
+    assert set_aside.value >= 0.78
