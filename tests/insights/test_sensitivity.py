@@ -171,8 +171,10 @@ def test_the_pass_and_the_graph_agree_on_which_tags_are_sensitive(tmp_path):
         f'<urn:{index}> lg:hasTag [ lg:tagKey "{key}" ; lg:tagValue "{value}" ] .'
         for index, (key, value) in enumerate(tags)
     )
-    derived = snapshot_of(turtle, tmp_path).open().query(
-        (QUERIES_DIR / "derive" / "76-sensitive-tags.rq").read_text(encoding="utf-8")
+    derived = (
+        snapshot_of(turtle, tmp_path)
+        .open()
+        .query((QUERIES_DIR / "derive" / "76-sensitive-tags.rq").read_text(encoding="utf-8"))
     )
 
     in_graph = {tags[int(triple.subject.value.removeprefix("urn:"))] for triple in derived}
@@ -182,7 +184,9 @@ def test_the_pass_and_the_graph_agree_on_which_tags_are_sensitive(tmp_path):
 
 def test_lineage_carries_copies_and_not_counts_or_flags():
     source = table("customers name email")
-    made = table("report name handle_x n:bigint reachable:boolean email_domain safe", safe=tagged("pii", "no"))
+    made = table(
+        "report name handle_x n:bigint reachable:boolean email_domain safe", safe=tagged("pii", "no")
+    )
     lineage = [("customers.email", column.iri) for column in made.columns[1:]]
     lineage += [("customers.name", "report.name"), ("report.safe", "far.x"), ("report.name", "far.name")]
     lineage += [("far.name", "report.name"), ("report.name", "unknown.column")]
@@ -198,7 +202,9 @@ def test_lineage_carries_copies_and_not_counts_or_flags():
     assert found["report.handle_x"].confidence < found["customers.email"].confidence
 
 
-COLUMNS = st.sampled_from([f"{name}.{column}" for name in ("users", "a", "b") for column in ("name", "x", "ssn")])
+COLUMNS = st.sampled_from(
+    [f"{name}.{column}" for name in ("users", "a", "b") for column in ("name", "x", "ssn")]
+)
 
 
 @settings(derandomize=True, max_examples=30, deadline=None)

@@ -19,7 +19,7 @@ _PARTS = ["filler", "affix", "form", "trait", "aspect", "question", "aggregate"]
 _OPENING = re.compile(r"[^.,;:(\n]{0,120}")
 _OWNER = re.compile(r" (?:of|for) (?!birth|death)")
 _CLAUSE = re.compile(r" (?:that|which|who|where|when|used|in|from|to|with|as|if|at|on|by|is|was) ")
-_DENIAL = frozenset({"no", "non", "not", "without", "never", "free", "removed", "whether"})
+_DENIAL = frozenset({"no", "non", "not", "without", "never", "removed", "whether"})
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,6 +59,7 @@ class Names:
             }
             for part in _PARTS
         }
+        self._openers = self._parts["question"] | self._parts["aggregate"]
         self.cue = cache(self._cue_in_name)
         self.cue_in_comment = cache(self._cue_in_comment)
         self.subjects = cache(self._subjects_in)
@@ -91,7 +92,7 @@ class Names:
         """As `has_email`, `email_count` and `total_salary` are."""
         words = [word for word in self.tokens(name) if not word.isdigit()] or [""]
         ends_so = words[-1] in self._parts["aspect"] and words[-1] not in ("id", "key")
-        return ends_so or words[0] in self._parts["question"] or words[0] in self._parts["aggregate"]
+        return ends_so or words[0] in self._openers
 
     def _cue_in_name(self, name: str) -> Cue | None:
         words = self.tokens(name)
@@ -101,13 +102,14 @@ class Names:
 
     def _cue_in_comment(self, comment: str) -> Cue | None:
         words = tuple(word for piece in comment[:300].split() for word in self.tokens(piece))
-        if (marks := self._marks.find(words)) and _DENIAL.isdisjoint(words):
-            mark = marks[0]
-            return Cue(self._category_of[mark.concept], "nothing", " ".join(words[mark.start : mark.end]))
+        for concept, start, end in self._marks.find(words):
+            if _DENIAL.isdisjoint(words) and words[end : end + 1] not in (("free",), ("false",)):
+                return Cue(self._category_of[concept], "nothing", " ".join(words[start:end]))
         opening = _OPENING.match(comment.lower().replace("'s ", " "))[0]  # type: ignore[index]
         what, *whose = _OWNER.split(_CLAUSE.split(opening)[0], maxsplit=1)
         pieces = " ".join([*whose, what]).split()
-        if not what.split() or not _DENIAL.isdisjoint(pieces) or self.is_about_a_value(what.split()[0]):
+        first = next((word for word in what.split() if not self._is_filler(word)), "")
+        if not _DENIAL.isdisjoint(pieces) or first in self._openers:
             return None
         cue = self._cue(tuple(word for piece in pieces for word in self.tokens(piece)))
         return cue if cue and cue.needs not in ("key", *TOPICS) else None

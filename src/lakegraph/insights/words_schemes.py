@@ -92,7 +92,9 @@ class Scheme:
         matches: list[Match] = []
         reached = 0
         for start, word in enumerate(tokens):
-            furthest = min(start + self._longest.get(word, 0), len(tokens))
+            if word not in self._longest:
+                continue
+            furthest = min(start + self._longest[word], len(tokens))
             for end in range(furthest, max(start, reached), -1):
                 if concepts := self.phrases.get(tokens[start:end]):
                     matches += [Match(concept, start, end) for concept in concepts]
