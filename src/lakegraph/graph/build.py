@@ -26,10 +26,13 @@ class Phases:
     def __init__(self, on_start: Callable[[str], None] = lambda name: None) -> None:
         self.seconds: dict[str, float] = {}
         self._on_start = on_start
+        self._current = ""
 
     @contextmanager
     def __call__(self, name: str) -> Iterator[None]:
-        self._on_start(name)
+        if name != self._current:
+            self._on_start(name)
+        self._current = name
         start = time.perf_counter()
         yield
         self.seconds[name] = self.seconds.get(name, 0) + time.perf_counter() - start

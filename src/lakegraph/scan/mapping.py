@@ -10,7 +10,7 @@ from lakegraph.connectors.listing import ODD_REPLY
 from lakegraph.connectors.mentions import Mentions
 from lakegraph.connectors.registry import BACKFILL, CONNECTORS, finder_of
 from lakegraph.graph.vocab import LG, TRUE, TYPE, Term, Triple, literal, text, url
-from lakegraph.store.manifest import Manifest, scope_text
+from lakegraph.store.manifest import Coverage, Manifest, scope_text
 from lakegraph.store.records import Record, read_records
 
 # What an asset has at most one of. A second source may add edges, but not a second owner.
@@ -102,15 +102,18 @@ class ScanMapping:
             for pattern in request.exclude:
                 yield scan, LG.excludes, text(pattern)
         for coverage in manifest.coverage:
-            node = iris.of("coverage", coverage.source, *coverage.scope)
-            yield node, TYPE, LG.Coverage
-            yield node, LG.source, text(coverage.source)
-            yield node, LG.scope, text(scope_text(coverage.scope))
-            yield node, LG.coverageState, text(coverage.state)
-            yield node, LG.recordCount, literal(coverage.records)
-            if coverage.has_only_gaps:
-                yield node, LG.hasOnlyGaps, TRUE
-            yield from self._age(node, coverage.read_at)
-            for predicate, words in ((LG.reason, coverage.reason), (LG.grant, coverage.grant)):
-                if words:
-                    yield node, predicate, text(words)
+            yield from self.coverage_triples(coverage)
+
+    def coverage_triples(self, coverage: Coverage) -> Iterator[Triple]:
+        node = self._context.iris.of("coverage", coverage.source, *coverage.scope)
+        yield node, TYPE, LG.Coverage
+        yield node, LG.source, text(coverage.source)
+        yield node, LG.scope, text(scope_text(coverage.scope))
+        yield node, LG.coverageState, text(coverage.state)
+        yield node, LG.recordCount, literal(coverage.records)
+        if coverage.has_only_gaps:
+            yield node, LG.hasOnlyGaps, TRUE
+        yield from self._age(node, coverage.read_at)
+        for predicate, words in ((LG.reason, coverage.reason), (LG.grant, coverage.grant)):
+            if words:
+                yield node, predicate, text(words)

@@ -12,9 +12,12 @@ from lakegraph.connectors.listing import ODD_REPLY
 from lakegraph.connectors.registry import CONNECTORS
 from lakegraph.errors import BadInput
 from lakegraph.graph.vocab import LG, text
+from lakegraph.insights.model.refinement import SOURCE as MODEL_SOURCE
+from lakegraph.insights.model.refinement import kept_answers
 from lakegraph.scan.history import find_scan
 from lakegraph.scan.mapping import ScanMapping
 from lakegraph.scan.published import build_and_publish
+from lakegraph.scan.suggesting import check_words, model_records
 from lakegraph.settings import Settings
 from lakegraph.store.files import Damaged
 from lakegraph.store.manifest import Manifest
@@ -101,7 +104,7 @@ def _holds(home: WorkspaceStore, manifest: Manifest) -> bool:
 
 
 def _build(staged: WorkspaceStore, manifest: Manifest) -> None:
-    known = {connector.source for connector in CONNECTORS}
+    known = {connector.source for connector in CONNECTORS} | {MODEL_SOURCE}
     # Its coverage would say that they were read, and the graph would lack their facts.
     if unknown := sorted({file.source for file in manifest.files} - known):
         raise BadInput(f"The pack has records of {unknown[0][:80]!r}, an unknown source. Upgrade lakegraph.")
@@ -111,8 +114,13 @@ def _build(staged: WorkspaceStore, manifest: Manifest) -> None:
             is_sound = value in _ORIGINS if predicate == LG.origin else _IS_ONE_TERM(value)
             if not (is_sound and _IS_IRI(subject) and _IS_IRI(predicate)):
                 raise Refused("has a record that would put triples of its own into the graph")
+        kept_answers(model_records(manifest, staged))
     except (*ODD_REPLY, Damaged, ArithmeticError, OSError, RuntimeError):
         raise Refused("has records that no scan wrote") from None
+    try:
+        check_words(manifest.words)
+    except (BadInput, UnicodeError):
+        raise Refused("has word lists that no scan accepted") from None
     staged.manifest_path(manifest.scan_id).parent.mkdir(parents=True, exist_ok=True)
     manifest.write(staged.manifest_path(manifest.scan_id))
     build_and_publish(staged, manifest)

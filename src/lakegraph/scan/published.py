@@ -17,6 +17,7 @@ from lakegraph.store.workspaces import WorkspaceStore, choose_workspace
 
 if TYPE_CHECKING:
     from lakegraph.graph.build import Phases
+    from lakegraph.scan.suggesting import Suggester
 
 log = logging.getLogger(__name__)
 _PACKAGE = Path(knowledge.__file__).parent
@@ -60,28 +61,33 @@ def build_snapshot(
     snapshot: Snapshot,
     phases: "Phases | None" = None,
     policy: Policy | None = None,
+    suggester: "Suggester | None" = None,
 ) -> None:
     from lakegraph.graph.build import Phases, build_store
     from lakegraph.rules.judgement import judge
     from lakegraph.scan.mapping import ScanMapping
-    from lakegraph.scan.suggesting import suggestions
+    from lakegraph.scan.suggesting import Suggester
 
     timer = phases or Phases()
     build_store(
         ScanMapping(manifest, store.scans_dir).triples(),
         snapshot.graph_dir,
         timer,
-        lambda graph: suggestions(graph, manifest, timer),
+        lambda graph: (suggester or Suggester(store, manifest)).triples(graph, timer),
         lambda graph: judge(graph, snapshot, policy or Policy(), log.warning),
     )
 
 
 def build_and_publish(
-    store: WorkspaceStore, manifest: Manifest, phases: "Phases | None" = None, policy: Policy | None = None
+    store: WorkspaceStore,
+    manifest: Manifest,
+    phases: "Phases | None" = None,
+    policy: Policy | None = None,
+    suggester: "Suggester | None" = None,
 ) -> Snapshot:
     snapshot = store.new_snapshot(manifest.scan_id)
     try:
-        build_snapshot(store, manifest, snapshot, phases, policy)
+        build_snapshot(store, manifest, snapshot, phases, policy, suggester)
     except BaseException:
         shutil.rmtree(snapshot.directory, ignore_errors=True)
         raise

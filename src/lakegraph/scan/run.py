@@ -14,6 +14,7 @@ from lakegraph.connectors.base import Connector
 from lakegraph.connectors.reading import Plan, Reading
 from lakegraph.connectors.registry import BACKFILL, CONNECTORS
 from lakegraph.connectors.scope import Scope
+from lakegraph.databricks.chat import Chat
 from lakegraph.databricks.client import Client, connect
 from lakegraph.errors import WorkspaceUnreadable
 from lakegraph.graph.build import Phases
@@ -22,7 +23,7 @@ from lakegraph.rules.policy_file import load_policy
 from lakegraph.rules.rulebook import rulebook_of
 from lakegraph.scan.published import build_and_publish
 from lakegraph.scan.scope_check import check_scope
-from lakegraph.scan.suggesting import users_words
+from lakegraph.scan.suggesting import ConsultingSuggester, Suggester, users_words
 from lakegraph.settings import Settings
 from lakegraph.store.ledger import Ledger
 from lakegraph.store.manifest import Coverage, Identity, Manifest, PinnedPolicy
@@ -74,12 +75,17 @@ def scan(credentials: Mapping[str, str], settings: Settings, scope: Scope, progr
             gc.collect()
             manifest = manifest.model_copy(update={"policy": _pinned(policy), "words": words})
             manifest.write(store.manifest_path(scan_id))
-            snapshot = build_and_publish(store, manifest, phases, policy)
+            suggester = Suggester(store, manifest)
+            if settings.model_endpoint:
+                suggester = ConsultingSuggester(
+                    store, manifest, Chat(client.rest, settings.model_endpoint), settings
+                )
+            snapshot = build_and_publish(store, manifest, phases, policy, suggester)
         except BaseException:
             shutil.rmtree(store.scans_dir / scan_id, ignore_errors=True)
             raise
         store.keep_only(settings.keep_scans)
-    return ScanResult(manifest, snapshot, previous, phases.seconds)
+    return ScanResult(suggester.manifest, snapshot, previous, phases.seconds)
 
 
 def probe(

@@ -1,0 +1,1 @@
+"""Refining the default insights with a language model."""
