@@ -11,6 +11,7 @@ from lakegraph.connectors.scope import Scope
 from lakegraph.scan import run
 from lakegraph.settings import Settings
 from lakegraph.simulator import simulator_process
+from lakegraph.simulator.retailer import SMALLEST
 from lakegraph.store.snapshot import Snapshot
 
 _BUILD_PHASES = ("load", "compact", "derive", "insights", "judge")
@@ -41,6 +42,12 @@ def shallow_scan(tables: int, scratch: Path) -> Iterator[Figure]:
     build, whole = sum(phases[phase] for phase in _BUILD_PHASES), sum(phases.values())
     yield Figure("records to snapshot / bulk_load", build / bare, "x", 4, f"{build:.1f} s")
     yield Figure("whole scan / bulk_load", whole / bare, "x", 6, f"{whole:.1f} s")
+    insights = phases["insights"]
+    yield Figure("default insights / bulk_load", insights / bare, "x", 1, f"{insights:.1f} s")
+    if (fewer := max(tables // 10, SMALLEST)) < tables:
+        small = scan_company(fewer, scratch / "tenth", shallow=True)[0].seconds_by_phase["insights"]
+        growth = (insights / tables) / (small / fewer)
+        yield Figure(f"their time for each table / that at {fewer:,}", growth, "x", 1.5, "1 is linear")
 
 
 def first_deep_scan(scratch: Path) -> Iterator[Figure]:

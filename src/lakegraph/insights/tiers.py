@@ -40,8 +40,9 @@ def tiers(inventory: Inventory, lexicon: Lexicon, links: Links, names: Names) ->
         tier_of = {iri: insight.value for iri, insight in found.items()}
         for table, signs in unstated.items():
             found.pop(table.iri, None)
-            # An extract in a sandbox ends a chain without being its gold.
-            position = () if names.is_in_scratch_place(table) else _position(table, links, tier_of)
+            # A backup, or an extract in a sandbox, ends a chain without being its gold.
+            is_aside = names.of(table).copy_mark or names.is_in_scratch_place(table)
+            position = () if is_aside else _position(table, links, tier_of)
             if insight := _weighed(table, [*signs, *position]):
                 found[table.iri] = insight
         unstated = {table: signs for table, signs in unstated.items() if links.sources[table.iri]}

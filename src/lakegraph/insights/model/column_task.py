@@ -3,6 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 
 from lakegraph.graph.vocab import Term
@@ -124,6 +125,8 @@ class Columns(Task):
             self.agree(default)
         elif default and (default.confidence >= _SURE or default.method in ("lineage", "mask", "join")):
             return
+        elif offer and default and default.kind == "sensitivity":
+            self.put(replace(offer, confidence=default.confidence))
         elif offer:
             self.put(offer)
         elif default and default.kind == "sensitivity":

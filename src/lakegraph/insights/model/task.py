@@ -13,11 +13,10 @@ from lakegraph.insights.words import Lexicon
 Json = dict[str, Any]
 
 METHOD = "model"
-# A model's own estimate of its certainty says little, so none is asked for.
-CONFIDENCE = 0.6
+# A model's own estimate of its certainty says little, so none is asked for. No rule acts on one this low.
+CONFIDENCE = 0.55
 TEXT: Json = {"type": "string"}
 _LONGEST_TEXT = 400
-_DOUBT = 0.2
 _TYPES = {"string": str, "array": list, "object": dict}
 
 
@@ -67,9 +66,8 @@ class Task(ABC):
         self.put(replace(insight, reason=f"{insight.reason} A language model agrees."))
 
     def doubt(self, insight: Insight) -> None:
-        """A model removes nothing: a comment could have talked it into that."""
-        reason = f"{insight.reason} A language model disagrees."
-        self.put(replace(insight, confidence=max(insight.confidence - _DOUBT, 0.1), reason=reason))
+        """A model neither removes nor weakens a warning: a comment could have talked it into that."""
+        self.put(replace(insight, reason=f"{insight.reason} A language model did not find it so."))
 
 
 def choice(values: Iterable[str]) -> Json:
