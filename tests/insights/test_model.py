@@ -35,9 +35,9 @@ OPINIONS = {
         "tier": "silver",
         "description": "Our\ncustomers.",
         "sensitive": [
-            {"column": "Nachnahme_X", "category": "name", "reason": "A surname."},
-            {"column": "invented", "category": "name", "reason": ""},
-            {"column": "cleared", "category": "name", "reason": ""},
+            {"column": "Nachnahme_X", "category": "person_name", "reason": "A surname."},
+            {"column": "invented", "category": "person_name", "reason": ""},
+            {"column": "cleared", "category": "person_name", "reason": ""},
         ],
     },
     "main.x.belege": {
@@ -103,7 +103,7 @@ EXPECTED = {
     ("domain", "main.x.kunden", None, "Customer", None),
     ("tier", "main.x.kunden", None, "silver", None),
     ("description", "main.x.kunden", None, "Our customers.", None),
-    ("sensitivity", "main.x.kunden", "nachnahme_x", "name", None),
+    ("sensitivity", "main.x.kunden", "nachnahme_x", "person_name", None),
     ("key", "main.x.belege", "besteller", None, "main.x.kunden.nr"),
     ("redundancy", "main.x.belege_bak", None, "investigate", "main.x.belege"),
     ("description", "main.hr.employees", None, "People.", None),
@@ -277,7 +277,7 @@ def test_every_column_is_sent_once_and_no_request_exceeds_the_budget(widths, bud
     assert sent == sum(widths)
 
 
-_WORDS = st.sampled_from(["id", "c.s.t0", "sensitive", "keys", "column", "größe_0", "category", "name"])
+_WORDS = st.sampled_from(["id", "c.s.t0", "sensitive", "keys", "column", "größe_0", "category", "email"])
 _JSON = st.recursive(
     st.none() | st.floats() | _WORDS, lambda v: st.lists(v) | st.dictionaries(_WORDS, v), max_leaves=8
 )
