@@ -77,6 +77,7 @@ def tagged(key, value=""):
         ("customers address_id", None),
         ("customers lineage", None),
         ("schools postcode", None),
+        ("postcodes postal_code", None),
         ("store_addresses street", None),
         ("orders store_address_city", None),
         ("orders state", None),
@@ -93,6 +94,8 @@ def test_a_name_is_weighed_by_its_table_and_type(spelt, category):
 def test_the_other_columns_tell_whom_an_oddly_named_table_describes():
     assert categories(table("t042 surname name city")).keys() == {"surname", "name", "city"}
     assert categories(table("t042 sku name city")) == {}
+    assert categories(table("t042 name email")).keys() == {"name", "email"}
+    assert categories(table("suppliers_nordic name email")).keys() == {"email"}
 
 
 def test_a_struct_is_judged_by_its_fields():
@@ -110,12 +113,15 @@ def test_a_struct_is_judged_by_its_fields():
     assert (LG.fieldPath, '"Buyer.Name"') in found["orders.Buyer.Name"].details
 
 
-def test_ids_and_payments_of_people_are_too_weak_for_a_rule():
-    found = judge(table("payments customer_id amount:double"), table("supplier_payments amount:double"))
+def test_ids_payments_and_a_country_alone_are_too_weak_for_a_rule():
+    found = judge(
+        table("payments customer_id amount:double country"), table("supplier_payments amount:double")
+    )
 
     assert {iri: (each.value, each.confidence) for iri, each in found.items()} == {
         "payments.customer_id": ("person_id", 0.5),
         "payments.amount": ("transaction", 0.5),
+        "payments.country": ("address", 0.5),
     }
 
 
@@ -221,7 +227,7 @@ def test_lineage_only_adds_and_its_order_does_not_matter(lineage):
 def test_a_user_adds_words_and_categories():
     words = PREFIXES + (
         'w:clearanceData skos:inScheme w:categories ; skos:notation "clearance" .\n'
-        'w:vetting skos:inScheme w:sensitiveWords ; skos:broader w:clearanceData ; skos:altLabel "vetting" .\n'
+        'w:vet skos:inScheme w:sensitiveWords ; skos:broader w:clearanceData ; skos:altLabel "vetting" .\n'
         'w:personSubject skos:altLabel "sailor" .'
     )
 
@@ -231,7 +237,7 @@ def test_a_user_adds_words_and_categories():
 
 
 def test_a_users_word_with_no_category_is_refused():
-    with pytest.raises(BadInput, match="words#vetting> has 'emial' for broader.*emailData"):
+    with pytest.raises(BadInput, match=r"words#vetting> has 'emial' for broader.*emailData"):
         judge(words=PREFIXES + "w:vetting skos:inScheme w:sensitiveWords ; skos:broader w:emial .")
 
 

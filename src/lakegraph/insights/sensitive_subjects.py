@@ -46,7 +46,9 @@ def subject_of(names: Names, name: str, members: list[str], outer: Subject | Non
     elif head == "thing" or (head == "address" and mentioned[-2:-1] == ("thing",)):
         kind = "thing"
     elif any(cue.needs == "nothing" and cue.category.id in _ONLY_PEOPLE_HAVE for cue in own) or (
-        not head and {"email", "person_name"} <= {cue.category.id for cue in own}
+        not head
+        and mentioned[-1:] != ("thing",)
+        and {"email", "person_name"} <= {cue.category.id for cue in own}
     ):
         kind = "person"
     elif outer and outer.kind == "thing" and not is_linked:
@@ -83,6 +85,10 @@ def weigh(names: Names, cue: Cue, subject: Subject) -> tuple[float, str] | None:
         return (WEAK, ", though it may be an organisation's") if kind == "thing" else (0.9, "")
     if kind == "thing" or not _is_met(names, cue, subject, kind):
         return None
+    if (cue.category.id, cue.needs) == ("address", "record") and not (
+        cue.owner or "address" in subject.topics
+    ):
+        return WEAK, ", with no more of an address beside it"
     if cue.owner in PEOPLE and kind == "person":
         return _CONFIDENCE[kind], " of a person"
     if cue.owner and subject.kind in ("thing", "unknown"):

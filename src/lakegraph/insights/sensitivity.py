@@ -107,12 +107,11 @@ def _is_cleared(names: Names, column: Column, category: Category) -> bool:
 
 def _by_words(names: Names, column: Column, subject: Subject) -> _Finding | None:
     parent, leaf = _parent_and_leaf(column)
-    cue = names.cue(leaf)
-    if finding := cue and _weighed(names, cue, column, subject, "name"):
+    if (cue := names.cue(leaf)) and (finding := _weighed(names, cue, column, subject, "name")):
         return finding
     # `phone.number` and `name.first` are named by their struct.
     cue = names.cue(f"{subject.name} {leaf}") if parent else None
-    if finding := cue and cue.needs != "key" and _weighed(names, cue, column, subject, "name"):
+    if cue and cue.needs != "key" and (finding := _weighed(names, cue, column, subject, "name")):
         return finding
     if column.comment and (cue := names.cue_in_comment(column.comment)) and not names.is_about_a_value(leaf):
         is_key = names.tokens(leaf)[-1:] in (("id",), ("key",), ("sk",))
@@ -125,7 +124,7 @@ def _by_words(names: Names, column: Column, subject: Subject) -> _Finding | None
 
 def _weighed(names: Names, cue: Cue, column: Column, subject: Subject, method: str) -> _Finding | None:
     if not cue.category.fits(column.data_type) or not (weight := weigh(names, cue, subject)):
-        return cue.otherwise and _weighed(names, cue.otherwise, column, subject, method)
+        return _weighed(names, cue.otherwise, column, subject, method) if cue.otherwise else None
     return _Finding(cue.category, weight[0], method, f'Its {method} says "{cue.phrase}"{weight[1]}.')
 
 
