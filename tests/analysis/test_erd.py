@@ -9,12 +9,12 @@ from pyoxigraph import Store
 from typer.testing import CliRunner
 
 from lakegraph.analysis.erd import erd
-from lakegraph.analysis.erd_types import EdgeKind, ErdColumn
 from lakegraph.api.erd import router
 from lakegraph.api.problems import explain_errors
 from lakegraph.cli import erd as command
 from lakegraph.errors import BadInput, UnknownName
 from lakegraph.exports.mermaid import er_diagram, flow_diagram
+from lakegraph.graph.diagram import EdgeKind, ErdColumn
 from lakegraph.graph.vocab import PREFIXES
 from lakegraph.scan.published import current_snapshot
 from lakegraph.settings import Settings

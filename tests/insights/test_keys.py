@@ -10,7 +10,7 @@ from lakegraph.insights.inventory import Column, ForeignKey, Inventory, Table
 from lakegraph.insights.keys import implicit_keys
 from lakegraph.insights.words import lexicon
 from lakegraph.simulator.loaders import load_schema
-from tests.support.key_styles import STYLES, schema
+from tests.support.key_styles import HARDER_STYLES, STYLES, schema
 
 needs_public_schemas = pytest.mark.skipif(
     not key_quality.SCHEMAS.is_dir(), reason=f"the public schemas are not in {key_quality.SCHEMAS}"
@@ -48,6 +48,10 @@ def test_each_style_of_naming(style):
     assert key_quality.score(described, lambda s: key_quality.suggested(s, primary_keys=False)).f1 >= 0.75
 
 
+def test_designs_whose_names_say_less():
+    assert key_quality.score([schema(text) for text in HARDER_STYLES.values()]).f1 >= 0.85
+
+
 @pytest.mark.parametrize(
     "text",
     [
@@ -57,6 +61,7 @@ def test_each_style_of_naming(style):
         "customers: id$ stripe_customer_id$",
         "customers: id  invoices: id customer_id@",
         "customers: customer_id  customers_bak: customer_id  stg_customers: customer_id",
+        "orders: order_id total% day@  current_orders: order_id total% day@",
         "orders: customer_id total%  payments: customer_id paid%",
         "shop_item: id  shop_cart: id  blog_item: id  blog_post: id  audit: id item_id",
     ],
@@ -89,6 +94,16 @@ def test_the_same_schema_comes_first_and_another_only_if_there_is_one():
         "clean.orders.customer_id": "clean.customers.customer_id",
         "raw.orders.product_id": "ref.products.product_id",
         "clean.orders.product_id": "ref.products.product_id",
+    }
+
+
+def test_a_summary_is_no_parent_if_another_schema_has_the_real_one():
+    estate = inventory(
+        crm="customers: customer_id", mart="spend: customer_id customer_name$  sales: id customer_id"
+    )
+    assert keys(estate) == {
+        "mart.spend.customer_id": "crm.customers.customer_id",
+        "mart.sales.customer_id": "crm.customers.customer_id",
     }
 
 

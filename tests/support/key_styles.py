@@ -1,4 +1,4 @@
-"""Schemas in several styles of naming. The references are those that each design intends.
+"""Schemas in several styles of naming. Many are cut-down likenesses of well-known designs.
 
 A line is `table: column …`. `*` marks the primary key, `$` text, `@` a date, `%` an amount,
 and `>table` or `>table.column` the parent.
@@ -154,6 +154,125 @@ STYLES = {
         flights: *flight_no$ origin_iata$>airports destination_iata$>airports
         books: *isbn$ title$
         loans: *loan_id isbn$>books due@
+    """,
+}
+
+HARDER_STYLES = {
+    "hr": """
+        REGIONS: *REGION_ID REGION_NAME$
+        COUNTRIES: *COUNTRY_ID$ COUNTRY_NAME$ REGION_ID>REGIONS
+        JOBS: *JOB_ID$ JOB_TITLE$
+        DEPARTMENTS: *DEPARTMENT_ID DEPARTMENT_NAME$ MANAGER_ID>EMPLOYEES
+        EMPLOYEES: *EMPLOYEE_ID JOB_ID$>JOBS MANAGER_ID>EMPLOYEES DEPARTMENT_ID>DEPARTMENTS
+        JOB_HISTORY: *EMPLOYEE_ID>EMPLOYEES *START_DATE@ JOB_ID$>JOBS
+        PRODUCT_INFORMATION: *PRODUCT_ID PRODUCT_NAME$
+        PRODUCT_DESCRIPTIONS: *PRODUCT_ID>PRODUCT_INFORMATION *LANGUAGE_ID$ TRANSLATED_NAME$
+        ORDERS: *ORDER_ID SALES_REP_ID>EMPLOYEES ORDER_MODE$ ORDER_TOTAL%
+        ORDER_ITEMS: *ORDER_ID>ORDERS *LINE_ITEM_ID PRODUCT_ID>PRODUCT_INFORMATION
+        TIMES: *TIME_ID@ DAY_NAME$
+        PROMOTIONS: *PROMO_ID PROMO_NAME$ PROMO_COST%
+        COSTS: PROMO_ID>PROMOTIONS TIME_ID@>TIMES PROD_ID>PRODUCT_INFORMATION
+    """,
+    "clinical": """
+        patients: *row_id subject_id gender$
+        admissions: *row_id subject_id>patients.subject_id hadm_id admission_type$
+        icustays: *row_id subject_id>patients.subject_id hadm_id>admissions.hadm_id icustay_id
+        d_items: *row_id itemid label$
+        caregivers: *row_id cgid label$
+        chartevents: *row_id subject_id>patients.subject_id hadm_id>admissions.hadm_id
+            icustay_id>icustays.icustay_id itemid>d_items.itemid cgid>caregivers.cgid
+    """,
+    "forum": """
+        Users: *Id AccountId DisplayName$
+        Posts: *Id PostTypeId>PostTypes AcceptedAnswerId>Posts ParentId>Posts OwnerUserId>Users
+            LastEditorUserId>Users Tags$
+        PostTypes: *Id Name$
+        PostHistory: *Id PostHistoryTypeId>PostHistoryTypes PostId>Posts RevisionGUID$ UserId>Users Comment$
+        PostHistoryTypes: *Id Name$
+        PostLinks: *Id PostId>Posts RelatedPostId>Posts LinkTypeId>LinkTypes
+        LinkTypes: *Id Name$
+        Tags: *Id ExcerptPostId>Posts
+    """,
+    "films": """
+        title: *id title$ kind_id>kind_type imdb_id episode_of_id>title
+        kind_type: *id kind$
+        role_type: *id role$
+        company_name: *id name$
+        company_type: *id kind$
+        info_type: *id info$
+        movie_companies: *id movie_id>title company_id>company_name company_type_id>company_type
+        movie_info: *id movie_id>title info_type_id>info_type
+        cast_info: *id role_id>role_type
+    """,
+    "sport": """
+        people: *playerID$ birthYear nameFirst$
+        teams: *yearID *lgID$>leagues *teamID$ franchID$>teamsfranchises name$
+        leagues: *lgID$ league$
+        teamsfranchises: *franchID$ franchName$
+        batting: *playerID$>people *yearID *stint lgID$>leagues
+        halloffame: *playerID$>people *yearid *votedBy$
+        schools: *schoolID$ name_full$
+        collegeplaying: playerID$>people schoolID$>schools yearID
+    """,
+    "ssb": """
+        customer: *c_custkey c_name$ c_nation$
+        part: *p_partkey p_name$
+        dwdate: *d_datekey d_date$ d_year
+        lineorder: *lo_orderkey *lo_linenumber lo_custkey>customer lo_partkey>part lo_orderdate>dwdate
+            lo_commitdate>dwdate
+    """,
+    "erp": """
+        kna1: *mandt$ *kunnr$ name1$
+        mara: *mandt$ *matnr$ mtart$
+        t001w: *mandt$ *werks$ name1$
+        marc: *mandt$ *matnr$>mara.matnr *werks$>t001w.werks dispo$
+        vbak: *mandt$ *vbeln$ kunnr$>kna1.kunnr
+        vbap: *mandt$ *vbeln$>vbak.vbeln *posnr$ matnr$>mara.matnr werks$>t001w.werks
+    """,
+    "blog": """
+        wp_users: *ID user_login$ user_pass$ user_email$
+        wp_usermeta: *umeta_id user_id>wp_users meta_key$
+        wp_posts: *ID post_author>wp_users post_date@ post_parent>wp_posts post_type$ guid$ menu_order
+        wp_comments: *comment_ID comment_post_ID>wp_posts comment_author$ comment_parent>wp_comments
+            user_id>wp_users
+        wp_terms: *term_id name$
+        wp_term_taxonomy: *term_taxonomy_id term_id>wp_terms parent>wp_term_taxonomy
+        wp_term_relationships: *object_id *term_taxonomy_id>wp_term_taxonomy
+    """,
+    "uni": """
+        department: *dept_name$ building$ budget%
+        course: *course_id$ title$ dept_name$>department
+        instructor: *ID$ name$ dept_name$>department
+        student: *ID$ name$ dept_name$>department
+        advisor: *s_ID$>student i_ID$>instructor
+        prereq: *course_id$>course *prereq_id$>course
+        employees: *emp_no first_name$
+        dept_manager: *emp_no>employees *from_date@
+        salaries: *emp_no>employees salary *from_date@
+        titles: *emp_no>employees *title$ *from_date@
+    """,
+    "pubs": """
+        authors: *au_id$ au_lname$ phone$
+        publishers: *pub_id$ pub_name$
+        pub_info: *pub_id$>publishers logo$
+        titles: *title_id$ title$ pub_id$>publishers
+        titleauthor: *au_id$>authors *title_id$>titles
+        stores: *stor_id$ stor_name$
+        sales: *stor_id$>stores *ord_num$ *title_id$>titles
+        roysched: title_id$>titles lorange
+        discounts: discounttype$ stor_id$>stores
+    """,
+    "helpdesk": """
+        ticket: *id requester_id>user submitter_id>user assignee_id>user organization_id>organization
+            group_id>group brand_id>brand problem_id>ticket external_id$ ticket_form_id>ticket_form_history
+        user: *id organization_id>organization role$ default_group_id>group
+        organization: *id group_id>group
+        group: *id name$
+        brand: *id name$
+        ticket_form_history: *id *updated_at@
+        ticket_tag: *ticket_id>ticket *tag$
+        campaign_history: *id *updated_at@ name$
+        campaign_report: *campaign_id>campaign_history *date@ clicks
     """,
 }
 

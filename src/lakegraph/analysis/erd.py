@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from pyoxigraph import Store
 
-from lakegraph.analysis.basis import basis_of, coverage_gaps
-from lakegraph.analysis.erd_types import EdgeKind, Erd, ErdColumn, ErdEdge, ErdTable
+from lakegraph.analysis.basis import Basis, Gap, basis_of, coverage_gaps
 from lakegraph.errors import BadInput, UnknownName
+from lakegraph.graph.diagram import Diagram, EdgeKind, ErdColumn, ErdEdge, ErdTable
 from lakegraph.graph.iris import parse
 from lakegraph.names import did_you_mean
 from lakegraph.sparql.catalogue import ask
@@ -18,6 +19,15 @@ from lakegraph.sparql.parameters import Parameter, normalise_fqn
 Row = dict[str, Any]
 # Each table's fqn, by its IRI.
 Names = Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class Erd(Diagram):
+    # All those of the scope, so that another can be chosen.
+    domains: list[str]
+    counts: dict[str, int]
+    gaps: list[Gap]
+    basis: Basis
 
 
 def erd(

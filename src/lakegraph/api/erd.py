@@ -6,9 +6,9 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Query
 from fastapi.responses import PlainTextResponse
 
-from lakegraph.analysis.erd import erd
-from lakegraph.analysis.erd_types import EdgeKind, Erd
+from lakegraph.analysis.erd import Erd, erd
 from lakegraph.exports.mermaid import DIAGRAMS
+from lakegraph.graph.diagram import EdgeKind
 from lakegraph.store.snapshot import Snapshot
 
 
@@ -27,6 +27,7 @@ def router(snapshots: Callable[[], Snapshot]) -> APIRouter:
         answer = erd(snapshots().open(), scope or (), domain, edges or ())
         if format == "json":
             return answer
-        return PlainTextResponse(DIAGRAMS[format](answer), headers={"X-Content-Type-Options": "nosniff"})
+        diagram = DIAGRAMS[format](answer, (gap.source for gap in answer.gaps))
+        return PlainTextResponse(diagram, headers={"X-Content-Type-Options": "nosniff"})
 
     return routes

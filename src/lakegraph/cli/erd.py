@@ -18,7 +18,7 @@ from lakegraph.cli.common import (
 from lakegraph.cli.output import note, print_json, print_rows, say, warn
 
 if TYPE_CHECKING:
-    from lakegraph.analysis.erd_types import ErdEdge
+    from lakegraph.graph.diagram import ErdEdge
 
 # Mermaid's defaults for maxTextSize and maxEdges.
 _MOST_CHARACTERS, _MOST_EDGES = 50_000, 500
@@ -59,8 +59,8 @@ def erd(
 ) -> None:
     """Show how tables relate: declared keys, implicit keys and lineage."""
     from lakegraph.analysis.erd import erd
-    from lakegraph.analysis.erd_types import EdgeKind
     from lakegraph.exports.mermaid import DIAGRAMS
+    from lakegraph.graph.diagram import EdgeKind
 
     store = current_snapshot(settings_from(data_dir, profile), scan).open()
     answer = erd(store, scopes or (), domain, [EdgeKind(kind) for kind in edges or ()])
@@ -68,7 +68,7 @@ def erd(
         print_json(asdict(answer))
         return
     if format in DIAGRAMS:
-        diagram = DIAGRAMS[format](answer)
+        diagram = DIAGRAMS[format](answer, (gap.source for gap in answer.gaps))
         say(diagram.rstrip())
         if len(diagram) > _MOST_CHARACTERS or (
             format is ErdFormat.MERMAID_FLOW and len(answer.edges) > _MOST_EDGES

@@ -2,9 +2,9 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from lakegraph.analysis.erd_types import EdgeKind, Erd, ErdColumn, ErdEdge, ErdTable
+from lakegraph.graph.diagram import Diagram, EdgeKind, ErdColumn, ErdEdge, ErdTable
 
 _MOST_COLUMNS = 10
 # Mermaid finds `direction TB` even in quotes, and reads an underscore beside a word as emphasis.
@@ -12,7 +12,7 @@ _SYNTAX = re.compile(r"[^\w .,]|(?<=direction) |(?<![^\W_])_|_(?![^\W_])", re.IG
 _KEY_MARKS = ("pk", "fk", "uk")
 
 
-def er_diagram(erd: Erd) -> str:
+def er_diagram(erd: Diagram, unread: Iterable[str] = ()) -> str:
     """Keys only, since lineage has no cardinality. An implicit key is dotted."""
     ids = _ids(erd)
     lines = [line for table in erd.tables for line in _entity(ids[table.fqn], table)]
@@ -22,10 +22,10 @@ def er_diagram(erd: Erd) -> str:
             child = "|o" if set(edge.source_columns) == primary[edge.source] else "}o"
             line = "--" if edge.kind is EdgeKind.DECLARED else ".."
             lines.append(f"{ids[edge.source]} {child}{line}|| {ids[edge.target]} : {_key_label(edge)}")
-    return _diagram("erDiagram", lines, erd)
+    return _diagram("erDiagram", lines, unread)
 
 
-def flow_diagram(erd: Erd) -> str:
+def flow_diagram(erd: Diagram, unread: Iterable[str] = ()) -> str:
     """Tables by schema. Lineage is an arrow, and a key a dotted line with a circle at the parent."""
     ids = _ids(erd)
     schemas = defaultdict(list)
@@ -42,18 +42,18 @@ def flow_diagram(erd: Erd) -> str:
         else:
             link = f"-.-o|{_key_label(edge)}|"
         lines.append(f"{ids[edge.source]} {link} {ids[edge.target]}")
-    return _diagram("flowchart LR", lines, erd)
+    return _diagram("flowchart LR", lines, unread)
 
 
 DIAGRAMS = {"mermaid-er": er_diagram, "mermaid-flow": flow_diagram}
 
 
-def _diagram(heading: str, lines: list[str], erd: Erd) -> str:
-    unseen = dict.fromkeys(f"%% Not read completely: {gap.source}" for gap in erd.gaps)
+def _diagram(heading: str, lines: list[str], unread: Iterable[str]) -> str:
+    unseen = dict.fromkeys(f"%% Not read completely: {source}" for source in unread)
     return "\n  ".join([heading, *unseen, *lines]) + "\n"
 
 
-def _ids(erd: Erd) -> dict[str, str]:
+def _ids(erd: Diagram) -> dict[str, str]:
     return {table.fqn: f"t{number}" for number, table in enumerate(erd.tables, 1)}
 
 

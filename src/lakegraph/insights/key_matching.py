@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from lakegraph.insights.key_names import KeyWords, comparable
+from lakegraph.insights.key_names import KeyName, KeyWords, comparable
 from lakegraph.insights.key_parents import Parent, Parents
 from lakegraph.insights.key_tables import Field, Profile
 from lakegraph.insights.words_schemes import Tokens
@@ -33,10 +33,16 @@ class Matcher:
         # Whether it is the custom here to write `customer` for `customer_id`.
         self._takes_bare_names = takes_bare_names
 
+    def may_match(self, name: KeyName) -> bool:
+        """A quick test that most columns fail."""
+        if name.mark or self._parents.has_any(name.ends):
+            return True
+        return not self._words.role_words.isdisjoint(name.stem)
+
     def match(self, field: Field, child: Profile) -> Match | None:
         """The longest end of the name that fits a parent decides."""
         stem = field.name.stem
-        if not stem or field.name.is_plural or not self._words.outsiders.isdisjoint(stem):
+        if not stem or not self._words.outsiders.isdisjoint(stem):
             return None
         for start in range(len(stem)):
             if matches := list(self._by_name(field, child, stem[:start], stem[start:])):
@@ -67,7 +73,7 @@ class Matcher:
             if not role and self._is_polymorphic(field, child, key, parent):
                 continue
             confidence = parent.weight - 0.1 * bool(role) + _kinship(child, parent.profile)
-            confidence += 0.03 * (field.name == key.name) - 0.15 * (
+            confidence += 0.03 * (field.name == key.name or _is_spelt_alike(field, key)) - 0.15 * (
                 bool(key.name.mark) > bool(field.name.mark)
             )
             confidence -= 0.25 * (not comparable(field.family, key.family))
@@ -77,8 +83,9 @@ class Matcher:
 
     def _in_context(self, name: str, child: Profile) -> Iterator[Parent]:
         """`status_id` of `order` or `order_line` may mean `order_status`."""
-        for length in range(1, min(len(child.words), 4) + 1):
-            start = "".join(child.words[:length])
+        start = ""
+        for length, word in enumerate(child.words[:4], 1):
+            start += word
             # A module's own table beats a general one; a link such as `film_actor` does not.
             weight = 0.78 if start in self._parents.subjects else 0.92
             for parent in self._parents.named(start + name):
@@ -86,7 +93,7 @@ class Matcher:
                     yield Parent(parent.profile, weight + parent.profile.standing + 0.002 * length, "context")
 
     def _fits(self, field: Field, key: Field, parent: Parent, role: Tokens) -> bool:
-        if key.column is field.column:
+        if key.column is field.column or field.name.is_plural > key.name.is_plural:
             return False
         if not comparable(field.family, key.family):
             # A raw layer may hold every id as text.
@@ -97,7 +104,7 @@ class Matcher:
             return False
         if not key.name.mark:
             return field.name.stem[len(role) :] == key.name.stem or parent.by == "table"
-        if parent.profile.subject in self._words.dates:
+        if not self._words.dates.isdisjoint((parent.profile.subject, key.name.ends[0])):
             return field.family in ("integer", "date") and field.name.stem[-1] == "date"
         # A custom field of a CRM has no room for `_id`.
         if self._takes_bare_names or field.column.name.endswith("__c"):
@@ -120,12 +127,14 @@ class Matcher:
 
     def _by_role(self, field: Field, child: Profile) -> Match | None:
         stem = field.name.stem
-        if not (field.name.mark or field.family == "integer" or self._takes_bare_names):
+        if field.name.is_plural or not (
+            field.name.mark or field.family == "integer" or self._takes_bare_names
+        ):
             return None
         own = key_for(field, child)
         if own and (own.column is field.column or not comparable(field.family, own.family)):
             own = None
-        role = stem[:-1] if stem[-1] in child.words else stem
+        role = stem[:-1] if stem[-1] in child.words else stem[stem[0] in child.words :]
         is_own_role = role in self._words.self_roles and not (
             child.borrows_key and role in self._words.players
         )
@@ -149,6 +158,10 @@ class Matcher:
 
 def key_for(field: Field, parent: Profile) -> Field | None:
     """A table may have a surrogate key and a natural one."""
+    if parent.keys and parent.keys[0].name.stem:
+        for key in parent.keys:
+            if key.name == field.name:
+                return key
     for key in parent.keys:
         if key.name.mark == field.name.mark and comparable(field.family, key.family):
             return key
@@ -158,6 +171,10 @@ def key_for(field: Field, parent: Profile) -> Field | None:
     if field.name.is_code and not main.name.is_code:
         return None
     return main
+
+
+def _is_spelt_alike(field: Field, key: Field) -> bool:
+    return field.column.name.lower() == key.column.name.lower()
 
 
 def _kinship(child: Profile, parent: Profile) -> float:

@@ -1,8 +1,9 @@
 """What the name and type of a column say about it as a key."""
 
 import re
-from functools import lru_cache
-from typing import Literal, NamedTuple
+from dataclasses import dataclass, field
+from functools import cache, lru_cache
+from typing import Literal
 
 from lakegraph.graph.vocab import PREFIXES
 from lakegraph.insights.words import Lexicon
@@ -36,7 +37,8 @@ def comparable(one: Family, other: Family) -> bool:
     return one == other or "unknown" in (one, other) or {one, other} == {"integer", "number"}
 
 
-class KeyName(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class KeyName:
     """`ship_to_address_id_2` has the stem ship, to, address and the mark id."""
 
     stem: Tokens
@@ -44,10 +46,14 @@ class KeyName(NamedTuple):
     is_code: bool = False
     # A count such as `orders` refers to nothing.
     is_plural: bool = False
+    is_id: bool = field(init=False, compare=False)
+    # The stem as one word, whole and then each shorter end of it.
+    ends: tuple[str, ...] = field(init=False, compare=False)
 
-    @property
-    def is_id(self) -> bool:
-        return bool(self.mark) and not self.is_code
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "is_id", bool(self.mark) and not self.is_code)
+        ends = tuple("".join(self.stem[start:]) for start in range(len(self.stem)))
+        object.__setattr__(self, "ends", ends or ("",))
 
 
 class KeyWords:
@@ -59,6 +65,7 @@ class KeyWords:
         self.codes = lexicon.scheme("keyCodes").words
         self.common = lexicon.scheme("keyCommonNames").words
         self.copies = lexicon.scheme("keyCopyAffixes").words
+        self.records = lexicon.scheme("keyRecordWords").words
         self.qualifiers = lexicon.scheme("keyQualifiers").words
         self.outsiders = lexicon.scheme("keyOutsiders").words
         self.discriminators = lexicon.scheme("keyDiscriminators").words
@@ -77,14 +84,13 @@ class KeyWords:
             for phrase, concepts in roles.phrases.items()
         }
         self.actors = self.players["creator",]
-        self._read: dict[str, KeyName] = {}
+        self.role_words = frozenset(
+            {"by", *(word for role in (*self.players, *self.self_roles) for word in role)}
+        )
+        self.read = cache(self._read)
 
-    def read(self, name: str) -> KeyName:
-        if (found := self._read.get(name)) is None:
-            found = self._read[name] = self._parse(name.removesuffix("__c"))
-        return found
-
-    def _parse(self, name: str) -> KeyName:
+    def _read(self, name: str) -> KeyName:
+        name = name.removesuffix("__c")
         words = tuple(word for word in self.tokens(name) if not word.isdecimal())[-_MOST_WORDS:]
         if not words:
             return KeyName(())

@@ -1,7 +1,7 @@
 """The tables of a schema or catalog, indexed by every name under which a column may refer to them."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from lakegraph.insights.key_names import KeyWords
@@ -39,6 +39,9 @@ class Parents:
     def named(self, name: str) -> list[Parent]:
         return self._index.get(name, [])
 
+    def has_any(self, names: Iterable[str]) -> bool:
+        return not self._index.keys().isdisjoint(names)
+
     def _names(self, profile: Profile) -> Iterator[tuple[str, float, str]]:
         """The strongest first."""
         words, key = profile.words, profile.keys[0]
@@ -57,12 +60,15 @@ class Parents:
             if self._first_words[words[0]] > 1 and "".join(words[:length]) not in self.subjects:
                 yield "".join(words[length:]), 0.72 - 0.04 * length, "short"
         if len(words) > 1:
+            if words[-1] in self._words.records and not stem:
+                yield "".join(words[:-1]), 0.64, "short"
             if stem and not profile.borrows_key:
                 yield words[0][0] + stem, 0.62, "abbreviation"
             yield "".join(word[0] for word in words), 0.56, "abbreviation"
-        elif not profile.borrows_key:
-            for length in range(3, min(len(profile.subject) - 1, 6)):
-                yield profile.subject[:length], 0.56, "abbreviation"
+        whole = words if len(words) == 1 else key.name.stem
+        if len(whole) == 1 and (not profile.borrows_key or whole == words[:1]):
+            for length in range(3, min(len(whole[0]) - 1, 6)):
+                yield whole[0][:length], 0.56, "abbreviation"
 
     def _claim(self, profile: Profile) -> float:
         """The claim of a table to a key that is not named after it, nor after any other."""

@@ -2,8 +2,8 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from lakegraph.insights.inventory import Column, Table
 from lakegraph.insights.key_names import Family, KeyName, KeyWords, abbreviates, family
@@ -13,7 +13,8 @@ _COLUMN_PREFIX = re.compile(r"[A-Za-z][A-Za-z0-9]{0,7}_(?=.)")
 _PREFIXED_SHARE = 0.75
 
 
-class Field(NamedTuple):
+@dataclass(eq=False, slots=True)
+class Field:
     column: Column
     # Read without the prefix that the table's columns share.
     name: KeyName
@@ -48,9 +49,16 @@ class Profile:
         return any(key.column is column for key in self.keys)
 
 
-def profiles(tables: list[Table], words: KeyWords) -> list[Profile]:
-    """Of the tables of one schema."""
-    found = [_named(table, words) for table in tables]
+def profiles(catalog: Iterable[list[Table]], words: KeyWords) -> list[list[Profile]]:
+    """Schema by schema."""
+    schemas = [[_named(table, words) for table in tables] for tables in catalog]
+    in_catalog = {profile.subject for schema in schemas for profile in schema}
+    for schema in schemas:
+        _read_schema(schema, in_catalog, words)
+    return schemas
+
+
+def _read_schema(found: list[Profile], in_catalog: set[str], words: KeyWords) -> None:
     dimensions = {p.subject for p in found if "keyParentAffix" in map(words.affixes.get, p.affixes)}
     for profile in found:
         # `fact_order` is no copy of `dim_order`.
@@ -58,9 +66,28 @@ def profiles(tables: list[Table], words: KeyWords) -> list[Profile]:
             profile.subject += "fact"
     subjects = {profile.subject for profile in found}
     for profile in found:
-        _read_columns(profile, subjects, words)
-        _find_keys(profile, subjects, words)
-    return found
+        _read_columns(profile, in_catalog, words)
+    housekeeping = _housekeeping_column(found)
+    for profile in found:
+        if housekeeping:
+            profile.fields = [each for each in profile.fields if each.column.name.lower() != housekeeping]
+        declared = [name for name in profile.table.primary_key if name != housekeeping]
+        _find_keys(profile, declared, subjects, words)
+
+
+def _housekeeping_column(schema: list[Profile]) -> str:
+    """A row number or a tenant that opens most tables, and belongs to none of them."""
+    openers = {p.fields[0].column.name.lower(): p.fields[0].name for p in schema if p.fields}
+    counts = Counter(p.fields[0].column.name.lower() for p in schema if p.fields)
+    for name, count in counts.most_common(1):
+        stem = openers[name].ends[0]
+        if not stem or count < max(4, _PREFIXED_SHARE * len(schema)):
+            continue
+        is_one_tables_key = sum(p.table.primary_key == (name,) for p in schema) == 1
+        is_in_a_name = any(stem in p.subject or p.subject.startswith(stem[:3]) for p in schema)
+        if not is_one_tables_key and not is_in_a_name:
+            return name
+    return ""
 
 
 def _named(table: Table, words: KeyWords) -> Profile:
@@ -87,27 +114,30 @@ def _read_columns(profile: Profile, subjects: set[str], words: KeyWords) -> None
     prefix = _shared_prefix(columns)
     spelt = "".join(words.tokens(prefix))
     # In `order_line(order_id, order_line_no)` it is the name of another table.
-    if spelt in words.marks or (spelt in subjects and spelt != profile.subject):
+    if spelt in words.marks or (len(spelt) > 2 and spelt in subjects and spelt != profile.subject):
         prefix = ""
     profile.prefix = spelt if prefix else ""
     for column in columns:
         if (kind := family(column.data_type)) != "other":
-            name = column.name[len(prefix) :] if column.name.lower().startswith(prefix) else column.name
+            name = column.name
+            if prefix and name.lower().startswith(prefix):
+                name = name[len(prefix) :]
             profile.fields.append(Field(column, read := words.read(name), kind))
             if kind == "text" and not read.mark and read.stem and read.stem[-1] in words.discriminators:
                 profile.typed_stems.add(read.stem[:-1])
 
 
 def _shared_prefix(columns: list[Column]) -> str:
-    counts = Counter(match[0].lower() for column in columns if (match := _COLUMN_PREFIX.match(column.name)))
-    for prefix, count in counts.most_common(1):
-        if count >= max(2, _PREFIXED_SHARE * len(columns)):
-            return prefix
-    return ""
+    """Audit columns at the end seldom have it, so the first few columns propose it."""
+    starts = [match[0].lower() for column in columns[:4] if (match := _COLUMN_PREFIX.match(column.name))]
+    prefix = max(starts, key=starts.count, default="")
+    if starts.count(prefix) < 2:
+        return ""
+    count = sum(column.name.lower().startswith(prefix) for column in columns)
+    return prefix if count >= _PREFIXED_SHARE * len(columns) else ""
 
 
-def _find_keys(profile: Profile, subjects: set[str], words: KeyWords) -> None:
-    declared = profile.table.primary_key
+def _find_keys(profile: Profile, declared: list[str], subjects: set[str], words: KeyWords) -> None:
     ranked = [
         (each.name.is_code, rank, position, each)
         for position, each in enumerate(profile.fields)
@@ -144,7 +174,7 @@ def _ownership(
     each: Field, position: int, profile: Profile, subjects: set[str], words: KeyWords
 ) -> int | None:
     """How clearly a column is named after its own table, 0 being clearest."""
-    stem = "".join(each.name.stem)
+    stem = each.name.ends[0]
     if not stem:
         return 0
     if stem == profile.subject:

@@ -13,6 +13,7 @@ from lakegraph.insights.key_tables import Field, Profile, profiles
 from lakegraph.insights.words import Lexicon
 
 _BARE_SHARE = 0.4
+_COPIED_SHARE = 0.8
 _OTHER_SCHEMA = 0.25
 
 
@@ -25,7 +26,7 @@ def implicit_keys(inventory: Inventory, lexicon: Lexicon) -> Iterator[Insight]:
     found: Matches = {}
     everything: list[Profile] = []
     for catalog in catalogs.values():
-        schemas = [profiles(tables, words) for tables in catalog.values()]
+        schemas = profiles(catalog.values(), words)
         in_catalog = [profile for schema in schemas for profile in schema]
         further = Parents(in_catalog, words) if len(schemas) > 1 else None
         for schema in schemas:
@@ -34,9 +35,18 @@ def implicit_keys(inventory: Inventory, lexicon: Lexicon) -> Iterator[Insight]:
     found |= by_joins(inventory.joins, everything, found)
     for child in everything:
         declared = {name for key in child.table.foreign_keys for name in key.columns}
-        for column, _, _ in child.fields:
-            if (match := found.get(column.iri)) and column.name.lower() not in declared:
-                yield _insight(column.iri, match)
+        for field in child.fields:
+            match = found.get(field.column.iri)
+            if match and field.column.name.lower() not in declared and not _is_copy(field, child, match):
+                yield _insight(field.column.iri, match)
+
+
+def _is_copy(field: Field, child: Profile, match: Match) -> bool:
+    """The key of `current_orders` is that of `orders`, and no reference to it."""
+    if field is not child.fields[0] or match.parent is child or field.name != match.key.name:
+        return False
+    ours, theirs = ({c.name.lower() for c in each.table.columns} for each in (child, match.parent))
+    return len(ours & theirs) >= max(3, _COPIED_SHARE * len(ours | theirs))
 
 
 def _insight(column: str, match: Match) -> Insight:
@@ -59,14 +69,16 @@ def _in_schema(schema: list[Profile], further: Parents | None, words: KeyWords) 
             if field.column.comment:
                 match = by_comment(field, child, parents, words)
                 match = match or (by_comment(field, child, further, words) if further else None)
+            if not match and not near.may_match(field.name):
+                continue
             if not match and field.column in own:
                 match = _stronger_claim(field, child, parents)
             elif not match:
                 match = near.match(field, child)
                 if match and _is_rival_claim(field, child, match, parents):
-                    continue
-                if not match and far and field.name.mark and not parents.named("".join(field.name.stem)):
-                    match = _in_another_schema(far.match(field, child))
+                    match = None
+                if far and field.name.mark and not _is_settled(field, match, parents):
+                    match = _in_another_schema(far.match(field, child), child) or match
             if match:
                 found[field.column.iri] = match
     for column, match in list(by_composite_key(schema, found)):
@@ -81,8 +93,8 @@ def _has_bare_names(schema: list[Profile], parents: Parents) -> bool:
         bool(field.name.mark)
         for child in schema
         for field in child.fields
-        if not field.name.is_plural and (name := "".join(field.name.stem)) != child.subject
-        if name in parents.subjects
+        if (name := field.name.ends[0]) in parents.subjects and name != child.subject
+        if not field.name.is_plural
     ]
     return marked.count(False) >= max(3, _BARE_SHARE * len(marked))
 
@@ -91,13 +103,13 @@ def _is_rival_claim(field: Field, child: Profile, match: Match, parents: Parents
     """Of two tables with the same key, only the one with the weaker claim refers to the other."""
     if not child.is_key(field.column):
         return False
-    weights = {parent.profile: parent.weight for parent in parents.named("".join(field.name.stem))}
+    weights = {parent.profile: parent.weight for parent in parents.named(field.name.ends[0])}
     return weights.get(child, 0) >= weights.get(match.parent, 1)
 
 
 def _stronger_claim(field: Field, child: Profile, parents: Parents) -> Match | None:
     """`aid` looks like the key of `book_author` too, but is that of `author`."""
-    stem = "".join(field.name.stem)
+    stem = field.name.ends[0]
     if not stem or stem == child.subject or len(child.table.primary_key) == 1:
         return None
     return best(
@@ -108,8 +120,17 @@ def _stronger_claim(field: Field, child: Profile, parents: Parents) -> Match | N
     )
 
 
-def _in_another_schema(match: Match | None) -> Match | None:
-    if not match or match.confidence - _OTHER_SCHEMA < LEAST_CONFIDENCE:
+def _is_settled(field: Field, match: Match | None, parents: Parents) -> bool:
+    """A summary that merely starts with `customer_id` yields to `customers` in another schema."""
+    if match:
+        return not match.parent.guesses_key or match.parent.subject in field.name.ends
+    return any(not parent.profile.guesses_key for parent in parents.named(field.name.ends[0]))
+
+
+def _in_another_schema(match: Match | None, child: Profile) -> Match | None:
+    if not match or match.parent.table.schema == child.table.schema:
+        return None
+    if match.confidence - _OTHER_SCHEMA < LEAST_CONFIDENCE:
         return None
     reason = f"{match.reason} Its own schema has no such table."
     return match._replace(confidence=match.confidence - _OTHER_SCHEMA, reason=reason)

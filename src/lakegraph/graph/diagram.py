@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-from lakegraph.analysis.basis import Basis, Gap
-
 
 class EdgeKind(StrEnum):
     DECLARED = "declared"
@@ -56,11 +54,6 @@ class ErdEdge:
 
 
 @dataclass(frozen=True)
-class Erd:
+class Diagram:
     tables: list[ErdTable]
     edges: list[ErdEdge]
-    # All those of the scope, so that another can be chosen.
-    domains: list[str]
-    counts: dict[str, int]
-    gaps: list[Gap]
-    basis: Basis
