@@ -23,3 +23,17 @@ class WorkspaceUnreadable(LakegraphError):
     """The workspace could not be reached, or refused the credentials."""
 
     exit_status = 3
+
+
+class CannotSave(BadInput):
+    """What people type cannot be stored or read back. Nothing was changed."""
+
+
+class Conflict(BadInput):
+    """The request does not fit the state that things are in now."""
+
+
+class TooSoon(LakegraphError):
+    def __init__(self, message: str, seconds: int) -> None:
+        super().__init__(message)
+        self.seconds = seconds

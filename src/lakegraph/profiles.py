@@ -2,6 +2,7 @@
 
 import configparser
 import os
+from ipaddress import ip_address
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -63,3 +64,18 @@ def configured_host(profile: str | None) -> str | None:
     profiles, default = read_profiles()
     host = profiles.get(profile or default, {}).get("host")
     return origin_of(host) if host else None
+
+
+def is_loopback(host: str) -> bool:
+    """No name but localhost is trusted: DNS can be made to point any other one here."""
+    try:
+        return ip_address(host).is_loopback
+    except ValueError:
+        return host.lower() == "localhost"
+
+
+def check_encrypted(origin: str) -> None:
+    if origin.startswith("http://") and not is_loopback(urlsplit(origin).hostname or ""):
+        raise BadInput(
+            f"{origin} would get your credentials unencrypted. Use https://, or a loopback address."
+        )

@@ -20,6 +20,7 @@ from lakegraph.analysis.scorecard_standing import Standing, Tally, graded, read_
 from lakegraph.analysis.scorecard_structure import observations
 from lakegraph.api.problems import explain_errors
 from lakegraph.api.scorecard import router
+from lakegraph.curation.notes import scorecard_note, set_scorecard_note
 from lakegraph.errors import BadInput
 from lakegraph.exports.scorecard import as_markdown
 from lakegraph.rules.validation import validate_snapshot
@@ -79,7 +80,7 @@ class Scans:
             simulator.faults.deny("table_lineage")
             scanner.scan()
             self.workspace = choose_workspace(directory, None)
-            UserState(self.workspace).set_note("scorecard", NOTE)
+            set_scorecard_note(UserState(self.workspace), "ada", NOTE)
             simulator.faults.clear()
             scanner.scan()
             for name in ("warm", "fed", "cooled", "unread", "young", "foreign", "view"):
@@ -325,18 +326,18 @@ def test_structure_is_observed_where_schemas_were_listed(tmp_path):
 
 def test_notes_belong_to_one_workspace_and_refuse_a_newer_or_damaged_file(tmp_path):
     one, other = (UserState(WorkspaceStore(directory)) for directory in (tmp_path, tmp_path / "other"))
-    one.set_note("scorecard", "Ours")
-    assert (one.note("scorecard").text, other.note("scorecard")) == ("Ours", None)
-    one.set_note("scorecard", " ")
-    assert one.note("scorecard") is None
+    set_scorecard_note(one, "ada", "Ours")
+    assert (scorecard_note(one)[0], scorecard_note(other)) == ("Ours", None)
+    set_scorecard_note(one, "ada", " ")
+    assert scorecard_note(one) is None
 
     with closing(sqlite3.connect(one.path)) as database:
         database.execute("PRAGMA user_version = 99")
     with pytest.raises(BadInput, match="has format 99"):
-        one.note("scorecard")
+        scorecard_note(one)
     one.path.write_text("not a database " * 20)
     with pytest.raises(BadInput, match="cannot be used"):
-        one.note("scorecard")
+        scorecard_note(one)
 
 
 def test_spend_on_tables_that_cannot_be_judged_does_not_pass_for_efficient():

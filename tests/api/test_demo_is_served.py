@@ -17,7 +17,7 @@ def http(demo_snapshot):
         yield client
 
 
-@pytest.mark.parametrize("name", catalogue())
+@pytest.mark.parametrize("name", sorted(catalogue().keys() - {"annotations"}))
 def test_a_named_query_finds_what_the_connectors_wrote(http, name):
     values = {
         key: "silver.sales.orders"

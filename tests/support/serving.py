@@ -2,15 +2,21 @@
 
 import io
 import sys
+import time
 from contextlib import contextmanager
 from threading import Thread
 
+import httpx
 import uvicorn
 
 from lakegraph.api.app import create_app
 from lakegraph.api.server import listen
 from lakegraph.cli.main import main
+from lakegraph.curation.view import View
 from lakegraph.graph.vocab import ontology_files
+from lakegraph.rules.policy_file import load_policy
+from lakegraph.service.options import Options
+from lakegraph.service.service import Service
 from lakegraph.settings import Settings
 
 SHOP = r"""
@@ -53,11 +59,46 @@ SHOP = r"""
 ENDLESS = "SELECT (COUNT(*) AS ?n) { ?a ?b ?c . ?d ?e ?f . ?g ?h ?i . ?j ?k ?l }"
 
 
-@contextmanager
 def serving(snapshots, **settings):
+    """A server whose graph is given, and not looked for in a data directory."""
+
+    class Given(Service):
+        def snapshot(self, scan=None):
+            return snapshots() if scan is None else super().snapshot(scan)
+
+        def view(self, scan=None):
+            if scan is None:
+                return View(snapshots(), load_policy(self.settings()), frozenset())
+            return super().view(scan)
+
+    return running(Given(Settings(**settings), Options(refresh_on_start=False)))
+
+
+@contextmanager
+def client_of(service, **headers):
+    with (
+        running(service) as url,
+        httpx.Client(base_url=url, headers=headers, trust_env=False, timeout=120) as http,
+    ):
+        yield http
+
+
+def eventually(condition, seconds=120):
+    """What the condition gives once that is true."""
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline, "it never came true"
+        time.sleep(0.05)
+    return found
+
+
+@contextmanager
+def running(service):
     """A real server on a free loopback port; yields its URL."""
-    app = create_app(Settings(**settings), snapshots)
-    server = uvicorn.Server(uvicorn.Config(app, log_config=None, h11_max_incomplete_event_size=2**20))
+    app = create_app(service)
+    server = uvicorn.Server(
+        uvicorn.Config(app, log_config=None, proxy_headers=False, h11_max_incomplete_event_size=2**20)
+    )
     with listen("127.0.0.1", 0) as listener:
         url = f"http://127.0.0.1:{listener.getsockname()[1]}"
         thread = Thread(target=server.run, args=([listener],), daemon=True)

@@ -23,6 +23,7 @@ from lakegraph.analysis.scorecard_standing import (
 )
 from lakegraph.analysis.scorecard_structure import Observation, observations
 from lakegraph.analysis.sight import sight_of
+from lakegraph.curation.notes import scorecard_note
 from lakegraph.errors import BadInput, UnknownName
 from lakegraph.names import did_you_mean
 from lakegraph.sparql.catalogue import ask
@@ -153,7 +154,7 @@ def scorecard(
     trend = [_point(each, standing, catalog, without) for each in (*history.before(basis.scan), standing)]
     # As in Lattice, cold and costly tables go with freshness.
     hidden = {definition.category for definition in definitions() if definition.key in without}
-    note = UserState(history.workspace).note("scorecard")
+    notes, notes_updated_at = scorecard_note(UserState(history.workspace)) or ("", None)
     return Scorecard(
         available=bool(scores),
         reason=None if scores else "No dimension has data to be scored on.",
@@ -165,8 +166,8 @@ def scorecard(
         workspace_structure=observations(store, catalog),
         by_catalog=[] if catalog else _by_catalog(standing, without),
         trend=trend,
-        notes=note.text if note else "",
-        notes_updated_at=note.updated_at if note else None,
+        notes=notes,
+        notes_updated_at=notes_updated_at,
         catalog=catalog,
         table_count=standing.table_count(catalog),
         compute_count=sum(t.assets for t in standing.tallies if t.test == "compute_utilization"),

@@ -1,47 +1,75 @@
 """The HTTP application."""
 
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from importlib.metadata import version
 
-from fastapi import FastAPI
+from fastapi import Depends, FastAPI
+from fastapi.concurrency import run_in_threadpool
+from starlette.middleware.cors import CORSMiddleware
 
-from lakegraph.api import answers, cost, export, history, index, queries, scorecard, sparql, validate
-from lakegraph.api.loopback import LoopbackOnly
+from lakegraph import __version__
+from lakegraph.api import (
+    access,
+    answers,
+    cost,
+    curation,
+    erd,
+    export,
+    history,
+    index,
+    observation,
+    operation,
+    queries,
+    scorecard,
+    sparql,
+    validate,
+)
+from lakegraph.api.callers import Callers
 from lakegraph.api.problems import explain_errors
-from lakegraph.settings import Settings
-from lakegraph.sparql.pool import WorkerPool
-from lakegraph.store.snapshot import Snapshot
+from lakegraph.service.service import Service
 
 
-def create_app(settings: Settings, snapshots: Callable[[], Snapshot]) -> FastAPI:
-    """`snapshots` is called for each request, so a new scan is served as soon as it is published."""
-    workers = WorkerPool(settings)
-
+def create_app(service: Service) -> FastAPI:
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        with workers:
+        service.start()
+        try:
             yield
+        finally:
+            await run_in_threadpool(service.close)
 
     app = FastAPI(
         title="lakegraph",
         summary="A Databricks workspace as an RDF knowledge graph.",
-        version=version("lakegraph"),
+        version=__version__,
         lifespan=lifespan,
+        dependencies=[Depends(access.check_role)],
         # Both pages load their scripts from a CDN.
         docs_url=None,
         redoc_url=None,
     )
-    app.state.workers = workers
-    app.add_middleware(LoopbackOnly)
+    options, snapshots = service.options, service.snapshot
+    callers, metrics = Callers(options), observation.Metrics()
+    if origins := options.allowed_origins:
+        app.add_middleware(CORSMiddleware, allow_origins=origins, allow_methods=["*"], allow_headers=["*"])
+    app.add_middleware(access.Gate, callers=callers, options=options)
+    app.add_middleware(observation.Observer, metrics=metrics)
     explain_errors(app)
-    app.include_router(sparql.router(settings, snapshots, workers))
-    app.include_router(queries.router(snapshots))
-    app.include_router(validate.router(settings, snapshots))
-    app.include_router(answers.router(snapshots))
-    app.include_router(cost.router(snapshots))
-    app.include_router(scorecard.router(settings, snapshots))
-    app.include_router(export.router(snapshots))
-    app.include_router(history.router(settings))
-    app.include_router(index.router(snapshots))
+    for router in (
+        sparql.router(service.settings(), snapshots, service.workers),
+        queries.router(snapshots),
+        validate.router(service),
+        answers.router(snapshots),
+        cost.router(snapshots),
+        scorecard.router(service),
+        erd.router(snapshots),
+        export.router(snapshots),
+        history.router(service),
+        curation.router(service),
+        operation.router(service),
+        access.router(callers),
+        observation.router(service, metrics),
+        index.router(snapshots),
+    ):
+        app.include_router(router)
     return app

@@ -6,16 +6,14 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 
 from lakegraph.analysis.diff import Diff, diff
-from lakegraph.rules.judged import judged
-from lakegraph.rules.policy_file import load_policy
-from lakegraph.scan.history import KeptScan, kept_scans, snapshot_of
-from lakegraph.settings import Settings
+from lakegraph.scan.history import KeptScan, kept_scans
+from lakegraph.service.service import Service
 from lakegraph.store.snapshot import Snapshot
 
 ScanName = Annotated[str, Query(description="A scan's id or number, latest, previous or a date.")]
 
 
-def router(settings: Settings) -> APIRouter:
+def router(service: Service) -> APIRouter:
     routes = APIRouter(prefix="/api/v1", tags=["History"])
 
     @lru_cache(maxsize=1)
@@ -24,11 +22,10 @@ def router(settings: Settings) -> APIRouter:
 
     @routes.get("/scans", summary="Which scans are kept?")
     def get_scans() -> list[KeptScan]:
-        return kept_scans(settings)
+        return kept_scans(service.settings())
 
     @routes.get("/diff", summary="What changed between two scans?")
     def get_diff(old: ScanName = "previous", new: ScanName = "latest") -> Diff:
-        policy = load_policy(settings)
-        return between(*(judged(snapshot_of(settings, name), policy) for name in (old, new)))
+        return between(service.snapshot(old), service.snapshot(new))
 
     return routes

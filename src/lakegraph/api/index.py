@@ -6,6 +6,7 @@ from html import escape
 from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse
 
+from lakegraph.api.access import ANYONE
 from lakegraph.sparql.answers import Unavailable
 from lakegraph.store.snapshot import Snapshot
 
@@ -50,11 +51,11 @@ def router(snapshots: Callable[[], Snapshot]) -> APIRouter:
         )
         return HTMLResponse(_PAGE.format(rows=rows), headers={"Content-Security-Policy": _POLICY})
 
-    @routes.get("/healthz", summary="Is the server up?")
+    @routes.get("/healthz", summary="Is the server up?", openapi_extra=ANYONE)
     async def healthz() -> dict[str, str]:
         return {"status": "ok"}
 
-    @routes.get("/readyz", summary="Is there a graph to answer from?")
+    @routes.get("/readyz", summary="Is there a graph to answer from?", openapi_extra=ANYONE)
     def readyz() -> dict[str, str]:
         snapshot = snapshots()
         try:

@@ -1,7 +1,6 @@
 """`/api/v1/scorecard`."""
 
-from collections.abc import Callable
-from functools import lru_cache, partial
+from functools import partial
 from threading import Lock
 from typing import Annotated
 
@@ -11,14 +10,11 @@ from lakegraph.analysis.scorecard import Scorecard, scorecard
 from lakegraph.analysis.scorecard_history import History
 from lakegraph.analysis.scorecard_standing import DEFAULT_STALENESS_DAYS
 from lakegraph.scan.history import kept_scans, snapshot_of
-from lakegraph.settings import Settings
-from lakegraph.store.snapshot import Snapshot
-from lakegraph.store.workspaces import choose_workspace
+from lakegraph.service.service import Service
 
 
-def router(settings: Settings, snapshots: Callable[[], Snapshot]) -> APIRouter:
+def router(service: Service) -> APIRouter:
     routes = APIRouter(prefix="/api/v1", tags=["Answers"])
-    open_store = lru_cache(maxsize=1)(Snapshot.open)
     # Requests side by side would each work out, and write, the summaries that are missing.
     one_at_a_time = Lock()
 
@@ -36,9 +32,9 @@ def router(settings: Settings, snapshots: Callable[[], Snapshot]) -> APIRouter:
         ] = None,
         scan: Annotated[str | None, Query(description="A kept scan; by default the latest.")] = None,
     ) -> Scorecard:
-        store = open_store(snapshot_of(settings, scan) if scan else snapshots())
+        settings, store = service.settings(), service.store(scan)
         history = History(
-            choose_workspace(settings.data_dir, settings.profile),
+            service.workspace(),
             [each.id for each in kept_scans(settings) if not each.aside],
             partial(snapshot_of, settings),
         )

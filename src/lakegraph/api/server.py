@@ -1,4 +1,4 @@
-"""Listening on a loopback port until a signal says to stop."""
+"""Listening on a port until a signal says to stop."""
 
 import errno
 import os
@@ -7,21 +7,21 @@ import socket
 from collections.abc import Callable
 
 import uvicorn
-from fastapi import FastAPI
 
-from lakegraph.api.loopback import is_loopback
+from lakegraph.api.app import create_app
 from lakegraph.api.sparql import encoded_size
 from lakegraph.errors import BadInput
-from lakegraph.settings import Settings
+from lakegraph.profiles import is_loopback
+from lakegraph.service.service import Service
 
 
-def listen(host: str, port: int) -> socket.socket:
+def listen(host: str, port: int, *, has_login: bool = False) -> socket.socket:
     """Claim the port. Requests wait until the socket is served."""
     host = host.removeprefix("[").removesuffix("]")
-    if not is_loopback(host):
+    if not is_loopback(host) and not has_login:
         raise BadInput(
-            f"{host} is not a loopback address, and lakegraph has no login: anyone who reached it could "
-            "read the graph. Use 127.0.0.1, and an SSH tunnel from other machines."
+            f"{host} is not a loopback address, and no login is set: anyone who reached it could read the "
+            "graph. Set LAKEGRAPH_ADMIN_TOKEN or LAKEGRAPH_TRUSTED_PROXIES, or use 127.0.0.1."
         )
     if not 0 <= port <= 65_535:
         raise BadInput(f"The port must be between 0 and 65535, not {port}.")
@@ -41,7 +41,7 @@ def listen(host: str, port: int) -> socket.socket:
     return listener
 
 
-def serve(app: FastAPI, settings: Settings, listener: socket.socket, announce: Callable[[str], None]) -> None:
+def serve(service: Service, listener: socket.socket, announce: Callable[[str], None]) -> None:
     """Call `announce` with the URL once requests are answered, and return after Ctrl-C or SIGTERM."""
     host, port = listener.getsockname()[:2]
 
@@ -52,18 +52,18 @@ def serve(app: FastAPI, settings: Settings, listener: socket.socket, announce: C
 
         async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
             # Running queries would otherwise be waited for.
-            app.state.workers.close()
+            service.workers.close()
             await super().shutdown(sockets)
 
     server = Server(
         uvicorn.Config(
-            app,
+            create_app(service),
             # Its own log is tracebacks; `problems` reports failures in one line.
             log_level="critical",
             access_log=False,
             proxy_headers=False,
             http="h11",
-            h11_max_incomplete_event_size=encoded_size(settings.query_max_bytes),
+            h11_max_incomplete_event_size=encoded_size(service.settings().query_max_bytes),
             timeout_graceful_shutdown=2,
         )
     )

@@ -7,6 +7,7 @@ from urllib.parse import parse_qs
 from fastapi import APIRouter, HTTPException, Request, Response
 from starlette.concurrency import run_in_threadpool
 
+from lakegraph.api.access import VIEWER
 from lakegraph.api.negotiation import negotiate
 from lakegraph.errors import BadInput
 from lakegraph.exports import jsonld
@@ -48,6 +49,7 @@ _DATASET = [
 _GET = {"responses": _RESPONSES, "parameters": [{"name": "query", "in": "query", "schema": _TEXT}, *_DATASET]}
 _BODIES = {_DIRECT: {"schema": _TEXT}, _FORM: {"schema": {"type": "object", "properties": {"query": _TEXT}}}}
 _POST = {
+    **VIEWER,
     "responses": _RESPONSES,
     "parameters": _DATASET,
     "requestBody": {"required": True, "content": _BODIES},
@@ -96,8 +98,10 @@ def router(settings: Settings, snapshots: Callable[[], Snapshot], workers: Worke
     )
     # The framework's own 405 would name only the first route's method as allowed.
     others = ["HEAD", "PUT", "PATCH", "DELETE", "OPTIONS"]
-    routes.add_api_route("/sparql", query, methods=others, include_in_schema=False)
-    routes.add_api_route("/sparql/", query, methods=["GET", "POST", *others], include_in_schema=False)
+    routes.add_api_route("/sparql", query, methods=others, include_in_schema=False, openapi_extra=VIEWER)
+    routes.add_api_route(
+        "/sparql/", query, methods=["GET", "POST", *others], include_in_schema=False, openapi_extra=VIEWER
+    )
     return routes
 
 

@@ -3,7 +3,6 @@
 import asyncio
 import json
 import threading
-from collections.abc import Callable
 from concurrent.futures import Future
 
 from fastapi import APIRouter, Request, Response
@@ -12,8 +11,7 @@ from fastapi.concurrency import run_in_threadpool
 from lakegraph.api.negotiation import negotiate
 from lakegraph.exports.jsonld import ntriples_as_jsonld
 from lakegraph.rules.policy import Policy
-from lakegraph.rules.policy_file import load_policy
-from lakegraph.settings import Settings
+from lakegraph.service.service import Service
 from lakegraph.sparql.answers import NoSuchFormat
 from lakegraph.store.snapshot import Snapshot
 
@@ -22,7 +20,7 @@ _MEDIA_TYPES = {"turtle": "text/turtle", "jsonld": "application/ld+json", "json"
 _Bodies = dict[str, bytes]
 
 
-def router(settings: Settings, snapshots: Callable[[], Snapshot]) -> APIRouter:
+def router(service: Service) -> APIRouter:
     routes = APIRouter(tags=["Rules"])
     # The newest snapshot's run. Only the event loop touches this, so it needs no lock.
     runs: dict[tuple[Snapshot, Policy], Future[_Bodies]] = {}
@@ -39,7 +37,8 @@ def router(settings: Settings, snapshots: Callable[[], Snapshot]) -> APIRouter:
         if media_type is None:
             offers = ", ".join(f"{media} (format={name})" for name, media in _MEDIA_TYPES.items())
             raise NoSuchFormat(f"The report comes as {offers}.")
-        key = await run_in_threadpool(lambda: (snapshots(), load_policy(settings)))
+        view = await run_in_threadpool(service.view)
+        key = await run_in_threadpool(view.premises), view.policy
         run = runs.get(key)
         if run is None or (run.done() and run.exception()):
             runs.clear()

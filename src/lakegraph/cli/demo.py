@@ -30,13 +30,14 @@ def demo(
     with ExitStack() as stack:
         listener = None if no_serve else stack.enter_context(claim_port(port=port))
         note(f"Starting a simulated workspace of {tables:,} tables…", "dim")
-        with simulator_process(tables) as workspace:
-            credentials = {
-                "host": workspace.host,
-                "token": workspace.token,
-                "warehouse_id": workspace.warehouse_id,
-            }
-            scan_and_report(credentials, settings, Scope.parse([]), format)
+        # It stays up beside the server, which can then scan it again.
+        workspace = stack.enter_context(simulator_process(tables))
+        credentials = {
+            "host": workspace.host,
+            "token": workspace.token,
+            "warehouse_id": workspace.warehouse_id,
+        }
+        scan_and_report(credentials, settings, Scope.parse([]), format)
         note("The gaps above are planted, as every real workspace has some.", "dim")
         if listener:
-            run_server(settings, listener=listener)
+            run_server(settings, listener, just_scanned_with=credentials)

@@ -15,13 +15,13 @@ def doctor(
     """Try each source, and print the GRANT that would open those that are denied."""
     from lakegraph.cli.coverage import note_gaps, print_coverage
     from lakegraph.cli.progress import progress_display
-    from lakegraph.databricks.credentials import configured_credentials
     from lakegraph.scan.run import probe
+    from lakegraph.service.workspaces import credentials_of
 
     settings = settings_from(data_dir, profile)
     scope = scope_from(scopes, exclude, settings)
     with progress_display() as progress:
-        identity, coverage = probe(configured_credentials(settings.profile), settings, scope, progress)
+        identity, coverage = probe(credentials_of(settings), settings, scope, progress)
     note(f"Signed in to {identity.host} as {identity.user}. Tried a sample of each source.\n")
     print_coverage(coverage, format, with_counts=False)
     note_gaps(coverage, identity, say if format is Format.TABLE else note)

@@ -7,10 +7,13 @@ from typing import NoReturn
 import typer
 
 from lakegraph.cli import (
+    annotate,
     cost,
+    decide,
     demo,
     diff,
     doctor,
+    erd,
     export,
     impact,
     orphans,
@@ -22,6 +25,7 @@ from lakegraph.cli import (
     serve,
     sparql,
     validate,
+    workspace,
 )
 from lakegraph.cli.output import note
 from lakegraph.errors import BadInput, LakegraphError
@@ -45,13 +49,17 @@ for command in (
     query.query,
     sparql.sparql,
     validate.validate,
+    erd.erd,
     export.export,
+    annotate.annotate,
+    decide.decide,
     scans.scans,
     diff.diff,
     pack.pack,
     pack.unpack,
 ):
     app.command()(command)
+app.add_typer(workspace.app, name="workspace")
 
 _INTERNAL_ERROR = 70
 _CLOSED_PIPE = 141

@@ -8,6 +8,7 @@ import typer
 from lakegraph.cli.output import note
 
 if TYPE_CHECKING:
+    from lakegraph.curation.view import View
     from lakegraph.rules.policy import Policy
     from lakegraph.settings import Settings
     from lakegraph.store.snapshot import Snapshot
@@ -37,7 +38,13 @@ def policy_from(settings: "Settings", config: Path | None = None) -> "Policy":
 
 
 def under_policy(snapshot: "Snapshot", settings: "Settings", config: Path | None = None) -> "Snapshot":
-    """With the findings and scores of today's policy."""
-    from lakegraph.rules.judged import judged
+    """With the findings and scores of today's policy, and with what people said."""
+    return view_of(snapshot, settings, policy_from(settings, config)).graph()
 
-    return judged(snapshot, policy_from(settings, config))
+
+def view_of(snapshot: "Snapshot", settings: "Settings", policy: "Policy") -> "View":
+    from lakegraph.curation.view import View
+    from lakegraph.store.user_state import UserState
+    from lakegraph.store.workspaces import choose_workspace
+
+    return View.of(snapshot, policy, UserState(choose_workspace(settings.data_dir, settings.profile)))

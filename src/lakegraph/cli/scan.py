@@ -45,12 +45,12 @@ def scan(
     profile: ProfileOption = None,
 ) -> None:
     """Read the workspace and publish a new snapshot of its graph."""
-    from lakegraph.databricks.credentials import configured_credentials
+    from lakegraph.service.workspaces import credentials_of
 
     settings = with_config(settings_from(data_dir, profile), config)
     settings = settings.model_copy(update={"shallow": shallow or settings.shallow})
     scope = scope_from(scopes, exclude, settings)
-    scan_and_report(configured_credentials(settings.profile), settings, scope, format)
+    scan_and_report(credentials_of(settings), settings, scope, format)
 
 
 def scope_from(scopes: list[str] | None, exclude: list[str] | None, settings: "Settings") -> "Scope":

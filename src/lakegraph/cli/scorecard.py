@@ -62,15 +62,17 @@ def scorecard(
     """Grade the workspace, and list what lowers its score."""
     from lakegraph.analysis.scorecard import scorecard
     from lakegraph.analysis.scorecard_history import History
+    from lakegraph.curation.desk import local_user
+    from lakegraph.curation.notes import set_scorecard_note
     from lakegraph.scan.history import kept_scans, snapshot_of
-    from lakegraph.store.user_state import UserState
+    from lakegraph.service.durable import user_state
     from lakegraph.store.workspaces import choose_workspace
 
     settings = settings_from(data_dir, profile)
     workspace = choose_workspace(settings.data_dir, settings.profile)
     store = snapshot_of(settings, scan or "latest").open()
     if note is not None:
-        UserState(workspace).set_note("scorecard", note)
+        set_scorecard_note(user_state(settings, workspace), local_user(), note)
     own = [each.id for each in kept_scans(settings) if not each.aside]
     history = History(workspace, own, partial(snapshot_of, settings))
     top = top or {ScorecardFormat.TABLE: _TERMINAL_ITEMS, ScorecardFormat.MARKDOWN: _MARKDOWN_ITEMS}.get(

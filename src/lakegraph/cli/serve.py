@@ -1,18 +1,18 @@
 """`lakegraph serve`."""
 
 import socket
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from lakegraph.cli.common import DataDirOption, ProfileOption, ScanOption, current_snapshot, settings_from
+from lakegraph.cli.common import DataDirOption, ProfileOption, ScanOption, settings_from
 from lakegraph.cli.output import note, warn
 from lakegraph.cli.policy import ConfigOption, policy_from, with_config
 from lakegraph.errors import NoSnapshot
 
 if TYPE_CHECKING:
     from lakegraph.settings import Settings
-    from lakegraph.store.snapshot import Snapshot
 
 DEFAULT_HOST = "127.0.0.1"
 DEFAULT_PORT = 8000
@@ -21,50 +21,55 @@ PortOption = Annotated[int, typer.Option("--port", help="The port to listen on; 
 
 
 def serve(
-    host: Annotated[str, typer.Option("--host", help="A loopback address to listen on.")] = DEFAULT_HOST,
+    host: Annotated[
+        str, typer.Option("--host", help="The address to listen on. All but loopback need a login.")
+    ] = DEFAULT_HOST,
     port: PortOption = DEFAULT_PORT,
     scan: ScanOption = None,
     config: ConfigOption = None,
     data_dir: DataDirOption = None,
     profile: ProfileOption = None,
 ) -> None:
-    """Serve the graph over HTTP: SPARQL, named queries, JSON-LD and validation."""
-    run_server(with_config(settings_from(data_dir, profile), config), host, port, scan=scan)
+    """Serve the graph over HTTP, and keep it fresh if there are credentials."""
+    settings = with_config(settings_from(data_dir, profile), config)
+    with claim_port(host, port) as listener:
+        run_server(settings, listener, scan=scan)
 
 
 def claim_port(host: str = DEFAULT_HOST, port: int = DEFAULT_PORT) -> socket.socket:
     """Fail now if the port is taken; give the result to `run_server` later."""
+    from lakegraph.api.callers import Callers
     from lakegraph.api.server import listen
+    from lakegraph.service.options import load_options
 
-    return listen(host, port)
+    return listen(host, port, has_login=Callers(load_options()).has_login)
 
 
 def run_server(
     settings: "Settings",
-    host: str = DEFAULT_HOST,
-    port: int = DEFAULT_PORT,
+    listener: socket.socket,
     *,
-    listener: socket.socket | None = None,
     scan: str | None = None,
+    just_scanned_with: Mapping[str, str] | None = None,
 ) -> None:
-    """Serve until Ctrl-C or SIGTERM, on `listener` if there is one."""
+    """Serve until Ctrl-C or SIGTERM."""
     from lakegraph.api import server
-    from lakegraph.api.app import create_app
-    from lakegraph.rules.judged import judged
-    from lakegraph.rules.policy_file import load_policy
+    from lakegraph.api.logs import start_logging
     from lakegraph.scan.history import find_scan
+    from lakegraph.service.options import load_options
+    from lakegraph.service.service import Service
 
+    options = load_options()
+    if just_scanned_with:
+        options = options.model_copy(update={"refresh_on_start": False})
+    start_logging(options.log_format)
+    service = Service(settings, options, credentials=just_scanned_with)
     # What `previous` or a date names must not shift when the next scan is published.
-    scan = None if scan is None else find_scan(settings, scan).id
-
-    def snapshots() -> "Snapshot":
-        return judged(current_snapshot(settings, scan), load_policy(settings))
-
-    with listener or claim_port(host, port) as claimed:
-        policy_from(settings)
-        try:
-            snapshots()
-        except NoSnapshot as error:
-            warn(f"{error} Until then, requests get status 503.")
-        app = create_app(settings, snapshots)
-        server.serve(app, settings, claimed, lambda url: note(f"Serving on {url} (Ctrl-C stops it)"))
+    service.pinned_scan = None if scan is None else find_scan(service.settings(), scan).id
+    policy_from(settings)
+    try:
+        service.snapshot()
+    except NoSnapshot as error:
+        is_coming = options.refresh_on_start and service.can_scan()
+        warn(f"{'The first scan is starting.' if is_coming else error} Until then, requests get status 503.")
+    server.serve(service, listener, lambda url: note(f"Serving on {url} (Ctrl-C stops it)"))

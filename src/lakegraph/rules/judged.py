@@ -7,31 +7,37 @@ from hashlib import blake2b
 from pathlib import Path
 
 from filelock import FileLock
-from pyoxigraph import Store
+from pyoxigraph import RdfFormat, Store, parse
 
 from lakegraph.knowledge import QUERIES_DIR, SHAPES_DIR
 from lakegraph.rules.policy import Policy
-from lakegraph.store.snapshot import Snapshot
+from lakegraph.store.snapshot import JUDGED, Snapshot
 
 log = logging.getLogger(__name__)
-_CLONES = "judged"
 _CLONES_KEPT = 4
 
 
 def judged(snapshot: Snapshot, policy: Policy) -> Snapshot:
     """The snapshot itself if it was built under this policy, else a clone that is kept inside it."""
-    if snapshot.directory.parent.name == _CLONES:
-        snapshot = Snapshot(snapshot.directory.parent.parent)
-    wanted = fingerprint(policy)
-    clone = Snapshot(snapshot.directory / _CLONES / wanted)
-    for candidate in (snapshot, clone):
-        if _stamp(candidate) == wanted:
-            return candidate
+    if found := already_judged(snapshot, policy):
+        return found
+    clone = _clone(snapshot, policy)
     clone.directory.parent.mkdir(exist_ok=True)
     with FileLock(clone.directory.parent / "lock"):
-        if _stamp(clone) != wanted:
-            _make(clone, snapshot, policy)
+        if _stamp(clone) != fingerprint(policy):
+            _make(clone, snapshot.origin, policy)
     return clone
+
+
+def already_judged(snapshot: Snapshot, policy: Policy) -> Snapshot | None:
+    wanted = fingerprint(policy)
+    return next(
+        (each for each in (snapshot.origin, _clone(snapshot, policy)) if _stamp(each) == wanted), None
+    )
+
+
+def _clone(snapshot: Snapshot, policy: Policy) -> Snapshot:
+    return Snapshot(snapshot.origin.directory / JUDGED / fingerprint(policy))
 
 
 def fingerprint(policy: Policy) -> str:
@@ -56,7 +62,7 @@ def _make(clone: Snapshot, original: Snapshot, policy: Policy) -> None:
     from lakegraph.rules.rulebook import rulebook_of
 
     rulebook_of(policy)  # A broken policy is refused before anything is said or copied.
-    log.warning("The rules or the policy have changed since this scan. Judging it again.")
+    log.warning("The rules, the policy or people's decisions have changed since this scan. Judging it again.")
     draft = Snapshot(clone.directory.with_name("draft"))
     for directory in (draft.directory, clone.directory):
         shutil.rmtree(directory, ignore_errors=True)
@@ -66,6 +72,7 @@ def _make(clone: Snapshot, original: Snapshot, policy: Policy) -> None:
     draft.directory.mkdir()
     original.open().backup(str(draft.graph_dir))
     store = Store(str(draft.graph_dir))
+    store.extend(parse("".join(policy.statements), RdfFormat.N_TRIPLES, lenient=True))
     judge(store, draft, policy, log.warning, clone_of=original)
     store.flush()
     del store  # Closes it: a reader may not open a store beside its writer.
@@ -74,5 +81,6 @@ def _make(clone: Snapshot, original: Snapshot, policy: Policy) -> None:
 
 @cache
 def _shipped() -> bytes:
-    files = [*SHAPES_DIR.rglob("*.ttl"), *QUERIES_DIR.glob("score/*.rq"), *Path(__file__).parent.glob("*.py")]
+    queries = [path for folder in ("premise", "score") for path in QUERIES_DIR.glob(f"{folder}/*.rq")]
+    files = [*SHAPES_DIR.rglob("*.ttl"), *queries, *Path(__file__).parent.glob("*.py")]
     return blake2b(b"".join(sorted(path.read_bytes() for path in files))).digest()

@@ -43,6 +43,8 @@ class Policy:
     # Of what the shape files held when the policy was loaded.
     shapes_digest: str = ""
     rule_timeout: float = 120
+    # What people said that the rules may read, as lines of N-Triples.
+    statements: frozenset[str] = frozenset()
     today: date = field(default_factory=_today)
 
     def holds(self, waiver: Waiver) -> bool:
@@ -51,4 +53,5 @@ class Policy:
     def effect(self) -> str:
         """The same for two policies only if they give the same findings, wherever their files are."""
         entries = [*self.thresholds, *self.switches, *filter(self.holds, self.waivers)]
-        return repr(([entry[:-1] for entry in entries], self.shapes_digest, float(self.rule_timeout)))
+        said = sorted(self.statements)
+        return repr(([entry[:-1] for entry in entries], self.shapes_digest, float(self.rule_timeout), said))

@@ -17,6 +17,7 @@ from lakegraph.store.files import Damaged, read_versioned, write_versioned
 from lakegraph.store.graph_cache import GraphCache
 from lakegraph.store.manifest import Manifest
 from lakegraph.store.snapshot import Snapshot
+from lakegraph.store.stored_profiles import stored_profiles
 
 _BUILT_WITH = "built-with"
 
@@ -167,17 +168,18 @@ class WorkspaceStore:
         self.graph_cache.keep_only(self.scan_ids())
 
 
-def choose_workspace(data_dir: Path, profile: str | None) -> WorkspaceStore:
-    """The workspace that a command without credentials should answer from."""
+def choose_workspace(data_dir: Path, profile: str | None, *, by_host: bool = False) -> WorkspaceStore:
+    """The workspace to answer from. Unless `by_host`, a lone one is taken whatever the environment names."""
     stores = [WorkspaceStore(path.parent) for path in sorted(data_dir.glob("workspaces/*/current.json"))]
     if not stores:
         raise NoSnapshot(
             f"There is no scan in {data_dir}. Run `lakegraph scan`, or `lakegraph demo` to try it."
         )
-    if len(stores) == 1 and not profile:
+    if len(stores) == 1 and not profile and not (by_host and configured_host(None)):
         return stores[0]
     scanned = {store: published for store in stores if (published := store.published_or_latest())}
-    host = configured_host(profile)
+    stored = stored_profiles(data_dir).get(profile or "")
+    host = stored.host if stored else configured_host(profile)
     matches = [store for store, published in scanned.items() if published.host == host]
     if profile and not host:
         matches = [store for store, published in scanned.items() if published.profile == profile]
@@ -189,5 +191,7 @@ def choose_workspace(data_dir: Path, profile: str | None) -> WorkspaceStore:
     choices = " or ".join(
         f"--profile {p.profile}" if p.profile else f"DATABRICKS_HOST={p.host}" for p in scanned.values()
     )
-    problem = f"has no scan for the profile {profile}" if profile else "holds several workspaces"
+    problem = f"has no scan of {host}" if by_host and host else "holds several workspaces"
+    if profile:
+        problem = f"has no scan for the profile {profile}"
     raise NoSnapshot(f"{data_dir} {problem}. Choose one with {choices}.")

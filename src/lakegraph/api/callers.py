@@ -1,0 +1,88 @@
+"""Who is asking: this machine's user, the holder of a token, or someone that a trusted proxy vouches for."""
+
+import hmac
+import os
+import time
+from dataclasses import dataclass
+from ipaddress import ip_address
+
+from pydantic import SecretStr
+from starlette.requests import HTTPConnection
+
+from lakegraph.curation.desk import local_user
+from lakegraph.service.options import Options, Role
+
+COOKIE = "lakegraph_session"
+SESSION_SECONDS = 14 * 86_400
+_FORWARDED = ("x-forwarded-email", "x-forwarded-preferred-username", "x-forwarded-user")
+_LONGEST_NAME = 320
+
+
+@dataclass(frozen=True)
+class Caller:
+    name: str
+    role: Role
+
+
+class Callers:
+    def __init__(self, options: Options) -> None:
+        self._options = options
+        # On Databricks Apps, only its proxy can reach the port.
+        self._is_app = all(os.environ.get(f"DATABRICKS_APP_{name}") for name in ("NAME", "PORT"))
+        # The least role comes first, should two have been given the same token.
+        given: dict[Role, SecretStr | None] = {
+            "viewer": options.viewer_token,
+            "editor": options.editor_token,
+            "admin": options.admin_token,
+        }
+        self._tokens = {
+            role: token.get_secret_value().strip().encode() for role, token in given.items() if token
+        }
+        self._local = Caller(local_user(), "admin")
+
+    @property
+    def has_login(self) -> bool:
+        return bool(self._is_app or self._tokens or self._options.trusted_proxies)
+
+    def identify(self, connection: HTTPConnection) -> Caller | None:
+        if not self.has_login:
+            return self._local
+        if vouched := self._vouched_for(connection):
+            return vouched
+        scheme, _, token = connection.headers.get("authorization", "").partition(" ")
+        if scheme.lower() == "bearer":
+            return self.holder_of(token)
+        return self._of_session(connection.cookies.get(COOKIE, ""))
+
+    def holder_of(self, token: str) -> Caller | None:
+        typed = token.strip().encode(errors="replace")
+        roles = [role for role, known in self._tokens.items() if hmac.compare_digest(known, typed)]
+        return Caller(f"{roles[0]} token", roles[0]) if roles else None
+
+    def session(self, role: Role, until: int | None = None) -> str:
+        """Signed with the role's token, so that it holds no token and ends when that is changed."""
+        claim = f"{role}.{until or int(time.time()) + SESSION_SECONDS}"
+        return f"{claim}.{hmac.new(self._tokens[role], claim.encode(), 'sha256').hexdigest()}"
+
+    def _of_session(self, cookie: str) -> Caller | None:
+        _, until, *_ = (*cookie.split("."), "")
+        if not (cookie.isascii() and until.isdecimal() and len(until) < 12 and int(until) > time.time()):
+            return None
+        roles = [role for role in self._tokens if hmac.compare_digest(self.session(role, int(until)), cookie)]
+        return Caller(f"{roles[0]} token", roles[0]) if roles else None
+
+    def _vouched_for(self, connection: HTTPConnection) -> Caller | None:
+        name = next(filter(None, (connection.headers.get(header, "").strip() for header in _FORWARDED)), "")
+        if not 0 < len(name) <= _LONGEST_NAME or not (self._is_app or self._is_from_proxy(connection)):
+            return None
+        listed: dict[Role, tuple[str, ...]] = {"admin": self._options.admins, "editor": self._options.editors}
+        return Caller(
+            name, next((r for r, names in listed.items() if {name.lower(), "*"} & {*names}), "viewer")
+        )
+
+    def _is_from_proxy(self, connection: HTTPConnection) -> bool:
+        if not connection.client:
+            return False
+        peer = ip_address(connection.client.host)
+        peer = getattr(peer, "ipv4_mapped", None) or peer
+        return any(peer in network for network in self._options.trusted_proxies)

@@ -1,0 +1,91 @@
+"""`lakegraph workspace`."""
+
+import sys
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from lakegraph.cli.common import DataDirOption, Format, FormatOption, ProfileOption, settings_from
+from lakegraph.cli.output import note, print_rows
+
+app = typer.Typer(
+    help="List, add, test, switch or remove workspaces.", no_args_is_help=True, rich_markup_mode=None
+)
+Name = Annotated[str, typer.Argument(help="The name to use with --profile.")]
+
+
+@app.command("list")
+def list_(
+    format: FormatOption = Format.TABLE, data_dir: DataDirOption = None, profile: ProfileOption = None
+) -> None:
+    """List the workspaces, and which one a server starts with."""
+    from lakegraph.service.preferences import read_saved
+    from lakegraph.service.workspaces import PRIMARY, workspaces
+
+    settings = settings_from(data_dir, profile)
+    active = settings.profile or read_saved(settings.data_dir).active or PRIMARY
+    rows = [asdict(each) | {"active": each.name == active} for each in workspaces(settings.data_dir)]
+    print_rows(("name", "host", "source", "active"), rows, format)
+
+
+@app.command()
+def add(
+    name: Name,
+    host: Annotated[str, typer.Argument(help="Such as https://name.cloud.databricks.com.")],
+    warehouse: Annotated[str | None, typer.Option("--warehouse", help="A SQL warehouse's id.")] = None,
+    data_dir: DataDirOption = None,
+    profile: ProfileOption = None,
+) -> None:
+    """Store a workspace. Its token is asked for, or read from standard input."""
+    from lakegraph.service.workspaces import add_workspace
+
+    is_asked = sys.stdin.isatty()
+    token = (
+        typer.prompt("Token", "", hide_input=True, show_default=False) if is_asked else sys.stdin.readline()
+    )
+    added = add_workspace(settings_from(data_dir, profile).data_dir, name, host, token, warehouse)
+    note(f"Stored {added.host}. Scan it with `lakegraph scan --profile {name}`.", "green")
+
+
+@app.command()
+def test(name: Name, data_dir: DataDirOption = None, profile: ProfileOption = None) -> None:
+    """Try to sign in."""
+    from lakegraph.service.workspaces import signed_in_user
+
+    note(f"Signed in as {signed_in_user(settings_from(data_dir, profile), name)}.", "green")
+
+
+@app.command()
+def switch(name: Name, data_dir: DataDirOption = None, profile: ProfileOption = None) -> None:
+    """Choose the workspace that `serve` and `mcp` start with when they are given no profile."""
+    from lakegraph.service.service import Service
+
+    Service(settings_from(data_dir, profile)).switch(name)
+    note(f"A server now starts with {name}.", "green")
+
+
+@app.command()
+def remove(name: Name, data_dir: DataDirOption = None, profile: ProfileOption = None) -> None:
+    """Forget a stored workspace's token and settings. Its scans and annotations stay."""
+    from lakegraph.service.service import Service
+    from lakegraph.service.workspaces import remove_workspace
+
+    service = Service(settings := settings_from(data_dir, profile))
+    remove_workspace(settings.data_dir, name)
+    service.forget(name)
+    note(f"Removed {name}.", "green")
+
+
+@app.command("import")
+def import_(
+    file: Annotated[Path, typer.Argument(help="A lattice_config.json.")],
+    format: FormatOption = Format.TABLE,
+    data_dir: DataDirOption = None,
+    profile: ProfileOption = None,
+) -> None:
+    """Take over Lattice's profiles, settings and scorecard notes."""
+    from lakegraph.service.lattice_config import import_lattice_config
+
+    print_rows(("item", "outcome"), import_lattice_config(settings_from(data_dir, profile), file), format)

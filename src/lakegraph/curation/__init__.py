@@ -1,0 +1,1 @@
+"""What people say about the estate, and how it is laid over a snapshot."""

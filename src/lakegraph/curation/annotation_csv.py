@@ -1,0 +1,105 @@
+"""Annotations from a CSV file, as a spreadsheet saves it."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+
+from lakegraph.curation.annotations import (
+    KIND,
+    LONGEST_NAME,
+    Annotation,
+    Change,
+    annotations,
+    apply_changes,
+    check_count,
+    clean_tag,
+)
+from lakegraph.curation.desk import Desk
+from lakegraph.curation.subjects import Subject, by_any_name, one_asset, subject_of
+from lakegraph.errors import BadInput
+
+LARGEST_FILE = 16 * 2**20
+_HEADINGS = {"asset": "asset", "fqn": "asset", "tags": "tags", "tag": "tags", "note": "note", "notes": "note"}
+_TITLE_ROWS = 10
+# What an export puts before a cell that a spreadsheet would run.
+_GUARD = re.compile(r"^'(?=[=+@\t\r-])")
+
+
+def import_csv(desk: Desk, content: bytes, source: str, *, keep_unknown: bool = False) -> list[Annotation]:
+    """Adds to what is there. One wrong row refuses the file, so that it can be mended and sent again."""
+    rows = list(_rows(_decoded(content, source), source))
+    if not rows:
+        raise BadInput(f"{source} has no rows below its headings.")
+    check_count(len(rows))
+    gone = {a.asset for a in annotations(desk.store, desk.state.entries(KIND)) if a.iri is None}
+    changes = []
+    for line, row in rows:
+        try:
+            tags = [clean_tag(tag) for tag in re.split(r"[,;|\n]", row.get("tags", "")) if tag.strip()]
+            name = row.get("asset", "")
+            subject = _subject(desk, name, may_be_unknown=keep_unknown or name in gone)
+        except BadInput as error:
+            raise BadInput(f"{source}, line {line}: {error} Nothing was imported.") from None
+        changes.append((subject, Change(tags=tags, note=row.get("note", ""))))
+    return apply_changes(desk, changes)
+
+
+def _subject(desk: Desk, name: str, *, may_be_unknown: bool) -> Subject:
+    if not 0 < len(name) <= LONGEST_NAME:
+        raise BadInput(f"Each row needs an asset, of at most {LONGEST_NAME:,} characters.")
+    node = by_any_name(desk.store, name)
+    if node is None and may_be_unknown:
+        return Subject(name=name)
+    return subject_of(desk.store, node or one_asset(desk.store, name))
+
+
+def _decoded(content: bytes, source: str) -> str:
+    if len(content) > LARGEST_FILE:
+        raise BadInput(f"{source} is larger than {LARGEST_FILE // 2**20} MiB. Split it.")
+    if content.startswith(b"PK\x03\x04"):
+        raise BadInput(f"{source} is a workbook. Save it as CSV UTF-8.")
+    try:
+        text = content.decode("utf-16" if content.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig")
+    except UnicodeDecodeError:
+        text = "\0"
+    if "\0" in text:
+        raise BadInput(f"{source} is not UTF-8 text. Save it as CSV UTF-8.")
+    return text
+
+
+def _rows(text: str, source: str) -> Iterator[tuple[int, dict[str, str]]]:
+    lines = list(io.StringIO(text, newline=""))
+    start, delimiter, columns = _headings(lines, source)
+    reader = csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=True, strict=True)
+    try:
+        for cells in reader:
+            line = start + reader.line_num
+            if any(cell.strip() for cell in cells[len(columns) :]):
+                raise BadInput(
+                    f"{source}, line {line} has more cells than there are headings. "
+                    f"Put quotes around a cell that holds {delimiter!r}."
+                )
+            row = {
+                name: _GUARD.sub("", cell).strip() for name, cell in zip(columns, cells, strict=False) if name
+            }
+            if any(row.values()):
+                yield line, row
+    except csv.Error as error:
+        raise BadInput(
+            f"{source}, line {start + reader.line_num} is not CSV: {error}. Check its quotes."
+        ) from None
+
+
+def _headings(lines: list[str], source: str) -> tuple[int, str, list[str | None]]:
+    """The line on which the rows start, what separates their cells, and what each column holds."""
+    for number, line in enumerate(lines[:_TITLE_ROWS], 1):
+        for delimiter in ",;\t|":
+            cells = [cell.strip().strip('"').strip().lower() for cell in line.split(delimiter)]
+            columns = [_HEADINGS.get(cell) for cell in cells]
+            named = [column for column in columns if column]
+            if "asset" in named and len(named) > 1:
+                if len(set(named)) < len(named):
+                    raise BadInput(f"{source}, line {number} has the same heading twice. Keep one.")
+                return number, delimiter, columns
+    raise BadInput(f"{source} has no line of headings. It needs `asset`, and `tags` or `note`.")

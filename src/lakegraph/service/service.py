@@ -1,0 +1,242 @@
+"""One running server's state. The HTTP routes and the MCP tools ask this, and hold nothing themselves."""
+
+import logging
+import math
+import threading
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
+from functools import lru_cache
+
+from pyoxigraph import Store
+
+from lakegraph.connectors.scope import Scope
+from lakegraph.curation.desk import Desk
+from lakegraph.curation.view import View
+from lakegraph.errors import BadInput, Conflict, LakegraphError, NoSnapshot, TooSoon
+from lakegraph.rules.policy_file import load_policy
+from lakegraph.scan.history import snapshot_of
+from lakegraph.scan.published import published_snapshot
+from lakegraph.service.checks import Checker, Checks
+from lakegraph.service.durable import user_state
+from lakegraph.service.graphs import Graphs
+from lakegraph.service.jobs import Order, ScanJob, ScanJobs
+from lakegraph.service.options import Options
+from lakegraph.service.preferences import Preferences, editing_saved, read_saved
+from lakegraph.service.schedule import parse_schedule
+from lakegraph.service.workspaces import PRIMARY, credentials_of, find_workspace, workspaces
+from lakegraph.settings import Settings
+from lakegraph.sparql.pool import WorkerPool
+from lakegraph.store.snapshot import Snapshot
+from lakegraph.store.workspaces import WorkspaceStore, choose_workspace
+
+log = logging.getLogger(__name__)
+_SECONDS_TO_SETTLE = 3
+
+
+class Service:
+    def __init__(
+        self,
+        settings: Settings,
+        options: Options | None = None,
+        *,
+        credentials: Mapping[str, str] | None = None,
+    ) -> None:
+        """`credentials` stand in for those of `settings.profile`."""
+        self.options = options or Options()
+        self.workers = WorkerPool(settings)
+        self.jobs = ScanJobs(self._published)
+        self.graphs = Graphs()
+        self.checker = Checker()
+        # A kept scan to serve in place of the newest.
+        self.pinned_scan: str | None = None
+        self._environment = settings
+        self._given = {settings.profile or PRIMARY: dict(credentials)} if credentials else {}
+        self._saved = read_saved(settings.data_dir)
+        self._switched_to = None if settings.profile else self._saved.active
+        self._open = lru_cache(maxsize=4)(Snapshot.open)
+        self._lock = threading.RLock()
+        self._asked_at = -math.inf
+        self._started_at = datetime.now(UTC)
+        self._stopping = threading.Event()
+
+    def start(self) -> None:
+        if self.options.refresh_on_start and self.can_scan():
+            self._scan_unasked("start")
+        threading.Thread(target=self._keep_schedule, name="schedule", daemon=True).start()
+
+    def close(self) -> None:
+        self._stopping.set()
+        self.workers.close()
+        self.jobs.close()
+
+    @property
+    def active(self) -> str:
+        return self._switched_to or self._environment.profile or PRIMARY
+
+    def preferences(self) -> Preferences:
+        return self._saved.workspaces.get(self.active, Preferences())
+
+    def settings(self) -> Settings:
+        """The environment's, for the active workspace and with its preferences."""
+        name = self.active
+        settings = self._environment.model_copy(update={"profile": None if name == PRIMARY else name})
+        return (
+            self._saved.workspaces[name].applied_to(settings) if name in self._saved.workspaces else settings
+        )
+
+    def credentials(self) -> dict[str, str]:
+        with self._lock:
+            chosen = self.preferences().warehouse_id
+            credentials = self._given.get(self.active) or credentials_of(self.settings())
+        return credentials | ({"warehouse_id": chosen} if chosen else {})
+
+    def can_scan(self) -> bool:
+        if self.pinned_scan:
+            return False
+        known = (w.name for w in workspaces(self._environment.data_dir) if w.source != "scanned")
+        return self.active in self._given or self.active in known
+
+    def workspace(self) -> WorkspaceStore:
+        settings = self.settings()
+        # Without a profile, the only scan in the data directory would answer, whichever workspace it is of.
+        return choose_workspace(settings.data_dir, settings.profile, by_host=self._switched_to == PRIMARY)
+
+    def view(self, scan: str | None = None) -> View:
+        return self.graphs.view(self._built(scan), load_policy(self._environment), self.workspace())
+
+    def snapshot(self, scan: str | None = None) -> Snapshot:
+        """Ask once for each request, so that it has one answer and the next one has the newest."""
+        if scan is not None:
+            return self.view(scan).graph()
+        workspace = self.workspace()
+        built = self._built(None) if self.pinned_scan else published_snapshot(workspace)
+        return self.graphs.graph(built, load_policy(self._environment), workspace)
+
+    def store(self, scan: str | None = None) -> Store:
+        return self.open(self.snapshot(scan))
+
+    def open(self, snapshot: Snapshot) -> Store:
+        return self._open(snapshot)
+
+    def desk(self, author: str) -> Desk:
+        with self._lock:
+            return Desk(user_state(self.settings(), self.workspace()), self.store(), author)
+
+    def settle(self) -> None:
+        """After an edit: on a small estate its findings are then up to date too."""
+        self.snapshot()
+        self.graphs.wait(_SECONDS_TO_SETTLE)
+
+    def switch(self, name: str) -> None:
+        if self.pinned_scan:
+            raise Conflict("This server answers from one kept scan. Start it without --scan to switch.")
+        if name not in self._given:
+            find_workspace(self._environment.data_dir, name)
+        with self._lock, editing_saved(self._environment.data_dir) as saved:
+            saved.active = self._switched_to = name
+            self._saved = saved
+
+    def forget(self, name: str) -> None:
+        """After a workspace was removed."""
+        with self._lock, editing_saved(self._environment.data_dir) as saved:
+            saved.workspaces.pop(name, None)
+            if name in (saved.active, self._switched_to):
+                saved.active = self._switched_to = None
+            self._saved = saved
+        self.checker.forget(name)
+        for job in self.jobs.all():
+            if job.workspace == name:
+                self.jobs.cancel(job)
+
+    def prefer(self, preferences: Preferences) -> None:
+        with self._lock, editing_saved(self._environment.data_dir) as saved:
+            saved.workspaces[self.active] = preferences
+            self._saved = saved
+        self.checker.forget(self.active)
+
+    @property
+    def wizard_completed(self) -> bool:
+        return self._saved.wizard_completed
+
+    def complete_wizard(self) -> None:
+        with self._lock, editing_saved(self._environment.data_dir) as saved:
+            saved.wizard_completed = True
+            self._saved = saved
+
+    @contextmanager
+    def cooldown(self) -> Iterator[None]:
+        """Around starting a scan that a client asks for. A request that is refused does not count."""
+        with self._lock:
+            if (left := self._asked_at + self.options.refresh_cooldown - time.monotonic()) > 0:
+                raise TooSoon(f"A scan was just started. Try again in {math.ceil(left)} s.", math.ceil(left))
+            yield
+            self._asked_at = time.monotonic()
+
+    def scan(
+        self,
+        started_by: str,
+        scopes: Sequence[str] | None = None,
+        exclude: Sequence[str] | None = None,
+        changes: Mapping[str, object] | None = None,
+    ) -> ScanJob:
+        """A scan of the usual scope supersedes those under way. One with its own scope waits its turn."""
+        with self._lock:
+            order = self._order(scopes, exclude, changes or {})
+            names = [".".join(request.scope) for request in order.scope.requests if request.scope]
+            job = ScanJob(self.active, names, list(order.scope.requests[0].exclude), started_by)
+            return self.jobs.add(job, order, supersedes=scopes is None and exclude is None)
+
+    def check(self) -> Checks:
+        with self._lock:
+            return self.checker.start(self.active, self._order(None, None, {}))
+
+    def next_scan(self) -> datetime | None:
+        if not (schedule := self.preferences().schedule or self.options.schedule) or not self.can_scan():
+            return None
+        ended = (job.updated_at for job in self.jobs.all() if job.workspace == self.active)
+        return parse_schedule(schedule).next_after(max(ended, default=self._started_at))
+
+    def _built(self, scan: str | None) -> Snapshot:
+        name = self.pinned_scan if scan is None else scan
+        return published_snapshot(self.workspace()) if name is None else snapshot_of(self.settings(), name)
+
+    def _order(
+        self, scopes: Sequence[str] | None, exclude: Sequence[str] | None, changes: Mapping[str, object]
+    ) -> Order:
+        if not self.can_scan():
+            raise BadInput(
+                "This server answers from one kept scan. Start it without --scan to scan."
+                if self.pinned_scan
+                else f"There are no credentials for the workspace {self.active}. "
+                "Add a workspace, or set DATABRICKS_HOST and DATABRICKS_TOKEN."
+            )
+        settings, credentials = self.settings().model_copy(update=changes), self.credentials()
+        usual = [name for name in settings.catalogs.split(",") if name.strip()]
+        scope = Scope.parse(
+            usual if scopes is None else scopes, self.preferences().exclude if exclude is None else exclude
+        )
+        is_first = True
+        with suppress(NoSnapshot):
+            is_first = not choose_workspace(settings.data_dir, settings.profile, by_host=True)
+        return Order(credentials, settings, scope, is_first and "warehouse_id" in credentials)
+
+    def _published(self, job: ScanJob, order: Order) -> None:
+        """What people said is laid over the new snapshot now, and not at the next request."""
+        with suppress(LakegraphError):
+            self.snapshot()
+
+    def _scan_unasked(self, cause: str) -> None:
+        try:
+            self.scan(cause)
+        except LakegraphError as error:
+            log.warning("No scan was started: %s", error)
+            self._started_at = datetime.now(UTC)
+
+    def _keep_schedule(self) -> None:
+        while not self._stopping.wait(1):
+            with suppress(LakegraphError):
+                due = self.next_scan()
+                if due and due <= datetime.now(UTC) and all(job.is_over for job in self.jobs.all()):
+                    self._scan_unasked("schedule")
