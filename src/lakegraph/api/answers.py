@@ -10,6 +10,7 @@ from pyoxigraph import Store
 from lakegraph.analysis.impact import Impact, impact
 from lakegraph.analysis.orphans import Orphans, orphans
 from lakegraph.analysis.sight import Sight, sight_of
+from lakegraph.analysis.summary import Summary, summary
 from lakegraph.store.snapshot import Snapshot
 
 
@@ -21,6 +22,10 @@ def router(snapshots: Callable[[], Snapshot]) -> APIRouter:
         store = snapshot.open()
         return store, sight_of(store)
 
+    @lru_cache(maxsize=1)
+    def summarised(snapshot: Snapshot) -> Summary:
+        return summary(snapshot.open())
+
     @routes.get("/impact", summary="What breaks if this asset or column goes?")
     def get_impact(
         asset: Annotated[str, Query(description="An fqn, a type with an id or name (job:42), or an IRI.")],
@@ -31,5 +36,9 @@ def router(snapshots: Callable[[], Snapshot]) -> APIRouter:
     @routes.get("/orphans", summary="Which tables does nothing use?")
     def get_orphans() -> Orphans:
         return orphans(opened(snapshots())[0])
+
+    @routes.get("/summary", summary="The executive summary")
+    def get_summary() -> Summary:
+        return summarised(snapshots())
 
     return routes

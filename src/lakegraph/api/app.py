@@ -15,14 +15,17 @@ from lakegraph.api import (
     curation,
     erd,
     export,
+    forge,
     history,
     index,
+    lattice,
     observation,
     operation,
     queries,
     scorecard,
     sparql,
     validate,
+    writeback,
 )
 from lakegraph.api.callers import Callers
 from lakegraph.api.problems import explain_errors
@@ -63,12 +66,15 @@ def create_app(service: Service) -> FastAPI:
         cost.router(snapshots),
         scorecard.router(service),
         erd.router(snapshots),
-        export.router(snapshots),
+        export.router(service),
         history.router(service),
         curation.router(service),
         operation.router(service),
         access.router(callers),
         observation.router(service, metrics),
+        writeback.router(service),
+        lattice.router(service),
+        forge.router(service),
         index.router(snapshots),
     ):
         app.include_router(router)

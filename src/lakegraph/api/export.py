@@ -1,7 +1,7 @@
 """`/api/export/jsonld`: the whole graph, streamed."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Generator
+from collections.abc import AsyncIterator, Generator
 from concurrent.futures import ThreadPoolExecutor
 
 from fastapi import APIRouter
@@ -9,14 +9,14 @@ from fastapi.responses import StreamingResponse
 
 from lakegraph.exports.jsonld import MEDIA_TYPE
 from lakegraph.exports.rdf import graph_as_jsonld
-from lakegraph.store.snapshot import Snapshot
+from lakegraph.service.service import Service
 
 
 class _JsonLdStream(StreamingResponse):
     media_type = MEDIA_TYPE
 
 
-def router(snapshots: Callable[[], Snapshot]) -> APIRouter:
+def router(service: Service) -> APIRouter:
     routes = APIRouter(tags=["Export"])
 
     @routes.get(
@@ -27,7 +27,7 @@ def router(snapshots: Callable[[], Snapshot]) -> APIRouter:
     )
     def export_jsonld() -> StreamingResponse:
         """Compacted, with an inline context."""
-        return _JsonLdStream(_on_one_thread(graph_as_jsonld(snapshots().open())))
+        return _JsonLdStream(_on_one_thread(graph_as_jsonld(service.store())))
 
     return routes
 

@@ -24,8 +24,10 @@ from lakegraph.cli import (
     scorecard,
     serve,
     sparql,
+    summary,
     validate,
     workspace,
+    writeback,
 )
 from lakegraph.cli.output import note
 from lakegraph.errors import BadInput, LakegraphError
@@ -46,6 +48,7 @@ for command in (
     orphans.orphans,
     cost.cost,
     scorecard.scorecard,
+    summary.summary,
     query.query,
     sparql.sparql,
     validate.validate,
@@ -60,6 +63,7 @@ for command in (
 ):
     app.command()(command)
 app.add_typer(workspace.app, name="workspace")
+app.add_typer(writeback.app, name="writeback")
 
 _INTERNAL_ERROR = 70
 _CLOSED_PIPE = 141

@@ -33,14 +33,14 @@ def subject_of(store: Store, node: Term) -> Subject:
     key = value_of(store, node, "id") or value_of(store, node, "name")
     name = value_of(store, node, "fqn") or f"{value_of(store, node, 'kind')}:{key}"
     subject = Subject(name=name, iri=node)
-    if iris.is_securable(node) and (id_ := value_of(store, _holder(node)[0], "id")):
+    if iris.is_securable(node) and (id_ := value_of(store, holder_of(node)[0], "id")):
         subject["id"] = id_
     return subject
 
 
 def key_of(subject: Subject) -> str:
     if "id" in subject:
-        return "/".join((subject["id"], *_holder(subject["iri"])[1]))
+        return "/".join((subject["id"], *holder_of(subject["iri"])[1]))
     return subject.get("iri") or subject["name"]
 
 
@@ -48,7 +48,7 @@ def locate(store: Store, subject: Subject) -> Term | None:
     """By id, then by name, then by the name that it had before."""
     if "iri" not in subject:
         return by_any_name(store, subject["name"])
-    holder, path = _holder(subject["iri"])
+    holder, path = holder_of(subject["iri"])
     wanted = iris.parse(holder)
     candidates = [
         *having(store, "id", subject.get("id", "")),
@@ -92,7 +92,7 @@ def having(store: Store, name: str, value: str | NamedNode) -> list[Term]:
     return sorted(str(quad.subject) for quad in quads)
 
 
-def _holder(node: Term) -> tuple[Term, tuple[str, ...]]:
+def holder_of(node: Term) -> tuple[Term, tuple[str, ...]]:
     """For a column, its table and its path in that; anything else holds itself."""
     kind, owner, key = iris.parse(node)
     if kind != "column":
