@@ -22,7 +22,8 @@ def descriptions(inventory: Inventory, lexicon: Lexicon, links: Links, names: Na
 
 
 def _opening(table: Table, lexicon: Lexicon, names: Names) -> str:
-    name, key = names.of(table), table.primary_key
+    name = names.of(table)
+    key = [column.name for column in table.columns if column.name.lower() in table.primary_key]
     if not key:
         return f"{'A view of' if table.type == 'View' else 'Data on'} {' '.join(name.parts) or table.name}."
     if len(key) > 1:

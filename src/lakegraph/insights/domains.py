@@ -15,9 +15,11 @@ from lakegraph.insights.words_schemes import Concept
 
 _DOMAIN_TAGS = ("domain", "data_domain", "business_domain", "subject_area")
 _SUBDOMAIN_TAGS = ("subdomain", "sub_domain")
+_VAGUE = "name, though that has other meanings"
 # For each place: what one word there weighs, and the most that the place gives one domain.
 _WEIGHTS = {
     "name": (3.0, 4.5),
+    _VAGUE: (1.5, 1.5),
     "schema": (3.5, 3.5),
     "catalog": (2.0, 2.0),
     "comment": (1.0, 2.0),
@@ -28,6 +30,8 @@ _ENOUGH = 2.0
 _NEIGHBOURS_WEIGHT = 1.0
 _MAJORITY = 0.6
 _CONFIDENCE_BY_HOP = (0.55, 0.5, 0.45)
+# Tables of every domain use this one.
+_REFERENCE = "Reference data"
 _KEY_ENDINGS = {"id", "key", "sk", "fk"}
 
 # A domain and a subdomain, which may be empty.
@@ -39,6 +43,7 @@ class Taxonomy:
         self._lexicon = lexicon
         self._scheme = lexicon.scheme("domains")
         self.topics = {concept: self._topic(concept) for concept in self._scheme.concepts.values()}
+        self.vague_words = lexicon.scheme("vagueWords").words
         self.mentions = cache(self._mentions)
         self.column_mentions = cache(self._column_mentions)
 
@@ -58,7 +63,7 @@ class Taxonomy:
         """Tables of every domain have a `customer_id`, a country and a currency."""
         if _KEY_ENDINGS.intersection(self._lexicon.tokens(name)[-1:]):
             return ()
-        return tuple(mention for mention in self.mentions(name) if mention[1][0] != "Reference data")
+        return tuple(mention for mention in self.mentions(name) if mention[1][0] != _REFERENCE)
 
     def spelling_of(self, tagged: str) -> str:
         """The taxonomy's spelling of a domain. One that it lacks stays as the tag has it."""
@@ -125,14 +130,18 @@ def domains(inventory: Inventory, lexicon: Lexicon, links: Links) -> list[Insigh
     for confidence in _CONFIDENCE_BY_HOP:
         for table, domain, reason in list(_by_lineage(inventory, links, found)):
             suggest(table, domain, confidence, "lineage", reason)
+        for table, domain, reason in list(_by_parents(inventory, links, found)):
+            suggest(table, domain, confidence - 0.05, "keys", reason)
     for table, domain, reason in list(_by_schema(inventory, found)):
         suggest(table, domain, 0.4, "schema", reason)
     return [found[iri] for iri in inventory.tables if iri in found]
 
 
 def _evidence(table: Table, inventory: Inventory, taxonomy: Taxonomy) -> dict[str, _Evidence]:
+    in_name = taxonomy.mentions(table.name)
     mentions = {
-        "name": taxonomy.mentions(table.name),
+        "name": [mention for mention in in_name if mention[0] not in taxonomy.vague_words],
+        _VAGUE: [mention for mention in in_name if mention[0] in taxonomy.vague_words],
         "schema": taxonomy.mentions(table.schema),
         "catalog": taxonomy.mentions(table.catalog),
         "comment": taxonomy.mentions(table.comment[:300]),
@@ -148,7 +157,7 @@ def _evidence(table: Table, inventory: Inventory, taxonomy: Taxonomy) -> dict[st
             evidence.words.setdefault(place, []).append(word)
             if subdomain:
                 # The table's own name is the more precise.
-                weight = _WEIGHTS[place][0] * (2 if place == "name" else 1)
+                weight = _WEIGHTS[place][0] * (2 if place in ("name", _VAGUE) else 1)
                 evidence.subdomains[subdomain] = evidence.subdomains.get(subdomain, 0) + weight
     return said
 
@@ -157,11 +166,24 @@ def _by_lineage(
     inventory: Inventory, links: Links, found: dict[Term, Insight]
 ) -> Iterator[tuple[Table, str, str]]:
     for table in inventory.tables.values():
-        if table.iri not in found and (known := [t for t in links.lineage(table) if t.iri in found]):
+        around = () if table.iri in found else links.lineage(table)
+        if known := [t for t in around if t.iri in found and found[t.iri].value != _REFERENCE]:
             [(domain, count)] = Counter(found[other.iri].value for other in known).most_common(1)
             if count >= _MAJORITY * len(known):
                 names = [other.fqn for other in known if found[other.iri].value == domain]
                 yield table, domain, sentence([f"lineage links it to {listed(names)}, of that domain"])
+
+
+def _by_parents(
+    inventory: Inventory, links: Links, found: dict[Term, Insight]
+) -> Iterator[tuple[Table, str, str]]:
+    for table in inventory.tables.values():
+        if table.iri not in found:
+            parents = links.parents[table.iri]
+            known = [p for p in parents if p.iri in found and found[p.iri].value != _REFERENCE]
+            if len({found[p.iri].value for p in known}) == 1 and 2 * len(known) >= len(parents):
+                reason = f"It refers to {listed([parent.fqn for parent in known])}, of that domain."
+                yield table, found[known[0].iri].value, reason
 
 
 def _by_schema(inventory: Inventory, found: dict[Term, Insight]) -> Iterator[tuple[Table, str, str]]:
@@ -169,7 +191,9 @@ def _by_schema(inventory: Inventory, found: dict[Term, Insight]) -> Iterator[tup
     for table in inventory.tables.values():
         schemas[table.catalog, table.schema].append(table)
     for tables in schemas.values():
-        known = Counter(found[table.iri].value for table in tables if table.iri in found)
+        # Only a table's own evidence votes, or one guess would breed the next.
+        insights = (found[table.iri] for table in tables if table.iri in found)
+        known = Counter(insight.value for insight in insights if insight.method in ("tag", "words"))
         for domain, count in known.most_common(1):
             if count >= max(3, _MAJORITY * known.total(), len(tables) / 3):
                 reason = f"{count:,} of the {len(tables):,} tables in its schema are of that domain."

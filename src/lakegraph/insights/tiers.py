@@ -94,9 +94,9 @@ class _OwnSigns:
             for tier in self._tiers_in("tierColumns", column.name)[:1]:
                 telling.setdefault(tier, []).append(column.name)
         for tier, columns in telling.items():
-            # Later tiers often keep the columns that a load added.
+            # Later tiers often keep the columns that a load added, and source systems keep totals too.
             is_loaded = tier == "bronze" and not self._links.sources[table.iri]
-            weight = min(len(columns) * (1.5 if is_loaded else 0.75), 1.5)
+            weight = min(len(columns) * (1.5 if is_loaded else 0.75), 1.0 if tier == "gold" else 1.5)
             yield _Sign(tier, weight, "columns", f"it has {listed(columns)}")
         if not self._links.sources[table.iri]:
             if any(source.type in ("StoragePath", "Volume") for source in table.other_sources):
