@@ -133,6 +133,7 @@ def test_ids_payments_and_a_country_alone_are_too_weak_for_a_rule():
         ("Date of birth", "birth_date"),
         ("Free text. May contain PII.", "personal"),
         ("Holds no PII", None),
+        ("PII-free", None),
         ("Name of the product", None),
         ("Whether the customer gave a phone number", None),
         ("Count of emails", None),

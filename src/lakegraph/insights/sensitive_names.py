@@ -60,6 +60,12 @@ class Names:
             for part in _PARTS
         }
         self._openers = self._parts["question"] | self._parts["aggregate"]
+        self._marked = {
+            label.lower(): self._category_of[concept]
+            for concept in self._marks.concepts.values()
+            for label in concept.labels
+        }
+        self._mark_in_text = re.compile(rf"\b({'|'.join(map(re.escape, self._marked))})\b(?!\W*(free|false))")
         self.cue = cache(self._cue_in_name)
         self.cue_in_comment = cache(self._cue_in_comment)
         self.subjects = cache(self._subjects_in)
@@ -101,11 +107,12 @@ class Names:
         return self._cue(words)
 
     def _cue_in_comment(self, comment: str) -> Cue | None:
-        words = tuple(word for piece in comment[:300].split() for word in self.tokens(piece))
-        for concept, start, end in self._marks.find(words):
-            if _DENIAL.isdisjoint(words) and words[end : end + 1] not in (("free",), ("false",)):
-                return Cue(self._category_of[concept], "nothing", " ".join(words[start:end]))
-        opening = _OPENING.match(comment.lower().replace("'s ", " "))[0]  # type: ignore[index]
+        lower = comment.lower()
+        if (mark := self._mark_in_text.search(lower)) and _DENIAL.isdisjoint(re.findall(r"[a-z]+", lower)):
+            return Cue(self._marked[mark[1]], "nothing", mark[1])
+        return self._cue_in_opening(_OPENING.match(lower.replace("'s ", " "))[0])  # type: ignore[index]
+
+    def _cue_in_opening(self, opening: str) -> Cue | None:
         what, *whose = _OWNER.split(_CLAUSE.split(opening)[0], maxsplit=1)
         pieces = " ".join([*whose, what]).split()
         first = next((word for word in what.split() if not self._is_filler(word)), "")

@@ -55,6 +55,10 @@ def _in_table(names: Names, table: Table) -> Iterator[tuple[Term, _Finding]]:
         return subjects[path]
 
     for column in table.columns:
+        if not (
+            column.comment or column.tags or column.is_masked or column.is_nested or names.cue(column.name)
+        ):
+            continue
         finding = _by_tag(names, column) if column.tags else None
         # A struct is judged by its fields.
         if not finding and column.name not in members:
@@ -113,7 +117,7 @@ def _by_words(names: Names, column: Column, subject: Subject) -> _Finding | None
     cue = names.cue(f"{subject.name} {leaf}") if parent else None
     if cue and cue.needs != "key" and (finding := _weighed(names, cue, column, subject, "name")):
         return finding
-    if column.comment and (cue := names.cue_in_comment(column.comment)) and not names.is_about_a_value(leaf):
+    if column.comment and not names.is_about_a_value(leaf) and (cue := names.cue_in_comment(column.comment)):
         is_key = names.tokens(leaf)[-1:] in (("id",), ("key",), ("sk",))
         if (cue.needs == "nothing" or not is_key) and (
             finding := _weighed(names, cue, column, subject, "comment")
