@@ -3,6 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cached_property
 from sys import intern
 
@@ -12,15 +13,20 @@ from lakegraph.graph.iris import parse
 from lakegraph.graph.vocab import PREFIXES, Term
 from lakegraph.insights.inventory import Column, ForeignKey, Inventory, Neighbour, Table, Tag
 
+# These have a triple for each column. The store works outside the GIL, so they are scanned side by side.
+_LARGE = ("name", "comment", "dataType", "position", "feedsInto", "dependsOn")
+_THREADS = 2
+
 
 def read_inventory(store: Store) -> Inventory:
     """Everything in it is in an order that does not depend on the store's."""
-    return _Reader(store).inventory()
+    with ThreadPoolExecutor(_THREADS) as threads:
+        return _Reader(store, {name: threads.submit(_scan, store, name) for name in _LARGE}).inventory()
 
 
 class _Reader:
-    def __init__(self, store: Store) -> None:
-        self._store = store
+    def __init__(self, store: Store, started: dict[str, Future[bytes]]) -> None:
+        self._store, self._started = store, started
         self._names = self._texts("name")
         self._comments = self._texts("comment")
         self._kinds = self._texts("kind")
@@ -139,12 +145,19 @@ class _Reader:
         return {subject: _unquoted(value) for subject, value in self._pairs(predicate)}
 
     def _pairs(self, predicate: str) -> Iterator[tuple[Term, Term]]:
-        # As text, the results cross into Python several times faster than as objects.
-        solutions = self._store.query(f"SELECT ?s ?o {{ ?s lg:{predicate} ?o }}", prefixes=PREFIXES)
-        assert isinstance(solutions, QuerySolutions)
-        for line in (solutions.serialize(format=QueryResultsFormat.TSV) or b"").decode().split("\n")[1:-1]:
+        started = self._started.pop(predicate, None)
+        for line in (
+            (started.result() if started else _scan(self._store, predicate)).decode().split("\n")[1:-1]
+        ):
             subject, _, value = line.partition("\t")
             yield intern(subject), value
+
+
+def _scan(store: Store, predicate: str) -> bytes:
+    """As text, the results cross into Python several times faster than as objects."""
+    solutions = store.query(f"SELECT ?s ?o {{ ?s lg:{predicate} ?o }}", prefixes=PREFIXES)
+    assert isinstance(solutions, QuerySolutions)
+    return solutions.serialize(format=QueryResultsFormat.TSV) or b""
 
 
 def _unquoted(value: str) -> str:
