@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 
-from lakegraph.graph.vocab import Term
+from lakegraph.graph.vocab import LG, Term, text
 from lakegraph.insights.insight import Insight, Kind
 from lakegraph.insights.inventory import Column, Table
 from lakegraph.insights.model.task import (
@@ -105,9 +105,8 @@ class Columns(Task):
         if not category or not category.fits(column.data_type):
             return None
         reason = labelled(entry["reason"])
-        return Insight(
-            "sensitivity", column.iri, category.id, CONFIDENCE, METHOD, reason, None, category.details
-        )
+        details = category.details + (((LG.fieldPath, text(column.name)),) if column.is_nested else ())
+        return Insight("sensitivity", column.iri, category.id, CONFIDENCE, METHOD, reason, None, details)
 
     def _key(self, column: Column, entry: Json) -> Insight | None:
         *name, key = entry["refers_to"].strip().lower().split(".", 3)
