@@ -8,6 +8,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import httpx
@@ -16,17 +17,26 @@ from pyoxigraph import Store
 from benchmarks.measure import Figure
 from lakegraph.analysis.cost import cost
 from lakegraph.analysis.orphans import orphans
+from lakegraph.analysis.search import search
+from lakegraph.analysis.search_index import index_of
 from lakegraph.graph.vocab import PREFIXES
 from lakegraph.scan.published import current_snapshot
 from lakegraph.settings import Settings
+from lakegraph.store.snapshot import Snapshot
 
 _SAMPLE = 300
 _HUB = "silver.reference.calendar"
 _PATH = f'SELECT ?x {{ ?hub lg:fqn "{_HUB}" . LATERAL {{ ?hub (^lg:dependsOn|^lg:mayDependOn)+ ?x }} }}'
+_WORDS = ("revenue", "customer", "id", "email", "nosuchword")
+_CONTAINS = """SELECT DISTINCT ?x {
+    VALUES ?field { lg:name lg:comment lg:ownerName lg:tagKey lg:tagValue }
+    ?x ?field ?text FILTER CONTAINS(LCASE(?text), "WORD") }"""
 
 
 def answers(data_dir: Path) -> Iterator[Figure]:
-    store = current_snapshot(Settings(data_dir=data_dir)).open()
+    snapshot = current_snapshot(Settings(data_dir=data_dir))
+    store = snapshot.open()
+    yield Figure("search index, made once for each scan", _seconds(lambda: index_of(snapshot)), "s")
     names = sorted(_column(store, "SELECT ?x { [ a lg:Relation ; lg:fqn ?x ] }"))
     with _served(data_dir) as client:
 
@@ -56,8 +66,19 @@ def answers(data_dir: Path) -> Iterator[Figure]:
     yield Figure(
         "impact of the hub / bare path", hub / path, "x", 10, f"{_ms(hub, path)}; {hub_size:,} affected"
     )
+    yield from _searching(snapshot, store)
     yield Figure("orphans, in process", _seconds(lambda: orphans(store)), "s")
     yield Figure("cost, in process", _seconds(lambda: cost(store)), "s")
+
+
+def _searching(snapshot: Snapshot, store: Store) -> Iterator[Figure]:
+    ours = [_seconds(partial(search, snapshot, store, word)) for word in _WORDS]
+    scans = [_seconds(partial(_column, store, _CONTAINS.replace("WORD", word))) for word in _WORDS]
+    ratio, slowest = min((scan / own, (own, scan)) for own, scan in zip(ours, scans, strict=True))
+    verdict = f"target >= 10: {'met' if ratio >= 10 else 'MISSED'}"
+    yield Figure(
+        "CONTAINS scan / search, the worst of 5 words", ratio, "x", None, f"{_ms(*slowest)}; {verdict}"
+    )
 
 
 @contextmanager

@@ -77,14 +77,15 @@ class Gate:
         await app(scope, counted, send)
 
 
-def for_viewers(app: ASGIApp) -> ASGIApp:
+class ForViewers:
     """Guards an application that is mounted whole, and so is outside the routes' own check."""
 
-    async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
-        is_known = HTTPConnection(scope).state.caller is not None
-        await (app if is_known else problem(401, _LOG_IN, _CHALLENGE))(scope, receive, send)
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
 
-    return guarded
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        is_known = HTTPConnection(scope).state.caller is not None
+        await (self._app if is_known else problem(401, _LOG_IN, _CHALLENGE))(scope, receive, send)
 
 
 def router(callers: Callers) -> APIRouter:

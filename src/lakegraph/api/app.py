@@ -5,12 +5,15 @@ from contextlib import asynccontextmanager
 
 from fastapi import Depends, FastAPI
 from fastapi.concurrency import run_in_threadpool
+from mcp.server.transport_security import TransportSecuritySettings
 from starlette.middleware.cors import CORSMiddleware
+from starlette.routing import Route
 
 from lakegraph import __version__
 from lakegraph.api import (
     access,
     answers,
+    assets,
     cost,
     curation,
     erd,
@@ -29,15 +32,24 @@ from lakegraph.api import (
 )
 from lakegraph.api.callers import Callers
 from lakegraph.api.problems import explain_errors
+from lakegraph.mcp.server import mcp_server
 from lakegraph.service.service import Service
 
 
 def create_app(service: Service) -> FastAPI:
+    agents = mcp_server(service)
+    # The gate checks Host and Origin for all routes alike.
+    unchecked = TransportSecuritySettings(enable_dns_rebinding_protection=False)
+    for_agents = agents.streamable_http_app(
+        json_response=True, stateless_http=True, transport_security=unchecked
+    )
+
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         service.start()
         try:
-            yield
+            async with agents.session_manager.run():
+                yield
         finally:
             await run_in_threadpool(service.close)
 
@@ -63,6 +75,7 @@ def create_app(service: Service) -> FastAPI:
         queries.router(snapshots),
         validate.router(service),
         answers.router(snapshots),
+        assets.router(service),
         cost.router(snapshots),
         scorecard.router(service),
         erd.router(snapshots),
@@ -78,4 +91,5 @@ def create_app(service: Service) -> FastAPI:
         index.router(snapshots),
     ):
         app.include_router(router)
+    app.router.routes.append(Route("/mcp", access.ForViewers(for_agents), methods=["POST"]))
     return app

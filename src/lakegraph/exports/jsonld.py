@@ -48,6 +48,14 @@ def jsonld_chunks(quads: Iterable[Quad]) -> Iterator[bytes]:
     yield "".join([*pieces, "\n]}\n"]).encode()
 
 
+def small_document(quads: Iterable[Quad]) -> bytes:
+    """With a context of only those terms that it may use."""
+    nodes = b"".join(jsonld_chunks(quads)).decode().partition("\n")[2]
+    words = set(re.findall(r'"(\w+)[":]', nodes))
+    used = {term: meaning for term, meaning in context().items() if term in {*words, "@version", "lg", "xsd"}}
+    return f'{{"@context":{_encode(used)},\n{nodes}'.encode()
+
+
 def ntriples_as_jsonld(ntriples: bytes) -> bytes:
     return b"".join(jsonld_chunks(parse(ntriples, RdfFormat.N_TRIPLES, lenient=True)))
 

@@ -64,7 +64,7 @@ class ScanJob:
 
 
 class ScanJobs:
-    def __init__(self, on_publish: Callable[[ScanJob, Order], None]) -> None:
+    def __init__(self, on_publish: Callable[[], None]) -> None:
         self._on_publish = on_publish
         self._changed = threading.Condition()
         self._jobs: deque[ScanJob] = deque(maxlen=_REMEMBERED)
@@ -154,7 +154,7 @@ class ScanJobs:
             for line in child.stdout:
                 _note(job, json.loads(line))
         if job.scan:
-            self._on_publish(job, order)
+            self._on_publish()
         elif job.state == "running" and not job.error:
             job.error = f"The scan's process ended with status {child.returncode}. It may have lacked memory."
 

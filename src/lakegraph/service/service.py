@@ -11,6 +11,7 @@ from functools import lru_cache
 
 from pyoxigraph import Store
 
+from lakegraph.analysis.search_index import index_of
 from lakegraph.connectors.scope import Scope
 from lakegraph.curation.desk import Desk
 from lakegraph.curation.view import View
@@ -46,7 +47,7 @@ class Service:
         """`credentials` stand in for those of `settings.profile`."""
         self.options = options or Options()
         self.workers = WorkerPool(settings)
-        self.jobs = ScanJobs(self._published)
+        self.jobs = ScanJobs(self._start_preparing)
         self.graphs = Graphs()
         self.checker = Checker()
         # A kept scan to serve in place of the newest.
@@ -62,6 +63,7 @@ class Service:
         self._stopping = threading.Event()
 
     def start(self) -> None:
+        self._start_preparing()
         if self.options.refresh_on_start and self.can_scan():
             self._scan_unasked("start")
         threading.Thread(target=self._keep_schedule, name="schedule", daemon=True).start()
@@ -222,10 +224,14 @@ class Service:
             is_first = not choose_workspace(settings.data_dir, settings.profile, by_host=True)
         return Order(credentials, settings, scope, is_first and "warehouse_id" in credentials)
 
-    def _published(self, job: ScanJob, order: Order) -> None:
-        """What people said is laid over the new snapshot now, and not at the next request."""
-        with suppress(LakegraphError):
-            self.snapshot()
+    def _start_preparing(self) -> None:
+        threading.Thread(target=self._prepare, name="prepare", daemon=True).start()
+
+    def _prepare(self) -> None:
+        """Lays what people said over the snapshot and indexes it, so that no request waits for that."""
+        # Whatever fails here fails again for a request, which reports it.
+        with suppress(Exception):
+            index_of(self.snapshot())
 
     def _scan_unasked(self, cause: str) -> None:
         try:

@@ -1,0 +1,1 @@
+"""The MCP server, through which AI agents ask what people ask."""
