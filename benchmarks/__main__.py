@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks import answering, rules, scanning
+from benchmarks import answering, key_quality, rules, scanning, sensitive_quality
 from benchmarks.measure import Figure
 
 
@@ -22,6 +22,8 @@ def main() -> None:
     options = parser.parse_args()
     tables = options.tables
     print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}")
+    report("Implicit keys on public schemas", key_quality.key_quality())
+    report("Sensitive columns on public labels", sensitive_quality.sensitive_quality())
     with TemporaryDirectory(prefix="lakegraph-bench-") as directory:
         scratch = options.keep or Path(directory)
         report(f"scan --shallow, {tables:,} tables", scanning.shallow_scan(tables, scratch))

@@ -25,6 +25,7 @@ from lakegraph.errors import BadInput
 from lakegraph.exports.scorecard import as_markdown
 from lakegraph.rules.validation import validate_snapshot
 from lakegraph.scan.history import snapshot_of
+from lakegraph.service.service import Service
 from lakegraph.settings import Settings
 from lakegraph.simulator import Estate, Simulator
 from lakegraph.store.user_state import UserState
@@ -285,7 +286,7 @@ def test_the_command_and_the_route_agree(scans, run):
 
     app = FastAPI()
     explain_errors(app)
-    app.include_router(router(scans.settings, partial(snapshot_of, scans.settings, "latest")))
+    app.include_router(router(Service(scans.settings)))
     with TestClient(app) as client:
         served = client.get("/api/v1/scorecard?catalog=a&without=orphan_rate&top_offenders=1&scan=2").json()
         assert client.get("/api/v1/scorecard?catalog=none").status_code == 404

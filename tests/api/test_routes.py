@@ -113,7 +113,7 @@ def test_the_server_follows_what_is_published(shop, tmp_path):
 
 @pytest.mark.parametrize("host", ["0.0.0.0", "::", "", "lake.example"])
 def test_an_address_that_others_can_reach_is_refused(host):
-    with pytest.raises(BadInput, match="has no login"):
+    with pytest.raises(BadInput, match="no login is set"):
         listen(host, 0)
 
 

@@ -19,9 +19,9 @@ from lakegraph.api.problems import explain_errors
 from lakegraph.api.validate import router
 from lakegraph.rules import validation
 from lakegraph.rules.graphs import LG
-from lakegraph.settings import Settings
 from tests.rules.estate import BASE, all_read, as_graph, relation
 from tests.support.graphs import TURTLE_PREFIXES, snapshot_of
+from tests.support.serving import service_of
 
 # One warning (no owner) and one info (no lineage); tags were not read.
 ESTATE = BASE + all_read(but="table_tags") + relation("t", 'lg:comment "One order."')
@@ -44,7 +44,7 @@ def served(tmp_path):
     snapshots = [snapshot_of(ESTATE, tmp_path / "first")]
     app = FastAPI()
     explain_errors(app)
-    app.include_router(router(Settings(), lambda: snapshots[-1]))
+    app.include_router(router(service_of(lambda: snapshots[-1])))
     with TestClient(app) as client:
         yield client, snapshots
 

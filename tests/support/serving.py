@@ -60,7 +60,11 @@ ENDLESS = "SELECT (COUNT(*) AS ?n) { ?a ?b ?c . ?d ?e ?f . ?g ?h ?i . ?j ?k ?l }
 
 
 def serving(snapshots, **settings):
-    """A server whose graph is given, and not looked for in a data directory."""
+    return running(service_of(snapshots, **settings))
+
+
+def service_of(snapshots, **settings):
+    """A service whose graph is given, and not looked for in a data directory."""
 
     class Given(Service):
         def snapshot(self, scan=None):
@@ -71,7 +75,7 @@ def serving(snapshots, **settings):
                 return View(snapshots(), load_policy(self.settings()), frozenset())
             return super().view(scan)
 
-    return running(Given(Settings(**settings), Options(refresh_on_start=False)))
+    return Given(Settings(**settings), Options(refresh_on_start=False))
 
 
 @contextmanager

@@ -17,7 +17,7 @@ from lakegraph.cli.common import (
     settings_from,
 )
 from lakegraph.cli.output import print_json, print_rows, say, warn
-from lakegraph.cli.policy import ConfigOption, policy_from, view_of
+from lakegraph.cli.policy import ConfigOption, policy_from
 
 if TYPE_CHECKING:
     from lakegraph.analysis.diff import Detail, Diff, Named
@@ -46,13 +46,14 @@ def diff(
 ) -> None:
     """Show what changed between two scans, and what each breaking change affects."""
     from lakegraph.analysis.diff import diff
+    from lakegraph.curation.view import View
     from lakegraph.scan.history import find_scan, snapshot_of
 
     settings = settings_from(data_dir, profile)
     # A wrong second name should not have to wait for the first one's graph.
     scans = [find_scan(settings, name).id for name in (old, new)]
     policy = policy_from(settings, config)
-    answer = diff(*(view_of(snapshot_of(settings, scan), settings, policy).graph().open() for scan in scans))
+    answer = diff(*(View.of(snapshot_of(settings, scan), policy).graph().open() for scan in scans))
     if format is Format.JSON:
         print_json(asdict(answer))
     elif format is Format.CSV:

@@ -8,7 +8,6 @@ import typer
 from lakegraph.cli.output import note
 
 if TYPE_CHECKING:
-    from lakegraph.curation.view import View
     from lakegraph.rules.policy import Policy
     from lakegraph.settings import Settings
     from lakegraph.store.snapshot import Snapshot
@@ -39,12 +38,6 @@ def policy_from(settings: "Settings", config: Path | None = None) -> "Policy":
 
 def under_policy(snapshot: "Snapshot", settings: "Settings", config: Path | None = None) -> "Snapshot":
     """With the findings and scores of today's policy, and with what people said."""
-    return view_of(snapshot, settings, policy_from(settings, config)).graph()
-
-
-def view_of(snapshot: "Snapshot", settings: "Settings", policy: "Policy") -> "View":
     from lakegraph.curation.view import View
-    from lakegraph.store.user_state import UserState
-    from lakegraph.store.workspaces import choose_workspace
 
-    return View.of(snapshot, policy, UserState(choose_workspace(settings.data_dir, settings.profile)))
+    return View.of(snapshot, policy_from(settings, config)).graph()

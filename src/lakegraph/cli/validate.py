@@ -18,7 +18,7 @@ from lakegraph.cli.common import (
     settings_from,
 )
 from lakegraph.cli.output import note, print_json, print_rows, print_table, say, warn
-from lakegraph.cli.policy import ConfigOption, policy_from, view_of
+from lakegraph.cli.policy import ConfigOption, policy_from
 from lakegraph.errors import BadInput
 
 if TYPE_CHECKING:
@@ -100,20 +100,19 @@ def validate(
 def _of_scan(
     settings: "Settings", config: Path | None, shapes: list[Path], scan: str | None, baseline: str | None
 ) -> "Report":
+    from lakegraph.curation.view import View
     from lakegraph.rules import validation
     from lakegraph.rules.baseline import against_baseline
     from lakegraph.rules.facts import StoredFacts
 
     policy = policy_from(settings, config)
     rulebook = validation.shipped_rules_and(shapes, policy)
-    view = view_of(current_snapshot(settings, scan), settings, policy)
+    view = View.of(current_snapshot(settings, scan), policy)
     if view.policy.waivers != policy.waivers:
         rulebook = validation.shipped_rules_and(shapes, view.policy)
     snapshot = view.premises()
     earlier = (
-        view_of(current_snapshot(settings, baseline), settings, policy).premises()
-        if baseline is not None
-        else None
+        View.of(current_snapshot(settings, baseline), policy).premises() if baseline is not None else None
     )
     if earlier == snapshot:
         warn("The baseline is the very scan that is checked, so no finding can be new.")

@@ -22,8 +22,8 @@ class View:
     statements: frozenset[str]
 
     @classmethod
-    def of(cls, snapshot: Snapshot, policy: Policy, state: UserState) -> "View":
-        snapshot = snapshot.origin
+    def of(cls, snapshot: Snapshot, policy: Policy) -> "View":
+        snapshot, state = snapshot.origin, UserState.beside(snapshot)
         if not state.path.exists():
             return cls(snapshot, policy, frozenset())
         statements, sensitivity = _statements(snapshot, state)

@@ -10,7 +10,6 @@ from lakegraph.rules.judged import already_judged, judged
 from lakegraph.rules.policy import Policy
 from lakegraph.store.snapshot import Snapshot
 from lakegraph.store.user_state import UserState
-from lakegraph.store.workspaces import WorkspaceStore
 
 
 class Graphs:
@@ -22,11 +21,11 @@ class Graphs:
         self._judge: threading.Thread | None = None
         self._failed: View | None = None
 
-    def view(self, snapshot: Snapshot, policy: Policy, workspace: WorkspaceStore) -> View:
-        return self._view(snapshot, policy, workspace, UserState(workspace).revision())
+    def view(self, snapshot: Snapshot, policy: Policy) -> View:
+        return self._view(snapshot, policy, UserState.beside(snapshot).revision())
 
-    def graph(self, snapshot: Snapshot, policy: Policy, workspace: WorkspaceStore) -> Snapshot:
-        view = self.view(snapshot, policy, workspace)
+    def graph(self, snapshot: Snapshot, policy: Policy) -> Snapshot:
+        view = self.view(snapshot, policy)
         if (made := self._made) and made[0] is view:
             with suppress(FileNotFoundError):
                 os.utime(made[1].directory)  # Clones that were used lately are kept.
@@ -62,5 +61,5 @@ class Graphs:
             self._judge.start()
 
 
-def _view(snapshot: Snapshot, policy: Policy, workspace: WorkspaceStore, _revision: str) -> View:
-    return View.of(snapshot, policy, UserState(workspace))
+def _view(snapshot: Snapshot, policy: Policy, _revision: str) -> View:
+    return View.of(snapshot, policy)

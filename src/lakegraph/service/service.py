@@ -106,15 +106,13 @@ class Service:
         return choose_workspace(settings.data_dir, settings.profile, by_host=self._switched_to == PRIMARY)
 
     def view(self, scan: str | None = None) -> View:
-        return self.graphs.view(self._built(scan), load_policy(self._environment), self.workspace())
+        return self.graphs.view(self._built(scan), load_policy(self._environment))
 
     def snapshot(self, scan: str | None = None) -> Snapshot:
         """Ask once for each request, so that it has one answer and the next one has the newest."""
         if scan is not None:
             return self.view(scan).graph()
-        workspace = self.workspace()
-        built = self._built(None) if self.pinned_scan else published_snapshot(workspace)
-        return self.graphs.graph(built, load_policy(self._environment), workspace)
+        return self.graphs.graph(self._built(None), load_policy(self._environment))
 
     def store(self, scan: str | None = None) -> Store:
         return self.open(self.snapshot(scan))

@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
 from lakegraph.errors import BadInput, CannotSave
+from lakegraph.store.snapshot import Snapshot
 from lakegraph.store.workspaces import WorkspaceStore
 
 FORMAT = 1
@@ -79,6 +80,12 @@ class UserState:
     def __init__(self, workspace: WorkspaceStore, mirror: Mirror | None = None) -> None:
         self.path = workspace.directory / "user.sqlite"
         self._mirror = mirror
+
+    @classmethod
+    def beside(cls, snapshot: Snapshot) -> "UserState":
+        """That of the workspace whose folder holds the snapshot."""
+        folders = (path for path in snapshot.directory.parents if path.parent.name == "workspaces")
+        return cls(WorkspaceStore(next(folders, snapshot.directory)))
 
     def revision(self) -> str:
         """Changes with each edit. It is random, so that a restored backup never passes for a later state."""
