@@ -1,22 +1,33 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint bench web
 
-demo: .venv/.installed
+demo: .venv/.installed web
 	$(BIN)/lakegraph demo $(ARGS)
 
-test: .venv/.installed-dev
+test: .venv/.installed-dev web
 	$(BIN)/pytest -n 2 $(ARGS)
 
-lint: .venv/.installed-dev
+lint: .venv/.installed-dev web/node_modules/.package-lock.json
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/python web/describe_api.py > web/openapi.json
+	cd web && npm run --silent types && npm run --silent lint
 
-bench: .venv/.installed-dev
+bench: .venv/.installed-dev web
 	$(BIN)/python -m benchmarks $(ARGS)
+
+# Without npm, all but the web app works, and its page says what is missing.
+web: $(if $(shell command -v npm),web/dist/index.html)
+
+web/dist/index.html: web/node_modules/.package-lock.json web/index.html $(shell find web/src -type f)
+	cd web && npm run --silent build
+
+web/node_modules/.package-lock.json: web/package-lock.json
+	cd web && npm ci --prefer-offline --ignore-scripts
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 import sysconfig
@@ -91,3 +92,5 @@ def test_installed_from_a_git_url_it_runs_outside_the_checkout(tmp_path):
     views = json.loads(python("-m", "lakegraph", "query", "assets", "type=View", "--format", "json"))
     assert "gold.sales.net_sales" in {view["fqn"] for view in views}
     assert list((site / "lakegraph" / "_knowledge" / "shapes").rglob("*.ttl"))
+    has_web_app = (site / "lakegraph" / "_knowledge" / "web" / "dist" / "index.html").exists()
+    assert has_web_app == bool(shutil.which("npm"))

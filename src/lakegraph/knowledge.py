@@ -1,4 +1,4 @@
-"""Where the ontology, shapes and queries are."""
+"""Where the ontology, shapes, queries and built web app are."""
 
 from pathlib import Path
 
@@ -9,3 +9,4 @@ _ROOT = _PACKAGE / "_knowledge" if (_PACKAGE / "_knowledge").is_dir() else _PACK
 ONTOLOGY_DIR = _ROOT / "ontology"
 QUERIES_DIR = _ROOT / "queries"
 SHAPES_DIR = _ROOT / "shapes"
+WEB_DIR = _ROOT / "web" / "dist"

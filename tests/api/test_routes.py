@@ -60,11 +60,12 @@ def test_the_export_route_streams_the_json_ld_export(http, shop):
     assert response.json() == json.loads(b"".join(graph_as_jsonld(shop.open())))
 
 
-def test_the_front_page_links_the_routes_and_loads_nothing(http):
-    page = http.get("/").text
+def test_without_the_web_app_each_page_says_what_is_missing(http, monkeypatch, tmp_path):
+    monkeypatch.setattr("lakegraph.api.web.WEB_DIR", tmp_path)
+    page = http.get("/canvas", headers={"Accept": "text/html"})
 
-    assert 'href="/api/v1/queries/coverage"' in page and 'href="/api/export/jsonld"' in page
-    assert "//" not in page
+    assert "needs Node.js" in page.text and "default-src 'none'" in page.headers["content-security-policy"]
+    assert [http.get(path).status_code for path in ("/", "/canvas", "/static/x.js")] == [200, 404, 404]
 
 
 @pytest.mark.parametrize(

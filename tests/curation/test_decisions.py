@@ -113,3 +113,13 @@ def test_a_teams_own_rule_can_read_annotations(http, workspace):
 
     assert len(query(http, "annotations")) == 1
     assert findings(http, "annotated").keys() == {CUSTOMERS}
+
+
+def test_a_rejected_description_does_not_come_back_in_new_words(http, estate, workspace):
+    answer(decide(http, "rejected", f"description:{ORDERS}"))
+    estate.lineage(CUSTOMERS, ORDERS)
+    workspace.scan(shallow=True)
+
+    both = query(http, "insights", kind="description", table=ORDERS)
+    assert [row["set_aside"] for row in both] == [True, True]
+    assert query(http, "descriptions", table=ORDERS) == []

@@ -23,7 +23,7 @@ FOR_EDITORS = re.compile(
 def least_role(method, path):
     if f"{method} {path}" in FOR_ANYONE:
         return "anyone"
-    if method == "GET" or path == "/sparql":
+    if (method == "GET" and path != "/api/v1/settings/choices") or path == "/sparql":
         return "viewer"
     return "editor" if FOR_EDITORS.match(path) else "admin"
 

@@ -20,14 +20,15 @@ from lakegraph.api import (
     export,
     forge,
     history,
-    index,
     lattice,
     observation,
     operation,
+    probes,
     queries,
     scorecard,
     sparql,
     validate,
+    web,
     writeback,
 )
 from lakegraph.api.callers import Callers
@@ -70,6 +71,7 @@ def create_app(service: Service) -> FastAPI:
     app.add_middleware(access.Gate, callers=callers, options=options)
     app.add_middleware(observation.Observer, metrics=metrics)
     explain_errors(app)
+    app.add_exception_handler(404, web.page_or_not_found)
     for router in (
         sparql.router(service.settings(), snapshots, service.workers),
         queries.router(snapshots),
@@ -88,7 +90,8 @@ def create_app(service: Service) -> FastAPI:
         writeback.router(service),
         lattice.router(service),
         forge.router(service),
-        index.router(snapshots),
+        probes.router(snapshots),
+        web.router(),
     ):
         app.include_router(router)
     app.router.routes.append(Route("/mcp", access.ForViewers(for_agents), methods=["POST"]))

@@ -8,12 +8,13 @@ from fastapi import APIRouter, Request
 from pydantic import Field
 
 from lakegraph import __version__
-from lakegraph.api.access import Author
+from lakegraph.api.access import ADMIN, Author
 from lakegraph.api.callers import Caller
 from lakegraph.api.curation import Strict
 from lakegraph.errors import LakegraphError, NoSnapshot, UnknownName
 from lakegraph.service import workspaces
 from lakegraph.service.checks import Checks
+from lakegraph.service.choices import Choices, choices
 from lakegraph.service.jobs import ScanJob
 from lakegraph.service.preferences import Preferences
 from lakegraph.service.service import Service
@@ -124,6 +125,10 @@ def router(service: Service) -> APIRouter:
     def put_settings(body: Preferences) -> Preferences:
         service.prefer(body)
         return body
+
+    @routes.get("/settings/choices", summary="The workspace's catalogs and warehouses", openapi_extra=ADMIN)
+    def get_choices() -> Choices:
+        return choices(service.credentials(), service.settings())
 
     @routes.post("/settings/wizard-complete", summary="Note that the first run is over", status_code=204)
     def complete_wizard() -> None:

@@ -19,6 +19,8 @@ _PHASES = {
     "load": "Loading the graph",
     "compact": "Compacting it",
     "derive": "Deriving dependencies, use and cost",
+    "insights": "Suggesting domains, keys and more",
+    "model": "Asking the language model",
     "judge": "Applying the rules",
 }
 

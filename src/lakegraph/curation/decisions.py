@@ -54,8 +54,8 @@ def _record(desk: Desk, insights: Sequence[Insight], verdict: Verdict | None) ->
         for insight in insights:
             neighbours = earlier.setdefault((insight.kind, insight.subject), [])
             for entry, other in neighbours:
-                is_rival = verdict == entry.body["verdict"] == "confirmed" and _has_one_value(insight)
-                if other.iri == insight.iri or is_rival:
+                both_confirmed = verdict == entry.body["verdict"] == "confirmed"
+                if other.iri == insight.iri or _overrules(insight, other, is_confirmed=both_confirmed):
                     edit.remove(KIND, entry.key)
             if verdict:
                 body: dict[str, Any] = {**_body(desk.store, insight), "verdict": verdict}
@@ -124,9 +124,12 @@ def decision_triples(store: Store, entries: Iterable[Entry]) -> Iterator[tuple[K
             triples += stated(_as_set_by(insight, entry) if node in confirmed else insight)
         if node not in confirmed:
             triples.append((node, LG.isSetAside, TRUE))
-        # A description is worded anew whenever the table's facts change, and must not come back for that.
-        if (node in confirmed and _has_one_value(insight)) or insight.kind == "description":
-            triples += rivals_set_aside(store, insight.kind, insight.subject, but=confirmed)
+        rivals = (other for other in _about(store, insight.subject) if other.kind == insight.kind)
+        triples += [
+            (rival.iri, LG.isSetAside, TRUE)
+            for rival in rivals
+            if rival.iri not in confirmed and _overrules(insight, rival, is_confirmed=node in confirmed)
+        ]
         yield from ((insight.kind, triple) for triple in triples)
 
 
@@ -135,9 +138,8 @@ def stated(insight: Insight) -> list[Triple]:
     return [(insight.iri, TYPE, LG.Insight), *insight.triples()]
 
 
-def rivals_set_aside(store: Store, kind: Kind, subject: Term, but: set[Term]) -> list[Triple]:
-    rivals = (other.iri for other in _about(store, subject) if other.kind == kind)
-    return [(rival, LG.isSetAside, TRUE) for rival in rivals if rival not in but]
+def all_set_aside(store: Store, kind: Kind, subject: Term) -> list[Triple]:
+    return [(other.iri, LG.isSetAside, TRUE) for other in _about(store, subject) if other.kind == kind]
 
 
 def confirmations(store: Store, entries: Iterable[Entry], kind: Kind) -> dict[Term, Entry]:
@@ -155,8 +157,11 @@ def _as_set_by(insight: Insight, entry: Entry) -> Insight:
     )
 
 
-def _has_one_value(insight: Insight) -> bool:
-    return insight.kind != "redundancy"
+def _overrules(decided: Insight, other: Insight, *, is_confirmed: bool) -> bool:
+    """Of two insights of one kind about one thing. What was rejected does not come back in new words."""
+    if decided.kind == "redundancy":
+        return decided.target == other.target
+    return is_confirmed or decided.kind in ("description", "product")
 
 
 def _about(store: Store, subject: Term) -> list[Insight]:

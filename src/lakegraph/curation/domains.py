@@ -77,7 +77,7 @@ def domain_triples(store: Store, state: UserState) -> Iterator[Triple]:
             # A pass may have suggested the same domain, with another reason.
             own = iris.hashed("insight", decisions.PERSON, insight.iri)
             yield from ((own, predicate, value) for _, predicate, value in decisions.stated(insight))
-        yield from decisions.rivals_set_aside(store, "domain", table, but=set())
+        yield from decisions.all_set_aside(store, "domain", table)
 
 
 def _tables_in(store: Store, node: Term) -> Iterator[Term]:

@@ -1,0 +1,9 @@
+"""Prints the OpenAPI description that the web app's types are made from."""
+
+import json
+
+from lakegraph.api.app import create_app
+from lakegraph.service.service import Service
+from lakegraph.settings import Settings
+
+print(json.dumps(create_app(Service(Settings())).openapi()))

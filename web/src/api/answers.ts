@@ -1,0 +1,31 @@
+/** The answers that several pages show, so that each is fetched once. */
+
+import { type Schemas, api, useApi } from "./client";
+
+export function useCost() {
+  return useApi(["cost"], async () => {
+    const reply = await api.GET("/api/v1/cost");
+    return { ...reply, data: reply.data as Schemas["Cost"] | undefined };
+  });
+}
+
+export function useOrphans() {
+  return useApi(["orphans"], () => api.GET("/api/v1/orphans"));
+}
+
+export function useScans() {
+  return useApi(["scans"], () => api.GET("/api/v1/scans"));
+}
+
+export interface RuleRow {
+  rule: string;
+  group: string;
+  severity: "violation" | "warning" | "info";
+  deduction: number | null;
+  enabled: boolean;
+  checked: number;
+  failed: number;
+  not_evaluated: number;
+  reason: string | null;
+  description: string | null;
+}

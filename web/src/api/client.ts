@@ -1,0 +1,62 @@
+import { type UseQueryOptions, useMutation, useQuery, useQueryClient } from "@tanstack/react-query";
+import createClient from "openapi-fetch";
+
+import type { components, paths } from "./schema";
+
+export type Schemas = components["schemas"];
+export const api = createClient<paths>();
+
+export class ApiError extends Error {
+  readonly status: number;
+
+  constructor(status: number, body: unknown) {
+    const detail = (body as { detail?: unknown } | undefined)?.detail;
+    super(typeof detail === "string" ? detail : `The server answered with status ${status}.`);
+    this.status = status;
+  }
+}
+
+type Reply<T> = Promise<{ data?: T; error?: unknown; response: Response }>;
+
+export async function unwrap<T>(reply: Reply<T>): Promise<T> {
+  const { data, error, response } = await reply;
+  if (!response.ok) throw new ApiError(response.status, error);
+  return data as T;
+}
+
+/** It is asked again whenever a scan or an edit changes the graph. */
+export function useApi<T>(
+  key: unknown[],
+  ask: () => Reply<T>,
+  options?: Omit<UseQueryOptions<T>, "queryKey" | "queryFn">,
+) {
+  return useQuery<T>({ queryKey: key, queryFn: () => unwrap(ask()), ...options });
+}
+
+export interface Rows<Row> {
+  rows: Row[];
+  /** The sources that the answer rests on, and that were not read completely. */
+  warnings: string | null;
+}
+
+export function useNamedQuery<Row>(name: string, values: Record<string, string> = {}, enabled = true) {
+  return useQuery<Rows<Row>>({
+    queryKey: ["query", name, values],
+    enabled,
+    queryFn: async () => {
+      const response = await fetch(`/api/v1/queries/${name}?${new URLSearchParams(values)}`);
+      const body: unknown = await response.json();
+      if (!response.ok) throw new ApiError(response.status, body);
+      return { rows: body as Row[], warnings: response.headers.get("Lakegraph-Warning") };
+    },
+  });
+}
+
+/** An edit. All that is on the screen is asked for again after it. */
+export function useEdit<Input, Output>(send: (input: Input) => Reply<Output>) {
+  const cache = useQueryClient();
+  return useMutation({
+    mutationFn: (input: Input) => unwrap(send(input)),
+    onSuccess: () => cache.invalidateQueries(),
+  });
+}

@@ -1,0 +1,10 @@
+import { Page } from "../../ui/layout";
+import { Empty } from "../../ui/states";
+
+export default function HealthPage() {
+  return (
+    <Page title="Health">
+      <Empty title="This page is not built yet.">The command line and the API have its answers.</Empty>
+    </Page>
+  );
+}

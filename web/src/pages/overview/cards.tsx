@@ -1,0 +1,184 @@
+import { Link } from "react-router";
+
+import { type RuleRow, useCost, useOrphans, useScans } from "../../api/answers";
+import { api, useApi, useNamedQuery } from "../../api/client";
+import { AssetLink } from "../../ui/AssetLink";
+import { Badge, StateBadge } from "../../ui/Badge";
+import { Bars, Trend } from "../../ui/charts";
+import { DataTable } from "../../ui/DataTable";
+import { count, moment, money, some } from "../../ui/format";
+import { Card, Stat } from "../../ui/layout";
+import { SpendSplit } from "../../ui/SpendSplit";
+import { Answer, Empty } from "../../ui/states";
+
+const FEW = 5;
+const GRAVITY = { violation: 0, warning: 1, info: 2 };
+
+export function ScoreCard() {
+  const card = useApi(["scorecard", "brief"], () =>
+    api.GET("/api/v1/scorecard", { params: { query: { top_offenders: 1 } } }),
+  );
+  return (
+    <Card title="Score" actions={<Link to="/scorecard">Open the scorecard</Link>}>
+      <Answer of={card}>
+        {({ score, reason, trend, dimensions }) => {
+          if (!score) return <Empty title="There is no score.">{reason}</Empty>;
+          const points = trend.flatMap(({ comparable, computed_at, composite }) =>
+            comparable && computed_at && composite !== null ? [{ time: computed_at, score: composite }] : [],
+          );
+          const change =
+            score.delta === null
+              ? `No trend: ${score.delta_note}.`
+              : `${score.delta > 0 ? "+" : ""}${score.delta} since the scan before.`;
+          return (
+            <>
+              <Stat
+                label={`Grade ${score.grade} · ${score.label}`}
+                value={`${score.composite} of 100`}
+                hint={change}
+              />
+              {points.length > 1 ? (
+                <Trend points={points} />
+              ) : (
+                <Bars
+                  max={100}
+                  bars={dimensions.map(({ name, score }) => ({
+                    label: name,
+                    value: score,
+                    text: `${score}`,
+                  }))}
+                />
+              )}
+            </>
+          );
+        }}
+      </Answer>
+    </Card>
+  );
+}
+
+export function SpendCard() {
+  return (
+    <Card title="Spend" actions={<Link to="/cost">See where it went</Link>}>
+      <Answer of={useCost()}>{(cost) => <SpendSplit cost={cost} />}</Answer>
+    </Card>
+  );
+}
+
+export function OrphansCard() {
+  return (
+    <Card title="Costliest orphans" actions={<Link to="/health?tab=orphans">All orphans</Link>}>
+      <Answer of={useOrphans()}>
+        {({ orphans, unknown, currency }) => (
+          <>
+            <DataTable
+              plain
+              name="orphans"
+              rows={orphans.slice(0, FEW)}
+              empty="No table is known to be unused."
+              columns={[
+                { title: "Table", value: (row) => row.fqn, render: (row) => <AssetLink asset={row} /> },
+                {
+                  title: "Cost",
+                  numeric: true,
+                  value: (row) => row.cost,
+                  render: (row) => money(row.cost, currency),
+                },
+              ]}
+            />
+            <p className="muted small">
+              {some(orphans.length, "orphan")} in all. {some(unknown.length, "table")} could not be judged.
+            </p>
+          </>
+        )}
+      </Answer>
+    </Card>
+  );
+}
+
+export function FindingsCard() {
+  return (
+    <Card title="Worst findings" actions={<Link to="/health?tab=findings">All findings</Link>}>
+      <Answer of={useNamedQuery<RuleRow>("rules")}>
+        {({ rows }) => (
+          <>
+            <DataTable
+              plain
+              name="rules"
+              rows={rows
+                .filter((row) => row.failed)
+                .sort((a, b) => GRAVITY[a.severity] - GRAVITY[b.severity] || b.failed - a.failed)
+                .slice(0, FEW)}
+              empty="No rule that could be evaluated has a finding."
+              columns={[
+                {
+                  title: "Rule",
+                  value: (row) => row.rule,
+                  render: (row) => (
+                    <Link
+                      className="asset-link"
+                      title={row.description ?? ""}
+                      to={`/health?${new URLSearchParams({ tab: "findings", rule: row.rule })}`}
+                    >
+                      {row.rule}
+                    </Link>
+                  ),
+                },
+                {
+                  title: "Severity",
+                  value: (row) => GRAVITY[row.severity],
+                  render: (row) => <StateBadge state={row.severity} />,
+                },
+                { title: "Assets", numeric: true, value: (row) => row.failed },
+              ]}
+            />
+            <p className="muted small">
+              {some(rows.filter((row) => row.not_evaluated).length, "rule")} could not be evaluated for every
+              asset.
+            </p>
+          </>
+        )}
+      </Answer>
+    </Card>
+  );
+}
+
+export function ChangesCard() {
+  return (
+    <Card title="What changed" actions={<Link to="/history">Compare scans</Link>}>
+      <Answer of={useScans()}>
+        {(scans) =>
+          scans.filter((scan) => !scan.aside).length > 1 ? (
+            <Changes />
+          ) : (
+            <p className="muted">This is the first scan. Changes show from the next one on.</p>
+          )
+        }
+      </Answer>
+    </Card>
+  );
+}
+
+function Changes() {
+  return (
+    <Answer of={useApi(["diff"], () => api.GET("/api/v1/diff"))}>
+      {(diff) => (
+        <>
+          <div className="stats">
+            <Stat label="Added" value={count(diff.added.length)} />
+            <Stat label="Removed" value={count(diff.removed.length)} />
+            <Stat label="Changed" value={count(diff.changed.length)} />
+            <Stat label="Findings that came or went" value={count(diff.findings.length)} />
+            <Stat label="Changes in what could be seen" value={count(diff.coverage.length)} />
+          </div>
+          <p className="row muted small">
+            {diff.breaking.length > 0 && (
+              <Badge tone="bad">{some(diff.breaking.length, "breaking change")}</Badge>
+            )}
+            Since {moment(diff.old.clock)}.
+          </p>
+        </>
+      )}
+    </Answer>
+  );
+}

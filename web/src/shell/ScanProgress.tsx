@@ -1,0 +1,65 @@
+import { CircleCheck, CircleDashed, LoaderCircle, TriangleAlert } from "lucide-react";
+
+import { type Schemas, api, useEdit } from "../api/client";
+import { isRunning, useCan } from "../api/status";
+import { StateBadge } from "../ui/Badge";
+import { count, words } from "../ui/format";
+import { Notice } from "../ui/states";
+
+type Job = Schemas["ScanJob"];
+
+const PHASES: Record<string, string> = {
+  connect: "Signing in",
+  fetch: "Reading the workspace",
+  load: "Loading the graph",
+  compact: "Compacting the graph",
+  derive: "Deriving use and cost",
+  insights: "Finding insights",
+  model: "Asking the language model",
+  judge: "Applying the rules",
+};
+const MARKS = {
+  waiting: <CircleDashed size={14} role="img" aria-label="waiting" />,
+  reading: <LoaderCircle size={14} className="spin" role="img" aria-label="reading" />,
+  complete: <CircleCheck size={14} color="var(--good)" role="img" aria-label="complete" />,
+  incomplete: <TriangleAlert size={14} color="var(--warn)" role="img" aria-label="incomplete" />,
+};
+
+export function phaseText({ state, phase = "connect" }: Job): string {
+  return state === "queued" ? "Waiting for another scan" : (PHASES[phase] ?? words(phase));
+}
+
+export function ScanProgress({ job }: { job: Job }) {
+  const cancel = useEdit(() =>
+    api.DELETE("/api/v1/scan-jobs/{id}", { params: { path: { id: job.id ?? "" } } }),
+  );
+  const isAdmin = useCan("admin");
+  return (
+    <div className="stack">
+      <div className="row">
+        {isRunning(job) ? (
+          <strong role="status">{phaseText(job)}…</strong>
+        ) : (
+          <StateBadge state={job.state ?? ""} />
+        )}
+        {isRunning(job) && isAdmin && (
+          <button type="button" className="push" onClick={() => cancel.mutate(null)}>
+            Cancel the scan
+          </button>
+        )}
+      </div>
+      {job.error && <Notice tone="bad">{job.error}</Notice>}
+      {isRunning(job) && job.stage === "topology" && (
+        <p className="muted">The inventory comes first. Use, lineage and cost follow.</p>
+      )}
+      <ul className="sources">
+        {job.sources?.map((source) => (
+          <li key={source.source}>
+            {MARKS[source.state]} {words(source.source)}
+            <span className="muted number push">{count(source.count)}</span>
+          </li>
+        ))}
+      </ul>
+    </div>
+  );
+}

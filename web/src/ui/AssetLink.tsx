@@ -1,0 +1,29 @@
+import { Link } from "react-router";
+
+import { KindIcon } from "./kinds";
+import { assetUrl } from "./url";
+
+export interface Named {
+  ref?: string | null;
+  fqn?: string | null;
+  iri?: string | null;
+  name?: string | null;
+  type?: string | null;
+}
+
+export function AssetLink({ asset, tab }: { asset: Named; tab?: string }) {
+  const ref = asset.ref ?? asset.fqn ?? asset.iri ?? (asset.type && `${asset.type}:${asset.name}`);
+  const content = (
+    <>
+      {asset.type && <KindIcon type={asset.type} />}
+      <span>{asset.fqn ?? asset.name ?? ref}</span>
+    </>
+  );
+  return ref ? (
+    <Link className="asset-link" to={assetUrl(ref, tab)}>
+      {content}
+    </Link>
+  ) : (
+    <span className="asset-link">{content}</span>
+  );
+}

@@ -1,0 +1,40 @@
+import type { Schemas } from "../api/client";
+import { SplitBar } from "./charts";
+import { moment, money, some } from "./format";
+import { Gaps } from "./Gaps";
+import { Stat } from "./layout";
+import { Empty } from "./states";
+
+/** The bill, and the three parts that add up to it. */
+export function SpendSplit({ cost }: { cost: Schemas["Cost"] }) {
+  if (cost.billed === null) {
+    return (
+      <>
+        <Empty title="The bill could not be read." />
+        <Gaps gaps={cost.gaps} />
+      </>
+    );
+  }
+  const part = (label: string, value: number | null, colour: string) => {
+    return { label, value: value ?? 0, text: money(value, cost.currency), colour };
+  };
+  const unpriced = cost.unpriced.length
+    ? ` Besides, ${some(cost.unpriced.length, "line")} of usage without a price.`
+    : "";
+  return (
+    <>
+      <Stat
+        label={`Billed in ${cost.basis.window_days} days`}
+        value={money(cost.billed, cost.currency)}
+        hint={`Through ${moment(cost.billed_through)}.${unpriced}`}
+      />
+      <SplitBar
+        parts={[
+          part("Allocated", cost.allocated, "var(--data)"),
+          part("Idle", cost.idle, "var(--work)"),
+          part("Unallocated", cost.unallocated, "var(--line-strong)"),
+        ]}
+      />
+    </>
+  );
+}

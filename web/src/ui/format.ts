@@ -1,0 +1,47 @@
+/** What the scan could not see is never shown as zero or as nothing. */
+export const UNKNOWN = "unknown";
+type Maybe<T> = T | null | undefined;
+
+export function count(value: Maybe<number>): string {
+  return value == null ? UNKNOWN : value.toLocaleString("en", { maximumFractionDigits: 1 });
+}
+
+export function some(value: number, noun: string, plural = `${noun}s`): string {
+  return `${count(value)} ${value === 1 ? noun : plural}`;
+}
+
+export function money(value: Maybe<number>, currency: Maybe<string>): string {
+  if (value == null) return UNKNOWN;
+  const digits = { minimumFractionDigits: 2, maximumFractionDigits: 2 };
+  const isCode = /^[A-Z]{3}$/.test(currency ?? "");
+  return value.toLocaleString(
+    "en",
+    isCode ? { style: "currency", currency: currency ?? "", ...digits } : digits,
+  );
+}
+
+export function bytes(value: Maybe<number>): string {
+  if (value == null) return UNKNOWN;
+  const units = ["B", "KiB", "MiB", "GiB", "TiB", "PiB"];
+  const power = Math.min(units.length - 1, Math.floor(Math.log2(Math.max(value, 1)) / 10));
+  return `${count(value / 1024 ** power)} ${units[power]}`;
+}
+
+export function percent(fraction: Maybe<number>): string {
+  return fraction == null ? UNKNOWN : `${Math.round(fraction * 100)}%`;
+}
+
+/** In UTC, as in the command line's answers. */
+export function day(time: Maybe<string>): string {
+  return time ? new Date(time).toISOString().slice(0, 10) : UNKNOWN;
+}
+
+export function moment(time: Maybe<string>): string {
+  return time ? `${new Date(time).toISOString().slice(0, 16).replace("T", " ")} UTC` : UNKNOWN;
+}
+
+/** `StreamingTable`, `feedsInto` and `table_lineage` as words. */
+export function words(name: string): string {
+  const spaced = name.replace(/([a-z])([A-Z0-9])/g, "$1 $2").replace(/[_-]/g, " ");
+  return spaced.charAt(0).toUpperCase() + spaced.slice(1).toLowerCase();
+}

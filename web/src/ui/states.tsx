@@ -1,0 +1,60 @@
+import type { UseQueryResult } from "@tanstack/react-query";
+import { Inbox } from "lucide-react";
+import type { ReactNode } from "react";
+
+import { TONE_ICONS, type Tone } from "./Badge";
+
+export function Notice({ tone = "info", children }: { tone?: Exclude<Tone, "plain">; children: ReactNode }) {
+  const Icon = TONE_ICONS[tone];
+  return (
+    <div className={`notice ${tone}`} role={tone === "bad" ? "alert" : "note"}>
+      <Icon size={16} aria-hidden />
+      <div>{children}</div>
+    </div>
+  );
+}
+
+export function Failure({ error }: { error: Error | null }) {
+  if (!error) return null;
+  const isOffline = error instanceof TypeError && /fetch|load failed/i.test(error.message);
+  return (
+    <Notice tone="bad">
+      {isOffline ? "The server does not answer. Check that it is running." : error.message}
+    </Notice>
+  );
+}
+
+export function Loading() {
+  return (
+    <div className="skeleton" role="status" aria-label="Loading">
+      <i />
+      <i />
+      <i />
+    </div>
+  );
+}
+
+export function Empty({ title, children }: { title: string; children?: ReactNode }) {
+  return (
+    <div className="empty">
+      <Inbox size={22} aria-hidden />
+      <strong>{title}</strong>
+      {children && <div className="muted">{children}</div>}
+    </div>
+  );
+}
+
+/** An answer, or else that it is coming or why it failed. */
+export function Answer<T>({ of, children }: { of: UseQueryResult<T>; children: (data: T) => ReactNode }) {
+  if (of.error) {
+    return (
+      <div className="stack start">
+        <Failure error={of.error} />
+        <button type="button" onClick={() => void of.refetch()}>
+          Try again
+        </button>
+      </div>
+    );
+  }
+  return of.data === undefined ? <Loading /> : children(of.data);
+}
