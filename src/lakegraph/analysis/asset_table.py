@@ -50,11 +50,11 @@ class AssetTable:
             found[iri].append(value)
         return found
 
-    def edges(self) -> list[AssetEdge]:
-        """Those with both ends selected. Containment comes first."""
+    def edges(self, *, leaving: bool = False) -> list[AssetEdge]:
+        """Those with both ends selected, and if asked those that leave too. Containment comes first."""
         evidence = defaultdict(list)
         for row in ask(self._store, "map/edges", source=list(self._nodes.values())) if self._nodes else ():
-            if row["target"] in self._nodes:
+            if leaving or row["target"] in self._nodes:
                 evidence[row["source"], row["edge"].removeprefix(_LG), row["target"]].append(row)
         held = sorted(pair for pair in self._pairs("contains") if pair[1] in self._nodes)
         return [AssetEdge(parent, "contains", child, True, None, ["declared"]) for parent, child in held] + [

@@ -1,14 +1,17 @@
-"""`/api/export/jsonld`: the whole graph, streamed."""
+"""`/api/v1/export/{format}` and `/api/export/jsonld`: downloads, streamed."""
 
 import asyncio
 from collections.abc import AsyncIterator, Generator
 from concurrent.futures import ThreadPoolExecutor
+from typing import Annotated
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Query
 from fastapi.responses import StreamingResponse
 
+from lakegraph.exports.formats import FILE_TYPES, ExportFormat
 from lakegraph.exports.jsonld import MEDIA_TYPE
 from lakegraph.exports.rdf import graph_as_jsonld
+from lakegraph.service.exporting import chosen, exported
 from lakegraph.service.service import Service
 
 
@@ -27,9 +30,35 @@ def router(service: Service) -> APIRouter:
     )
     def export_jsonld() -> StreamingResponse:
         """Compacted, with an inline context."""
-        return _JsonLdStream(_on_one_thread(graph_as_jsonld(service.store())))
+        return download(graph_as_jsonld(service.store()), "lattice_graph", ExportFormat.JSONLD)
+
+    @routes.get(
+        "/api/v1/export/{format}",
+        response_class=StreamingResponse,
+        responses={200: {"content": {media_type: {} for _, media_type in FILE_TYPES.values()}}},
+        summary="The estate, a scope or an asset's neighbourhood as a file",
+    )
+    def export(
+        format: ExportFormat,
+        scope: Annotated[list[str] | None, Query(description="Catalogs, schemas or tables.")] = None,
+        asset: Annotated[str | None, Query(description="An asset, for its neighbourhood.")] = None,
+        depth: Annotated[int | None, Query(description="Steps from it, 0 to 10; by default 1.")] = None,
+    ) -> StreamingResponse:
+        store = service.store()
+        # A form sends the fields that were left blank too.
+        selection = chosen(store, [name for name in scope or () if name], asset or None, depth)
+        return download(exported(store, format, selection), "lakegraph", format)
 
     return routes
+
+
+def download(chunks: Generator[bytes, None, None], name: str, format_: ExportFormat) -> StreamingResponse:
+    extension, media_type = FILE_TYPES[format_]
+    headers = {
+        "Content-Disposition": f'attachment; filename="{name}.{extension}"',
+        "X-Content-Type-Options": "nosniff",
+    }
+    return StreamingResponse(_on_one_thread(chunks), media_type=media_type, headers=headers)
 
 
 async def _on_one_thread(chunks: Generator[bytes, None, None]) -> AsyncIterator[bytes]:

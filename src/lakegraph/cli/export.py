@@ -1,7 +1,7 @@
 """`lakegraph export`."""
 
 import sys
-from enum import StrEnum
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
@@ -10,12 +10,7 @@ import typer
 from lakegraph.cli.common import DataDirOption, ProfileOption, ScanOption, current_snapshot, settings_from
 from lakegraph.cli.output import note
 from lakegraph.cli.policy import ConfigOption, under_policy
-
-
-class ExportFormat(StrEnum):
-    JSONLD = "jsonld"
-    TURTLE = "turtle"
-    NTRIPLES = "ntriples"
+from lakegraph.exports.formats import ExportFormat
 
 
 def export(
@@ -24,21 +19,29 @@ def export(
         str,
         typer.Option("--output", "-o", metavar="FILE", help="The file to write, or - for standard output."),
     ],
+    scope: Annotated[
+        list[str] | None, typer.Option(help="Only this catalog, schema or table. May be repeated.")
+    ] = None,
+    asset: Annotated[str | None, typer.Option(help="Only this asset and its neighbourhood.")] = None,
+    depth: Annotated[int | None, typer.Option(help="Steps from the asset, 0 to 10. By default 1.")] = None,
     scan: ScanOption = None,
     config: ConfigOption = None,
     data_dir: DataDirOption = None,
     profile: ProfileOption = None,
 ) -> None:
-    """Write the whole graph to a file."""
+    """Write the estate, or a part of it, to a file."""
     from lakegraph.exports.destination import replacing
     from lakegraph.exports.rdf import WRITERS
+    from lakegraph.service.exporting import chosen, exported
 
     settings = settings_from(data_dir, profile)
     store = under_policy(current_snapshot(settings, scan), settings, config).open()
-    if output == "-":
-        WRITERS[format](store, sys.stdout.buffer)
-        sys.stdout.buffer.flush()
-        return
-    with replacing(Path(output).expanduser()) as stream:
-        WRITERS[format](store, stream)
-    note(f"Wrote {output}")
+    selection = chosen(store, scope, asset, depth)
+    with nullcontext(sys.stdout.buffer) if output == "-" else replacing(Path(output).expanduser()) as stream:
+        if format in WRITERS and selection.assets is None:
+            WRITERS[format](store, stream)
+        else:
+            stream.writelines(exported(store, format, selection))
+        stream.flush()
+    if output != "-":
+        note(f"Wrote {output}")

@@ -1,7 +1,8 @@
 """CSV that a spreadsheet opens without running any of it."""
 
 import csv
-from collections.abc import Iterable, Mapping, Sequence
+import io
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TextIO
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
@@ -11,6 +12,12 @@ def write_csv(stream: TextIO, columns: Sequence[str], rows: Iterable[Mapping[str
     writer = csv.writer(stream)
     writer.writerow(columns)
     writer.writerows([_cell(row.get(column)) for column in columns] for row in rows)
+
+
+def csv_lines(rows: Iterable[Iterable[object]]) -> Iterator[str]:
+    for row in rows:
+        csv.writer(line := io.StringIO()).writerow(map(_cell, row))
+        yield line.getvalue()
 
 
 def _cell(value: object) -> object:

@@ -1,9 +1,10 @@
-"""An ERD as Mermaid text. Nodes are numbered, so that a name is only ever a label."""
+"""An ERD, or a map of assets, as Mermaid text. Nodes are numbered, so that a name is only ever a label."""
 
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
+from lakegraph.graph.asset_map import AssetMap, Node
 from lakegraph.graph.diagram import Diagram, EdgeKind, ErdColumn, ErdEdge, ErdTable
 
 _MOST_COLUMNS = 10
@@ -46,6 +47,33 @@ def flow_diagram(erd: Diagram, unread: Iterable[str] = ()) -> str:
 
 
 DIAGRAMS = {"mermaid-er": er_diagram, "mermaid-flow": flow_diagram}
+
+
+def asset_flowchart(assets: AssetMap) -> Iterator[str]:
+    """A catalog or schema is a frame around what it holds. An edge that is not current is dotted."""
+    ids = {node["id"]: f"n{number}" for number, node in enumerate(assets.nodes, 1)}
+    parents = {edge.target: edge.source for edge in assets.edges if edge.relationship == "contains"}
+    held: dict[str | None, list[Node]] = defaultdict(list)
+    for node in assets.nodes:
+        held[parents.get(node["id"])].append(node)
+
+    def inside(parent: str | None, indent: str) -> Iterator[str]:
+        for node in held[parent]:
+            name = node["fqn"] if parent is None and "catalog_name" in node else node["name"]
+            label = _text(f"{name} ({node['type']}{', stub' * ('stub' in node)})")
+            if node["id"] in held:
+                yield f"{indent}subgraph {ids[node['id']]}[{label}]\n"
+                yield from inside(node["id"], indent + "  ")
+                yield f"{indent}end\n"
+            else:
+                yield f"{indent}{ids[node['id']]}[{label}]\n"
+
+    yield _diagram("flowchart LR", [], assets.incomplete_sources)
+    yield from inside(None, "  ")
+    for edge in assets.edges:
+        if edge.relationship != "contains":
+            link = f'-->|"{edge.label}"|' if edge.current else f'-.->|"{edge.label}, not current"|'
+            yield f"  {ids[edge.source]} {link} {ids[edge.target]}\n"
 
 
 def _diagram(heading: str, lines: list[str], unread: Iterable[str]) -> str:

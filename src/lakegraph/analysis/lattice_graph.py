@@ -1,0 +1,111 @@
+"""The graph as Lattice's nodes and edges. It holds nothing that people type, so it lasts for a whole scan."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import cache, cached_property
+
+from pyoxigraph import Store
+
+from lakegraph.analysis.asset_table import AssetEdge, AssetTable
+from lakegraph.analysis.basis import coverage_gaps
+from lakegraph.analysis.lattice_nodes import Nodes
+from lakegraph.analysis.lattice_types import NODE_TYPES
+from lakegraph.errors import UnknownName
+from lakegraph.graph.asset_map import AssetMap, Edge, Node
+from lakegraph.sparql.catalogue import ask
+
+_LINEAGE = ("feedsInto", "writesTo", "readsFrom")
+_SEARCHED = ("name", "fqn", "comment", "owner")
+_TYPE_ORDER = {name: place for place, name in enumerate(NODE_TYPES)}
+
+
+class LatticeGraph:
+    def __init__(self, store: Store, table: AssetTable) -> None:
+        edges = table.edges(leaving=True)
+        maker = Nodes(store, table, edges)
+        self.by_iri = {iri: maker.node(iri) for iri in table.iris}
+        self._iris: dict[str, str] = {}
+        for iri, node in self.by_iri.items():
+            if node["id"] in self._iris:
+                node["id"] += f"@{iri}"
+            self._iris[node["id"]] = iri
+        self.map = AssetMap(
+            sorted(self.by_iri.values(), key=lambda node: (_TYPE_ORDER[node["type"]], node["id"])),
+            list(self._edges(edge for edge in edges if edge.target in self.by_iri)),
+            sorted({gap.source for gap in coverage_gaps(store)}),
+        )
+
+    def iri_of(self, id_: str) -> str:
+        """Names in Unity Catalog are found in any letter case."""
+        if iri := self._iris.get(id_) or self._iris.get(id_.lower()):
+            return iri
+        raise UnknownName(f"There is no node {id_[:300]!r}. /api/search gives ids, such as table:c.s.t.")
+
+    def edges_of(self, id_: str) -> list[Edge]:
+        return self._touching.get(id_, [])
+
+    def descendants(self, id_: str) -> Iterator[str]:
+        for edge in self.edges_of(id_):
+            if edge.relationship == "contains" and edge.source == id_:
+                yield self.by_iri[self._iris[edge.target]]["fqn"]
+                yield from self.descendants(edge.target)
+
+    def search(self, text: str, type_: str | None) -> list[Node]:
+        text = text.lower()
+        return [
+            node
+            for node, joined, fields in self._searchable
+            if text in joined and (not type_ or node["type"] == type_) and any(text in f for f in fields)
+        ]
+
+    @cached_property
+    def iri_by_fqn(self) -> dict[str, str]:
+        """Of namesakes, the one whose type comes first: a table before a function."""
+        return {node["fqn"]: self._iris[node["id"]] for node in reversed(self.map.nodes)}
+
+    def annotated(self, store: Store) -> AssetMap:
+        said = self.annotations(store)
+        nodes = [node | said[node["id"]] if node["id"] in said else node for node in self.map.nodes]
+        return replace(self.map, nodes=nodes)
+
+    def annotations(self, store: Store) -> dict[str, Node]:
+        """By id, the field that an annotated node gains."""
+        return {
+            self.by_iri[row["iri"]]["id"]: {
+                "annotations": {
+                    "tags": sorted(row["tags"].replace(",", " ").split()),
+                    "note": row["note"] or "",
+                }
+            }
+            for row in ask(store, "annotations")
+            if row["iri"] in self.by_iri
+        }
+
+    @cached_property
+    def _touching(self) -> dict[str, list[Edge]]:
+        touching = defaultdict(list)
+        for edge in self.map.edges:
+            for end in {edge.source, edge.target}:
+                touching[end].append(edge)
+        return touching
+
+    @cached_property
+    def _searchable(self) -> list[tuple[Node, str, list[str]]]:
+        texts = ((node, [node.get(field, "").lower() for field in _SEARCHED]) for node in self.map.nodes)
+        return [(node, "\n".join(fields), fields) for node, fields in texts]
+
+    def _edges(self, edges: Iterable[AssetEdge]) -> Iterator[Edge]:
+        taken = set()
+        for edge in edges:
+            source, target, name = self.by_iri[edge.source]["id"], self.by_iri[edge.target]["id"], edge.edge
+            # A job that reads and writes one table has two edges to it.
+            id_ = f"{source}--{target}" + f"--{name}" * ((source, target) in taken)
+            taken.add((source, target))
+            yield Edge(id_, source, target, name, _words(name), name in _LINEAGE, edge.current)
+
+
+@cache
+def _words(camel_case: str) -> str:
+    return re.sub(r"(?=[A-Z])", " ", camel_case).lower()

@@ -1,0 +1,95 @@
+"""Lattice's workspace profiles."""
+
+from dataclasses import dataclass
+
+from fastapi import APIRouter
+from pydantic import BaseModel, Field
+
+from lakegraph.api.lattice.routing import Done, lattice_routes
+from lakegraph.api.lattice.settings import active_host
+from lakegraph.errors import LakegraphError, UnknownName
+from lakegraph.service import workspaces
+from lakegraph.service.service import Service
+from lakegraph.service.workspaces import PRIMARY, Workspace
+
+
+class ProfileToTry(BaseModel):
+    name: str | None = Field(default=None, max_length=1_000)
+    host: str = Field(max_length=1_000)
+    token: str = Field(default="", description="Blank keeps the stored one, if the host is the same.")
+
+
+class NewProfile(ProfileToTry):
+    name: str = Field(max_length=1_000)
+
+
+@dataclass(frozen=True)
+class Profile:
+    name: str
+    host: str
+    active: bool
+    source: str
+
+
+@dataclass(frozen=True)
+class Profiles:
+    profiles: list[Profile]
+    active: str
+
+
+@dataclass(frozen=True)
+class ProfileSaved:
+    name: str
+    ok: bool = True
+
+
+@dataclass(frozen=True)
+class SignedIn:
+    user: str
+    ok: bool = True
+
+
+@dataclass(frozen=True)
+class NotSignedIn:
+    error: str
+    ok: bool = False
+
+
+def router(service: Service) -> APIRouter:
+    routes, data_dir = lattice_routes(), service.settings().data_dir
+
+    @routes.get("/profiles", summary="The profiles to switch between")
+    def get_profiles() -> Profiles:
+        known, active = workspaces.workspaces(data_dir), service.active
+        if not known or known[0].name != PRIMARY:
+            known.insert(0, Workspace(PRIMARY, active_host(service) if active == PRIMARY else "", "env"))
+        return Profiles([Profile(w.name, w.host, w.name == active, _source(w)) for w in known], active)
+
+    @routes.post("/profiles", summary="Store a profile, or change a stored one")
+    def post_profile(body: NewProfile) -> ProfileSaved:
+        workspaces.add_workspace(data_dir, body.name, body.host, body.token)
+        service.checker.forget(body.name)
+        return ProfileSaved(body.name)
+
+    @routes.post("/profiles/test", summary="Try to sign in")
+    def test_profile(body: ProfileToTry) -> SignedIn | NotSignedIn:
+        try:
+            return SignedIn(workspaces.signed_in_user(service.settings(), body.name, body.host, body.token))
+        except LakegraphError as error:
+            return NotSignedIn(str(error).encode(errors="replace").decode())
+
+    @routes.delete("/profiles/{name}", summary="Forget a stored profile")
+    def delete_profile(name: str) -> Done:
+        if workspaces.find_workspace(data_dir, name).source != "stored":
+            raise UnknownName(f"No profile named {name} is stored here. Remove it where it is defined.")
+        workspaces.remove_workspace(data_dir, name)
+        service.forget(name)
+        return Done()
+
+    return routes
+
+
+def _source(workspace: Workspace) -> str:
+    if workspace.source in ("stored", "scanned"):
+        return "env" if workspace.name == PRIMARY else "lattice"
+    return workspace.source

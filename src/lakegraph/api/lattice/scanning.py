@@ -1,0 +1,86 @@
+"""Lattice's refresh, switch, progress and preflight status."""
+
+import asyncio
+from dataclasses import dataclass
+
+from fastapi import APIRouter
+from fastapi.concurrency import run_in_threadpool
+from pydantic import BaseModel, Field
+
+from lakegraph.api.access import Author
+from lakegraph.api.lattice.estate import Estates
+from lakegraph.api.lattice.preflight import Preflight, preflight
+from lakegraph.api.lattice.progress import Progress, latest_job, progress
+from lakegraph.api.lattice.routing import lattice_routes
+from lakegraph.api.lattice.settings import check_catalog_names
+from lakegraph.errors import Conflict, WorkspaceUnreadable
+from lakegraph.graph.asset_map import Stats
+from lakegraph.service.jobs import ScanJob
+from lakegraph.service.service import Service
+
+_SECONDS_BETWEEN_LOOKS = 0.1
+
+
+class Switch(BaseModel):
+    profile: str | None = Field(default=None, max_length=128)
+    catalog: str | None = Field(default=None, max_length=100_000, description="Names separated by commas.")
+
+
+@dataclass(frozen=True)
+class Switched:
+    status: str
+    profile: str | None
+    catalog: str | None
+
+
+@dataclass(frozen=True)
+class Refreshed:
+    status: str
+    stats: Stats
+
+
+def router(service: Service, estates: Estates) -> APIRouter:
+    routes = lattice_routes()
+
+    def start(author: str) -> ScanJob:
+        with service.cooldown():
+            job = service.scan(author)
+        service.checker.forget(job.workspace)
+        return job
+
+    @routes.post("/refresh", summary="Scan, and answer when the scan has ended")
+    async def refresh(author: Author) -> Refreshed:
+        job = await run_in_threadpool(start, author)
+        while not job.is_over:
+            await asyncio.sleep(_SECONDS_BETWEEN_LOOKS)
+            if job.state == "cancelled":
+                # A scan that superseded this one answers for it.
+                job = await run_in_threadpool(latest_job, service, job.workspace) or job
+        if job.state == "failed":
+            raise WorkspaceUnreadable(job.error or "The scan failed.")
+        if job.state == "cancelled" or job.workspace != service.active:
+            raise Conflict("The scan was cancelled, or the server was switched to another workspace.")
+        return Refreshed("ok", await run_in_threadpool(lambda: estates.now()[0].graph.map.stats()))
+
+    @routes.post("/switch", summary="Choose a profile and catalogs, and start a scan")
+    def switch(body: Switch, author: Author) -> Switched:
+        catalogs = [name.strip() for name in (body.catalog or "").split(",") if name.strip()]
+        check_catalog_names(catalogs)
+        with service.cooldown():
+            if body.profile:
+                service.switch(body.profile)
+            service.prefer(service.preferences().model_copy(update={"catalogs": catalogs}))
+            if service.can_scan():
+                service.scan(author)
+        return Switched("ok", body.profile, body.catalog)
+
+    @routes.get("/progress", summary="How far the latest scan is")
+    def get_progress() -> Progress:
+        return progress(service)
+
+    @routes.get("/status", summary="Which features the grants allow")
+    def get_preflight() -> Preflight:
+        """The first request starts the checks. Poll until `ready`."""
+        return preflight(service)
+
+    return routes

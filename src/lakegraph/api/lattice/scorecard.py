@@ -1,0 +1,58 @@
+"""Lattice's scorecard and its note."""
+
+from dataclasses import dataclass
+from functools import partial
+from threading import Lock
+from typing import Annotated
+
+from fastapi import APIRouter, Body, Query
+
+from lakegraph.analysis.lattice_scorecard import with_node_ids
+from lakegraph.analysis.scorecard import Scorecard, scorecard
+from lakegraph.analysis.scorecard_history import History
+from lakegraph.analysis.scorecard_standing import DEFAULT_STALENESS_DAYS
+from lakegraph.api.access import EDITOR, Author
+from lakegraph.api.lattice.estate import Estates
+from lakegraph.api.lattice.routing import Done, lattice_routes
+from lakegraph.curation.notes import set_scorecard_note
+from lakegraph.errors import NoSnapshot
+from lakegraph.scan.history import kept_scans, snapshot_of
+from lakegraph.service.service import Service
+
+
+@dataclass(frozen=True)
+class NoScorecard:
+    reason: str
+    available: bool = False
+    enrichment_available: bool = False
+
+
+def router(service: Service, estates: Estates) -> APIRouter:
+    routes, one_at_a_time = lattice_routes(), Lock()
+
+    @routes.get("/scorecard", summary="The scorecard, with node ids")
+    def get_node_scorecard(
+        catalog: str = "",
+        staleness_days: Annotated[int, Query(ge=1)] = DEFAULT_STALENESS_DAYS,
+        top_offenders: Annotated[int, Query(ge=0)] = 10,
+    ) -> Scorecard | NoScorecard:
+        try:
+            estate, store = estates.now()
+        except NoSnapshot:
+            return NoScorecard("There is no scan yet.")
+        settings = service.settings()
+        scans = [each.id for each in kept_scans(settings) if not each.aside]
+        history = History(service.workspace(), scans, partial(snapshot_of, settings))
+        with one_at_a_time:
+            card = scorecard(store, history, catalog or None, (), staleness_days, top_offenders)
+        if card.enrichment_available:
+            return with_node_ids(card, estate.graph)
+        why = next(each.reason for each in card.left_out if each.key == "freshness")
+        return NoScorecard(f"Freshness cannot be scored: {why}")
+
+    @routes.post("/scorecard/notes", summary="Replace the scorecard's note", openapi_extra=EDITOR)
+    def post_notes(notes: Annotated[str, Body(embed=True, max_length=20_000)], author: Author) -> Done:
+        set_scorecard_note(service.desk(author).state, author, notes)
+        return Done()
+
+    return routes

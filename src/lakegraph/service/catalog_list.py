@@ -1,0 +1,36 @@
+"""The catalogs that the workspace has now, to choose a scope from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from lakegraph.connectors.scope import Scope
+from lakegraph.errors import BadInput, WorkspaceUnreadable
+from lakegraph.service.service import Service
+
+
+@dataclass(frozen=True)
+class ListedCatalog:
+    name: str
+    type: str
+    # Named by the scopes.
+    active: bool
+
+
+def list_catalogs(service: Service, scopes: Sequence[str]) -> list[ListedCatalog]:
+    """The active ones first."""
+    from lakegraph.connectors.namespace import PAGED_WITH_BROWSE
+    from lakegraph.databricks.client import connect
+    from lakegraph.databricks.failures import Failure
+    from lakegraph.databricks.rest import UC
+
+    if not service.can_scan():
+        raise BadInput("This server cannot reach the workspace. Add a profile for it.")
+    client = connect(service.credentials(), service.settings().model_copy(update={"retry_timeout": 5}))
+    try:
+        items = client.rest.items(f"{UC}/catalogs", "catalogs", **PAGED_WITH_BROWSE)
+        types = {item["name"]: item.get("catalog_type") or "" for item in items}
+    except Failure as failure:
+        raise WorkspaceUnreadable(f"The catalogs could not be listed: {failure.reason}") from None
+    named = {request.scope[0] for request in Scope.parse(scopes).requests if request.scope}
+    found = (ListedCatalog(name, type_, name.lower() in named) for name, type_ in types.items())
+    return sorted(found, key=lambda catalog: (not catalog.active, catalog.name))

@@ -1,0 +1,58 @@
+"""An export as chunks of bytes, for the command line and for HTTP alike."""
+
+from collections.abc import Generator, Iterator
+from itertools import islice
+
+from pyoxigraph import Store
+
+from lakegraph.analysis.asset_table import AssetTable
+from lakegraph.analysis.lattice_graph import LatticeGraph
+from lakegraph.analysis.selection import Selection, select_assets
+from lakegraph.errors import BadInput
+from lakegraph.exports.asset_csv import asset_csv
+from lakegraph.exports.asset_json import asset_json
+from lakegraph.exports.drawio import drawio
+from lakegraph.exports.excerpt import excerpt
+from lakegraph.exports.formats import ExportFormat
+from lakegraph.exports.mermaid import asset_flowchart
+from lakegraph.exports.rdf import WRITERS, graph_chunks
+
+Chunks = Generator[bytes, None, None]
+
+MOST_DRAWN = {"assets": 3_000, "edges": 15_000}
+_DIAGRAMS = {ExportFormat.MERMAID: asset_flowchart, ExportFormat.DRAWIO: drawio}
+_OF_ASSETS = {ExportFormat.JSON: asset_json, ExportFormat.CSV: asset_csv, **_DIAGRAMS}
+_PIECES_IN_A_CHUNK = 500
+
+
+def chosen(store: Store, scopes: list[str] | None, asset: str | None, depth: int | None) -> Selection:
+    if depth is not None and asset is None:
+        raise BadInput("A depth counts steps from an asset. Name the asset too, or leave the depth out.")
+    return select_assets(store, scopes or (), asset, 1 if depth is None else depth)
+
+
+def exported(store: Store, format_: ExportFormat, selection: Selection) -> Chunks:
+    """What can be refused is refused here, before the first chunk is asked for."""
+    if format_ in WRITERS:
+        if selection.assets is None:
+            return graph_chunks(store, format_)
+        return (whole for whole in [excerpt(store, selection.assets, format_, budget=None)])
+    table = AssetTable(store, selection)
+    _check_size(format_, selection, "assets", len(table.iris))
+    assets = LatticeGraph(store, table).annotated(store)
+    _check_size(format_, selection, "edges", len(assets.edges))
+    return encoded(_OF_ASSETS[format_](assets))
+
+
+def encoded(pieces: Iterator[str]) -> Chunks:
+    while chunk := "".join(islice(pieces, _PIECES_IN_A_CHUNK)):
+        yield chunk.encode(errors="replace")
+
+
+def _check_size(format_: ExportFormat, selection: Selection, what: str, count: int) -> None:
+    if format_ in _DIAGRAMS and count > MOST_DRAWN[what]:
+        raise BadInput(
+            f"A diagram holds up to {MOST_DRAWN[what]:,} {what}, and there are {count:,} in "
+            f"{selection.title[:200]}. Choose a narrower scope, or one asset with a small depth. "
+            "json and csv have no limit."
+        )
