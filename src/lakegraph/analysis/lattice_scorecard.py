@@ -20,4 +20,4 @@ def with_node_ids(card: Scorecard, graph: LatticeGraph) -> Scorecard:
         return item | texts | {name: node[name] for name in _AS_IN_THE_NODE if name in item and name in node}
 
     groups = [replace(group, items=list(map(converted, group.items))) for group in card.offenders]
-    return replace(card, offenders=groups)
+    return replace(card, offenders=groups, notes_updated_at=card.notes_updated_at or "")

@@ -18,7 +18,7 @@ _LINE = "html=1;rounded=1;endArrow=block;fontSize=9;fontColor=#4b5563;labelBackg
 
 
 def drawio(assets: AssetMap) -> Iterator[str]:
-    """Each box names its schema, so containment is on a layer of its own, hidden unless it is all there is."""
+    """Each box names its schema, so containment is on a hidden layer unless it is all there is."""
     ids = {node["id"]: f"n{number}" for number, node in enumerate(assets.nodes, 1)}
     longest = max((len(line) for node in assets.nodes for line in _lines(node)), default=0)
     width = min(max(longest * _LETTER + 20, _NARROWEST), _WIDEST)

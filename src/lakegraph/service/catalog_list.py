@@ -17,7 +17,6 @@ class ListedCatalog:
 
 
 def list_catalogs(service: Service, scopes: Sequence[str]) -> list[ListedCatalog]:
-    """The active ones first."""
     from lakegraph.connectors.namespace import PAGED_WITH_BROWSE
     from lakegraph.databricks.client import connect
     from lakegraph.databricks.failures import Failure
@@ -28,9 +27,9 @@ def list_catalogs(service: Service, scopes: Sequence[str]) -> list[ListedCatalog
     client = connect(service.credentials(), service.settings().model_copy(update={"retry_timeout": 5}))
     try:
         items = client.rest.items(f"{UC}/catalogs", "catalogs", **PAGED_WITH_BROWSE)
-        types = {item["name"]: item.get("catalog_type") or "" for item in items}
+        types = {item["name"]: item.get("catalog_type") or "" for item in items if item["name"][:2] != "__"}
     except Failure as failure:
         raise WorkspaceUnreadable(f"The catalogs could not be listed: {failure.reason}") from None
     named = {request.scope[0] for request in Scope.parse(scopes).requests if request.scope}
     found = (ListedCatalog(name, type_, name.lower() in named) for name, type_ in types.items())
-    return sorted(found, key=lambda catalog: (not catalog.active, catalog.name))
+    return sorted(found, key=lambda catalog: catalog.name)

@@ -1,11 +1,14 @@
 """An export as chunks of bytes, for the command line and for HTTP alike."""
 
 from collections.abc import Generator, Iterator
+from contextlib import ExitStack
 from itertools import islice
+from tempfile import TemporaryFile
 
 from pyoxigraph import Store
 
 from lakegraph.analysis.asset_table import AssetTable
+from lakegraph.analysis.estate_report_sheets import estate_sheets
 from lakegraph.analysis.lattice_graph import LatticeGraph
 from lakegraph.analysis.selection import Selection, select_assets
 from lakegraph.errors import BadInput
@@ -16,6 +19,7 @@ from lakegraph.exports.excerpt import excerpt
 from lakegraph.exports.formats import ExportFormat
 from lakegraph.exports.mermaid import asset_flowchart
 from lakegraph.exports.rdf import WRITERS, graph_chunks
+from lakegraph.exports.workbook import write_workbook
 
 Chunks = Generator[bytes, None, None]
 
@@ -23,6 +27,7 @@ MOST_DRAWN = {"assets": 3_000, "edges": 15_000}
 _DIAGRAMS = {ExportFormat.MERMAID: asset_flowchart, ExportFormat.DRAWIO: drawio}
 _OF_ASSETS = {ExportFormat.JSON: asset_json, ExportFormat.CSV: asset_csv, **_DIAGRAMS}
 _PIECES_IN_A_CHUNK = 500
+_BYTES_IN_A_CHUNK = 2**20
 
 
 def chosen(store: Store, scopes: list[str] | None, asset: str | None, depth: int | None) -> Selection:
@@ -37,6 +42,8 @@ def exported(store: Store, format_: ExportFormat, selection: Selection) -> Chunk
         if selection.assets is None:
             return graph_chunks(store, format_)
         return (whole for whole in [excerpt(store, selection.assets, format_, budget=None)])
+    if format_ is ExportFormat.XLSX:
+        return _workbook(store, selection)
     table = AssetTable(store, selection)
     _check_size(format_, selection, "assets", len(table.iris))
     assets = LatticeGraph(store, table).annotated(store)
@@ -47,6 +54,22 @@ def exported(store: Store, format_: ExportFormat, selection: Selection) -> Chunk
 def encoded(pieces: Iterator[str]) -> Chunks:
     while chunk := "".join(islice(pieces, _PIECES_IN_A_CHUNK)):
         yield chunk.encode(errors="replace")
+
+
+def _workbook(store: Store, selection: Selection) -> Chunks:
+    """It is finished before any of it is sent, so that a failure is an error and not a broken file."""
+    with ExitStack() as unless_written:
+        file = unless_written.enter_context(TemporaryFile())
+        write_workbook(estate_sheets(store, selection), file)
+        unless_written.pop_all()
+
+    def chunks() -> Chunks:
+        with file:
+            file.seek(0)
+            while chunk := file.read(_BYTES_IN_A_CHUNK):
+                yield chunk
+
+    return chunks()
 
 
 def _check_size(format_: ExportFormat, selection: Selection, what: str, count: int) -> None:

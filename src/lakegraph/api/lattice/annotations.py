@@ -34,10 +34,14 @@ class TagsAndNoteForMany(TagsAndNote):
 @dataclass(frozen=True)
 class NodeAnnotations:
     available: bool
-    error: str | None
     annotations: dict[str, NodeAnnotation]
     all_tags: list[str]
     tag_config: dict[str, TagStyle]
+
+
+@dataclass(frozen=True)
+class NoAnnotations(NodeAnnotations):
+    error: str
 
 
 @dataclass(frozen=True)
@@ -62,14 +66,13 @@ def router(service: Service, estates: Estates) -> APIRouter:
             raise HTTPException(422, str(error)) from None
 
     @routes.get("/annotations", summary="All annotations, by fqn")
-    def get_node_annotations() -> NodeAnnotations:
-        found, problem = {}, None
+    def get_node_annotations() -> NoAnnotations | NodeAnnotations:
         try:
             found = keyed().all()
         except (NoSnapshot, CannotSave) as error:
-            problem = str(error)
+            return NoAnnotations(False, {}, [], {}, str(error))
         styles = tag_styles(tag for each in found.values() for tag in each.tags)
-        return NodeAnnotations(problem is None, problem, found, list(styles), styles)
+        return NodeAnnotations(True, found, list(styles), styles)
 
     @routes.post("/annotations/bulk", summary="Add tags and a line of note to many", openapi_extra=EDITOR)
     def annotate_nodes(body: TagsAndNoteForMany, author: Author) -> AffectedCount:

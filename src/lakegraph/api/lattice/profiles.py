@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 
 from fastapi import APIRouter
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, field_validator
 
 from lakegraph.api.lattice.routing import Done, lattice_routes
 from lakegraph.api.lattice.settings import active_host
-from lakegraph.errors import LakegraphError, UnknownName
+from lakegraph.errors import BadInput, LakegraphError, UnknownName
+from lakegraph.profiles import check_encrypted, origin_of
 from lakegraph.service import workspaces
 from lakegraph.service.service import Service
 from lakegraph.service.workspaces import PRIMARY, Workspace
@@ -18,9 +19,18 @@ class ProfileToTry(BaseModel):
     host: str = Field(max_length=1_000)
     token: str = Field(default="", description="Blank keeps the stored one, if the host is the same.")
 
+    @field_validator("host")
+    @classmethod
+    def _encrypted(cls, host: str) -> str:
+        try:
+            check_encrypted(origin_of(host))
+        except BadInput as error:
+            raise ValueError(str(error).rstrip(".")) from None
+        return host
+
 
 class NewProfile(ProfileToTry):
-    name: str = Field(max_length=1_000)
+    name: str = Field(pattern=r"^[A-Za-z0-9_.-]{1,128}$")
 
 
 @dataclass(frozen=True)

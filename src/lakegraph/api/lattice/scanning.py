@@ -29,8 +29,8 @@ class Switch(BaseModel):
 @dataclass(frozen=True)
 class Switched:
     status: str
-    profile: str | None
-    catalog: str | None
+    profile: str
+    catalog: str
 
 
 @dataclass(frozen=True)
@@ -48,6 +48,9 @@ def router(service: Service, estates: Estates) -> APIRouter:
         service.checker.forget(job.workspace)
         return job
 
+    def successor(job: ScanJob) -> ScanJob:
+        return latest_job(service, job.workspace) or job
+
     @routes.post("/refresh", summary="Scan, and answer when the scan has ended")
     async def refresh(author: Author) -> Refreshed:
         job = await run_in_threadpool(start, author)
@@ -55,7 +58,7 @@ def router(service: Service, estates: Estates) -> APIRouter:
             await asyncio.sleep(_SECONDS_BETWEEN_LOOKS)
             if job.state == "cancelled":
                 # A scan that superseded this one answers for it.
-                job = await run_in_threadpool(latest_job, service, job.workspace) or job
+                job = await run_in_threadpool(successor, job)
         if job.state == "failed":
             raise WorkspaceUnreadable(job.error or "The scan failed.")
         if job.state == "cancelled" or job.workspace != service.active:
@@ -67,12 +70,12 @@ def router(service: Service, estates: Estates) -> APIRouter:
         catalogs = [name.strip() for name in (body.catalog or "").split(",") if name.strip()]
         check_catalog_names(catalogs)
         with service.cooldown():
-            if body.profile:
-                service.switch(body.profile)
+            if profile := (body.profile or "").strip():
+                service.switch(profile)
             service.prefer(service.preferences().model_copy(update={"catalogs": catalogs}))
             if service.can_scan():
                 service.scan(author)
-        return Switched("ok", body.profile, body.catalog)
+        return Switched("ok", profile, ",".join(catalogs))
 
     @routes.get("/progress", summary="How far the latest scan is")
     def get_progress() -> Progress:

@@ -5,7 +5,8 @@ from functools import partial
 from threading import Lock
 from typing import Annotated
 
-from fastapi import APIRouter, Body, Query
+from fastapi import APIRouter, Query
+from pydantic import BaseModel, Field
 
 from lakegraph.analysis.lattice_scorecard import with_node_ids
 from lakegraph.analysis.scorecard import Scorecard, scorecard
@@ -18,6 +19,10 @@ from lakegraph.curation.notes import set_scorecard_note
 from lakegraph.errors import NoSnapshot
 from lakegraph.scan.history import kept_scans, snapshot_of
 from lakegraph.service.service import Service
+
+
+class ScorecardNote(BaseModel):
+    notes: str = Field(default="", max_length=20_000)
 
 
 @dataclass(frozen=True)
@@ -51,8 +56,8 @@ def router(service: Service, estates: Estates) -> APIRouter:
         return NoScorecard(f"Freshness cannot be scored: {why}")
 
     @routes.post("/scorecard/notes", summary="Replace the scorecard's note", openapi_extra=EDITOR)
-    def post_notes(notes: Annotated[str, Body(embed=True, max_length=20_000)], author: Author) -> Done:
-        set_scorecard_note(service.desk(author).state, author, notes)
+    def post_notes(body: ScorecardNote, author: Author) -> Done:
+        set_scorecard_note(service.desk(author).state, author, body.notes)
         return Done()
 
     return routes

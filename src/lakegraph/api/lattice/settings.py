@@ -31,7 +31,7 @@ _CLAMPS = {
 
 
 class ConfigChange(BaseModel):
-    """What is left out stays as it is. A null limit is no limit, unless the environment sets one."""
+    """What is left out, or null, stays as it is."""
 
     catalogs: list[str] | None = None
     warehouse_id: str | None = Field(default=None, pattern=r"^[A-Za-z0-9_-]{0,64}$")
@@ -76,14 +76,14 @@ class Version:
 @dataclass(frozen=True)
 class CatalogsFound:
     catalogs: list[ListedCatalog]
-    filter: list[str] | None
+    filter: str
     total_hint: int
 
 
 @dataclass(frozen=True)
 class CatalogsUnread:
     catalogs: list[ListedCatalog]
-    filter: list[str] | None
+    filter: str
     error: str
 
 
@@ -104,10 +104,12 @@ def router(service: Service) -> APIRouter:
 
     @routes.post("/config", summary="Change settings, and scan if that changed anything")
     def post_config(body: ConfigChange, author: Author) -> ConfigSaved:
-        before, changes = get_config(), body.model_dump(exclude_unset=True)
-        check_catalog_names(body.catalogs or (), allowed=scopes())
+        before, changes = get_config(), body.model_dump(exclude_none=True)
+        if body.catalogs:
+            changes["catalogs"] = [name for name in body.catalogs if name]
+            check_catalog_names(changes["catalogs"], allowed=scopes())
         for name, (least, most) in _CLAMPS.items():
-            if changes.get(name) is not None:
+            if name in changes:
                 changes[name] = min(max(changes[name], least), most)
         if changes.get("warehouse_id") == "":
             changes["warehouse_id"] = None
@@ -134,11 +136,14 @@ def router(service: Service) -> APIRouter:
 
     @routes.get("/catalogs", summary="The workspace's catalogs, scanned or not")
     def get_catalogs(q: str = "", limit: Annotated[int, Query(ge=0)] = 200) -> CatalogsFound | CatalogsUnread:
+        """The active ones come first, whatever `q` and `limit` are."""
         try:
-            found = [each for each in list_catalogs(service, scopes()) if q.lower() in each.name.lower()]
+            found = list_catalogs(service, scopes())
         except LakegraphError as error:
-            return CatalogsUnread([], scopes() or None, str(error))
-        return CatalogsFound(found[:limit], scopes() or None, len(found))
+            return CatalogsUnread([], ",".join(scopes()), str(error))
+        active = [each for each in found if each.active]
+        others = [each for each in found if not each.active and q.strip().lower() in each.name.lower()]
+        return CatalogsFound(active + others[:limit], ",".join(scopes()), len(active) + len(others))
 
     return routes
 
@@ -156,6 +161,4 @@ def check_catalog_names(names: Collection[str], allowed: Collection[str] = ()) -
         raise BadInput(f"Name at most {_MOST_CATALOGS:,} catalogs, or none for all.")
     for name in names:
         if name not in allowed and not _CATALOG_NAME.fullmatch(name):
-            raise BadInput(
-                f"{name[:80]!r} is no catalog name. One has up to 255 letters, digits, hyphens and underscores."
-            )
+            raise BadInput(f"{name[:80]!r} is no catalog name. One has up to 255 letters, digits, - and _.")
