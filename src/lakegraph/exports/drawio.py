@@ -23,7 +23,8 @@ def drawio(assets: AssetMap) -> Iterator[str]:
     longest = max((len(line) for node in assets.nodes for line in _lines(node)), default=0)
     width = min(max(longest * _LETTER + 20, _NARROWEST), _WIDEST)
     flows = [edge for edge in assets.edges if edge.relationship != "contains"]
-    layout = layered(list(ids), [_link(edge) for edge in flows or assets.edges], width, _CAPTION_HEIGHT)
+    links = _links(flows or assets.edges)
+    layout = layered(list(ids), list(links.values()), width, _CAPTION_HEIGHT)
     yield '<?xml version="1.0" encoding="UTF-8"?>\n<mxfile host="lakegraph" compressed="false">\n'
     yield '<diagram id="assets" name="Assets"><mxGraphModel grid="0" page="0"><root>\n<mxCell id="0"/>\n'
     yield '<mxCell id="1" value="Assets" parent="0"/>\n'
@@ -37,7 +38,8 @@ def drawio(assets: AssetMap) -> Iterator[str]:
         yield _vertex(ids[node["id"]], f"<b>{name}</b><br>{about}", style, layout.corners[node["id"]], width)
     for number, edge in enumerate(assets.edges, 1):
         ends = f'source="{ids[edge.source]}" target="{ids[edge.target]}"'
-        yield _edge(f"e{number}", ends, edge, layout)
+        bends = layout.bends.get(links[edge], []) if edge in links else []
+        yield _edge(f"e{number}", ends, edge, layout, bends)
     yield "</root></mxGraphModel></diagram>\n</mxfile>\n"
 
 
@@ -46,8 +48,15 @@ def _lines(node: Node) -> tuple[str, str]:
     return node["name"], node["type"] + " (stub)" * ("stub" in node) + (f" · {place}" if place else "")
 
 
-def _link(edge: Edge) -> Link:
-    return (edge.source, edge.target) if edge.relationship in _WITH_THE_FLOW else (edge.target, edge.source)
+def _links(edges: list[Edge]) -> dict[Edge, Link]:
+    """A job stands before a table that it both reads and writes, or its whole chain would be one cycle."""
+    written = {(edge.source, edge.target) for edge in edges if edge.relationship == "writesTo"}
+    return {
+        edge: (edge.source, edge.target)
+        if edge.relationship in _WITH_THE_FLOW or (edge.source, edge.target) in written
+        else (edge.target, edge.source)
+        for edge in edges
+    }
 
 
 def _html(text: str) -> str:
@@ -64,9 +73,9 @@ def _vertex(id_: str, label: str, style: str, corner: tuple[int, int], width: in
     )
 
 
-def _edge(id_: str, ends: str, edge: Edge, layout: Layout) -> str:
+def _edge(id_: str, ends: str, edge: Edge, layout: Layout, bends: list[tuple[int, int]]) -> str:
     (x, y), (to_x, to_y) = layout.corners[edge.source], layout.corners[edge.target]
-    bends = layout.bends.get(_link(edge), [])[:: 1 if x < to_x else -1]
+    bends = bends[:: 1 if x < to_x else -1]
     sides = int(x < to_x), int(x > to_x)
     if x == to_x:
         # A cycle's edges would run through the boxes between their ends: one way goes left, the other right.
@@ -76,10 +85,12 @@ def _edge(id_: str, ends: str, edge: Edge, layout: Layout) -> str:
     is_containment = edge.relationship == "contains"
     label = "" if is_containment else edge.label + ", not current" * (not edge.current)
     style = f"{_LINE}strokeColor={'#2563eb' if edge.lineage else '#9ca3af'};dashed={int(not edge.current)};"
-    style += f"exitX={sides[0]};exitY=0.5;entryX={sides[1]};entryY=0.5;"
+    # An edge against the flow often has a twin with it, which must not hide its line or its label.
+    height, along = (0.5, 0) if edge.relationship in _WITH_THE_FLOW else (0.75, 0.4)
+    style += f"exitX={sides[0]};exitY={height};entryX={sides[1]};entryY={height};"
     points = "".join(f'<mxPoint x="{left}" y="{top}"/>' for left, top in bends)
     route = f'<Array as="points">{points}</Array>' if points else ""
     return (
         f'<mxCell id="{id_}" value="{label}" style="{style}" edge="1" parent="{1 + is_containment}" {ends}>'
-        f'<mxGeometry relative="1" as="geometry">{route}</mxGeometry></mxCell>\n'
+        f'<mxGeometry x="{along}" relative="1" as="geometry">{route}</mxGeometry></mxCell>\n'
     )
