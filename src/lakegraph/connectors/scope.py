@@ -5,15 +5,18 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fnmatch import translate
 from functools import cache
+from itertools import takewhile
 
 from lakegraph.errors import BadInput
 from lakegraph.names import parse_name
-from lakegraph.store.manifest import Request
+from lakegraph.store.manifest import Manifest, Request
 from lakegraph.store.records import Key, is_within
 
 _BUILT_IN_CATALOGS = ("system", "__databricks_internal")
 _BUILT_IN_SCHEMAS = ("information_schema", "__databricks_internal")
 _LONGEST_NAME = 255
+# By the length of a scope, the source that reports on it.
+_LISTINGS = ("catalogs", "schemas", "tables", "tables")
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,18 @@ class Scope:
         keys = {_parse_scope(name) for name in names} or {()}
         widest = [key for key in keys if not any(key != other and is_within(key, other) for other in keys)]
         return cls(tuple(Request(scope=key, exclude=patterns) for key in sorted(widest)))
+
+    @classmethod
+    def asked_of(cls, manifest: Manifest) -> "Scope":
+        """This scan's own requests. They come first, and it listed what is in each of them."""
+        listed = {
+            (row.source, row.scope)
+            for row in manifest.coverage
+            if row.read_at == manifest.clock and row.state != "skipped"
+        }
+        first, *others = manifest.requests
+        own = takewhile(lambda r: (_LISTINGS[len(r.scope)], r.scope) in listed, others)
+        return cls((first, *own))
 
     def added_to(self, earlier: Iterable[Request]) -> "Scope":
         """What all scans together were asked for. This one supersedes the requests that it covers."""

@@ -62,6 +62,11 @@ def kept_scans(settings: Settings) -> list[KeptScan]:
     return listing
 
 
+def own_manifests(store: WorkspaceStore) -> list[Manifest]:
+    """Oldest first, up to the current one."""
+    return [manifest for scan in _own(store) if (manifest := _manifest_or_warning(scan))]
+
+
 def find_scan(settings: Settings, name: str) -> Located:
     """By its id, a unique prefix of that, its number, `latest`, `previous` or a date."""
     store = choose_workspace(settings.data_dir, settings.profile)

@@ -17,6 +17,8 @@ from typing import Any, Literal
 from lakegraph.connectors.scope import Scope
 from lakegraph.errors import TooSoon
 from lakegraph.settings import Settings
+from lakegraph.store.scan_notes import JobNote, write_note
+from lakegraph.store.workspaces import WorkspaceStore
 
 log = logging.getLogger(__name__)
 _MOST_WAITING = 20
@@ -71,6 +73,7 @@ class ScanJobs:
         self._waiting: deque[tuple[ScanJob, Order]] = deque()
         self._running: tuple[ScanJob, subprocess.Popen[bytes]] | None = None
         self._is_working = False
+        self._requests: dict[str, dict[str, Any]] = {}
 
     def all(self) -> list[ScanJob]:
         """Newest first."""
@@ -91,6 +94,16 @@ class ScanJobs:
                 threading.Thread(target=self._work, name="scans", daemon=True).start()
         return job
 
+    def describe(self, job: ScanJob, request: dict[str, Any]) -> None:
+        """Keeps with the job, and later with its scan, what a client asked for in its own terms."""
+        with self._changed:
+            remembered = {each.id for each in self._jobs}
+            self._requests = {id_: each for id_, each in self._requests.items() if id_ in remembered}
+            self._requests[job.id] = request
+
+    def note_of(self, job: ScanJob) -> JobNote:
+        return JobNote(id=job.id, started_by=job.started_by, request=self._requests.get(job.id))
+
     def cancel(self, job: ScanJob) -> None:
         with self._changed:
             if job.is_over:
@@ -100,6 +113,12 @@ class ScanJobs:
             if self._running and self._running[0] is job:
                 _stop(self._running[1])
             self._changed.notify_all()
+
+    def forget(self, id_: str) -> None:
+        with self._changed:
+            for job in self.all():
+                if job.id == id_ and job.is_over:
+                    self._jobs.remove(job)
 
     def wait_for(self, job: ScanJob, seconds: float | None = None) -> bool:
         with self._changed:
@@ -152,7 +171,11 @@ class ScanJobs:
                 if job.is_over:
                     _stop(child)
             for line in child.stdout:
-                _note(job, json.loads(line))
+                news = json.loads(line)
+                if "scan" in news:
+                    store = WorkspaceStore.of(order.settings.data_dir, news["workspace_id"])
+                    write_note(store, news["scan"], "job", self.note_of(job).model_dump())
+                _note(job, news)
         if job.scan:
             self._on_publish()
         elif job.state == "running" and not job.error:

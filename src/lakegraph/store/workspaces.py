@@ -93,6 +93,10 @@ class WorkspaceStore:
     def manifest_path(self, scan_id: str) -> Path:
         return self.scans_dir / scan_id / "manifest.json"
 
+    def note_path(self, scan_id: str, name: str) -> Path:
+        """A small file that is kept for as long as the scan is."""
+        return self.scans_dir / scan_id / f"{name}.note.json"
+
     def scan_ids(self) -> list[str]:
         """The scans that finished reading, oldest first."""
         return sorted(path.parent.name for path in self.scans_dir.glob("*/manifest.json"))
@@ -151,6 +155,12 @@ class WorkspaceStore:
             if directory.name not in in_use:
                 shutil.rmtree(directory, ignore_errors=True)
 
+    def forget(self, scan_id: str) -> None:
+        """An earlier scan. If another is being written, that one removes the files when it ends."""
+        self.manifest_path(scan_id).unlink(missing_ok=True)
+        with suppress(BadInput), self.writing():
+            self.keep_only(len(self.scan_ids()))
+
     def keep_only(self, count: int) -> None:
         """Forget all but the newest scans, keeping each older file that one of those inherits."""
         needed = set()
@@ -160,6 +170,7 @@ class WorkspaceStore:
             except Damaged:
                 continue
             needed.add(self.manifest_path(scan_id))
+            needed.update((self.scans_dir / scan_id).glob("*.note.json*"))
         for directory in self.scans_dir.glob("*/"):
             for path in set(directory.iterdir()) - needed:
                 path.unlink()

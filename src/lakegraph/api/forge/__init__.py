@@ -2,8 +2,16 @@
 
 from fastapi import APIRouter
 
+from lakegraph.api.forge import estate, overrides, scans
+from lakegraph.api.forge.replies import ERRORS, ForgeRoute
+from lakegraph.service.forge_views import Views
 from lakegraph.service.service import Service
 
 
 def router(service: Service) -> APIRouter:
-    return APIRouter(prefix="/api", tags=["Forge"])
+    routes = APIRouter(prefix="/api", tags=["Forge"], route_class=ForgeRoute, responses=ERRORS)
+    views = Views(service)
+    scans.add_routes(routes, service, views)
+    estate.add_routes(routes, service, views)
+    overrides.add_routes(routes, service)
+    return routes
