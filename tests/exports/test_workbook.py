@@ -23,7 +23,8 @@ FORGES = {
     "Data Domains": "Domain, Subdomain, Table Count, Total Size, Tables",
     "Data Products": "Product Name, Description, Domain, Maturity, Owner, Tables",
     "Sensitivity PII": "Table FQN, Column, Classification, Confidence, Reason, Regulation",
-    "Implicit Relationships": "Source Table, Source Column, Target Table, Target Column, Confidence, Reasoning",
+    "Implicit Relationships": "Source Table, Source Column, Target Table, Target Column, "
+    "Confidence, Reasoning",
     "Redundancy Report": "Table A, Table B, Similarity %, Shared Columns, Reason, Recommendation",
     "Governance Scorecard": "Table FQN, Score, Gap Categories, Top Gaps, Recommendations",
     "Table Health": "FQN, Domain, Health Score, Issues, Recommendations, Last OPTIMIZE, Last VACUUM, "
@@ -112,7 +113,7 @@ def test_without_a_warehouse_nothing_reads_as_zero(estate, workspace):
     ):
         assert summary[metric]["Value"] is None
     assert "delta" in summary["Sources Not Read Completely"]["Value"]
-    assert "no_tags" in rows(book["Governance Scorecard"])[ORDERS]["Not Evaluated"]
+    assert "no_lineage" in rows(book["Governance Scorecard"])[ORDERS]["Not Evaluated"]
 
 
 def test_a_models_labels_say_so(shop):

@@ -31,7 +31,8 @@ HEADER = fields(
     text="scanId ucPath scanStatus",
     whole="""tableCount totalSizeBytes totalRows totalFiles tablesWithStreaming tablesWithCDF
         tablesNeedingOptimize tablesNeedingVacuum lineageDiscoveredCount domainCount piiTablesCount
-        redundancyPairsCount dataProductCount scanDurationMs genieSpaceCount dashboardCount metricViewCount""",
+        redundancyPairsCount dataProductCount scanDurationMs genieSpaceCount
+        dashboardCount metricViewCount""",
     number="avgGovernanceScore analyticsCoveragePercent",
     object="scanSummaryJson passResultsJson",
     time="createdAt",
@@ -39,7 +40,8 @@ HEADER = fields(
 )
 DETAIL = fields(
     text="""tableFqn catalog schema tableName tableType comment generatedDescription format provider location
-        owner createdBy dataDomain dataTier tierReasoning sensitivityLevel governancePriority discoveredVia""",
+        owner createdBy dataDomain dataTier tierReasoning sensitivityLevel
+        governancePriority discoveredVia""",
     flag="isManaged isManagedLocation cdfEnabled autoOptimize",
     whole="numFiles deltaMinReaderVersion deltaMinWriterVersion",
     number="governanceScore",
