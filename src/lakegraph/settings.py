@@ -48,6 +48,7 @@ class Settings(BaseSettings):
     currency: str | None = None
     discount: float = Field(default=0, ge=0, lt=1)
     keep_scans: int = Field(default=30, ge=1)
+    writeback: bool = False
 
     model_endpoint: str | None = Field(default=None, pattern=r"^[A-Za-z0-9_-][A-Za-z0-9_.-]*$")
     model_token_budget: int = Field(default=8000, ge=4000, le=1_000_000)

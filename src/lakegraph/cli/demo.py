@@ -26,7 +26,8 @@ def demo(
     from lakegraph.connectors.scope import Scope
     from lakegraph.simulator import simulator_process
 
-    settings = settings_from(data_dir, profile or _PROFILE)
+    # Its drafts can reach the simulator alone.
+    settings = settings_from(data_dir, profile or _PROFILE).model_copy(update={"writeback": True})
     with ExitStack() as stack:
         listener = None if no_serve else stack.enter_context(claim_port(port=port))
         note(f"Starting a simulated workspace of {tables:,} tables…", "dim")

@@ -81,7 +81,10 @@ def sql_failure(error: Exception, secrets: Iterable[str], warehouse_grant: str) 
     # The connector gives the error class only in the text.
     if _SQL_DENIED.search(str(error)):
         return Failure("denied", reason)
-    return Failure("unavailable" if _SQL_ABSENT.search(str(error)) else "failed", reason)
+    if _SQL_ABSENT.search(str(error)):
+        return Failure("unavailable", reason)
+    # With an SQLSTATE, the warehouse has said that the statement failed. Without, it may have run.
+    return (Invalid if "SQLSTATE" in str(error) else Failure)("failed", reason)
 
 
 def tidy(message: str, secrets: Iterable[str]) -> str:

@@ -42,6 +42,11 @@ class Warehouse:
             while (chunk := cursor.fetchmany_arrow(_ROWS_PER_FETCH)).num_rows:
                 yield from chunk.to_pylist()
 
+    def run(self, statement: str, parameters: Mapping[str, object] | None = None) -> None:
+        """For a statement whose result does not matter."""
+        with self._executed(statement, parameters):
+            pass
+
     def columns(self, statement: str, parameters: Mapping[str, object] | None = None) -> dict[str, str]:
         """The names and Arrow types of a result's columns."""
         with self._executed(statement, parameters) as cursor:

@@ -83,7 +83,11 @@ class Service:
     def settings(self) -> Settings:
         """The environment's, for the active workspace and with its preferences."""
         name = self.active
-        settings = self._environment.model_copy(update={"profile": None if name == PRIMARY else name})
+        # The demo turns write-back on for its simulator, which must not hold for a workspace switched to.
+        may_write = self._environment.writeback and (name in self._given or not self._given)
+        settings = self._environment.model_copy(
+            update={"profile": None if name == PRIMARY else name, "writeback": may_write}
+        )
         return (
             self._saved.workspaces[name].applied_to(settings) if name in self._saved.workspaces else settings
         )

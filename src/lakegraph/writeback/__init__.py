@@ -1,0 +1,1 @@
+"""Changes to owners, comments and tags: drafted here, and written to the workspace only when told to."""
