@@ -16,6 +16,11 @@ class Done:
     ok: bool = True
 
 
+@dataclass(frozen=True)
+class Refusal:
+    detail: str
+
+
 class _LatticeRoute(APIRoute):
     """Lattice answers 422 to a request of the wrong shape, where our own routes answer 400."""
 
@@ -32,4 +37,4 @@ class _LatticeRoute(APIRoute):
 
 
 def lattice_routes() -> APIRouter:
-    return APIRouter(route_class=_LatticeRoute)
+    return APIRouter(route_class=_LatticeRoute, responses={422: {"model": Refusal}})
