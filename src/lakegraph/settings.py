@@ -9,6 +9,15 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from lakegraph.errors import BadInput
 
+# One part of a Unity Catalog name.
+_PART = r"[^\s./$]+"
+_SHAPES = {
+    "STATE_SCHEMA": "catalog.schema",
+    "STATE_VOLUME": "/Volumes/catalog/schema/volume",
+    "ANNOTATIONS_CATALOG": "lattice",
+    "ANNOTATIONS_SCHEMA": "metadata",
+}
+
 
 def _default_data_dir() -> Path:
     return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local" / "share") / "lakegraph"
@@ -20,6 +29,10 @@ def _also_lattice(name: str) -> AliasChoices:
 
 def _cap(name: str) -> Any:
     return Field(default=None, ge=0, validation_alias=_also_lattice(name))
+
+
+def _name(name: str) -> Any:
+    return Field(default=None, pattern=f"^{_PART}$", validation_alias=_also_lattice(name))
 
 
 class Settings(BaseSettings):
@@ -49,6 +62,11 @@ class Settings(BaseSettings):
     discount: float = Field(default=0, ge=0, lt=1)
     keep_scans: int = Field(default=30, ge=1)
     writeback: bool = False
+
+    state_schema: str | None = Field(default=None, pattern=rf"^{_PART}\.{_PART}$")
+    state_volume: str | None = Field(default=None, pattern=rf"^/Volumes(/{_PART}){{3}}(/[^/.][^/]*)*/?$")
+    annotations_catalog: str | None = _name("ANNOTATIONS_CATALOG")
+    annotations_schema: str | None = _name("ANNOTATIONS_SCHEMA")
 
     model_endpoint: str | None = Field(default=None, pattern=r"^[A-Za-z0-9_-][A-Za-z0-9_.-]*$")
     model_token_budget: int = Field(default=8000, ge=4000, le=1_000_000)
@@ -83,8 +101,15 @@ def load_settings(data_dir: Path | None = None, profile: str | None = None) -> S
         problem = error.errors()[0]
         name = str(problem["loc"][0]).upper()
         variable = name if name.startswith(("LAKEGRAPH_", "LATTICE_")) else f"LAKEGRAPH_{name}"
+        if (
+            variable not in os.environ
+            and (of_lattice := variable.replace("LAKEGRAPH_", "LATTICE_")) in os.environ
+        ):
+            variable = of_lattice
         if name == "MODEL_ENDPOINT":
             raise BadInput(f"{variable} must be the bare name of a serving endpoint, not its URL.") from None
+        if shape := _SHAPES.get(variable.partition("_")[2]):
+            raise BadInput(f"{variable} is {problem['input']!r}. It must look like {shape}.") from None
         raise BadInput(f"{variable} is {problem['input']!r}. {problem['msg']}.") from None
     if settings.lookback_days < settings.window_days:
         raise BadInput("LAKEGRAPH_LOOKBACK_DAYS must not be shorter than LAKEGRAPH_WINDOW_DAYS.")

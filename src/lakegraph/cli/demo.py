@@ -12,6 +12,11 @@ from lakegraph.cli.serve import DEFAULT_PORT, PortOption, claim_port, run_server
 
 # The name under which the demo's scan is kept, so that it can be told from a real workspace's.
 _PROFILE = "lakegraph-demo"
+# Its drafts may be published to the simulator, and nothing of it is kept in a real workspace.
+_SIMULATOR_ONLY = {
+    "writeback": True,
+    **dict.fromkeys(("state_schema", "state_volume", "annotations_catalog", "annotations_schema")),
+}
 
 
 def demo(
@@ -26,8 +31,7 @@ def demo(
     from lakegraph.connectors.scope import Scope
     from lakegraph.simulator import simulator_process
 
-    # Its drafts can reach the simulator alone.
-    settings = settings_from(data_dir, profile or _PROFILE).model_copy(update={"writeback": True})
+    settings = settings_from(data_dir, profile or _PROFILE).model_copy(update=_SIMULATOR_ONLY)
     with ExitStack() as stack:
         listener = None if no_serve else stack.enter_context(claim_port(port=port))
         note(f"Starting a simulated workspace of {tables:,} tables…", "dim")

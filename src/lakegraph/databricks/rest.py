@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from copy import copy
+from io import BytesIO
 from typing import Any
 from urllib.parse import quote
 
@@ -15,6 +16,7 @@ Json = dict[str, Any]
 
 UC = "/api/2.1/unity-catalog"
 SCIM = "/api/2.0/preview/scim/v2"
+_FILES = "/api/2.0/fs"
 _SCIM_PAGE = 1000
 
 
@@ -57,11 +59,31 @@ class Rest:
     def post(self, path: str, body: Json) -> Json:
         return self._do("POST", path, body=body)
 
+    def make_directory(self, path: str) -> None:
+        self._do("PUT", f"{_FILES}/directories{quote(path)}")
+
+    def upload(self, path: str, content: bytes) -> None:
+        self._do("PUT", f"{_FILES}/files{quote(path)}", query={"overwrite": True}, data=BytesIO(content))
+
+    def download(self, path: str) -> bytes:
+        reply = self._do("GET", f"{_FILES}/files{quote(path)}", raw=True)
+        try:
+            with reply["contents"] as stream:
+                return bytes(stream.read())
+        except OSError as error:
+            raise rest_failure(error, self._secrets) from None
+
+    def delete_file(self, path: str) -> None:
+        self._do("DELETE", f"{_FILES}/files{quote(path)}")
+
     def _do(self, method: str, path: str, **request: Any) -> Json:
+        headers = dict(self._headers)
+        if "data" in request or "raw" in request:
+            headers["Content-Type" if "data" in request else "Accept"] = "application/octet-stream"
         with self._turn():
             self.calls.add()
             try:
-                reply = self._client.do(method, path, headers=dict(self._headers), **request)
+                reply = self._client.do(method, path, headers=headers, **request)
             except Exception as error:
                 raise rest_failure(error, self._secrets) from None
         if not isinstance(reply, dict):

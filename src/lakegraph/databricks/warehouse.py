@@ -72,7 +72,9 @@ class Warehouse:
             self.statements.add()
             try:
                 with session.cursor(arraysize=_ROWS_PER_FETCH) as cursor:
-                    cursor.execute(statement, dict(parameters or {}), query_tags=dict([STATEMENT_TAG]))
+                    # Given even an empty dict, the connector rewrites %(x)s within names and literals.
+                    values = dict(parameters) if parameters else None
+                    cursor.execute(statement, values, query_tags=dict([STATEMENT_TAG]))
                     yield cursor
             except Exception as error:
                 if isinstance(error, ServerOperationError):

@@ -21,10 +21,11 @@ from lakegraph.scan.history import snapshot_of
 from lakegraph.scan.published import published_snapshot
 from lakegraph.service.checks import Checker, Checks
 from lakegraph.service.durable import user_state
+from lakegraph.service.durable_keeper import Keeper
 from lakegraph.service.graphs import Graphs
 from lakegraph.service.jobs import Order, ScanJob, ScanJobs
 from lakegraph.service.options import Options
-from lakegraph.service.preferences import Preferences, editing_saved, read_saved
+from lakegraph.service.preferences import Preferences, Saved, editing_saved, read_saved
 from lakegraph.service.schedule import parse_schedule
 from lakegraph.service.workspaces import PRIMARY, credentials_of, find_workspace, workspaces
 from lakegraph.settings import Settings
@@ -47,15 +48,16 @@ class Service:
         """`credentials` stand in for those of `settings.profile`."""
         self.options = options or Options()
         self.workers = WorkerPool(settings)
-        self.jobs = ScanJobs(self._start_preparing)
+        self.jobs = ScanJobs(self._on_publish)
         self.graphs = Graphs()
         self.checker = Checker()
         # A kept scan to serve in place of the newest.
         self.pinned_scan: str | None = None
         self._environment = settings
         self._given = {settings.profile or PRIMARY: dict(credentials)} if credentials else {}
-        self._saved = read_saved(settings.data_dir)
-        self._switched_to = None if settings.profile else self._saved.active
+        self._keeper = Keeper(settings)
+        self._switched_to: str | None = None
+        self._load_saved()
         self._open = lru_cache(maxsize=4)(Snapshot.open)
         self._lock = threading.RLock()
         self._asked_at = -math.inf
@@ -63,21 +65,20 @@ class Service:
         self._stopping = threading.Event()
 
     def start(self) -> None:
-        self._start_preparing()
-        if self.options.refresh_on_start and self.can_scan():
-            self._scan_unasked("start")
-        threading.Thread(target=self._keep_schedule, name="schedule", daemon=True).start()
+        self._keeper.start(self._load_saved, self._begin)
 
     def close(self) -> None:
         self._stopping.set()
         self.workers.close()
         self.jobs.close()
+        self._keeper.close()
 
     @property
     def active(self) -> str:
         return self._switched_to or self._environment.profile or PRIMARY
 
     def preferences(self) -> Preferences:
+        self._keeper.check()
         return self._saved.workspaces.get(self.active, Preferences())
 
     def settings(self) -> Settings:
@@ -105,6 +106,7 @@ class Service:
         return self.active in self._given or self.active in known
 
     def workspace(self) -> WorkspaceStore:
+        self._keeper.check()
         settings = self.settings()
         # Without a profile, the only scan in the data directory would answer, whichever workspace it is of.
         return choose_workspace(settings.data_dir, settings.profile, by_host=self._switched_to == PRIMARY)
@@ -126,7 +128,8 @@ class Service:
 
     def desk(self, author: str) -> Desk:
         with self._lock:
-            return Desk(user_state(self.settings(), self.workspace()), self.store(), author)
+            settings, workspace, store = self.settings(), self.workspace(), self.store()
+        return Desk(user_state(settings, workspace), store, author)
 
     def settle(self) -> None:
         """After an edit: on a small estate its findings are then up to date too."""
@@ -138,36 +141,36 @@ class Service:
             raise Conflict("This server answers from one kept scan. Start it without --scan to switch.")
         if name not in self._given:
             find_workspace(self._environment.data_dir, name)
-        with self._lock, editing_saved(self._environment.data_dir) as saved:
-            saved.active = self._switched_to = name
-            self._saved = saved
+        with self._editing_saved() as saved:
+            saved.active = name
+        self._switched_to = name
 
     def forget(self, name: str) -> None:
         """After a workspace was removed."""
-        with self._lock, editing_saved(self._environment.data_dir) as saved:
+        with self._editing_saved() as saved:
             saved.workspaces.pop(name, None)
-            if name in (saved.active, self._switched_to):
-                saved.active = self._switched_to = None
-            self._saved = saved
+            if was_active := name in (saved.active, self._switched_to):
+                saved.active = None
+        if was_active:
+            self._switched_to = None
         self.checker.forget(name)
         for job in self.jobs.all():
             if job.workspace == name:
                 self.jobs.cancel(job)
 
     def prefer(self, preferences: Preferences) -> None:
-        with self._lock, editing_saved(self._environment.data_dir) as saved:
+        with self._editing_saved() as saved:
             saved.workspaces[self.active] = preferences
-            self._saved = saved
         self.checker.forget(self.active)
 
     @property
     def wizard_completed(self) -> bool:
+        self._keeper.check()
         return self._saved.wizard_completed
 
     def complete_wizard(self) -> None:
-        with self._lock, editing_saved(self._environment.data_dir) as saved:
+        with self._editing_saved() as saved:
             saved.wizard_completed = True
-            self._saved = saved
 
     @contextmanager
     def cooldown(self) -> Iterator[None]:
@@ -202,13 +205,38 @@ class Service:
         ended = (job.updated_at for job in self.jobs.all() if job.workspace == self.active)
         return parse_schedule(schedule).next_after(max(ended, default=self._started_at))
 
+    def _load_saved(self) -> None:
+        self._saved = read_saved(self._environment.data_dir)
+        self._switched_to = None if self._environment.profile else self._saved.active
+
+    @contextmanager
+    def _editing_saved(self) -> Iterator[Saved]:
+        self._keeper.check()
+        with self._lock:
+            with editing_saved(self._environment.data_dir) as saved:
+                yield saved
+                self._keeper.keep(saved)
+            self._saved = saved
+
+    def _begin(self) -> None:
+        self._start_preparing()
+        if self.options.refresh_on_start and self.can_scan():
+            self._scan_unasked("start")
+        threading.Thread(target=self._keep_schedule, name="schedule", daemon=True).start()
+
+    def _on_publish(self) -> None:
+        self._keeper.scans_changed()
+        self._start_preparing()
+
     def _built(self, scan: str | None) -> Snapshot:
+        self._keeper.check()
         name = self.pinned_scan if scan is None else scan
         return published_snapshot(self.workspace()) if name is None else snapshot_of(self.settings(), name)
 
     def _order(
         self, scopes: Sequence[str] | None, exclude: Sequence[str] | None, changes: Mapping[str, object]
     ) -> Order:
+        self._keeper.check()
         if not self.can_scan():
             raise BadInput(
                 "This server answers from one kept scan. Start it without --scan to scan."

@@ -53,8 +53,14 @@ def resolve_identifiers(sql: str, parameters: Mapping[str, Parameter]) -> str:
 
 
 def translate(
-    sql: str, parameters: Mapping[str, Parameter], now: datetime, user: str, metastore_id: str
+    sql: str,
+    parameters: Mapping[str, Parameter],
+    now: datetime,
+    user: str,
+    metastore_id: str,
+    stored: Mapping[str, list[str]],
 ) -> Translation:
+    """`stored` has the column names of the tables that have rows, besides the system tables."""
     try:
         _refuse_foreign_functions(sql)
         statements = [tree for tree in sqlglot.parse(sql, read="databricks") if tree]
@@ -62,9 +68,11 @@ def translate(
             raise _syntax_error("Exactly one statement is expected.")
         tree = statements[0]
         if not isinstance(tree, exp.Query):
-            raise SqlError("UNSUPPORTED_FEATURE", "The simulator runs only queries and DESCRIBE.", "0A000")
+            raise SqlError("UNSUPPORTED_FEATURE", "The simulator does not run this statement.", "0A000")
         tables = _rename_tables(tree)
-        _refuse_foreign_syntax(tree, {name for fqn in tables.values() for name in _column_names(fqn)})
+        _refuse_foreign_syntax(
+            tree, {name for fqn in tables.values() for name in stored.get(fqn) or _column_names(fqn)}
+        )
         session = {"current_user": user, "current_metastore": f"aws:us-east-1:{metastore_id}"}
         # Children first, so that a replacement never hides a node that is yet to be rewritten.
         for node in reversed(list(tree.walk())):
@@ -79,7 +87,7 @@ def _syntax_error(message: str) -> SqlError:
     return SqlError("PARSE_SYNTAX_ERROR", f"Syntax error: {message}", "42601")
 
 
-def _bound(name: str, parameters: Mapping[str, Parameter]) -> Parameter:
+def bound(name: str, parameters: Mapping[str, Parameter]) -> Parameter:
     if name not in parameters:
         raise SqlError("UNBOUND_SQL_PARAMETER", f"Found the unbound parameter: {name}.", "42P02")
     return parameters[name]
@@ -158,7 +166,7 @@ def _rewritten(
 ) -> exp.Expr | None:
     """A replacement where sqlglot's own translation would change the meaning."""
     if isinstance(node, exp.Placeholder):
-        return _literal(_bound(node.name, parameters))
+        return _literal(bound(node.name, parameters))
     if isinstance(node, exp.CurrentDate):
         return _literal(Parameter("DATE", now.date().isoformat()))
     if isinstance(node, exp.CurrentTimestamp):

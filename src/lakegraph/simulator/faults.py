@@ -59,6 +59,10 @@ class Faults:
     def drop(self, match: str, times: int | None = None, after: int = 0) -> Fault:
         return self._add("drop", match, times, after)
 
+    def lose_reply(self, match: str, times: int | None = None, after: int = 0) -> Fault:
+        """Run a statement, and then close the connection without a reply."""
+        return self._add("lose_reply", match, times, after)
+
     def repeat_token(self, match: str, times: int | None = None, after: int = 0) -> Fault:
         """Answer a page with the token that asked for it, so that the listing never ends."""
         return self._add("repeat_token", match, times, after)

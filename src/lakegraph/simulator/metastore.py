@@ -67,6 +67,8 @@ class Metastore:
         self.column_tags: dict[str, Mapping[str, Tags]] = {}
         self.grants: dict[str, list[tuple[str, str]]] = {}
         self.delta: dict[str, DeltaLog] = {}
+        self.rows: dict[str, list[Json]] = {}
+        self.files: dict[str, bytes] = {}
         self.hidden: set[str] = set()
         self.browsable: set[str] = set()
         self._names_under: dict[str, dict[str, None]] = defaultdict(dict)
@@ -224,7 +226,7 @@ class Metastore:
         for child in list(self._names_under.get(fqn, ())):
             self.drop(child)
         self._names_under[fqn.rpartition(".")[0]].pop(fqn, None)
-        for register in (*registers, self.tags, self.column_tags, self.grants, self.delta):
+        for register in (*registers, self.tags, self.column_tags, self.grants, self.delta, self.rows):
             register.pop(fqn, None)
 
     def hide(self, name: str) -> None:

@@ -10,7 +10,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any, Self
 from urllib.parse import parse_qs, unquote
 
-from lakegraph.simulator import rest_catalog, rest_workspace
+from lakegraph.simulator import files, oauth, rest_catalog, rest_workspace
 from lakegraph.simulator.address import Address
 from lakegraph.simulator.chat import ChatModel
 from lakegraph.simulator.estate import Estate
@@ -40,6 +40,7 @@ class Simulator(Address):
         self.awkward_paging = awkward_paging
         self.faults = Faults()
         self.chat = ChatModel()
+        self.oauth = oauth.OAuth()
         self.requests: list[str] = []
         """`GET /path?query`, percent-decoded, for every HTTP request."""
         self.statements: list[str] = []
@@ -61,6 +62,10 @@ class Simulator(Address):
         self._thrift.cancel_all()
         self._server.stop()
 
+    def restart_warehouse(self) -> None:
+        """As its auto-stop does, which ends every session."""
+        self._thrift.end_sessions()
+
     def respond(self, method: str, target: str, authorization: str, body: bytes) -> tuple[str, bytes]:
         """The content type and body of a successful reply."""
         self.requests.append(f"{method} {unquote(target)}")
@@ -70,7 +75,10 @@ class Simulator(Address):
         if delay and self._stopping.wait(delay):
             raise Hangup
         raise_http_failure(due)
-        if not path.startswith("/.well-known/") and authorization != f"Bearer {self.token}":
+        if path in oauth.PATHS:
+            return _JSON, json.dumps(self.oauth.answer(self.host, path, authorization, body)).encode()
+        is_known = authorization == f"Bearer {self.token}" or self.oauth.accepts(authorization)
+        if not path.startswith("/.well-known/") and not is_known:
             message = "Credential was not sent or was of an unsupported type for this API."
             raise HttpError(401, "UNAUTHENTICATED", "Invalid access token." if authorization else message)
         if method == "POST" and (thrift := _THRIFT_PATH.fullmatch(path)):
@@ -80,6 +88,8 @@ class Simulator(Address):
         if method == "POST" and (invocation := _INVOCATION_PATH.fullmatch(path)):
             completion = self.chat.invoke(self.estate, unquote(invocation[1]), body)
             return _JSON, json.dumps(completion).encode()
+        if in_volume := files.PATH.fullmatch(path):
+            return "application/octet-stream", files.answer(self.estate, method, in_volume, query, body)
         if method == "GET":
             call = Call(
                 self.estate, path, parse_qs(query), self.page_size, self.awkward_paging, "repeat_token" in due
@@ -140,7 +150,7 @@ class _Handler(BaseHTTPRequestHandler):
             status, content_type, body = error.status, _JSON, json.dumps(error.body).encode()
             if status in (429, 503):
                 headers["Retry-After"] = "1"
-        self.send_response(status)
+        self.send_response(status if body or self.command == "GET" else 204)
         for name, value in (
             headers | {"Content-Type": content_type, "Content-Length": str(len(body))}
         ).items():

@@ -13,8 +13,9 @@ from thrift.transport.TTransport import TMemoryBuffer
 from lakegraph.simulator.dialect import Parameter, resolve_identifiers
 from lakegraph.simulator.faults import Fault, Faults, sql_failure
 from lakegraph.simulator.thrift_results import Result, success
+from lakegraph.simulator.tokens import substitute_variables
 from lakegraph.simulator.warehouse import Statement, Warehouse
-from lakegraph.simulator.wire import SqlError
+from lakegraph.simulator.wire import Hangup, HttpError, SqlError
 
 _WAIT_SECONDS = 0.25
 """How long a call waits for a running statement. The connector polls without a pause of its own."""
@@ -22,6 +23,9 @@ _WAIT_SECONDS = 0.25
 # Chunks start small and grow, so that modest results already need several fetches and large ones few.
 _FIRST_CHUNK_ROWS = 50
 _CHUNK_GROWTH = 9
+
+_MOST_PARAMETERS = 256
+_MOST_PARAMETER_BYTES = 2**20
 
 _STATES = ttypes.TOperationState
 
@@ -55,6 +59,11 @@ class Operation:
             self.error = SqlError("INTERNAL_ERROR", f"The simulator failed: {error!r}", "XX000")
         finally:
             self._done.set()
+
+    def lose_reply_if_due(self) -> None:
+        if "lose_reply" in self._due:
+            self._done.wait()
+            raise Hangup
 
     def status(self) -> ttypes.TGetOperationStatusResp:
         is_done = self._done.wait(_WAIT_SECONDS)
@@ -110,6 +119,9 @@ class ThriftService:
         outgoing.writeMessageBegin(method, TMessageType.REPLY, sequence)
         getattr(TCLIService, f"{method}_result")(success=response).write(outgoing)
         return bytes(buffer.getvalue())
+
+    def end_sessions(self) -> None:
+        self._sessions.clear()
 
     def cancel_all(self) -> None:
         for operation in list(self._operations.values()):
@@ -169,6 +181,7 @@ class ThriftService:
         guid = operation.statement.id.bytes
         self._operations[guid] = operation
         threading.Thread(target=operation.run, args=(self._warehouse, request), daemon=True).start()
+        operation.lose_reply_if_due()
         handle = ttypes.TOperationHandle(
             ttypes.THandleIdentifier(guid, guid), ttypes.TOperationType.EXECUTE_STATEMENT, hasResultSet=True
         )
@@ -189,7 +202,8 @@ class ThriftService:
             raise _CallFailed("Invalid SessionHandle.")
         warehouse_id, session_tags = self._sessions[session]
         parameters = {item.name: _parameter(item) for item in request.parameters or ()}
-        sql = resolve_identifiers(request.statement, parameters)
+        _check_size(parameters)
+        sql = resolve_identifiers(substitute_variables(request.statement), parameters)
         due = self._faults.due(sql)
         failure = sql_failure(due)
         self._statements.append(sql)
@@ -197,6 +211,12 @@ class ThriftService:
         operation = Operation(Statement(sql, parameters, tags, warehouse_id), session, due)
         operation.error = failure
         return operation
+
+
+def _check_size(parameters: dict[str, Parameter]) -> None:
+    size = sum(len((parameter.text or "").encode()) for parameter in parameters.values())
+    if len(parameters) > _MOST_PARAMETERS or size > _MOST_PARAMETER_BYTES:
+        raise HttpError(400, "BAD_REQUEST", "The query has too many parameters, or they are too large.")
 
 
 def _parameter(sent: Any) -> Parameter:

@@ -18,6 +18,7 @@ from lakegraph.simulator.faults import Faults
 from lakegraph.simulator.information_schema import read_view
 from lakegraph.simulator.system_tables import NEWER_COLUMNS
 from lakegraph.simulator.wire import SqlError, table_not_found
+from lakegraph.simulator.writes import run_write, stored_rows, verb_of
 
 _DUCKDB_ERRORS = (
     (r"Could not find key|does not have a key", "FIELD_NOT_FOUND", "42704"),
@@ -64,6 +65,9 @@ class Warehouse:
             if command := parse_table_command(statement.sql):
                 kind = "SHOW" if command.verb == "TBLPROPERTIES" else "DESCRIBE"
                 result, reads = run_table_command(self._estate, command), [command.fqn]
+            elif verb := verb_of(statement.sql):
+                kind = verb
+                result = run_write(self._estate, statement.sql, statement.parameters)
             else:
                 result, reads = self._query(statement)
             status = "FINISHED"
@@ -85,7 +89,10 @@ class Warehouse:
 
     def _query(self, statement: Statement) -> tuple[pa.Table, list[str]]:
         estate = self._estate
-        query = translate(statement.sql, statement.parameters, estate.clock(), estate.me, estate.metastore_id)
+        stored = {fqn: [c["name"] for c in estate.tables[fqn]["columns"]] for fqn in list(estate.rows)}
+        query = translate(
+            statement.sql, statement.parameters, estate.clock(), estate.me, estate.metastore_id, stored
+        )
         with self._cursor() as cursor:
             for name, fqn in query.tables.items():
                 cursor.register(name, self._read(fqn))
@@ -103,6 +110,8 @@ class Warehouse:
         catalog, schema, name = fqn.split(".")
         if fqn not in self._estate.tables or self._estate.is_hidden(fqn):
             raise table_not_found(fqn)
+        if fqn in self._estate.rows:
+            return stored_rows(self._estate, fqn)
         if schema == "information_schema":
             return read_view(self._estate, catalog, name)
         table = self._estate.system[f"{schema}.{name}"].read()

@@ -17,7 +17,7 @@ class HttpError(Exception):
     def __init__(self, status: int, code: str, message: str) -> None:
         super().__init__(message)
         self.status = status
-        self.body = {"error_code": code, "message": message}
+        self.body: Json = {"error_code": code, "message": message}
 
 
 class SqlError(Exception):
