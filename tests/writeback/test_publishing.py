@@ -246,10 +246,12 @@ def test_the_command_line_drafts_offline_and_publishes_only_when_enabled(shop, h
 def test_drafts_follow_a_rename_and_accepted_insights_satisfy_our_rules(estate, workspace):
     stock(estate)
     estate.table(raw := "shop.bronze.orders")
+    estate.table(dropped := "shop.sales.old")
+    estate.lineage(dropped, CUSTOMERS)
     workspace.scan()
 
     def broken(http):
-        return {(gap["gap"], gap["table"]) for gap in query(http, "governance-gaps")}
+        return {(gap["category"], gap["table"]) for gap in query(http, "governance-gaps")}
 
     with served(workspace, ON) as http:
         gaps = {("pii_untagged", CUSTOMERS), ("no_description", CUSTOMERS)}
@@ -263,8 +265,15 @@ def test_drafts_follow_a_rename_and_accepted_insights_satisfy_our_rules(estate, 
         draft(http, insights=kinds)
         draft(http, ORDERS, comment="Sold")
         rename(estate, ORDERS, "shop.sales.purchases")
+        [orphaned] = draft(http, dropped, comment="Late")
+        estate.drop(dropped)
         workspace.scan()
 
+        assert [each["warning"] for each in waiting(http) if each["warning"]] == [
+            "The last scan did not find it."
+        ]
+        assert outcomes(http, orphaned) == ["unreadable"]
+        answer(http.delete(f"/api/v1/drafts/{orphaned['id']}"))
         assert set(outcomes(http)) == {"published"}
         assert estate.tables["shop.sales.purchases"]["comment"] == "Sold"
         estate.tables["shop.sales.purchases"]["comment"] = "Later"

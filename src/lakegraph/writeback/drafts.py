@@ -8,8 +8,9 @@ from typing import Any
 from pyoxigraph import Store
 
 from lakegraph.curation.desk import Desk
-from lakegraph.curation.subjects import Subject, locate, subject_of
+from lakegraph.curation.subjects import Subject, holder_of, locate, subject_of, value_of
 from lakegraph.errors import BadInput, UnknownName
+from lakegraph.graph.vocab import Term
 from lakegraph.store.user_state import Edit, Entry
 from lakegraph.writeback import log
 from lakegraph.writeback.changes import Change
@@ -50,7 +51,7 @@ def described(store: Store, entry: Entry) -> Draft:
     body = entry.body
     subject, target = where(store, body)
     warning = None
-    if not (node := locate(store, body["subject"])):
+    if not (node := _found(store, body["subject"])):
         warning = "The last scan did not find it."
     elif subject_of(store, node).get("id") != body["subject"].get("id"):
         warning = RECREATED
@@ -68,7 +69,7 @@ def described(store: Store, entry: Entry) -> Draft:
 
 def where(store: Store, body: dict[str, Any]) -> tuple[Subject, Target]:
     """Under today's name. A name that another object has taken, or that SQL cannot spell, is not followed."""
-    subject, node = body["subject"], locate(store, body["subject"])
+    subject, node = body["subject"], _found(store, body["subject"])
     if node and (now := subject_of(store, node)).get("id") == subject.get("id") and "${" not in now["name"]:
         return now, target_of(store, node)
     kind, name, column = body["target"]
@@ -118,6 +119,12 @@ def named(entries: Sequence[Entry], ids: Sequence[str]) -> list[Entry]:
             "`lakegraph writeback list` has those that are left."
         )
     return [by_id[each] for each in dict.fromkeys(ids)]
+
+
+def _found(store: Store, subject: Subject) -> Term | None:
+    """A dropped table that lineage still names is in the graph as a stub."""
+    node = locate(store, subject)
+    return None if not node or value_of(store, holder_of(node)[0], "stub") else node
 
 
 def _put(edit: Edit, bodies: Sequence[dict[str, Any]]) -> list[Entry]:
