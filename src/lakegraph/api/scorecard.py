@@ -1,14 +1,18 @@
 """`/api/v1/scorecard`."""
 
+import io
+from dataclasses import asdict
 from functools import partial
 from threading import Lock
-from typing import Annotated
+from typing import Annotated, Literal
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter, Depends, Query, Response
 
 from lakegraph.analysis.scorecard import Scorecard, scorecard
 from lakegraph.analysis.scorecard_history import History
 from lakegraph.analysis.scorecard_standing import DEFAULT_STALENESS_DAYS
+from lakegraph.exports.csv_rows import write_csv
+from lakegraph.exports.scorecard import CSV_COLUMNS, as_markdown, csv_rows
 from lakegraph.scan.history import kept_scans, snapshot_of
 from lakegraph.service.service import Service
 
@@ -18,8 +22,7 @@ def router(service: Service) -> APIRouter:
     # Requests side by side would each work out, and write, the summaries that are missing.
     one_at_a_time = Lock()
 
-    @routes.get("/scorecard", summary="How well is the workspace kept, and what would improve it?")
-    def get_scorecard(
+    def worked_out(
         catalog: Annotated[str | None, Query(description="Score the tables of this catalog alone.")] = None,
         without: Annotated[
             list[str] | None, Query(description="The keys of dimensions to leave out.")
@@ -40,5 +43,18 @@ def router(service: Service) -> APIRouter:
         )
         with one_at_a_time:
             return scorecard(store, history, catalog, without or (), staleness_days, top_offenders)
+
+    @routes.get("/scorecard", summary="How well is the workspace kept, and what would improve it?")
+    def get_scorecard(card: Annotated[Scorecard, Depends(worked_out)]) -> Scorecard:
+        return card
+
+    @routes.get("/scorecard/export", summary="The scorecard as CSV or Markdown", response_class=Response)
+    def export_scorecard(
+        format: Literal["csv", "markdown"], card: Annotated[Scorecard, Depends(worked_out)]
+    ) -> Response:
+        if format == "markdown":
+            return Response(as_markdown(asdict(card)), media_type="text/markdown")
+        write_csv(text := io.StringIO(), CSV_COLUMNS, csv_rows(asdict(card)))
+        return Response(text.getvalue(), media_type="text/csv")
 
     return routes

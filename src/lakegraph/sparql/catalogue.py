@@ -87,6 +87,7 @@ class NamedQuery:
             "summary": self.summary,
             "description": self.description,
             "needs": self.needs,
+            "text": self.text,
             "parameters": [{key: getattr(p, key) for key in public} for p in self.parameters.values()],
         }
 

@@ -1,12 +1,15 @@
 /** The answers that several pages show, so that each is fetched once. */
 
-import { type Schemas, api, useApi } from "./client";
+import { type Reply, type Schemas, api, useApi } from "./client";
 
 export function useCost() {
-  return useApi(["cost"], async () => {
-    const reply = await api.GET("/api/v1/cost");
-    return { ...reply, data: reply.data as Schemas["Cost"] | undefined };
-  });
+  return useApi(["cost"], () => api.GET("/api/v1/cost") as Reply<Schemas["Cost"]>);
+}
+
+export function useBriefScorecard() {
+  return useApi(["scorecard"], () =>
+    api.GET("/api/v1/scorecard", { params: { query: { top_offenders: 1 } } }),
+  );
 }
 
 export function useOrphans() {

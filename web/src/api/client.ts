@@ -16,7 +16,7 @@ export class ApiError extends Error {
   }
 }
 
-type Reply<T> = Promise<{ data?: T; error?: unknown; response: Response }>;
+export type Reply<T> = Promise<{ data?: T; error?: unknown; response: Response }>;
 
 export async function unwrap<T>(reply: Reply<T>): Promise<T> {
   const { data, error, response } = await reply;

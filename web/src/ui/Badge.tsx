@@ -11,7 +11,19 @@ export const TONE_ICONS = {
   unknown: CircleHelp,
 };
 const WORDS: Partial<Record<Tone, string[]>> = {
-  bad: ["violation", "critical", "high", "breaks", "failed", "denied", "orphan", "conflict", "rejected"],
+  bad: [
+    "violation",
+    "critical",
+    "high",
+    "breaks",
+    "failed",
+    "denied",
+    "orphan",
+    "conflict",
+    "failing",
+    "missing",
+    "rejected",
+  ],
   warn: ["warning", "medium", "partial", "possible", "incomplete", "unavailable", "cancelled"],
   good: ["complete", "no-use-observed", "in-use", "confirmed", "published"],
   info: ["info", "low"],

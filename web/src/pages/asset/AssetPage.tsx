@@ -1,10 +1,25 @@
 import { Page } from "../../ui/layout";
 import { Empty } from "../../ui/states";
+import { useParam } from "../../ui/url";
+import { AssetActions, AssetBadges, AssetSections, useAsset } from "./AssetDetail";
 
 export default function AssetPage() {
+  const [reference] = useParam("ref");
+  const { data: asset } = useAsset(reference);
+  if (!reference) {
+    return (
+      <Page title="Asset">
+        <Empty title="No asset is named.">Press / to search for one.</Empty>
+      </Page>
+    );
+  }
   return (
-    <Page title="Asset">
-      <Empty title="This page is not built yet.">The command line and the API have its answers.</Empty>
+    <Page
+      title={asset ? (asset.fqn ?? asset.name) : reference}
+      lead={asset && <AssetBadges asset={asset} />}
+      actions={asset && <AssetActions asset={asset} />}
+    >
+      <AssetSections key={reference} reference={reference} />
     </Page>
   );
 }

@@ -1,10 +1,24 @@
 import { Page } from "../../ui/layout";
-import { Empty } from "../../ui/states";
+import { Sections } from "../../ui/Sections";
+import { Findings, Rules, Waivers } from "./findings";
+import { Jobs, Ownership, Scores, SensitiveFlows } from "./lists";
+import { Orphans } from "./Orphans";
 
 export default function HealthPage() {
   return (
-    <Page title="Health">
-      <Empty title="This page is not built yet.">The command line and the API have its answers.</Empty>
+    <Page title="Health" lead="What is unused, what breaks the rules, and what nobody answers for.">
+      <Sections
+        of={{
+          orphans: ["Orphans", <Orphans />],
+          findings: ["Findings", <Findings />],
+          scores: ["Table scores", <Scores />],
+          owners: ["Ownership", <Ownership />],
+          jobs: ["Jobs", <Jobs />],
+          sensitive: ["Sensitive data", <SensitiveFlows />],
+          rules: ["Rules", <Rules />],
+          waivers: ["Waivers", <Waivers />],
+        }}
+      />
     </Page>
   );
 }

@@ -1,10 +1,168 @@
-import { Page } from "../../ui/layout";
-import { Empty } from "../../ui/states";
+import { useScans } from "../../api/answers";
+import { type Schemas, api, useApi } from "../../api/client";
+import { Badge } from "../../ui/Badge";
+import { asset, fact, optional } from "../../ui/columns";
+import { type Column, DataTable } from "../../ui/DataTable";
+import { count, moment } from "../../ui/format";
+import { Gaps } from "../../ui/Gaps";
+import { Card, Page, Select } from "../../ui/layout";
+import { Sections } from "../../ui/Sections";
+import { Answer, Empty, Notice } from "../../ui/states";
+import { useParam } from "../../ui/url";
+
+type Scan = Schemas["KeptScan"];
+type Diff = Schemas["Diff"];
+type Line = Partial<
+  Pick<
+    Schemas["Change"],
+    "fqn" | "type" | "name" | "ref" | "what" | "change" | "column" | "item" | "target" | "old" | "new"
+  >
+>;
 
 export default function HistoryPage() {
   return (
-    <Page title="History">
-      <Empty title="This page is not built yet.">The command line and the API have its answers.</Empty>
+    <Page title="History" lead="What changed in the workspace, apart from changes in what could be seen.">
+      <Answer of={useScans()}>
+        {(scans) => (
+          <>
+            <Comparison scans={scans} />
+            <Card title="Kept scans">
+              <DataTable<Scan>
+                name="scans"
+                rows={scans.toReversed()}
+                pageSize={10}
+                empty="No scan is kept."
+                columns={[
+                  {
+                    ...fact("Time", "time"),
+                    render: (scan) => (
+                      <>
+                        {moment(scan.time)} {scan.current && <Badge tone="good">current</Badge>}
+                      </>
+                    ),
+                  },
+                  fact("Id", "id"),
+                  { title: "Scope", value: (scan) => (scan.scope === "*" ? "all" : scan.scope) },
+                  fact("Identity", "identity"),
+                  { title: "Not read completely", value: (scan) => scan.incomplete.join(", ") },
+                ]}
+              />
+            </Card>
+          </>
+        )}
+      </Answer>
     </Page>
+  );
+}
+
+function Comparison({ scans }: { scans: Scan[] }) {
+  const own = scans.filter((scan) => !scan.aside);
+  const [old, setOld] = useParam("old", own.at(-2)?.id ?? scans.at(-1)?.id);
+  const [new_, setNew] = useParam("new", own.at(-1)?.id);
+  const diff = useApi(
+    ["diff", old, new_],
+    () => api.GET("/api/v1/diff", { params: { query: { old, new: new_ } } }),
+    { enabled: scans.length > 1 },
+  );
+  const options = Object.fromEntries(
+    scans.toReversed().map(({ id, time }) => [id, `Scan ${parseInt(id)}, ${moment(time)}`]),
+  );
+  if (scans.length < 2) {
+    return (
+      <Card title="Changes">
+        <Empty title="There is only one scan so far.">Changes show from the next one on.</Empty>
+      </Card>
+    );
+  }
+  const choice = (
+    <>
+      <Select label="From" value={old} onChange={setOld} options={options} /> to{" "}
+      <Select label="To" value={new_} onChange={setNew} options={options} />
+    </>
+  );
+  return (
+    <Card title="Changes" actions={choice}>
+      <Answer of={diff}>{(found) => <Changes diff={found} />}</Answer>
+    </Card>
+  );
+}
+
+const LINES: Column<Line>[] = [
+  {
+    ...asset<Line>("Asset"),
+    render: (line) =>
+      line.what === "asset" && line.change === "removed"
+        ? (line.fqn ?? line.name)
+        : asset<Line>("").render?.(line),
+  },
+  { title: "Change", value: (line) => `${line.what} ${line.change}` },
+  { title: "Of", value: (line) => [line.column, line.item, line.target].filter(Boolean).join(" ") },
+  optional("Before", "old"),
+  optional("After", "new"),
+];
+
+function Changes({ diff }: { diff: Diff }) {
+  const assets: Line[] = [
+    ...diff.added.map((each) => ({ ...each, what: "asset", change: "added" })),
+    ...diff.removed.map((each) => ({ ...each, what: "asset", change: "removed" })),
+    ...diff.changed.flatMap((each) => each.changes.map((detail) => ({ ...each, ...detail }))),
+  ];
+  const section = (name: string, rows: Line[], empty: string): [string, React.ReactNode] => [
+    `${name} (${count(rows.length)})`,
+    <DataTable name={name.toLowerCase()} rows={rows} columns={LINES} empty={empty} pageSize={25} />,
+  ];
+  const coverage = (
+    <DataTable
+      name="coverage"
+      rows={diff.coverage}
+      empty="Both scans could see the same."
+      columns={[
+        fact("Source", "source"),
+        fact("Scope", "scope"),
+        optional("Before", "old"),
+        optional("After", "new"),
+        optional("Reason", "reason"),
+      ]}
+    />
+  );
+  return (
+    <>
+      <Gaps
+        gaps={diff.gaps}
+        notes={[
+          ...diff.notes,
+          ...[...diff.scope, ...diff.identity].map(
+            (each) => `The scan's ${each.what} changed from ${each.old ?? "none"} to ${each.new ?? "none"}.`,
+          ),
+        ]}
+      />
+      {diff.breaking.length > 0 && (
+        <>
+          <Notice tone="bad">Some changes may break what depends on them.</Notice>
+          <DataTable<Schemas["Breaking"]>
+            name="breaking"
+            rows={diff.breaking}
+            pageSize={10}
+            empty=""
+            columns={[
+              fact("Asset", "ref"),
+              optional("Column", "column"),
+              fact("Change", "change"),
+              { title: "Impact", value: ({ impact }) => impact && `${impact.verdict}: ${impact.reason}` },
+            ]}
+          />
+        </>
+      )}
+      <Sections
+        of={{
+          assets: section("Assets", assets, "No asset changed."),
+          edges: section("Edges", diff.edges, "No edge changed."),
+          findings: section("Findings", diff.findings, "No finding came or went."),
+          aged: section("Aged", diff.aged, "No edge aged out of the window."),
+          unseen: section("Unseen", diff.unseen, "Nothing came into or went out of sight."),
+          coverage: [`Coverage (${count(diff.coverage.length)})`, coverage],
+        }}
+      />
+    </>
   );
 }

@@ -1,13 +1,14 @@
 import { Link } from "react-router";
 
-import { type RuleRow, useCost, useOrphans, useScans } from "../../api/answers";
+import { type RuleRow, useBriefScorecard, useCost, useOrphans, useScans } from "../../api/answers";
 import { api, useApi, useNamedQuery } from "../../api/client";
 import { AssetLink } from "../../ui/AssetLink";
 import { Badge, StateBadge } from "../../ui/Badge";
-import { Bars, Trend } from "../../ui/charts";
+import { Bars } from "../../ui/charts";
 import { DataTable } from "../../ui/DataTable";
 import { count, moment, money, some } from "../../ui/format";
 import { Card, Stat } from "../../ui/layout";
+import { ScoreHeadline, ScoreTrend } from "../../ui/Score";
 import { SpendSplit } from "../../ui/SpendSplit";
 import { Answer, Empty } from "../../ui/states";
 
@@ -15,40 +16,17 @@ const FEW = 5;
 const GRAVITY = { violation: 0, warning: 1, info: 2 };
 
 export function ScoreCard() {
-  const card = useApi(["scorecard", "brief"], () =>
-    api.GET("/api/v1/scorecard", { params: { query: { top_offenders: 1 } } }),
-  );
+  const card = useBriefScorecard();
   return (
     <Card title="Score" actions={<Link to="/scorecard">Open the scorecard</Link>}>
       <Answer of={card}>
         {({ score, reason, trend, dimensions }) => {
           if (!score) return <Empty title="There is no score.">{reason}</Empty>;
-          const points = trend.flatMap(({ comparable, computed_at, composite }) =>
-            comparable && computed_at && composite !== null ? [{ time: computed_at, score: composite }] : [],
-          );
-          const change =
-            score.delta === null
-              ? `No trend: ${score.delta_note}.`
-              : `${score.delta > 0 ? "+" : ""}${score.delta} since the scan before.`;
+          const bars = dimensions.map(({ name, score }) => ({ label: name, value: score, text: `${score}` }));
           return (
             <>
-              <Stat
-                label={`Grade ${score.grade} · ${score.label}`}
-                value={`${score.composite} of 100`}
-                hint={change}
-              />
-              {points.length > 1 ? (
-                <Trend points={points} />
-              ) : (
-                <Bars
-                  max={100}
-                  bars={dimensions.map(({ name, score }) => ({
-                    label: name,
-                    value: score,
-                    text: `${score}`,
-                  }))}
-                />
-              )}
+              <ScoreHeadline score={score} />
+              <ScoreTrend trend={trend} otherwise={<Bars max={100} bars={bars} />} />
             </>
           );
         }}

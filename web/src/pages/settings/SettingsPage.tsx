@@ -1,22 +1,24 @@
 import { useCan, useStatus } from "../../api/status";
-import { Card, Page, Switcher } from "../../ui/layout";
+import { Card, Page } from "../../ui/layout";
+import { Sections } from "../../ui/Sections";
 import { Notice } from "../../ui/states";
-import { useParam } from "../../ui/url";
 import { AccessChecks } from "./AccessChecks";
 import { Coverage } from "./Coverage";
 import { ScanSettings } from "./ScanSettings";
 import { Workspaces } from "./Workspaces";
 
-const TABS = {
-  scanning: "Scanning",
-  coverage: "Coverage",
-  access: "Access checks",
-  workspaces: "Workspaces",
-};
-
 export default function SettingsPage() {
-  const [tab, setTab] = useParam("tab", "scanning");
   const status = useStatus().data;
+  const scanning = (
+    <Card title={`How ${status?.workspace} is scanned`}>
+      <ScanSettings />
+    </Card>
+  );
+  const access = (
+    <Card title="What the scanning identity may read">
+      <AccessChecks />
+    </Card>
+  );
   return (
     <Page
       title="Settings"
@@ -26,20 +28,14 @@ export default function SettingsPage() {
       }
     >
       {!useCan("admin") && <Notice>Only an admin can change these.</Notice>}
-      <Switcher tabs label="Sections" options={TABS} value={tab} onChange={setTab} />
-      {tab === "coverage" ? (
-        <Coverage />
-      ) : tab === "access" ? (
-        <Card title="What the scanning identity may read">
-          <AccessChecks />
-        </Card>
-      ) : tab === "workspaces" ? (
-        <Workspaces />
-      ) : (
-        <Card title={`How ${status?.workspace} is scanned`}>
-          <ScanSettings />
-        </Card>
-      )}
+      <Sections
+        of={{
+          scanning: ["Scanning", scanning],
+          coverage: ["Coverage", <Coverage />],
+          access: ["Access checks", access],
+          workspaces: ["Workspaces", <Workspaces />],
+        }}
+      />
     </Page>
   );
 }

@@ -1,0 +1,195 @@
+"""The first-week jobs, each done as a user would do it, on the demo's planted cases."""
+
+import re
+
+from playwright.sync_api import expect
+
+from tests.support.browsing import App
+from tests.support.served_shop import ORDERS, service_for, stock
+from tests.support.serving import running
+
+
+def find(app, words):
+    page = app.open("/")
+    page.keyboard.press("/")
+    page.keyboard.type(words)
+    page.keyboard.press("Enter")
+    expect(page).to_have_url(re.compile("/asset"))
+    return app.settled()
+
+
+def tab(app, name):
+    app.page.get_by_role("group", name="Sections").get_by_role("button", name=name).click()
+    app.settled()
+
+
+def row(card, text):
+    return card.get_by_role("row").filter(has_text=text).first
+
+
+def test_which_table_should_i_use_and_what_breaks_if_i_drop_its_column(app):
+    page = find(app, "silver.sales.orders")
+    expect(app.card("Properties")).to_contain_text("Reads in 30 days")
+    expect(page.get_by_role("link", name="Open in Databricks")).to_have_attribute(
+        "href", re.compile("orders")
+    )
+    app.check("asset")
+    tab(app, "Columns")
+    app.check("asset-columns")
+    page.get_by_role("link", name="discount", exact=True).click()
+
+    expect(app.card("If it goes")).to_contain_text("breaks")
+    expect(row(app.card("Affected"), "gold.sales.net_sales")).to_contain_text("certain")
+    app.check("asset-impact")
+
+
+def test_this_dashboard_is_stale_what_upstream_failed(app):
+    feeds = app.open("/").request.get("/api/v1/queries/failing-job-feeds").json()
+    [dashboard] = [each["name"] for each in feeds if each["type"] == "Dashboard"]
+    find(app, dashboard)
+    tab(app, "Freshness")
+
+    first = app.page.get_by_role("row").nth(1)
+    expect(first).to_contain_text("failing")
+    expect(first).to_contain_text("replenishment_plan")
+    app.check("asset-freshness")
+
+
+def test_which_tables_can_i_retire_and_what_does_one_cost(app):
+    page = app.open("/")
+    page.get_by_role("link", name="All orphans").click()
+    orphans = app.card("No use was seen")
+    expect(row(orphans, "gold.sales.order_snapshots")).to_contain_text(re.compile(r"\$1,080.00.*Written by"))
+    expect(app.card("Could not be judged")).to_contain_text("Delta Share")
+    app.check("health-orphans")
+
+    orphans.get_by_role("button", name="Size").click()
+    page.reload()
+    expect(orphans.get_by_role("columnheader", name="Size")).to_have_attribute("aria-sort", "descending")
+    orphans.get_by_role("link", name="gold.sales.order_snapshots").click()
+    tab(app, "Cost")
+    expect(app.card("Cost in 30 days")).to_contain_text(re.compile(r"To produce\$1,080.00To query\$0.00"))
+    expect(app.card("Where it comes from")).to_contain_text("job-wrote")
+    app.check("asset-cost")
+
+
+def test_where_did_the_spend_go_and_does_it_add_up(app):
+    page = app.open("/")
+    page.get_by_role("link", name="See where it went").click()
+    expect(app.card("By product")).to_be_visible()
+    billed, *parts = (
+        round(100 * float(text.replace(",", "")))
+        for text in re.findall(r"\$([\d,.]+\d)", app.card("Spend").inner_text())
+    )
+    assert len(parts) == 3 and sum(parts) == billed
+    app.check("cost")
+    tab(app, "Owners")
+    expect(app.card("Allocated by owner")).to_contain_text("data-platform")
+    app.check("cost-owners")
+    tab(app, "Unpriced")
+    expect(page.get_by_role("table")).to_contain_text("PREMIUM_AI_GATEWAY_PREVIEW")
+
+
+def test_where_does_tagged_personal_data_end_up_and_who_can_read_it(app):
+    page = app.open("/health")
+    tab(app, "Sensitive data")
+    app.check("health-sensitive")
+    page.get_by_role("link", name="sandbox.scratch.mailing_list").first.click()
+
+    expect(app.card("Who can read it").get_by_role("row").nth(1)).to_be_visible()
+    app.check("asset-access")
+
+
+def test_which_assets_have_nobody_accountable(app):
+    page = app.open("/health")
+    tab(app, "Ownership")
+    app.check("health-owners")
+    page.get_by_label("Filter unowned-assets").fill("former.employee")
+
+    lines = app.downloaded(page.get_by_role("button", name="Export unowned-assets")).decode().splitlines()
+    assert len(lines) > 1 and all("former.employee@example.com" in line for line in lines[1:])
+
+
+def test_a_finding_has_its_remedy_and_can_be_waived(app):
+    page = app.open("/")
+    page.get_by_role("link", name="dashboard_source_gone").click()
+    app.card("Findings").get_by_text("queries gold.sales.store_targets").click()
+    expect(app.card("Findings")).to_contain_text("grant the scanning identity BROWSE")
+    app.check("health-findings")
+    page.get_by_role("button", name="Waive", exact=True).click()
+    page.get_by_label("Reason").fill("Being rebuilt.")
+    page.get_by_role("button", name="Save the waiver").click()
+    expect(app.card("Findings")).to_contain_text("waived until")
+
+    tab(app, "Rules")
+    expect(page.get_by_role("columnheader", name="Not evaluated")).to_be_visible()
+    app.check("health-rules")
+    tab(app, "Table scores")
+    app.check("health-scores")
+    tab(app, "Waivers")
+    page.get_by_role("button", name="Withdraw").click()
+    expect(page.get_by_text("Nothing is waived")).to_be_visible()
+
+
+def test_the_scorecard_leaves_a_dimension_out_and_exports_its_note(app):
+    page = app.open("/scorecard")
+    expect(app.card("Offenders")).to_contain_text("Cold + Costly Tables")
+    app.check("scorecard")
+    page.get_by_role("checkbox", name="Freshness").click()
+    expect(app.card("Offenders")).not_to_contain_text("Cold + Costly Tables")
+    page.get_by_label("Notes on the scorecard").fill("Reviewed in March")
+    page.keyboard.press("Tab")
+    expect(page.get_by_text("Saved at")).to_be_visible()
+
+    for name in ("CSV", "Markdown", "JSON"):
+        text = app.downloaded(page.get_by_role("link", name=name)).decode()
+        assert "Reviewed in March" in text and "cold_costly" not in text and "Costly Tables" not in text
+
+
+def test_which_costly_jobs_feed_only_tables_that_nobody_reads(app):
+    page = app.open("/query")
+    page.get_by_role("button", name="Run").click()
+    expect(row(app.card("Results"), "order_snapshots").get_by_role("link")).to_have_text("job:201")
+    app.check("query")
+
+    page.get_by_role("textbox", name="SPARQL query").fill("SELECT * { ?t a lg:Tabel")
+    page.keyboard.type(" ; lg:feedsI")
+    expect(page.get_by_role("option", name="lg:feedsInto")).to_be_visible()
+    page.keyboard.type("nto ?x }")
+    page.keyboard.press("Control+Enter")
+    expect(app.card("Results")).to_contain_text("Did you mean lg:Table")
+
+    page.get_by_label("Query library").select_option("orphans")
+    expect(app.card("Results")).to_contain_text("gold.sales.order_snapshots")
+    page.get_by_role("button", name="Open its SPARQL").click()
+    page.get_by_role("button", name="Run").click()
+    app.card("Results").get_by_role("link", name="gold.sales.order_snapshots").first.click()
+    expect(page.get_by_role("heading", level=1)).to_have_text("gold.sales.order_snapshots")
+
+
+def test_what_changed_and_metadata_stays_text(browser, estate, workspace):
+    markup = '=1+1<img src=x onerror="document.title=1">'
+    stock(estate)
+    workspace.scan(shallow=True)
+    estate.table("shop.sales.refunds", [(markup, "int")], comment=markup)
+    estate.tables[ORDERS]["owner"] = "new@example.com"
+    workspace.scan(shallow=True)
+    with running(service_for(workspace)) as url, App(browser, url) as app:
+        page = app.open("/")
+        page.get_by_role("link", name="Compare scans").click()
+        expect(row(app.card("Changes"), ORDERS)).to_contain_text("new@example.com")
+        app.check("history")
+
+        page.get_by_role("link", name="shop.sales.refunds").click()
+        expect(app.card("Properties")).to_contain_text(markup)
+        page.get_by_role("button", name="critical").click()
+        page.get_by_label("Note").fill(markup)
+        page.get_by_role("button", name="Save the annotation").click()
+        expect(page.get_by_text("#critical")).to_be_visible()
+        tab(app, "Columns")
+        assert b"\"'=1+1<img" in app.downloaded(page.get_by_role("button", name="Export columns"))
+        expect(page.locator("main img")).to_have_count(0)
+
+        app.open("/asset?ref=shop.sales.ordrs")
+        expect(page.get_by_role("alert")).to_contain_text("Did you mean shop.sales.orders")
+        app.expect_refusal(404)

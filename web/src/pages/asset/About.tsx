@@ -1,0 +1,139 @@
+import { AssetLink } from "../../ui/AssetLink";
+import { Badge } from "../../ui/Badge";
+import { asset as assetColumn, optional } from "../../ui/columns";
+import { DataTable } from "../../ui/DataTable";
+import { Decide } from "../../ui/Decide";
+import { bytes, count, moment, percent, words } from "../../ui/format";
+import { Gaps, basisText } from "../../ui/Gaps";
+import { Card } from "../../ui/layout";
+import { AnnotationForm } from "./AnnotationForm";
+import type { Asset } from "./AssetDetail";
+
+const FACTS: Record<string, string> = {
+  ownerName: "Owner",
+  ownerKind: "Kind of owner",
+  dataType: "Data type",
+  tableType: "Table type",
+  format: "Format",
+  subtype: "Kind",
+  state: "State",
+  sizeBytes: "Size",
+  rowCount: "Rows",
+  fileCount: "Files",
+  partitionColumns: "Partitioned by",
+  clusteringColumns: "Clustered by",
+  lastReadAt: "Last read",
+  readCount30d: "Reads in 30 days",
+  lastWriteAt: "Last write",
+  lastOptimizeAt: "Last OPTIMIZE",
+  lastVacuumAt: "Last VACUUM",
+  healthScore: "Health score",
+  governanceScore: "Governance score",
+  schedule: "Schedule",
+  isPaused: "Paused",
+  runCount: "Runs",
+  successRate: "Success rate",
+  lastRunAt: "Last run",
+  lastRunResult: "Last result",
+  billedDbus: "DBUs billed",
+  size: "Size",
+  workerCount: "Workers",
+  autoStopMinutes: "Stops after, in minutes",
+  runtimeVersion: "Runtime",
+  isServerless: "Serverless",
+  vectorEndpoint: "Endpoint",
+  createdAt: "Created",
+  updatedAt: "Altered",
+  formerName: "Former name",
+  location: "Location",
+  workspacePath: "Path",
+  url: "URL",
+  id: "Id",
+};
+
+function shown(name: string, value: string | number | boolean): string {
+  if (typeof value === "boolean") return value ? "yes" : "no";
+  if (typeof value === "string") return name.endsWith("At") ? moment(value) : value;
+  return name === "sizeBytes" ? bytes(value) : name === "successRate" ? percent(value) : count(value);
+}
+
+export function About({ asset }: { asset: Asset }) {
+  const parent =
+    asset.type === "Column"
+      ? asset.fqn?.split(".").slice(0, 3).join(".")
+      : asset.fqn?.split(".").slice(0, -1).join(".");
+  return (
+    <>
+      <Gaps gaps={asset.gaps} />
+      <Card title="Properties">
+        {asset.facts.comment && <p className="prose">{asset.facts.comment}</p>}
+        <dl className="facts">
+          {parent && (
+            <div>
+              <dt>In</dt>
+              <dd>
+                <AssetLink asset={{ fqn: parent }} />
+              </dd>
+            </div>
+          )}
+          {Object.entries(FACTS).map(([name, title]) => {
+            const value = asset.facts[name];
+            return (
+              value !== undefined &&
+              value !== "" && (
+                <div key={name}>
+                  <dt>{title}</dt>
+                  <dd>{shown(name, value)}</dd>
+                </div>
+              )
+            );
+          })}
+        </dl>
+        {asset.tags.length > 0 && (
+          <div className="row">
+            <span className="muted small">Tags in Unity Catalog</span>
+            {asset.tags.map(({ key, value }) => (
+              <Badge key={key}>{value ? `${key} = ${value}` : key}</Badge>
+            ))}
+          </div>
+        )}
+        <p className="muted small">{basisText(asset.basis)} What is not listed is not known.</p>
+      </Card>
+      {asset.contains.length > 0 && (
+        <Card title="Contents">
+          <DataTable
+            name="contents"
+            rows={asset.contains}
+            pageSize={15}
+            empty=""
+            columns={[assetColumn("Asset"), optional("Owner", "owner")]}
+          />
+        </Card>
+      )}
+      <div className="columns">
+        <Card title="Annotation">
+          <AnnotationForm key={asset.annotation?.updated} assets={[asset.iri]} said={asset.annotation} />
+        </Card>
+        {asset.insights.length > 0 && (
+          <Card title="Suggestions">
+            {asset.insights.map((insight) => (
+              <div key={insight.iri} className="suggestion">
+                <div>
+                  <p className="prose">
+                    <strong>{words(insight.kind)}</strong> {insight.column && `of ${insight.column}`} ·{" "}
+                    {[insight.value, insight.target].filter(Boolean).join(", keep ")}
+                  </p>
+                  <p className="muted small prose">
+                    {insight.reason} ({insight.method === "model" ? "model-labelled" : insight.method},{" "}
+                    {insight.confidence})
+                  </p>
+                </div>
+                <Decide insight={insight.iri} {...insight} />
+              </div>
+            ))}
+          </Card>
+        )}
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,100 @@
+import { type Schemas, api, useApi } from "../../api/client";
+import { StateBadge } from "../../ui/Badge";
+import { asset, date, fact, number, optional, state } from "../../ui/columns";
+import { DataTable } from "../../ui/DataTable";
+import { Gaps, basisText } from "../../ui/Gaps";
+import { Card } from "../../ui/layout";
+import { Answer } from "../../ui/states";
+
+export function useImpact(reference: string) {
+  return useApi(
+    ["impact", reference],
+    () => api.GET("/api/v1/impact", { params: { query: { asset: reference } } }),
+    { enabled: Boolean(reference) },
+  );
+}
+
+export function Impact({ reference }: { reference: string }) {
+  return (
+    <Answer of={useImpact(reference)}>
+      {(impact) => (
+        <>
+          <Card title="If it goes" actions={<StateBadge state={impact.verdict} />}>
+            <p>{impact.reason}</p>
+            <Gaps gaps={impact.gaps} notes={impact.notes} />
+            <p className="muted small">{basisText(impact.basis)}</p>
+          </Card>
+          {impact.affected.length > 0 && (
+            <Card title="Affected">
+              <DataTable<Schemas["Affected"]>
+                name="affected"
+                rows={impact.affected}
+                pageSize={25}
+                empty=""
+                columns={[
+                  asset("Asset"),
+                  number("Depth", "depth"),
+                  state("Certainty", "certainty"),
+                  optional("Owner", "owner"),
+                  optional("Evidence", "origin"),
+                  date("Last seen", "last_seen", ""),
+                  { title: "Through", value: ({ path }) => path.slice(1, -1).join(" → ") },
+                ]}
+              />
+            </Card>
+          )}
+          {impact.columns_unknown.length > 0 && (
+            <Card title="They use the table, and may use the column">
+              <DataTable
+                name="unknown-columns"
+                rows={impact.columns_unknown}
+                pageSize={10}
+                empty=""
+                columns={[asset("Reader"), fact("Reads", "reads")]}
+              />
+            </Card>
+          )}
+          {impact.readers.length > 0 && (
+            <Card title="Readers that are no assets">
+              <DataTable
+                name="readers"
+                rows={impact.readers}
+                pageSize={10}
+                empty=""
+                columns={[
+                  fact("Reader", "name"),
+                  fact("Reads", "reads"),
+                  date("Last read", "last_read"),
+                  number("Reads in 30 days", "reads_30d"),
+                ]}
+              />
+            </Card>
+          )}
+          {impact.writers.length > 0 && (
+            <Card title="They write to it">
+              <DataTable
+                plain
+                name="writers"
+                rows={impact.writers}
+                pageSize={10}
+                empty=""
+                columns={[asset("Writer"), optional("Owner", "owner")]}
+              />
+            </Card>
+          )}
+          {impact.contains.length > 0 && (
+            <Card title="Goes with it">
+              <DataTable
+                name="contained"
+                rows={impact.contains}
+                pageSize={10}
+                empty=""
+                columns={[asset("Asset"), optional("Owner", "owner")]}
+              />
+            </Card>
+          )}
+        </>
+      )}
+    </Answer>
+  );
+}

@@ -1,0 +1,229 @@
+import type { Schemas } from "../../api/client";
+import { AssetLink } from "../../ui/AssetLink";
+import { Badge, StateBadge } from "../../ui/Badge";
+import { QueryTable, asset as assetColumn, date, fact, number, optional, state } from "../../ui/columns";
+import { type Column, DataTable } from "../../ui/DataTable";
+import { count, moment, words } from "../../ui/format";
+import { Gaps } from "../../ui/Gaps";
+import { Card, Stat } from "../../ui/layout";
+import { Remedy } from "../../ui/Remedy";
+import { Empty, Notice } from "../../ui/states";
+import type { Asset } from "./AssetDetail";
+
+type DescribedColumn = Schemas["DescribedColumn"];
+const MOST_LINKS = 3;
+
+function gapsIn(asset: Asset, ...sources: string[]) {
+  return <Gaps gaps={asset.gaps.filter(({ source }) => sources.includes(source))} />;
+}
+
+function links(title: string, key: "made_from" | "feeds"): Column<DescribedColumn> {
+  const link = (fqn: string) => (
+    <p key={fqn} className="small">
+      <AssetLink asset={{ fqn }} />
+    </p>
+  );
+  return {
+    title,
+    value: (column) => column[key].join(", "),
+    render: (column) => (
+      <>
+        {column[key].slice(0, MOST_LINKS).map(link)}
+        {column[key].length > MOST_LINKS && (
+          <details>
+            <summary className="muted small">{count(column[key].length - MOST_LINKS)} more</summary>
+            {column[key].slice(MOST_LINKS).map(link)}
+          </details>
+        )}
+      </>
+    ),
+  };
+}
+
+function marksOf({ tags, masked }: DescribedColumn): string[] {
+  return [
+    ...tags.map(({ key, value }) => (value ? `${key} = ${value}` : key)),
+    ...(masked ? ["masked"] : []),
+  ];
+}
+
+export function Columns({ asset }: { asset: Asset }) {
+  return (
+    <Card title="Columns">
+      {gapsIn(asset, "column_lineage", "column_tags")}
+      <DataTable<DescribedColumn>
+        name="columns"
+        rows={asset.columns}
+        empty=""
+        columns={[
+          {
+            ...fact("Column", "name"),
+            render: (column) => (
+              <>
+                <AssetLink asset={{ ref: column.iri, name: column.name }} tab="impact" />
+                <p className="muted small prose">{column.comment}</p>
+              </>
+            ),
+          },
+          { ...fact("Type", "data_type"), render: (column) => column.data_type?.replace(/<.*>/s, "<…>") },
+          {
+            title: "Sensitivity and tags",
+            value: (column) => [column.sensitivity, ...marksOf(column)].filter(Boolean).join(", "),
+            render: (column) => (
+              <div className="row chips">
+                {column.sensitivity && <Badge tone="warn">{column.sensitivity}</Badge>}
+                {marksOf(column).map((mark) => (
+                  <Badge key={mark}>{mark}</Badge>
+                ))}
+              </div>
+            ),
+          },
+          links("Made from", "made_from"),
+          links("Feeds", "feeds"),
+        ]}
+      />
+    </Card>
+  );
+}
+
+export function Connections({ asset }: { asset: Asset }) {
+  return (
+    <Card title="Connections">
+      {gapsIn(asset, "table_lineage", "column_lineage")}
+      <DataTable<Schemas["Connection"]>
+        name="connections"
+        rows={asset.connections}
+        empty="No connection was seen."
+        columns={[
+          assetColumn("Asset", (row) => row.other),
+          {
+            title: "Edge",
+            value: ({ direction, edge }) =>
+              direction === "out"
+                ? `${asset.name} ${words(edge).toLowerCase()} it`
+                : `It ${words(edge).toLowerCase()} ${asset.name}`,
+          },
+          fact("Evidence", "origin"),
+          fact("Current", "current"),
+          date("Last seen", "last_seen", ""),
+        ]}
+      />
+    </Card>
+  );
+}
+
+export function Upstream({ asset }: { asset: Asset }) {
+  return (
+    <Card title="The steps upstream, broken ones first">
+      <QueryTable
+        query="stale-upstream"
+        values={{ asset: asset.iri }}
+        empty="Nothing is known to lie upstream."
+        columns={[
+          state("Status", "status"),
+          assetColumn("Step"),
+          date("Last write", "last_write"),
+          optional("Writer", "writer"),
+          optional("Its owner", "writer_owner"),
+          date("Last run", "last_run", ""),
+          optional("Result", "last_result"),
+        ]}
+      />
+    </Card>
+  );
+}
+
+export function Use({ asset }: { asset: Asset }) {
+  const facts = asset.facts as Record<string, never>;
+  return (
+    <>
+      <Card title="Use">
+        <div className="stats">
+          <Stat label="Reads in 7 days" value={count(facts.readCount7d)} />
+          <Stat
+            label="Reads in 30 days"
+            value={count(facts.readCount30d)}
+            hint={facts.lastReadAt && `Last at ${moment(facts.lastReadAt)}`}
+          />
+          <Stat label="Readers in 30 days" value={count(facts.readerCount)} />
+        </div>
+      </Card>
+      <Card title="Readers">
+        <QueryTable
+          query="readers"
+          values={{ table: asset.ref }}
+          empty="No read was seen."
+          columns={[
+            assetColumn("Reader", (row) => ({ iri: row.iri, name: row.reader, type: row.type })),
+            date("Last read", "last_read"),
+            number("Reads in 30 days", "reads_30d"),
+            fact("Current", "current"),
+            fact("Through a view", "through_view"),
+          ]}
+        />
+      </Card>
+    </>
+  );
+}
+
+export function Findings({ asset }: { asset: Asset }) {
+  return (
+    <Card title="Findings">
+      {asset.rules_not_evaluated.length > 0 && (
+        <Notice tone="unknown">
+          Not evaluated, for lack of input: {asset.rules_not_evaluated.join(", ")}.
+        </Notice>
+      )}
+      {asset.findings.length === 0 && <Empty title="No rule that was evaluated has a finding here." />}
+      {asset.findings.map((finding) => (
+        <div key={finding.rule + finding.message} className="stack tight">
+          <div className="row">
+            <StateBadge state={finding.severity} /> <h3>{finding.rule}</h3>
+          </div>
+          <Remedy open finding={finding} asset={asset.iri} />
+        </div>
+      ))}
+    </Card>
+  );
+}
+
+export function Access({ asset, isRelation }: { asset: Asset; isRelation: boolean }) {
+  return (
+    <>
+      {isRelation && (
+        <Card title="Who can read it">
+          <QueryTable
+            query="who-can-read"
+            values={{ table: asset.ref }}
+            empty="No reader's grant was seen."
+            columns={[
+              fact("Principal", "name"),
+              fact("Access", "access"),
+              fact("By", "privilege"),
+              optional("Granted on", "granted_on"),
+              optional("Through", "through"),
+              {
+                title: "Filter and masks",
+                value: (row) => [row.row_filter, row.masks].filter(Boolean).join(", "),
+              },
+              fact("All grants seen", "all_grants_seen"),
+            ]}
+          />
+        </Card>
+      )}
+      <Card title="Granted on it directly">
+        <QueryTable
+          query="grants"
+          values={{ on: asset.ref }}
+          empty="No direct grant was seen."
+          columns={[
+            fact("Grantee", "name"),
+            fact("Kind", "kind"),
+            fact("Privilege", "privilege"),
+            fact("Grants seen", "seen"),
+          ]}
+        />
+      </Card>
+    </>
+  );
+}

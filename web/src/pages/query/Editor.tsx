@@ -1,0 +1,91 @@
+import { type CompletionContext, autocompletion } from "@codemirror/autocomplete";
+import { HighlightStyle, StreamLanguage, syntaxHighlighting } from "@codemirror/language";
+import { sparql } from "@codemirror/legacy-modes/mode/sparql";
+import { Prec } from "@codemirror/state";
+import { keymap, lineNumbers } from "@codemirror/view";
+import { tags } from "@lezer/highlight";
+import { EditorView, minimalSetup } from "codemirror";
+import { useEffect, useEffectEvent, useRef } from "react";
+
+export interface Term {
+  term: string;
+  kind: string;
+  definition: string;
+}
+
+interface Props {
+  text: string;
+  terms: Term[];
+  onChange: (text: string) => void;
+  onRun: () => void;
+}
+
+const COLOURS = HighlightStyle.define([
+  { tag: [tags.keyword, tags.standard(tags.variableName)], color: "var(--info)", fontWeight: "600" },
+  { tag: tags.string, color: "var(--good)" },
+  { tag: tags.atom, color: "var(--accent)" },
+  { tag: tags.local(tags.variableName), color: "var(--warn)" },
+  { tag: tags.comment, color: "var(--muted)" },
+]);
+const THEME = EditorView.theme({
+  "&": { border: "1px solid var(--line)", borderRadius: "7px" },
+  "&.cm-focused": { outline: "2px solid var(--accent)" },
+  ".cm-scroller": { fontFamily: "var(--mono)", fontSize: "13px", lineHeight: "1.6" },
+  ".cm-content": { minHeight: "180px" },
+  ".cm-cursor": { borderColor: "var(--text)" },
+  ".cm-selectionBackground": { background: "var(--accent-soft) !important" },
+  ".cm-gutters": {
+    border: "0",
+    borderRadius: "7px 0 0 7px",
+    background: "var(--sunken)",
+    color: "var(--muted)",
+  },
+  ".cm-tooltip": { border: "1px solid var(--line)", background: "var(--surface)", color: "var(--text)" },
+});
+
+export function Editor({ text, terms, onChange, onRun }: Props) {
+  const host = useRef<HTMLDivElement>(null);
+  const view = useRef<EditorView>(null);
+  const changed = useEffectEvent(onChange);
+  const run = useEffectEvent(onRun);
+  const complete = useEffectEvent((context: CompletionContext) => {
+    const typed = context.matchBefore(/\blg:\w*/);
+    const options = terms.map(({ term, kind, definition }) => ({
+      label: term,
+      detail: kind,
+      info: definition,
+    }));
+    return typed && { from: typed.from, options, validFor: /^lg:\w*$/ };
+  });
+
+  useEffect(() => {
+    const editor = new EditorView({
+      parent: host.current as HTMLElement,
+      extensions: [
+        minimalSetup,
+        lineNumbers(),
+        StreamLanguage.define(sparql),
+        syntaxHighlighting(COLOURS),
+        autocompletion({ override: [(context) => complete(context)], icons: false }),
+        Prec.highest(keymap.of([{ key: "Mod-Enter", run: () => (run(), true) }])),
+        THEME,
+        EditorView.lineWrapping,
+        EditorView.contentAttributes.of({ "aria-label": "SPARQL query" }),
+        EditorView.cspNonce.of(
+          document.querySelector("meta[name=style-nonce]")?.getAttribute("content") ?? "",
+        ),
+        EditorView.updateListener.of((update) => update.docChanged && changed(update.state.doc.toString())),
+      ],
+    });
+    view.current = editor;
+    return () => editor.destroy();
+  }, []);
+
+  useEffect(() => {
+    const editor = view.current;
+    if (editor && editor.state.doc.toString() !== text)
+      editor.dispatch({ changes: { from: 0, to: editor.state.doc.length, insert: text } });
+  }, [text]);
+
+  return <div ref={host} />;
+}
