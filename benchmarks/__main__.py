@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks import answering, key_quality, rules, scanning, sensitive_quality
+from benchmarks import answering, key_quality, rescanning, rules, scanning, sensitive_quality
 from benchmarks.measure import Figure
 
 
@@ -28,7 +28,7 @@ def main() -> None:
         scratch = options.keep or Path(directory)
         report(f"scan --shallow, {tables:,} tables", scanning.shallow_scan(tables, scratch))
         report(f"Answers, {tables:,} tables", answering.answers(scratch / "data"))
-        report("A first full scan of 1,800 tables and 200 views", scanning.first_deep_scan(scratch))
+        report("1,800 tables and 200 views", rescanning.first_scan_and_rescan(scratch / "deep"))
         report("Shipped rules, 2,000 tables, in CPU time", rules.against_pyshacl(scratch / "deep"))
         report(f"Shipped rules, {tables:,} tables", rules.growth(scratch / "deep", scratch / "data"))
 

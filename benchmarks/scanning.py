@@ -25,7 +25,7 @@ def scan_company(tables: int, data_dir: Path, *, shallow: bool) -> tuple[run.Sca
             "token": workspace.token,
             "warehouse_id": workspace.warehouse_id,
         }
-        return isolated(_scan, credentials, Settings(data_dir=data_dir, shallow=shallow))
+        return isolated(checked_scan, credentials, Settings(data_dir=data_dir, shallow=shallow))
 
 
 def shallow_scan(tables: int, scratch: Path) -> Iterator[Figure]:
@@ -50,16 +50,7 @@ def shallow_scan(tables: int, scratch: Path) -> Iterator[Figure]:
         yield Figure(f"their time for each table / that at {fewer:,}", growth, "x", 1.5, "1 is linear")
 
 
-def first_deep_scan(scratch: Path) -> Iterator[Figure]:
-    result, _ = scan_company(2_000, scratch / "deep", shallow=False)
-    yield Figure(
-        "SQL statements", result.manifest.statements, "", 3_650, "Forge, counted from its code: 5,511"
-    )
-    yield Figure("REST calls", result.manifest.rest_calls)
-    yield Figure("whole scan", sum(result.seconds_by_phase.values()), "s")
-
-
-def _scan(credentials: dict[str, str], settings: Settings) -> tuple[run.ScanResult, float]:
+def checked_scan(credentials: dict[str, str], settings: Settings) -> tuple[run.ScanResult, float]:
     result = run.scan(credentials, settings, Scope.parse([]), run.Progress())
     # A scan that gave up on a source would look fast.
     if broken := [

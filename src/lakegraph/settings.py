@@ -58,6 +58,9 @@ class Settings(BaseSettings):
     request_timeout: int = Field(default=60, ge=1)
     retry_timeout: int = Field(default=60, ge=1)
     shallow: bool = False
+    full: bool = False
+    rotation_tables: int = Field(default=15, ge=0)
+    reuse_days: float = Field(default=30, ge=0, le=3650)
     currency: str | None = None
     discount: float = Field(default=0, ge=0, lt=1)
     keep_scans: int = Field(default=30, ge=1)

@@ -61,6 +61,7 @@ class ScanRequest(Strict):
     )
     exclude: list[str] | None = Field(default=None, max_length=1_000)
     shallow: bool | None = None
+    full: bool | None = Field(default=None, description="Describe every table, changed or not.")
 
 
 def router(service: Service) -> APIRouter:
@@ -141,7 +142,7 @@ def router(service: Service) -> APIRouter:
     @routes.post("/scan-jobs", summary="Start a scan", status_code=202)
     def start_job(author: Author, body: ScanRequest | None = None) -> ScanJob:
         body = body or ScanRequest()
-        changes = body.model_dump(include={"shallow"}, exclude_none=True)
+        changes = body.model_dump(include={"shallow", "full"}, exclude_none=True)
         with service.cooldown():
             return service.scan(author, body.scopes, body.exclude, changes)
 

@@ -36,9 +36,7 @@ def scan(
     scopes: ScopeArgument = None,
     exclude: ExcludeOption = None,
     shallow: Annotated[bool, typer.Option("--shallow", help="Run no statement for each table.")] = False,
-    full: Annotated[
-        bool, typer.Option("--full", help="Read everything in scope again, as every scan does.")
-    ] = False,
+    full: Annotated[bool, typer.Option("--full", help="Describe every table, changed or not.")] = False,
     format: FormatOption = Format.TABLE,
     config: ConfigOption = None,
     data_dir: DataDirOption = None,
@@ -48,7 +46,9 @@ def scan(
     from lakegraph.service.workspaces import credentials_of
 
     settings = with_config(settings_from(data_dir, profile), config)
-    settings = settings.model_copy(update={"shallow": shallow or settings.shallow})
+    settings = settings.model_copy(
+        update={"shallow": shallow or settings.shallow, "full": full or settings.full}
+    )
     scope = scope_from(scopes, exclude, settings)
     scan_and_report(credentials_of(settings), settings, scope, format)
 
@@ -75,6 +75,9 @@ def scan_and_report(
     this_scan = [row for row in manifest.coverage if row.read_at == manifest.clock]
     print_coverage(this_scan, format, with_counts=True)
     note_gaps(this_scan, manifest.identity)
+    for row in this_scan:
+        if row.source == "delta" and row.state == "complete" and row.reason:
+            note(f"\nDelta detail and history: {row.reason}.")
     for pattern in scope.requests[0].exclude:
         if not any(
             row.state == "skipped" and (row.reason or "").endswith(f" {pattern}") for row in this_scan

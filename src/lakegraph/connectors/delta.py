@@ -8,6 +8,8 @@ from lakegraph.connectors.base import Connector, Context
 from lakegraph.connectors.delta_history import HISTORY_LIMIT, as_text, summarise
 from lakegraph.connectors.delta_patience import Patience
 from lakegraph.connectors.delta_properties import allowed_properties, nested
+from lakegraph.connectors.delta_reuse import choose
+from lakegraph.connectors.delta_signs import Signs, read_signs
 from lakegraph.connectors.describe import moment, properties
 from lakegraph.connectors.held import Held, held, keeping_facts_of
 from lakegraph.connectors.listing import ODD_REPLY, fields, not_understood
@@ -16,8 +18,7 @@ from lakegraph.connectors.reading import Part, Reading
 from lakegraph.connectors.tables import kind_of
 from lakegraph.databricks.failures import Failure
 from lakegraph.databricks.rest import Json
-from lakegraph.graph.iris import hashed
-from lakegraph.graph.vocab import LG, Term, Triple, literal, text
+from lakegraph.graph.vocab import LG, TRUE, Term, Triple, literal, text
 from lakegraph.names import quoted
 from lakegraph.store.records import Key, Record, key_of
 
@@ -56,9 +57,9 @@ _COMMANDS: dict[str, tuple[str, Callable[[Sequence[Json]], Record]]] = {
 
 
 class _Describer:
-    def __init__(self, reading: Reading, part: Part) -> None:
-        self._reading, self._part = reading, part
-        self._stop_at = time.monotonic() + reading.plan.settings.source_deadline * _SHARE_OF_DEADLINE
+    def __init__(self, reading: Reading, part: Part, signs: Signs, start: float) -> None:
+        self._reading, self._part, self._signs = reading, part, signs
+        self._stop_at = start + reading.plan.settings.source_deadline * _SHARE_OF_DEADLINE
         self._too_late = Failure(
             "failed",
             f"{reading.plan.settings.source_deadline:g} s were not enough. The next scan starts with them; "
@@ -69,6 +70,12 @@ class _Describer:
         self._failures: list[Failure] = []
         self._untried: dict[Key, Failure] = {}
         self._closed_catalogs: set[Key] = set()
+
+    def reuse(self, record: Record) -> None:
+        facts = {name: value for name, value in record.items() if name != "carried_from"}
+        self._part.add({**facts, "reused_at": self._reading.plan.clock.isoformat()})
+        for command in record.keys() & _COMMANDS.keys():
+            self._patience[command].succeeded(key_of(record))
 
     def drain(self, queue: deque[Record]) -> None:
         while True:
@@ -102,7 +109,12 @@ class _Describer:
         if found:
             if hindrance := self._untried.get(key):
                 found["gaps"] = [self._part.unread("its history", hindrance)]
-            self._part.add(fields(key=key, id=table.get("id"), tried_at=now, **found))
+            # A record with a gap is filled from an earlier one, whose signs must not pass for its own.
+            signs = "gaps" not in found and self._signs.of(table)
+            record = fields(key=key, id=table.get("id"), tried_at=now, signs=signs, **found)
+            self._part.add(record)
+            if signs and (journal := self._reading.plan.journal):
+                journal.add(record)
 
     def conclude(self, total: int) -> None:
         grants = (catalog_grant(self._reading, key, _SELECT_GRANT) for key in sorted(self._closed_catalogs))
@@ -173,17 +185,19 @@ def fetch(reading: Reading) -> None:
             raise Failure("skipped", "the scan was shallow: scan without --shallow")
         if not plan.client.warehouse.id:
             raise Failure("skipped", "no SQL warehouse is configured: set DATABRICKS_WAREHOUSE_ID")
-
-        def turn(key: Key) -> tuple[str, str]:
-            # Each scan shuffles ties anew, so that the same few denials do not close a schema for ever.
-            return earlier.get(key, {}).get("tried_at", ""), hashed("turn", plan.clock.isoformat(), *key)
-
-        queue = sorted((key for key, table in tables.items() if table.is_fresh), key=turn)
-        queue = queue[:1] if plan.is_probe else queue
+        fresh = {key: table.record for key, table in tables.items() if table.is_fresh}
         sessions = _sessions_to_take(reading)
-        describer = _Describer(reading, part)
-        reading.each([deque(tables[key].record for key in queue)] * sessions, describer.drain)
-        describer.conclude(len(queue))
+        start = time.monotonic()
+        signs = read_signs(reading) if fresh else Signs(plan.identity.user)
+        interrupted = plan.journal.take(lambda k: k in fresh or plan.scope.covers(k)) if plan.journal else {}
+        choice = choose(fresh, earlier, interrupted, signs, plan.settings, plan.clock)
+        queue = choice.queue[:1] if plan.is_probe else choice.queue
+        part.remark = choice.remark
+        describer = _Describer(reading, part, signs, start)
+        for record in choice.reused.values():
+            describer.reuse(record)
+        reading.each([deque(fresh[key] for key in queue)] * sessions, describer.drain)
+        describer.conclude(len(queue) + len(choice.reused))
 
 
 def moments(subject: Term, record: Record, **predicates: Term) -> Iterator[Triple]:
@@ -195,6 +209,8 @@ def moments(subject: Term, record: Record, **predicates: Term) -> Iterator[Tripl
 def to_triples(record: Record, context: Context) -> Iterator[Triple]:
     table = context.iris.of("relation", *record["key"])
     detail, history = record.get("detail", {}), record.get("history", {})
+    if record.get("reused_at") == context.clock.isoformat():
+        yield table, LG.isDeltaReused, TRUE
     yield from moments(table, detail, read_at=LG.detailReadAt, modified=LG.lastModifiedAt)
     yield from properties(
         table,

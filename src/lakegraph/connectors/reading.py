@@ -15,6 +15,7 @@ from lakegraph.databricks.failures import Failure
 from lakegraph.databricks.rest import Json
 from lakegraph.names import quoted
 from lakegraph.settings import Settings
+from lakegraph.store.journal import Journal
 from lakegraph.store.ledger import Ledger
 from lakegraph.store.manifest import Coverage, Identity, State
 from lakegraph.store.records import Key, Record, encode, key_of
@@ -41,6 +42,7 @@ class Plan:
     all_scopes: Scope  # With those of earlier scans.
     # Read just enough to learn whether each source can be read.
     is_probe: bool = False
+    journal: Journal | None = None
     readings: dict[str, "Reading"] = field(default_factory=dict)
 
 
@@ -57,6 +59,7 @@ class Part:
     failure: Failure | None = None
     needs_grant: bool = False
     is_capped: bool = False
+    remark: str | None = None  # It joins the reason, whatever the state.
 
     def add(self, record: Record) -> None:
         key, gaps = key_of(record), record.get("gaps", ())
@@ -83,13 +86,15 @@ class Part:
 
     def coverage(self) -> Coverage:
         state: State = "complete"
-        reason = None
+        reason = self.remark
         if self.failure:
             state = "partial" if self.lines or self.is_capped else self.failure.state
             reason = self.failure.reason
         elif self.gaps:
             state = "partial"
             reason = f"gaps in {len(self.gaps):,} of {len(self.lines):,}, such as {self.gaps[min(self.gaps)]}"
+        if self.remark and state != "complete":
+            reason = f"{reason}; {self.remark}"
         is_denied = self.needs_grant or (self.failure and self.failure.state == "denied")
         return Coverage(
             source=self.ledger.source,

@@ -8,12 +8,14 @@ from rdflib import Graph
 from rdflib.term import Node
 
 from lakegraph.rules.checks import Result
-from lakegraph.rules.facts import Facts, Term
+from lakegraph.rules.facts import Facts, Term, lg
 from lakegraph.rules.graphs import LG
 from lakegraph.rules.naming import FQN, KIND, NAME, Names
 from lakegraph.rules.report import Finding, Worded, gravity
 from lakegraph.rules.rulebook import Rule
 from lakegraph.rules.wording import preferred_text, severity_name, spell_path
+
+_REUSED, _READ_AT = lg("isDeltaReused"), lg("historyReadAt")
 
 
 def findings_of(rule: Rule, results: list[Result], facts: Facts, shapes: Graph) -> list[Finding]:
@@ -41,6 +43,7 @@ def findings_of(rule: Rule, results: list[Result], facts: Facts, shapes: Graph) 
         remedy = remedy_of(source.shape)
         return Worded(result, messages, remedy and fill(remedy, focus, value))
 
+    ages = _ages_of_reused(rule, {result.focus for result in results}, facts)
     groups: dict[tuple[Term, str | None], list[Worded]] = defaultdict(list)
     for result in results:
         groups[result.focus, spelt(result.source.path)].append(worded(result))
@@ -49,7 +52,8 @@ def findings_of(rule: Rule, results: list[Result], facts: Facts, shapes: Graph) 
             rule=rule.id,
             fqn=facts.text(focus, FQN),
             severity=min(sorted({severity_of(each.result.source.severity) for each in group}), key=gravity),
-            message=_joined({each.message for each in group}) or f"{names.label(focus)} breaks {rule.id}.",
+            message=(_joined({each.message for each in group}) or f"{names.label(focus)} breaks {rule.id}.")
+            + ages.get(focus, ""),
             remedy=_joined({each.remedy for each in group}) or None,
             name=facts.text(focus, NAME),
             type=facts.text(focus, KIND),
@@ -60,6 +64,20 @@ def findings_of(rule: Rule, results: list[Result], facts: Facts, shapes: Graph) 
         )
         for (focus, path), group in groups.items()
     ]
+
+
+def _ages_of_reused(rule: Rule, nodes: set[Term], facts: Facts) -> dict[Term, str]:
+    """A finding that rests on an earlier scan's description of a table says so."""
+    values = {predicate for _, predicate in rule.needs_values}
+    if "delta" not in (*rule.listed_by, *rule.needs) and lg("credibleRowCount") not in values:
+        return {}
+    reused = nodes.intersection(facts.all_links(_REUSED))
+    facts.links(_READ_AT, reused)
+    return {
+        node: f" Its files and history were last read on {read_at[:10]}."
+        for node in reused
+        if (read_at := facts.text(node, _READ_AT))
+    }
 
 
 def _joined(texts: set[str | None]) -> str:

@@ -1,11 +1,10 @@
 """A scan from start to end: sign in, check the scope, read all sources, build and publish."""
 
 import gc
-import shutil
 import time
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import closing
-from dataclasses import dataclass
+from contextlib import closing, suppress
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -25,6 +24,7 @@ from lakegraph.scan.published import build_and_publish
 from lakegraph.scan.scope_check import check_scope
 from lakegraph.scan.suggesting import ConsultingSuggester, Suggester, users_words
 from lakegraph.settings import Settings
+from lakegraph.store.journal import Journal
 from lakegraph.store.ledger import Ledger
 from lakegraph.store.manifest import Coverage, Identity, Manifest, PinnedPolicy
 from lakegraph.store.snapshot import Snapshot
@@ -52,7 +52,7 @@ class ScanResult:
 
 
 def scan(credentials: Mapping[str, str], settings: Settings, scope: Scope, progress: Progress) -> ScanResult:
-    """If this raises, the previous snapshot still stands."""
+    """If this raises, the previous snapshot still stands, unless this one was published just before."""
     policy = load_policy(settings)
     rulebook_of(policy)  # A broken policy is refused now, and not after an hour of reading.
     words = users_words(settings)
@@ -62,14 +62,17 @@ def scan(credentials: Mapping[str, str], settings: Settings, scope: Scope, progr
         check_scope(client.rest, scope)
     store = WorkspaceStore.of(settings.data_dir, client.workspace_id)
     with store.writing():
+        store.discard_unpublished()
         previous = store.latest_manifest()
         if previous and previous.identity.metastore_id != client.metastore_id:
             previous = _previous_if_comparable(previous, client)
         clock = datetime.now(UTC)
         scan_id = store.new_scan_id(clock)
+        journal = Journal(store.journal_path, clock, is_full=settings.full)
         try:
+            store.begin(scan_id)
             with phases("fetch"), closing(client.warehouse):
-                plan = _plan(client, settings, scope, previous, clock)
+                plan = replace(_plan(client, settings, scope, previous, clock), journal=journal)
                 manifest = _read(plan, store.scans_dir, scan_id, previous, progress)
             del plan
             gc.collect()
@@ -82,8 +85,10 @@ def scan(credentials: Mapping[str, str], settings: Settings, scope: Scope, progr
                 )
             snapshot = build_and_publish(store, manifest, phases, policy, suggester)
         except BaseException:
-            shutil.rmtree(store.scans_dir / scan_id, ignore_errors=True)
+            store.discard_unpublished()
             raise
+        with suppress(OSError):
+            journal.settle()
         store.keep_only(settings.keep_scans)
     return ScanResult(suggester.manifest, snapshot, previous, phases.seconds)
 
@@ -151,7 +156,6 @@ def _read(
     plan: Plan, scans_dir: Path, scan_id: str, previous: Manifest | None, progress: Progress
 ) -> Manifest:
     start = time.monotonic()
-    (scans_dir / scan_id).mkdir(parents=True)
     ledgers = _run(
         CONNECTORS, plan, lambda source: Ledger(source, scans_dir, scan_id, plan.clock, previous), progress
     )

@@ -229,6 +229,25 @@ class Metastore:
         for register in (*registers, self.tags, self.column_tags, self.grants, self.delta, self.rows):
             register.pop(fqn, None)
 
+    def rename(self, fqn: str, new_fqn: str) -> Json:
+        """A table keeps its id, storage and history. Lineage goes on knowing its past by the old name."""
+        fqn, new_fqn = fqn.lower(), new_fqn.lower()
+        names = ("name", "full_name", "catalog_name", "schema_name")
+        table = {field: value for field, value in self.tables[fqn].items() if field not in names}
+        registers: tuple[dict[str, Any], ...] = (
+            self.tags,
+            self.column_tags,
+            self.grants,
+            self.delta,
+            self.rows,
+        )
+        kept = [(register, register[fqn]) for register in registers if fqn in register]
+        self.drop(fqn)
+        made = self._register(self.tables, new_fqn, table, {"updated_at": millis(self.clock())})
+        for register, value in kept:
+            register[new_fqn] = value
+        return made
+
     def hide(self, name: str) -> None:
         """Leave a securable and its contents, or an asset such as `job:7`, silently out of listings."""
         self.hidden.add(name.lower())

@@ -20,6 +20,7 @@ from lakegraph.store.snapshot import Snapshot
 from lakegraph.store.stored_profiles import stored_profiles
 
 _BUILT_WITH = "built-with"
+_UNPUBLISHED = "unpublished"
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,10 @@ class WorkspaceStore:
     @property
     def pointer(self) -> Path:
         return self.directory / "current.json"
+
+    @property
+    def journal_path(self) -> Path:
+        return self.directory / "resume.jsonl"
 
     @property
     def aside_dir(self) -> Path:
@@ -115,6 +120,27 @@ class WorkspaceStore:
         last = max((int(number) for number in numbers if number.isdecimal()), default=0)
         return f"{last + 1:06d}-{clock:%Y%m%dT%H%M%SZ}"
 
+    def begin(self, scan_id: str) -> None:
+        """The scan's folder, marked as one to discard until the scan is published."""
+        (self.scans_dir / scan_id).mkdir(parents=True)
+        (self.scans_dir / scan_id / _UNPUBLISHED).touch()
+
+    def discard_unpublished(self) -> None:
+        """What interrupted scans left. The caller holds the lock."""
+        published = None
+        with suppress(Damaged):
+            published = self.published()
+        for mark in self.scans_dir.glob(f"*/{_UNPUBLISHED}"):
+            if published and published.scan_id == mark.parent.name:
+                mark.unlink()
+                continue
+            # First, so that what an interruption leaves of the folder is no scan.
+            self.manifest_path(mark.parent.name).unlink(missing_ok=True)
+            for directory in (*self.directory.glob(f"snapshots/{mark.parent.name}-*"), mark.parent):
+                shutil.rmtree(directory, ignore_errors=True)
+        for draft in self.directory.glob(f"{self.pointer.name}.*.draft"):
+            draft.unlink()
+
     def new_snapshot(self, scan_id: str) -> Snapshot:
         snapshot = self.snapshot(f"{scan_id}-{secrets.token_hex(3)}")
         snapshot.directory.mkdir(parents=True)
@@ -143,12 +169,14 @@ class WorkspaceStore:
         now = Published(
             manifest.scan_id, snapshot.directory.name, built_with, identity.host, identity.profile
         )
-        # A scan that was killed before it was published is no part of history. Its records may be inherited.
+        # A scan that was killed before it was published is no part of history.
         for scan_id in self.scan_ids():
             if before and before.scan_id < scan_id < now.scan_id:
                 self.manifest_path(scan_id).unlink()
         (snapshot.directory / _BUILT_WITH).write_bytes(built_with.encode())
         write_versioned(self.pointer, vars(now))
+        for scan in filter(None, (before, now)):
+            (self.scans_dir / scan.scan_id / _UNPUBLISHED).unlink(missing_ok=True)
         # The one before stays, for readers that are still in the middle of a query.
         in_use = {now.snapshot, before.snapshot if before else None}
         for directory in snapshot.directory.parent.iterdir():

@@ -27,6 +27,7 @@ const FACTS: Record<string, string> = {
   lastWriteAt: "Last write",
   lastOptimizeAt: "Last OPTIMIZE",
   lastVacuumAt: "Last VACUUM",
+  historyReadAt: "History read",
   healthScore: "Health score",
   governanceScore: "Governance score",
   schedule: "Schedule",
