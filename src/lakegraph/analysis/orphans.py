@@ -82,7 +82,7 @@ def orphans(store: Store) -> Orphans:
         writers, fed = linked(iri, "writer"), chain(iri, "feeds")
         evidence = _evidence(row, writers, fed, sight.events_from)
         evidence += sorted(links.get((iri, "caveat"), ())) + about_shares
-        if (read_at := row.pop("history_read_at")) and read_at != sight.basis.clock:
+        if (read_at := row.pop("history_read_at")) and read_at[:10] != sight.basis.clock[:10]:
             evidence.append(
                 f"Its history was last read on {read_at[:10]}: a later write shows only by lineage."
             )
