@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks import answering, key_quality, rescanning, rules, scanning, sensitive_quality
+from benchmarks import answering, canvas, key_quality, rescanning, rules, scanning, sensitive_quality
 from benchmarks.measure import Figure
 
 
@@ -31,6 +31,7 @@ def main() -> None:
         report("1,800 tables and 200 views", rescanning.first_scan_and_rescan(scratch / "deep"))
         report("Shipped rules, 2,000 tables, in CPU time", rules.against_pyshacl(scratch / "deep"))
         report(f"Shipped rules, {tables:,} tables", rules.growth(scratch / "deep", scratch / "data"))
+        report("The canvas, 50,000 assets", canvas.canvas(scratch))
 
 
 if __name__ == "__main__":

@@ -38,7 +38,7 @@ def answers(data_dir: Path) -> Iterator[Figure]:
     store = snapshot.open()
     yield Figure("search index, made once for each scan", _seconds(lambda: index_of(snapshot)), "s")
     names = sorted(_column(store, "SELECT ?x { [ a lg:Relation ; lg:fqn ?x ] }"))
-    with _served(data_dir) as client:
+    with served(data_dir) as client:
 
         def ask() -> httpx.Response:
             return client.get("/sparql", params={"query": "ASK {}"}).raise_for_status()
@@ -82,7 +82,7 @@ def _searching(snapshot: Snapshot, store: Store) -> Iterator[Figure]:
 
 
 @contextmanager
-def _served(data_dir: Path) -> Iterator[httpx.Client]:
+def served(data_dir: Path) -> Iterator[httpx.Client]:
     command = [sys.executable, "-m", "lakegraph", "serve", "--port", "0", "--data-dir", str(data_dir)]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
         try:

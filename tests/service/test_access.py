@@ -15,7 +15,7 @@ RANKS = ["anyone", *TOKENS]
 # Worked from docs/access.md, and not from what the routes say of themselves.
 FOR_ANYONE = {"GET /healthz", "GET /readyz", "POST /api/v1/session", "DELETE /api/v1/session"}
 FOR_EDITORS = re.compile(
-    r"/api(/v1)?/(annotations|decisions|domains|waivers|scorecard/notes|views|drafts$|drafts/\{id\}"
+    r"/api(/v1)?/(annotations|decisions|domains|waivers|scorecard/notes|drafts$|drafts/\{id\}"
     r"|environment/\{\w+\}/overrides)"
 )
 

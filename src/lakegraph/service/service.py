@@ -11,6 +11,7 @@ from functools import lru_cache
 
 from pyoxigraph import Store
 
+from lakegraph.analysis.canvas_graph import gzipped_graph_of
 from lakegraph.analysis.search_index import index_of
 from lakegraph.connectors.scope import Scope
 from lakegraph.curation.desk import Desk
@@ -262,6 +263,7 @@ class Service:
         # Whatever fails here fails again for a request, which reports it.
         with suppress(Exception):
             index_of(self.snapshot())
+            gzipped_graph_of(self.snapshot())
 
     def _scan_unasked(self, cause: str) -> None:
         try:

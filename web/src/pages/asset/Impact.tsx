@@ -1,10 +1,16 @@
+import { Suspense, lazy } from "react";
+import { Link } from "react-router";
+
 import { type Schemas, api, useApi } from "../../api/client";
 import { StateBadge } from "../../ui/Badge";
 import { asset, date, fact, number, optional, state } from "../../ui/columns";
 import { DataTable } from "../../ui/DataTable";
 import { Gaps, basisText } from "../../ui/Gaps";
 import { Card } from "../../ui/layout";
-import { Answer } from "../../ui/states";
+import { Answer, Loading } from "../../ui/states";
+import { canvasUrl } from "../../ui/url";
+
+const ImpactPicture = lazy(() => import("../canvas/ImpactPicture"));
 
 export function useImpact(reference: string) {
   return useApi(
@@ -24,6 +30,16 @@ export function Impact({ reference }: { reference: string }) {
             <Gaps gaps={impact.gaps} notes={impact.notes} />
             <p className="muted small">{basisText(impact.basis)}</p>
           </Card>
+          {impact.affected.length + impact.readers.length + impact.columns_unknown.length > 0 && (
+            <Card
+              title="How it spreads"
+              actions={<Link to={canvasUrl(impact.asset, "impact")}>Open on the canvas</Link>}
+            >
+              <Suspense fallback={<Loading />}>
+                <ImpactPicture impact={impact} />
+              </Suspense>
+            </Card>
+          )}
           {impact.affected.length > 0 && (
             <Card title="Affected">
               <DataTable<Schemas["Affected"]>

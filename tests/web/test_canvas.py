@@ -1,0 +1,301 @@
+"""The canvas, on an estate small enough to count by hand."""
+
+import csv
+import io
+import json
+import re
+import struct
+
+import pytest
+from playwright.sync_api import expect
+
+from lakegraph.simulator import Estate, Simulator
+from lakegraph.simulator.estate import DEFAULT_SKU
+from tests.support.browsing import App
+from tests.support.scanning import Workspace
+from tests.support.served_shop import service_for
+from tests.support.serving import running
+
+MARKUP = "<img src=x onerror=alert(1)>"
+FORMULA = "=HYPERLINK(1)"
+ORDERS = "shop.sales.orders"
+SALES = "/canvas?focus=shop.sales"
+# The catalogs shop and bulk, 3 schemas, 6 tables, a view, a stub and 260 more tables; a job, its
+# serverless compute, 2 dashboards, a share and the warehouse.
+ASSETS = 279
+NO_WEBGL = """const context = HTMLCanvasElement.prototype.getContext;
+    HTMLCanvasElement.prototype.getContext = function (kind, ...rest) {
+        return kind.startsWith("webgl") ? null : context.call(this, kind, ...rest) }"""
+
+
+def shop():
+    estate, job = Estate(), ("JOB", "7")
+    estate.table(ORDERS, ["id bigint", "total double"], tags={"tier": "gold"}, comment=FORMULA)
+    for name in ("sales.raw_orders", "sales.totals", "sales.archive", "sales.shared", "hr.people"):
+        estate.table(f"shop.{name}")
+    estate.view("shop.sales.report", [ORDERS])
+    for number in range(260):
+        estate.table(f"bulk.many.t{number:03}")
+    estate.share("partners", ["shop.sales.shared"])
+    estate.job(7, MARKUP, [{"task_key": "only"}])
+    estate.job_run(7)
+    estate.dashboard("d1", "Revenue", ["SELECT * FROM shop.sales.report"])
+    estate.dashboard("d2", "Garbled", ["SELECT FROM WHERE ("])
+    estate.lineage("shop.sales.raw_orders", ORDERS, 1, job)
+    estate.lineage("shop.sales.dropped", ORDERS, 200)
+    estate.lineage(ORDERS, "shop.sales.totals", 2)
+    estate.lineage(ORDERS, "shop.sales.archive", 100)
+    estate.price(DEFAULT_SKU, "0.50")
+    estate.usage(10, job_id="7")
+    return estate
+
+
+@pytest.fixture(scope="module")
+def shop_url(tmp_path_factory):
+    with Simulator(shop()) as simulator:
+        workspace = Workspace(simulator, tmp_path_factory.mktemp("canvas"))
+        workspace.scan(shallow=True)
+        with running(service_for(workspace)) as url:
+            yield url
+
+
+@pytest.fixture
+def app(browser, shop_url):
+    with App(browser, shop_url) as app:
+        yield app
+
+
+def button(within, name):
+    return within.get_by_role("button", name=name, exact=True)
+
+
+def card(within, name):
+    return within.locator(".react-flow__node").filter(
+        has=getattr(within, "page", within).get_by_text(name, exact=True)
+    )
+
+
+def place(node):
+    return re.search(r"translate\(.*?\)", node.get_attribute("style"))[0]
+
+
+def shown(within):
+    return within.get_by_role("status", name="What is shown")
+
+
+def expect_dots(within, number):
+    expect(within.locator("[data-drawn]")).to_have_attribute("data-drawn", str(number))
+
+
+def search(page, text):
+    page.get_by_role("combobox", name="Search the canvas").fill(text)
+
+
+def middle(element):
+    box = element.bounding_box()
+    return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+
+
+def drag(page, start, right, down):
+    page.mouse.move(*start)
+    page.mouse.down()
+    page.mouse.move(start[0] + right, start[1] + down, steps=8)
+    page.mouse.up()
+
+
+def png_of(app, name, tmp_path):
+    png, box = app.downloaded(button(app.page, "PNG")), app.page.locator(".stage").bounding_box()
+    (tmp_path / name).write_bytes(png)
+    assert struct.unpack(">II", png[16:24]) == pytest.approx((4 * box["width"], 4 * box["height"]), abs=4)
+    return png
+
+
+def has_colour(page, png, token):
+    """Whether any of the picture's pixels is in this colour of the theme."""
+    return page.evaluate(
+        """async ([hex, token]) => {
+            const bytes = Uint8Array.from(hex.match(/../g), (pair) => parseInt(pair, 16));
+            const image = await createImageBitmap(new Blob([bytes]));
+            const pen = new OffscreenCanvas(image.width, image.height).getContext("2d");
+            pen.drawImage(image, 0, 0);
+            pen.fillStyle = getComputedStyle(document.body).getPropertyValue(token);
+            pen.fillRect(0, 0, 1, 1);
+            const pixels = new Uint32Array(pen.getImageData(0, 0, image.width, image.height).data.buffer);
+            return pixels.indexOf(pixels[0], 1) > 0 }""",
+        [png.hex(), token],
+    )
+
+
+def test_the_overview_draws_every_asset_in_each_layout_and_part(app, tmp_path):
+    page = app.open("/canvas")
+    expect_dots(page, ASSETS)
+    button(page, "Legend").click()
+    expect(app.card("Legend")).to_contain_text("Stub, with a dashed outline")
+    app.check("canvas-legend")
+    page.keyboard.press("Escape")
+    assert has_colour(page, png_of(app, "overview.png", tmp_path), "--data")
+    for layout in ("Left-right", "Swimlanes"):
+        page.get_by_label("Layout").select_option(layout)
+        expect_dots(page, ASSETS)
+    button(page, "Compute").click()
+    expect_dots(page, 5)
+    button(page, "Catalog").click()
+    expect_dots(page, ASSETS - 5)
+    page.get_by_role("combobox", name="Collapse").select_option("Catalogs")
+    expect_dots(page, 3)
+    expect_dots(app.open(page.url), 3)
+
+
+def test_a_search_goes_to_its_asset_which_can_be_dragged_and_opened(app):
+    page = app.open("/canvas?fold=schemas")
+    search(page, "orders")
+    expect(page.get_by_role("listbox").get_by_role("option")).to_have_text(
+        [re.compile(ORDERS), re.compile("raw_orders")]
+    )
+    app.check("canvas-search")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("heading", name=ORDERS)).to_be_visible()
+    expect_dots(page, 4)
+    app.check("canvas-panel")
+    x, y = middle(page.locator(".overview"))
+    drag(page, (x, y), 60, 150)
+    expect(button(page, "Reset the layout")).to_be_visible()
+    button(page, "Clear the filters").click()
+    expect(shown(page)).to_contain_text(re.compile(f"^{ASSETS} assets"))
+    page.mouse.move(x + 60, y + 150)
+    expect(page.get_by_role("tooltip")).to_contain_text(ORDERS)
+    page.mouse.dblclick(x + 60, y + 150)
+    expect(page.get_by_role("heading", name=f"Neighbours of {ORDERS}")).to_be_visible()
+
+
+def test_cards_keep_dragged_places_through_filters_and_reflow_until_a_reset(app, tmp_path):
+    page = app.open(f"/canvas?focus={ORDERS}")
+    expect(page.locator(".react-flow__node")).to_have_count(8)
+    expect(card(page, MARKUP)).to_contain_text("10 DBU")
+    expect(card(page, "dropped")).to_contain_text("stub")
+    app.check("canvas-neighbours")
+    assert has_colour(page, png_of(app, "cards.png", tmp_path), "--accent")
+    totals, raw = card(page, "totals"), card(page, "raw_orders")
+    at_first, raw_at_first = place(totals), place(raw)
+    drag(page, middle(totals), 30, 120)
+    dragged = place(totals)
+    assert dragged != at_first
+    page.get_by_role("checkbox", name=re.compile("^Table")).uncheck()
+    expect(totals).to_have_count(0)
+    page.get_by_role("checkbox", name=re.compile("^Table")).check()
+    assert place(totals) == dragged
+    page.get_by_role("checkbox", name="Feeds into").uncheck()
+    expect(page.get_by_label("orders feeds into totals")).to_have_count(0)
+    expect(page.get_by_label("orders selected by report")).to_have_count(1)
+
+    search(page, "raw")
+    page.keyboard.press("Escape")
+    expect(totals).to_have_count(0)
+    assert place(raw) == raw_at_first
+    button(page, "Reflow the matches").click()
+    expect(raw).not_to_have_attribute("style", re.compile(re.escape(raw_at_first)))
+    button(page, "Reset the layout").click()
+    button(page, "Clear the filters").click()
+    assert (place(totals), place(raw)) == (at_first, raw_at_first)
+    page.get_by_label("Steps").select_option("2 steps")
+    expect(card(page, "Revenue")).to_be_visible()
+
+
+def test_the_timeline_dims_only_what_is_known_to_be_inactive(app):
+    page = app.open(SALES + "&layout=lanes")
+    button(page, "30d").click()
+    expect(page.locator(".asset-card.inactive strong")).to_have_text(["archive", "report"])
+    expect(page.locator(".asset-card.unknown strong")).to_have_text(["dropped", "shared"])
+    expect(shown(page)).to_contain_text("5 active, 2 inactive, 2 unknown")
+    page.get_by_role("checkbox", name="Cost overlay").check()
+    expect(card(page, "orders")).to_contain_text("$5.00")
+    app.check("canvas-activity")
+    # Lineage reaches back 200 days, so it cannot say that the view lay idle for a year.
+    button(page, "1y").click()
+    expect(page.locator(".asset-card.inactive")).to_have_count(0)
+    expect(card(page, "report")).to_contain_text("activity unknown")
+
+
+def test_several_are_annotated_at_once_and_one_is_bookmarked_by_keyboard(app):
+    page = app.open(SALES)
+    card(page, "totals").click()
+    expect(page.get_by_role("heading", name="shop.sales.totals")).to_be_visible()
+    card(page, "archive").click(modifiers=["Shift"])
+    button(page, "deprecated").click()
+    button(page, "Add to 2 assets").click()
+    expect(page.get_by_role("img", name="Annotated: #deprecated")).to_have_count(2)
+    app.check("canvas-several")
+    button(page, "Close the panel").click()
+    card(page, "totals").press("Enter")
+    button(page, "Bookmark").press("Enter")
+    expect(page.get_by_role("group", name="Bookmarks")).to_contain_text("totals")
+    expect(page.get_by_role("img", name="Annotated: #bookmark #deprecated")).to_have_count(1)
+    page.get_by_role("combobox", name="Tag").select_option("#deprecated (2)")
+    expect(shown(page)).to_contain_text("2 of 9 assets")
+
+
+def test_a_saved_view_stays_as_it_was_and_exports_its_own_assets(app):
+    page = app.open("/canvas?tag=tier%3Dgold")
+    expect_dots(page, 3)
+    button(page, "Save view").click()
+    live, saved = app.card("Live view"), app.card("Saved view")
+    button(live, "Clear the filters").click()
+    expect_dots(live, ASSETS)
+    expect_dots(saved, 3)
+    app.check("canvas-saved")
+    [row] = csv.DictReader(io.StringIO(app.downloaded(button(saved, "CSV")).decode("utf-8-sig")))
+    assert (row["ref"], row["comment"], row["cost"]) == (ORDERS, f"'{FORMULA}", "5")
+    document = json.loads(app.downloaded(button(live, "JSON")))
+    assert len(document["assets"]) == ASSETS
+    edge = {"upstream": ORDERS, "downstream": "shop.sales.archive", "edge": "feedsInto", "current": False}
+    assert edge in document["edges"]
+    app.open("/canvas")
+    button(page, "All · tagged tier=gold").click()
+    button(page, "Make it live").click()
+    expect(shown(page)).to_contain_text(f"1 of {ASSETS} assets")
+
+
+def test_impact_is_drawn_with_its_certainty_and_gaps(app):
+    page = app.open(f"/asset?ref={ORDERS}&tab=impact")
+    for name in ("impact-picture", "canvas-impact"):
+        for asset, certainty in (("Revenue", "certain"), ("totals", "certain"), ("archive", "possible")):
+            expect(card(page, asset)).to_contain_text(certainty)
+        expect(page.locator(".react-flow__node", has_text="The scan could not see")).to_contain_text(
+            "Dashboards"
+        )
+        possible = page.get_by_label("orders possible: feeds into archive").locator("path").first
+        expect(possible).to_have_css("stroke-dasharray", "7px, 5px")
+        app.check(name)
+        if name == "impact-picture":
+            page.get_by_role("link", name="Open on the canvas").click()
+            expect(page.get_by_role("heading", name=f"Impact of {ORDERS}")).to_be_visible()
+    app.open(f"/canvas?focus={ORDERS}.total")
+    expect(page.get_by_role("heading", name=f"Neighbours of {ORDERS}", exact=True)).to_be_visible()
+
+
+def test_without_webgl_it_says_so_and_the_cards_say_what_they_leave_out(app):
+    app.page.add_init_script(NO_WEBGL)
+    page = app.open("/canvas")
+    expect(page.get_by_text("This browser has no WebGL 2")).to_be_visible()
+    button(page, "Expand shop.hr").click()
+    expect(card(page, "people")).to_be_visible()
+    app.check("canvas-no-webgl")
+    button(page, "Expand bulk.many").click()
+    expect(page.get_by_text("which leaves out 22 assets")).to_be_visible()
+
+
+def test_nothing_found_an_unknown_asset_and_a_failure_each_say_what_to_do(app):
+    page = app.open("/canvas?q=nosuchword&layout=odd&days=x")
+    expect(page.get_by_text("No asset matches.")).to_be_visible()
+    app.check("canvas-empty")
+    app.open("/canvas?focus=shop.sales.nope")
+    expect(page.get_by_role("alert")).to_contain_text("shop.sales.nope")
+    app.check("canvas-unknown")
+    app.expect_refusal(404)
+    page.route("**/api/v1/graph", lambda route: route.fulfill(status=503, json={"detail": "Busy."}), times=1)
+    app.open("/canvas")
+    expect(page.get_by_role("alert")).to_have_text("Busy.")
+    app.check("canvas-failure")
+    app.expect_refusal(503)
+    button(page, "Try again").click()
+    expect_dots(page, ASSETS)

@@ -1,0 +1,206 @@
+import "@xyflow/react/base.css";
+import "./cards.css";
+
+import {
+  type Edge,
+  MarkerType,
+  type OnNodesChange,
+  ReactFlow,
+  ReactFlowProvider,
+  type Viewport,
+  ViewportPortal,
+  getViewportForBounds,
+  useReactFlow,
+} from "@xyflow/react";
+import { useEffect, useEffectEvent, useImperativeHandle, useMemo, useRef } from "react";
+
+import { words } from "../../ui/format";
+import { token } from "../../ui/theme";
+import { AssetCard, type CardNode } from "./AssetCard";
+import { type Asset, linkWords } from "./estate";
+import { type Moved, PNG_SCALE, type PictureProps, type Point } from "./placing";
+import { CARD } from "./ranking";
+import { isContainer } from "./scene";
+
+const NODE_TYPES = { asset: AssetCard };
+const MOST_LABELLED = 20;
+const LEAST_ZOOM = 0.05;
+
+type Props = PictureProps & {
+  isSideways: boolean;
+  /** Within a page, the wheel scrolls the page. */
+  isInline?: boolean;
+};
+
+export default function Cards(props: Props) {
+  return (
+    <ReactFlowProvider key={`${props.isSideways}`}>
+      <Flow {...props} />
+    </ReactFlowProvider>
+  );
+}
+
+function Flow({ scene, placing, marks, moved, selected, camera, isSideways, isInline, ref, ...on }: Props) {
+  const { onFold, onMove, onSelect, onOpen } = on;
+  const flow = useReactFlow();
+  const frame = useRef<HTMLDivElement>(null);
+  const fitted = useRef<Viewport>(null);
+  const placeOf = (asset: Asset) => moved[asset.iri] ?? (placing.places.get(asset) as Point);
+  const cards = useMemo(() => {
+    const homes = new Set(scene.assets.map(({ parent }) => parent));
+    const canFold = (asset: Asset) => isContainer(asset) && (homes.has(asset) || scene.inside?.has(asset));
+    return scene.assets.map((asset) => ({
+      asset,
+      marks,
+      isSideways,
+      isRoot: asset === scene.root,
+      certainty: scene.certainty?.get(asset),
+      inside: scene.inside?.get(asset),
+      onFold: canFold(asset) ? onFold : undefined,
+    }));
+  }, [scene, marks, isSideways, onFold]);
+  const nodes = cards.map<CardNode>((data) => ({
+    id: data.asset.iri,
+    type: "asset",
+    position: placeOf(data.asset),
+    ...CARD,
+    measured: CARD,
+    selected: selected.includes(data.asset),
+    selectable: Boolean(onSelect && data.asset.ref),
+    ariaLabel: `${words(data.asset.type)} ${data.asset.ref || data.asset.name}`,
+    data,
+  }));
+  const chosenLinks = scene.links.filter(
+    ({ from, to }) => selected.includes(from) || selected.includes(to),
+  ).length;
+  const edges = useMemo(
+    () =>
+      scene.links.map<Edge>(({ from, to, kind, current }, place) => {
+        const isChosen = selected.includes(from) || selected.includes(to);
+        const certainty = scene.certainty?.get(to);
+        const doubt = current || certainty === "unknown" ? "" : certainty ? "possible: " : "not current: ";
+        const isLabelled =
+          (isChosen && chosenLinks <= MOST_LABELLED / 2) || scene.links.length <= MOST_LABELLED;
+        const label =
+          isLabelled && kind !== "contains" ? doubt + linkWords(kind) : certainty && doubt.slice(0, -2);
+        return {
+          id: `${place}`,
+          source: from.iri,
+          target: to.iri,
+          label: label || undefined,
+          ariaLabel: `${from.name} ${doubt}${linkWords(kind)} ${to.name}`,
+          selectable: false,
+          // Inline, as the PNG takes no style sheet for SVG.
+          style: {
+            fill: "none",
+            stroke: isChosen ? "var(--accent)" : "var(--line-strong)",
+            strokeWidth: isChosen ? 2 : 1.2,
+            strokeDasharray: current ? undefined : certainty === "unknown" ? "2 4" : "7 5",
+            opacity: !isChosen && (kind === "contains" || scene.links.length > 100) ? 0.5 : 1,
+          },
+          labelStyle: { fill: "var(--muted)", fontSize: 11 },
+          labelBgStyle: { fill: "var(--page)" },
+          markerEnd:
+            kind === "contains" ? undefined : { type: MarkerType.ArrowClosed, width: 16, height: 16 },
+        };
+      }),
+    [scene, selected, chosenLinks],
+  );
+
+  const change: OnNodesChange<CardNode> = (changes) => {
+    const [chosen, places] = [new Set(selected), {} as Moved];
+    let isChosenAnew = false;
+    for (const asset of scene.assets) {
+      for (const each of changes.getForNode(asset.iri)) {
+        if (each.type === "position" && each.position) places[asset.iri] = each.position;
+        if (each.type !== "select") continue;
+        isChosenAnew = true;
+        if (each.selected) chosen.add(asset);
+        else chosen.delete(asset);
+      }
+    }
+    if (Object.keys(places).length) onMove?.(places);
+    if (isChosenAnew) onSelect?.([...chosen]);
+  };
+
+  const size = () => (frame.current as HTMLElement).getBoundingClientRect();
+  function centre({ x, y }: Point, zoom: number) {
+    const { width, height } = size();
+    void flow.setViewport({ x: width / 2 - x * zoom, y: height / 2 - y * zoom, zoom });
+  }
+  function fit() {
+    const corners = [...scene.assets.map(placeOf), ...placing.frames];
+    const [xs, ys] = [corners.map(({ x }) => x), corners.map(({ y }) => y)];
+    const [x, y] = [Math.min(...xs), Math.min(...ys)];
+    const bounds = {
+      x,
+      y,
+      width: Math.max(...xs) + CARD.width - x,
+      height: Math.max(...ys) + CARD.height - y,
+    };
+    fitted.current = getViewportForBounds(bounds, size().width, size().height, LEAST_ZOOM, 1, {
+      x: "20px",
+      y: isInline ? "12px" : "40px",
+    });
+    void flow.setViewport(fitted.current);
+  }
+  function looking() {
+    const [{ x, y, zoom }, { width, height }] = [flow.getViewport(), size()];
+    return { x: (width / 2 - x) / zoom, y: (height / 2 - y) / zoom, zoom };
+  }
+  const start = useEffectEvent(() => (camera ? centre(camera, camera.zoom) : fit()));
+  const isReady = flow.viewportInitialized;
+  useEffect(() => {
+    if (isReady) start();
+  }, [isReady, placing]);
+  useImperativeHandle(ref, () => ({
+    camera() {
+      const [{ x, y, zoom }, was] = [flow.getViewport(), fitted.current];
+      return was?.x === x && was.y === y && was.zoom === zoom ? undefined : looking();
+    },
+    zoom: (factor) => centre(looking(), Math.min(2, Math.max(LEAST_ZOOM, flow.getZoom() * factor))),
+    fit,
+    goTo(asset) {
+      const { x, y } = placeOf(asset);
+      centre({ x: x + CARD.width / 2, y: y + CARD.height / 2 }, 1);
+    },
+    async png() {
+      const { toBlob } = await import("html-to-image");
+      const options = { pixelRatio: PNG_SCALE, backgroundColor: token("page"), skipFonts: true };
+      return toBlob(frame.current as HTMLElement, options);
+    },
+  }));
+
+  return (
+    <div className="cards" ref={frame}>
+      <ReactFlow
+        nodes={nodes}
+        edges={edges}
+        nodeTypes={NODE_TYPES}
+        onNodesChange={change}
+        onNodeDoubleClick={(_, { data }) => data.asset.ref && onOpen?.(data.asset)}
+        nodesDraggable={Boolean(onMove)}
+        nodesConnectable={false}
+        edgesFocusable={false}
+        elevateEdgesOnSelect={false}
+        elevateNodesOnSelect={false}
+        selectNodesOnDrag={false}
+        deleteKeyCode={null}
+        multiSelectionKeyCode={["Shift", "Control", "Meta"]}
+        zoomOnDoubleClick={false}
+        zoomOnScroll={!isInline}
+        preventScrolling={!isInline}
+        minZoom={LEAST_ZOOM}
+        defaultMarkerColor="var(--line-strong)"
+      >
+        <ViewportPortal>
+          {placing.frames.map(({ title, x, y, width, height }) => (
+            <div key={title} className="lane" style={{ left: x, top: y, width, height }}>
+              {title}
+            </div>
+          ))}
+        </ViewportPortal>
+      </ReactFlow>
+    </div>
+  );
+}

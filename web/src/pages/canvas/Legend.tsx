@@ -1,0 +1,71 @@
+import type { ReactNode } from "react";
+
+import { basisText } from "../../ui/Gaps";
+import type { Estate } from "./estate";
+import { HEAT_SIGNS } from "./marks";
+import { FAMILY_ORDER } from "./placing";
+import { SHAPES } from "./shapes";
+
+const HEAT = {
+  hot: "Hot: read within 7 days",
+  warm: "Warm: read within 30 days",
+  cold: "Cold: not read for 30 days",
+  unknown: "Unknown: use could not be seen",
+};
+
+export function Legend({ estate }: { estate: Estate }) {
+  return (
+    <section className="canvas-legend" aria-label="Legend" tabIndex={0}>
+      <ul>
+        {FAMILY_ORDER.map(([family, title]) => (
+          <Entry
+            key={family}
+            sign={<i className={SHAPES[family]} style={{ background: `var(--${family})` }} />}
+          >
+            {title}
+          </Entry>
+        ))}
+        {Object.entries(HEAT).map(([heat, text]) => (
+          <Entry key={heat} sign={<span className={`heat ${heat}`}>{HEAT_SIGNS[heat]}</span>}>
+            {text}
+          </Entry>
+        ))}
+        <Entry sign={<span className="annotated">◆</span>}>Annotated</Entry>
+        <Entry sign={<span className="annotated">★</span>}>Bookmarked</Entry>
+      </ul>
+      <ul>
+        <Entry sign={<i className="stub" />}>
+          <strong>Stub</strong>, with a dashed outline: only mentioned, by lineage or a dashboard. It was
+          dropped, is hidden from the scan, or lies outside its scope.
+        </Entry>
+        <Entry sign={<i className="circle faint" />}>
+          <strong>Inactive</strong>, small and faint: not created, read, written or run in the chosen days.
+          What the scan could not watch is not dimmed, and has a “?”.
+        </Entry>
+        <Entry sign={<i className="circle dear" />}>
+          <strong>Cost</strong> in {estate.basis.window_days} days: larger and deeper is dearer. A table bears
+          a share of what compute was billed, so the two do not add up. No amount means that none was traced
+          to it.
+        </Entry>
+        <Entry sign={<hr />}>A current edge, or a certain impact. It points downstream.</Entry>
+        <Entry sign={<hr className="dashed" />}>An old or inferred edge, or a possible impact.</Entry>
+        <Entry sign={<hr className="dotted" />}>Leads to what an impact could not see.</Entry>
+      </ul>
+      <p className="muted">
+        Shift-click chooses several assets, and a double click goes to one's neighbours.{" "}
+        {basisText(estate.basis)}
+      </p>
+    </section>
+  );
+}
+
+function Entry({ sign, children }: { sign: ReactNode; children: ReactNode }) {
+  return (
+    <li>
+      <span className="sign" aria-hidden>
+        {sign}
+      </span>
+      <span>{children}</span>
+    </li>
+  );
+}

@@ -1,0 +1,52 @@
+/** Files of what passes the filters, collapsed or not. */
+
+import { download, downloadCsv } from "../../ui/download";
+import type { Asset, Estate } from "./estate";
+import { activityOf } from "./marks";
+import { tagsOf, withContainment } from "./scene";
+import type { Drawn } from "./useDrawn";
+
+function recordOf(asset: Asset, { kept, marks }: Drawn) {
+  return {
+    ref: asset.ref || null,
+    name: asset.name,
+    type: asset.type,
+    owner: asset.owner ?? null,
+    comment: asset.comment ?? null,
+    tags: tagsOf(asset, marks.said),
+    note: marks.said.get(asset.iri)?.note ?? null,
+    stub: asset.stub ?? null,
+    heat: asset.heat ?? null,
+    dbus: asset.dbus ?? null,
+    cost: asset.cost ?? null,
+    ...(marks.days > 0 && { [`activity_${marks.days}d`]: activityOf(asset, marks.days) }),
+    ...(kept.certainty && { certainty: kept.certainty.get(asset) ?? null }),
+  };
+}
+
+export function exportCsv(drawn: Drawn): void {
+  const records = drawn.matches.map((asset) => recordOf(asset, drawn));
+  const cells = records.map((record) => Object.values({ ...record, tags: record.tags.join(", ") }));
+  downloadCsv("canvas.csv", [Object.keys(records[0] ?? {}), ...cells]);
+}
+
+export function exportJson(drawn: Drawn, { basis, gaps, currency }: Estate): void {
+  const { kept, view, impact } = drawn;
+  const links = (impact ? kept : withContainment(kept)).links;
+  const document = {
+    format: 1,
+    basis,
+    gaps: impact?.gaps ?? gaps,
+    currency,
+    assets: kept.assets.map((asset) => recordOf(asset, drawn)),
+    edges: links
+      .filter(({ kind }) => !view.hiddenLinks.includes(kind))
+      .map(({ from, to, kind, current }) => ({
+        upstream: from.ref || from.name,
+        downstream: to.ref || to.name,
+        edge: kind,
+        current,
+      })),
+  };
+  download("canvas.json", JSON.stringify(document), "application/json");
+}

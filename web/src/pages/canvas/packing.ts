@@ -1,0 +1,121 @@
+/** The overview's layouts: grids in boxes, in one pass over the assets. The same input gives the same picture. */
+
+import { words } from "../../ui/format";
+import { FAMILY_ORDER, type Frame, type Placing, type Point, byType } from "./placing";
+import type { Asset } from "./estate";
+import type { Layout } from "./view";
+
+export const CELL = { width: 48, height: 36 };
+const PAD = 8;
+const GAP = 12;
+export const TITLE = 34;
+const SHAPE = 1.5;
+
+interface Block {
+  width: number;
+  height: number;
+  put: (x: number, y: number) => void;
+}
+
+export function packed(assets: Asset[], layout: Layout): Placing {
+  const places = new Map<Asset, Point>();
+  const frames: Frame[] = [];
+  const isSideways = layout === "right";
+
+  function grid(items: Asset[], columns: number): Block {
+    const rows = Math.ceil(items.length / columns);
+    return {
+      width: columns * CELL.width,
+      height: rows * CELL.height,
+      put: (x, y) =>
+        items.forEach((asset, place) => {
+          const column = isSideways ? Math.floor(place / rows) : place % columns;
+          const row = isSideways ? place % rows : Math.floor(place / columns);
+          places.set(asset, { x: x + (column + 0.5) * CELL.width, y: y + (row + 0.4) * CELL.height });
+        }),
+    };
+  }
+  const square = (items: Asset[]) =>
+    grid(items, Math.min(items.length, Math.max(4, Math.ceil(Math.sqrt(items.length)))));
+
+  function framed(title: string, content: Block, head?: Asset): Block {
+    const width = Math.max(content.width, 3 * CELL.width) + 2 * PAD;
+    const height = content.height + TITLE + PAD;
+    return {
+      width,
+      height,
+      put: (x, y) => {
+        frames.push({ title, x, y, width, height, head });
+        if (head) places.set(head, { x: x + PAD + 10, y: y + TITLE / 2 });
+        content.put(x + PAD, y + TITLE);
+      },
+    };
+  }
+
+  /** In rows, or sideways in columns, that are about as long as makes the whole fit a screen. */
+  function shelved(blocks: Block[]): Block {
+    const [along, across] = isSideways ? (["height", "width"] as const) : (["width", "height"] as const);
+    const area = blocks.reduce((sum, { width, height }) => sum + (width + GAP) * (height + GAP), 0);
+    const room = 1.15 * Math.sqrt(area * (isSideways ? 1 / SHAPE : SHAPE));
+    let [at, shelf, thickness, longest] = [0, 0, 0, 0];
+    const spots = blocks
+      .toSorted((one, other) => other[across] - one[across])
+      .map((block) => {
+        if (at > 0 && at + block[along] > room) [at, shelf, thickness] = [0, shelf + thickness + GAP, 0];
+        const spot = isSideways ? { block, x: shelf, y: at } : { block, x: at, y: shelf };
+        longest = Math.max(longest, at + block[along]);
+        thickness = Math.max(thickness, block[across]);
+        at += block[along] + GAP;
+        return spot;
+      });
+    return {
+      width: isSideways ? shelf + thickness : longest,
+      height: isSideways ? longest : shelf + thickness,
+      put: (x, y) => spots.forEach((spot) => spot.block.put(x + spot.x, y + spot.y)),
+    };
+  }
+
+  function lanes(): Block {
+    const columns = Math.max(12, Math.ceil(Math.sqrt(assets.length * 2.5)));
+    const blocks = byType(assets).map(([type, items]) => framed(words(type), grid(items, columns)));
+    const height = blocks.reduce((sum, block) => sum + block.height + GAP, 0);
+    return {
+      width: columns * CELL.width + 2 * PAD,
+      height,
+      put: (x, y) => blocks.reduce((top, block) => (block.put(x, top), top + block.height + GAP), y),
+    };
+  }
+
+  function tree(): Block {
+    const present = new Set(assets);
+    const contents = new Map<Asset | undefined, Asset[]>();
+    for (const asset of assets) {
+      let home = asset.parent;
+      while (home && !present.has(home)) home = home.parent;
+      if (contents.has(home)) contents.get(home)?.push(asset);
+      else contents.set(home, [asset]);
+    }
+    function split(home?: Asset): [Block[], Asset[]] {
+      const items = contents.get(home) ?? [];
+      return [
+        items.filter((item) => contents.has(item)).map(box),
+        items.filter((item) => !contents.has(item)),
+      ];
+    }
+    function box(head: Asset): Block {
+      const [boxes, loose] = split(head);
+      return framed(head.name, shelved(loose.length ? [...boxes, square(loose)] : boxes), head);
+    }
+    const [boxes, loose] = split();
+    const families = FAMILY_ORDER.flatMap(([family, title]) => {
+      const items = byType(loose, family).flatMap(([, ofType]) => ofType);
+      const types = new Set(items.map(({ type }) => type));
+      return items.length ? [framed(types.size === 1 ? words([...types].join()) : title, square(items))] : [];
+    });
+    return shelved([...boxes, ...families]);
+  }
+
+  const whole = layout === "lanes" ? lanes() : tree();
+  whole.put(0, 0);
+  return { places, frames, width: whole.width, height: whole.height };
+}
