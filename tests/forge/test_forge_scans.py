@@ -99,8 +99,8 @@ def test_scanning_needs_an_admin_and_errors_keep_their_shape(estate, workspace):
         assert (reply.status_code, list(reply.json())) == (401, ["error"])
         http.headers["Authorization"] = f"Bearer {tokens['admin_token']}"
         scan = scanned(http, "mart")
-        reply = http.post(SCANS, json={"ucMetadata": "shop"})
-        assert reply.status_code == 429 and "retry-after" in reply.headers
+        # Forge has no cooldown, and its users' scripts start one scan after another.
+        assert scanned(http, "shop") != scan
         http.headers["Authorization"] = f"Bearer {tokens['viewer_token']}"
         assert http.delete(f"{SCANS}/{scan}").status_code == 403
 

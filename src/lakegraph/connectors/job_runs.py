@@ -87,6 +87,7 @@ def to_triples(record: Record, context: Context) -> Iterator[Triple]:
     # What an earlier scan read can show runs, but never their absence.
     if record["run_count"] or moment(record["read_at"]) == context.clock:
         yield from properties(job, record, run_count=LG.runCount, failure_count=LG.failedRunCount)
+        yield job, LG.succeededRunCount, literal(record.get("success_count", 0))
     if record.get("finished_count"):
         yield job, LG.successRate, literal(record["success_count"] / record["finished_count"])
 

@@ -49,9 +49,8 @@ def start(service: Service, asked: ScanAsked, author: str) -> ScanJob:
     # Everybody answers from this graph, so a request may deepen its lineage and never cut it short.
     depth = max(service.settings().lineage_depth, asked.lineageDepth if asked.lineageEnabled else 0)
     exclude = [*service.preferences().exclude, *asked.exclusions()]
-    with service.cooldown():
-        job = service.scan(author, asked.scopes(), exclude, {"lineage_depth": depth})
-        service.jobs.describe(job, asked.model_dump())
+    job = service.scan(author, asked.scopes(), exclude, {"lineage_depth": depth})
+    service.jobs.describe(job, asked.model_dump())
     return job
 
 
