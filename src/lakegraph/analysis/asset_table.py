@@ -15,7 +15,7 @@ from lakegraph.sparql.values import plain_value
 _LG = PREFIXES["lg"]
 # Columns have these too, and outnumber assets by far, so looking each asset up beats reading them all.
 _OF_COLUMNS_TOO = {"name", "fqn", "comment", "lastReadAt", "readCount7d", "readCount30d", "readerCount"}
-_OF_COLUMNS_TOO |= {"lastWriteEventAt", "writeCount7d", "writeCount30d", "dependsOn", "feedsInto"}
+_OF_COLUMNS_TOO |= {"lastWriteEventAt", "writeCount7d", "writeCount30d", "dependsOn", "feedsInto", "hasTag"}
 _FEW = 1_000
 
 
@@ -56,7 +56,7 @@ class AssetTable:
         for row in ask(self._store, "map/edges", source=list(self._nodes.values())) if self._nodes else ():
             if leaving or row["target"] in self._nodes:
                 evidence[row["source"], row["edge"].removeprefix(_LG), row["target"]].append(row)
-        held = sorted(pair for pair in self._pairs("contains") if pair[1] in self._nodes)
+        held = sorted(pair for pair in self._pairs("contains") if leaving or pair[1] in self._nodes)
         return [AssetEdge(parent, "contains", child, True, None, ["declared"]) for parent, child in held] + [
             AssetEdge(
                 *ends,

@@ -2,40 +2,34 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cache, cached_property
+from itertools import islice
 
 from pyoxigraph import Store
 
 from lakegraph.analysis.asset_table import AssetEdge, AssetTable
 from lakegraph.analysis.basis import coverage_gaps
-from lakegraph.analysis.lattice_nodes import Nodes
-from lakegraph.analysis.lattice_types import NODE_TYPES
+from lakegraph.analysis.lattice_nodes import Identity, Nodes, identities
+from lakegraph.analysis.selection import Selection
 from lakegraph.errors import UnknownName
-from lakegraph.graph.asset_map import AssetMap, Edge, Node
+from lakegraph.graph.asset_map import AssetMap, AssetStream, Edge, Node
 from lakegraph.sparql.catalogue import ask
 
 _LINEAGE = ("feedsInto", "writesTo", "readsFrom")
 _SEARCHED = ("name", "fqn", "comment", "owner")
-_TYPE_ORDER = {name: place for place, name in enumerate(NODE_TYPES)}
+_ASSETS_IN_A_BATCH = 1_000
 
 
 class LatticeGraph:
     def __init__(self, store: Store, table: AssetTable) -> None:
         edges = table.edges(leaving=True)
         maker = Nodes(store, table, edges)
-        self.by_iri = {iri: maker.node(iri) for iri in table.iris}
-        self._iris: dict[str, str] = {}
-        for iri, node in self.by_iri.items():
-            if node["id"] in self._iris:
-                node["id"] += f"@{iri}"
-            self._iris[node["id"]] = iri
-        self.map = AssetMap(
-            sorted(self.by_iri.values(), key=lambda node: (_TYPE_ORDER[node["type"]], node["id"])),
-            list(self._edges(edge for edge in edges if edge.target in self.by_iri)),
-            sorted({gap.source for gap in coverage_gaps(store)}),
-        )
+        named = identities(table)
+        self.by_iri = {iri: maker.node(iri, identity) for iri, identity in named.items()}
+        self._iris = {identity.id: iri for iri, identity in named.items()}
+        self.map = AssetMap(list(self.by_iri.values()), list(_edges(edges, named)), _incomplete(store))
 
     def iri_of(self, id_: str) -> str:
         """Names in Unity Catalog are found in any letter case."""
@@ -72,16 +66,7 @@ class LatticeGraph:
 
     def annotations(self, store: Store) -> dict[str, Node]:
         """By id, the field that an annotated node gains."""
-        return {
-            self.by_iri[row["iri"]]["id"]: {
-                "annotations": {
-                    "tags": sorted(row["tags"].replace(",", " ").split()),
-                    "note": row["note"] or "",
-                }
-            }
-            for row in ask(store, "annotations")
-            if row["iri"] in self.by_iri
-        }
+        return {self.by_iri[iri]["id"]: said for iri, said in _annotations(store) if iri in self.by_iri}
 
     @cached_property
     def _touching(self) -> dict[str, list[Edge]]:
@@ -96,10 +81,40 @@ class LatticeGraph:
         texts = ((node, [node.get(field, "").lower() for field in _SEARCHED]) for node in self.map.nodes)
         return [(node, "\n".join(fields), fields) for node, fields in texts]
 
-    def _edges(self, edges: Iterable[AssetEdge]) -> Iterator[Edge]:
-        taken = set()
-        for edge in edges:
-            source, target, name = self.by_iri[edge.source]["id"], self.by_iri[edge.target]["id"], edge.edge
+
+def streamed(store: Store, table: AssetTable) -> AssetStream:
+    """The same nodes and edges, with annotations, made a batch at a time. Only their names are held."""
+    named, said = identities(table), dict(_annotations(store))
+
+    def batches() -> Iterator[AssetTable]:
+        iris = iter(named)
+        while batch := tuple(islice(iris, _ASSETS_IN_A_BATCH)):
+            yield AssetTable(store, Selection(batch))
+
+    def nodes() -> Iterator[Node]:
+        for batch in batches():
+            maker = Nodes(store, batch, batch.edges(leaving=True))
+            yield from (maker.node(iri, named[iri]) | said.get(iri, {}) for iri in batch.iris)
+
+    edges = (edge for batch in batches() for edge in _edges(batch.edges(leaving=True), named))
+    return AssetStream(nodes(), edges, _incomplete(store))
+
+
+def _incomplete(store: Store) -> list[str]:
+    return sorted({gap.source for gap in coverage_gaps(store)})
+
+
+def _annotations(store: Store) -> Iterator[tuple[str, Node]]:
+    for row in ask(store, "annotations"):
+        tags = sorted(row["tags"].replace(",", " ").split())
+        yield row["iri"], {"annotations": {"tags": tags, "note": row["note"] or ""}}
+
+
+def _edges(edges: Iterable[AssetEdge], named: Mapping[str, Identity]) -> Iterator[Edge]:
+    taken = set()
+    for edge in edges:
+        if edge.target in named:
+            source, target, name = named[edge.source].id, named[edge.target].id, edge.edge
             # A job that reads and writes one table has two edges to it.
             id_ = f"{source}--{target}" + f"--{name}" * ((source, target) in taken)
             taken.add((source, target))

@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from datetime import datetime
-from fractions import Fraction
 from functools import cache
-from typing import Any
+from operator import itemgetter
+from typing import Any, NamedTuple
 
 from pyoxigraph import NamedNode, Store
 
@@ -15,11 +15,11 @@ from lakegraph.analysis.lattice_types import NODE_TYPES, TABLE_TYPES
 from lakegraph.curation.subjects import having, value_of
 from lakegraph.graph.asset_map import Node
 from lakegraph.graph.iris import NAMESPACE_KINDS, SECURABLE_KINDS, Ref, parse
-from lakegraph.sparql.catalogue import ask
 
 _NUMBERS = ("credibleRowCount", "workerCount", "autoStopMinutes")
 _TIMES = ("createdAt", "updatedAt")
 _JOB_HEAT = ((80, "hot"), (50, "warm"), (0, "cold"))
+_TYPE_ORDER = {name: place for place, name in enumerate(NODE_TYPES)}
 
 
 def epoch_millis(time: str | None) -> str:
@@ -33,6 +33,29 @@ def fqn_of(ref: Ref) -> str:
     return ("." if ref.kind in SECURABLE_KINDS else "/").join(ref.key)
 
 
+class Identity(NamedTuple):
+    id: str
+    type: str
+    fqn: str
+
+
+def identities(table: AssetTable) -> dict[str, Identity]:
+    """By IRI, in the order in which nodes are listed."""
+    kinds, stubs, serverless = map(table.value, ("kind", "stub", "isServerless"))
+    found, taken = {}, set()
+    for iri in table.iris:
+        ref, kind, stub = parse(f"<{iri}>"), kinds[iri], stubs.get(iri)
+        # Another workspace's job may have the number of one of ours.
+        elsewhere = f"{ref.owner}/" if stub == "other-workspace" else ""
+        fqn = elsewhere + fqn_of(ref)
+        prefix = "stub" if stub and kind in TABLE_TYPES else NODE_TYPES[kind].prefix
+        id_ = f"{prefix}:{elsewhere + 'pool' if kind == 'Serverless' else fqn}"
+        id_ += f"@{iri}" * (id_ in taken)
+        taken.add(id_)
+        found[iri] = Identity(id_, "Serverless" if serverless.get(iri) else kind, fqn)
+    return dict(sorted(found.items(), key=lambda item: (_TYPE_ORDER[item[1].type], item[1].id)))
+
+
 class Nodes:
     def __init__(self, store: Store, table: AssetTable, edges: Iterable[AssetEdge]) -> None:
         self._store = store
@@ -43,19 +66,18 @@ class Nodes:
         for edge in edges:
             if edge.current:
                 self._targets[edge.source, edge.edge].append(edge.target)
-        self._tags = defaultdict(list)
-        for row in ask(store, "map/tags"):
-            self._tags[row["subject"]].append({"key": row["key"], "value": row["value"] or ""})
+        self._tag = cache(
+            lambda tag: {
+                "key": value_of(store, f"<{tag}>", "tagKey"),
+                "value": value_of(store, f"<{tag}>", "tagValue") or "",
+            }
+        )
 
-    def node(self, iri: str) -> Node:
+    def node(self, iri: str, identity: Identity) -> Node:
         ref, kind, stub = parse(f"<{iri}>"), self._value("kind")[iri], self._value("stub").get(iri)
-        # Another workspace's job may have the number of one of ours.
-        elsewhere = f"{ref.owner}/" if stub == "other-workspace" else ""
-        fqn = elsewhere + fqn_of(ref)
-        prefix = "stub" if stub and kind in TABLE_TYPES else NODE_TYPES[kind].prefix
-        type_ = "Serverless" if self._value("isServerless").get(iri) else kind
+        id_, type_, fqn = identity
         node: Node = {
-            "id": f"{prefix}:{elsewhere + 'pool' if kind == 'Serverless' else fqn}",
+            "id": id_,
             "type": type_,
             "name": self._value("name")[iri],
             "fqn": fqn,
@@ -68,7 +90,7 @@ class Nodes:
         usage = self._table_use(iri) if kind in TABLE_TYPES else self._work(iri, kind)
         optional = usage | {
             "owner": self._value("ownerName").get(iri),
-            "uc_tags": self._tags.get(iri),
+            "uc_tags": sorted(map(self._tag, self._values("hasTag")[iri]), key=itemgetter("key")) or None,
             "backfilled": self._value("isBackfilled").get(iri),
             "stub": True if stub else None,
             "stub_reason": stub,
@@ -152,17 +174,8 @@ class Nodes:
         runs, percent = self._value("runCount").get(iri), self._value("successPercent").get(iri)
         return billed | {
             "total_runs_30d": runs,
-            "success_runs_30d": self._successes(iri, runs),
+            "success_runs_30d": self._value("succeededRunCount").get(iri),
             "success_rate_pct": percent,
             "last_run": self._value("lastRunAt").get(iri),
             "heat": None if percent is None else next(heat for least, heat in _JOB_HEAT if percent >= least),
         }
-
-    def _successes(self, iri: str, runs: int | None) -> int | None:
-        """The rate leaves out running and skipped runs, so it gives a count only where just one fits."""
-        rate, failed = self._value("successRate").get(iri), self._value("failedRunCount").get(iri, 0)
-        if not runs or not rate:
-            return 0 if runs is not None else None
-        good, ended = Fraction(rate).limit_denominator(runs).as_integer_ratio()
-        times = runs // ended
-        return good * times if times == 1 or (times - 1) * (ended - good) < failed else None

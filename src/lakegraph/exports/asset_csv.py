@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import chain
 
 from lakegraph.exports.csv_rows import csv_lines
-from lakegraph.graph.asset_map import AssetMap, Node
+from lakegraph.graph.asset_map import AssetStream, Node
 
 _HEADER = (
     "Name",
@@ -21,7 +21,7 @@ _HEADER = (
 )
 
 
-def asset_csv(assets: AssetMap) -> Iterator[str]:
+def asset_csv(assets: AssetStream) -> Iterator[str]:
     return csv_lines(chain([_HEADER], map(_row, assets.nodes)))
 
 

@@ -1,19 +1,22 @@
 """Lattice's JSON, with each node and edge on a line of its own."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterator
 
-from lakegraph.graph.asset_map import AssetMap
+from lakegraph.graph.asset_map import AssetMap, AssetStream, Stats
 
 
-def asset_json(assets: AssetMap) -> Iterator[str]:
+def asset_json(assets: AssetMap | AssetStream) -> Iterator[str]:
+    types: Counter[str] = Counter()
+    edge_count = 0
     yield '{"nodes": ['
-    yield from _items(assets.nodes)
+    for node in assets.nodes:
+        yield f"{',' if types else ''}\n{json.dumps(node)}"
+        types[node["type"]] += 1
     yield '\n], "edges": ['
-    yield from _items(map(vars, assets.edges))
-    yield f'\n], "stats": {json.dumps(vars(assets.stats()))}'
+    for edge in assets.edges:
+        yield f"{',' if edge_count else ''}\n{json.dumps(vars(edge))}"
+        edge_count += 1
+    yield f'\n], "stats": {json.dumps(vars(Stats(types.total(), edge_count, types)))}'
     yield f', "incomplete_sources": {json.dumps(assets.incomplete_sources)}}}\n'
-
-
-def _items(items: Iterable[object]) -> Iterator[str]:
-    return (f"{',' if number else ''}\n{json.dumps(item)}" for number, item in enumerate(items))

@@ -1,9 +1,10 @@
 """A part of the graph that is small enough for a prompt. It says how much it leaves out."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from pyoxigraph import Literal, NamedNode, Quad, RdfFormat, Store, serialize
 
+from lakegraph.curation.subjects import holder_of
 from lakegraph.exports.jsonld import small_document
 from lakegraph.graph.vocab import PREFIXES
 from lakegraph.sparql.catalogue import ask
@@ -23,22 +24,20 @@ _HANGERS_ON = {
 _SMALLEST_NODE = 100
 
 
-def excerpt(
-    store: Store, assets: Sequence[str], syntax: str, budget: int | None = PROMPT_CHARACTERS
-) -> bytes:
-    """In `jsonld`, `turtle` or `ntriples`. With a budget, only the first asset is given in full."""
-    columns = [row["iri"] for row in ask(store, "asset/columns", holder=assets[:1] if budget else assets)]
+def excerpt(store: Store, assets: Sequence[str], syntax: str, budget: int = PROMPT_CHARACTERS) -> bytes:
+    """In `jsonld`, `turtle` or `ntriples`. Only the first asset is given in full."""
+    columns = [row["iri"] for row in ask(store, "asset/columns", holder=assets[:1])]
     # Neither a hub's neighbours nor a wide table's columns may crowd the other out.
     others = sorted([*enumerate(columns), *enumerate(assets[1:])], key=lambda pair: pair[0])
     order = [*assets[:1], *(iri for _, iri in others)]
-    most = min(len(order), budget // _SMALLEST_NODE + 1) if budget else len(order)
-    nodes = {iri: list(_about(store, iri, in_full=not budget or iri == order[0])) for iri in order[:most]}
+    most = min(len(order), budget // _SMALLEST_NODE + 1)
+    nodes = {iri: list(_about(store, iri, in_full=iri == order[0])) for iri in order[:most]}
 
     def written(count: int) -> bytes:
         kept = set(order[:count])
         quads = [
             *_header(store, len(order) - count),
-            *(q for i in order[:count] for q in nodes[i] if _stays(q, kept)),
+            *(q for i in order[:count] for q in nodes[i] if _stays(q, kept.__contains__)),
         ]
         quads = list(dict.fromkeys(quads))
         if syntax == "jsonld":
@@ -46,9 +45,22 @@ def excerpt(
         format_ = RdfFormat.TURTLE if syntax == "turtle" else RdfFormat.N_TRIPLES
         return serialize(quads, format=format_, prefixes={p: PREFIXES[p] for p in ("lg", "xsd")}) or b""
 
-    while len(document := written(most)) > (budget or len(document)) and most > 1:
-        most = max(1, min(most - 1, most * (budget or 0) // len(document)))
+    while len(document := written(most)) > budget and most > 1:
+        most = max(1, min(most - 1, most * budget // len(document)))
     return document
+
+
+def part_of_graph(store: Store, assets: Sequence[str]) -> Iterator[Quad]:
+    """All the assets in full, with their columns, one at a time."""
+    chosen = set(assets)
+
+    def is_kept(iri: object) -> bool:
+        return holder_of(f"<{iri}>")[0][1:-1] in chosen
+
+    yield from _header(store, 0)
+    for asset in assets:
+        for iri in (asset, *(row["iri"] for row in ask(store, "asset/columns", holder=[asset]))):
+            yield from (quad for quad in _about(store, iri, in_full=True) if _stays(quad, is_kept))
 
 
 def _header(store: Store, omitted: int) -> Iterator[Quad]:
@@ -81,6 +93,6 @@ def _about(store: Store, iri: str, *, in_full: bool) -> Iterator[Quad]:
             )
 
 
-def _stays(quad: Quad, kept: set[str]) -> bool:
+def _stays(quad: Quad, is_kept: Callable[[object], bool]) -> bool:
     is_link = isinstance(quad.object, NamedNode) and quad.predicate != _TYPE
-    return not is_link or quad.predicate.value in _HANGERS_ON or plain_value(quad.object) in kept
+    return not is_link or quad.predicate.value in _HANGERS_ON or is_kept(plain_value(quad.object))

@@ -1,10 +1,10 @@
-"""The whole graph in an RDF syntax, in constant memory."""
+"""Triples in an RDF syntax, in constant memory."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from itertools import islice
 from typing import IO
 
-from pyoxigraph import DefaultGraph, RdfFormat, Store, serialize
+from pyoxigraph import DefaultGraph, Quad, RdfFormat, Store, serialize
 
 from lakegraph.exports.jsonld import jsonld_chunks
 from lakegraph.graph.vocab import PREFIXES
@@ -12,20 +12,23 @@ from lakegraph.graph.vocab import PREFIXES
 _TRIPLES_IN_A_CHUNK = 20_000
 
 
-def graph_as_jsonld(store: Store) -> Generator[bytes, None, None]:
+def whole_graph(store: Store) -> Iterator[Quad]:
     """One thread must do all the iterating, as with any iterator over a store."""
-    yield from jsonld_chunks(store.quads_for_pattern(None, None, None, DefaultGraph()))
+    yield from store.quads_for_pattern(None, None, None, DefaultGraph())
 
 
-def graph_chunks(store: Store, syntax: str) -> Generator[bytes, None, None]:
+def rdf_chunks(quads: Iterator[Quad], syntax: str) -> Generator[bytes, None, None]:
     """For a reader that sets the pace. Each chunk of Turtle declares the prefixes again."""
     if syntax == "jsonld":
-        yield from graph_as_jsonld(store)
+        yield from jsonld_chunks(quads)
         return
     format_ = RdfFormat.TURTLE if syntax == "turtle" else RdfFormat.N_TRIPLES
-    quads = store.quads_for_pattern(None, None, None, DefaultGraph())
     while chunk := list(islice(quads, _TRIPLES_IN_A_CHUNK)):
         yield serialize(chunk, format=format_, prefixes=PREFIXES) or b""
+
+
+def graph_as_jsonld(store: Store) -> Generator[bytes, None, None]:
+    return rdf_chunks(whole_graph(store), "jsonld")
 
 
 def write_jsonld(store: Store, stream: IO[bytes]) -> None:

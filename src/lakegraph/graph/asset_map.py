@@ -1,6 +1,7 @@
 """Assets of every kind and the edges among them, as flat objects under Lattice's field names."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -34,3 +35,10 @@ class AssetMap:
 
     def stats(self) -> Stats:
         return Stats(len(self.nodes), len(self.edges), dict(Counter(node["type"] for node in self.nodes)))
+
+
+@dataclass(frozen=True)
+class AssetStream:
+    nodes: Iterator[Node]
+    edges: Iterator[Edge]
+    incomplete_sources: list[str]

@@ -9,23 +9,23 @@ from pyoxigraph import Store
 
 from lakegraph.analysis.asset_table import AssetTable
 from lakegraph.analysis.estate_report_sheets import estate_sheets
-from lakegraph.analysis.lattice_graph import LatticeGraph
+from lakegraph.analysis.lattice_graph import LatticeGraph, streamed
 from lakegraph.analysis.selection import Selection, select_assets
 from lakegraph.errors import BadInput
 from lakegraph.exports.asset_csv import asset_csv
 from lakegraph.exports.asset_json import asset_json
 from lakegraph.exports.drawio import drawio
-from lakegraph.exports.excerpt import excerpt
+from lakegraph.exports.excerpt import part_of_graph
 from lakegraph.exports.formats import ExportFormat
 from lakegraph.exports.mermaid import asset_flowchart
-from lakegraph.exports.rdf import WRITERS, graph_chunks
+from lakegraph.exports.rdf import WRITERS, rdf_chunks, whole_graph
 from lakegraph.exports.workbook import write_workbook
 
 Chunks = Generator[bytes, None, None]
 
 MOST_DRAWN = {"assets": 3_000, "edges": 15_000}
 _DIAGRAMS = {ExportFormat.MERMAID: asset_flowchart, ExportFormat.DRAWIO: drawio}
-_OF_ASSETS = {ExportFormat.JSON: asset_json, ExportFormat.CSV: asset_csv, **_DIAGRAMS}
+_LISTS = {ExportFormat.JSON: asset_json, ExportFormat.CSV: asset_csv}
 _PIECES_IN_A_CHUNK = 500
 _BYTES_IN_A_CHUNK = 2**20
 
@@ -39,16 +39,17 @@ def chosen(store: Store, scopes: list[str] | None, asset: str | None, depth: int
 def exported(store: Store, format_: ExportFormat, selection: Selection) -> Chunks:
     """What can be refused is refused here, before the first chunk is asked for."""
     if format_ in WRITERS:
-        if selection.assets is None:
-            return graph_chunks(store, format_)
-        return (whole for whole in [excerpt(store, selection.assets, format_, budget=None)])
+        part = selection.assets
+        return rdf_chunks(whole_graph(store) if part is None else part_of_graph(store, part), format_)
     if format_ is ExportFormat.XLSX:
         return _workbook(store, selection)
     table = AssetTable(store, selection)
-    _check_size(format_, selection, "assets", len(table.iris))
+    if format_ in _LISTS:
+        return encoded(_LISTS[format_](streamed(store, table)))
+    _check_size(selection, "assets", len(table.iris))
     assets = LatticeGraph(store, table).annotated(store)
-    _check_size(format_, selection, "edges", len(assets.edges))
-    return encoded(_OF_ASSETS[format_](assets))
+    _check_size(selection, "edges", len(assets.edges))
+    return encoded(_DIAGRAMS[format_](assets))
 
 
 def encoded(pieces: Iterator[str]) -> Chunks:
@@ -72,8 +73,8 @@ def _workbook(store: Store, selection: Selection) -> Chunks:
     return chunks()
 
 
-def _check_size(format_: ExportFormat, selection: Selection, what: str, count: int) -> None:
-    if format_ in _DIAGRAMS and count > MOST_DRAWN[what]:
+def _check_size(selection: Selection, what: str, count: int) -> None:
+    if count > MOST_DRAWN[what]:
         raise BadInput(
             f"A diagram holds up to {MOST_DRAWN[what]:,} {what}, and there are {count:,} in "
             f"{selection.title[:200]}. Choose a narrower scope, or one asset with a small depth. "
