@@ -32,7 +32,7 @@ class App:
 
     def __exit__(self, failure, *_):
         self.context.close()
-        assert failure or self.errors == []
+        assert failure or self.errors == [], self.errors
 
     def _refuse(self, route):
         self.errors.append(f"a request for {route.request.url}")

@@ -33,7 +33,7 @@ def browser():
 def demo_url(demo_dir, tmp_path_factory):
     """A server with its own copy of the demo, which a module's tests may edit and scan again."""
     data_dir = shutil.copytree(demo_dir, tmp_path_factory.mktemp("web") / "data")
-    settings = Settings(data_dir=data_dir).model_copy(update={"profile": "lakegraph-demo"})
+    settings = Settings(data_dir=data_dir, writeback=True).model_copy(update={"profile": "lakegraph-demo"})
     with simulator_process() as workspace:
         credentials = {
             "host": workspace.host,

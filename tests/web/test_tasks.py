@@ -36,10 +36,10 @@ def test_which_table_should_i_use_and_what_breaks_if_i_drop_its_column(app):
     app.check("asset")
     tab(app, "Columns")
     app.check("asset-columns")
-    page.get_by_role("link", name="discount", exact=True).click()
+    page.get_by_role("link", name="discount_amount", exact=True).click()
 
     expect(app.card("If it goes")).to_contain_text("breaks")
-    expect(row(app.card("Affected"), "gold.sales.net_sales")).to_contain_text("certain")
+    expect(row(app.card("Affected"), "gold.sales.fct_orders.discount_amount")).to_contain_text("certain")
     app.check("asset-impact")
 
 
@@ -59,7 +59,9 @@ def test_which_tables_can_i_retire_and_what_does_one_cost(app):
     page = app.open("/")
     page.get_by_role("link", name="All orphans").click()
     orphans = app.card("No use was seen")
-    expect(row(orphans, "gold.sales.order_snapshots")).to_contain_text(re.compile(r"\$1,080.00.*Written by"))
+    # $36 a night. By the hour of the scan, the window holds a night more or fewer.
+    month = r"\$1,(044|080|116).00"
+    expect(row(orphans, "gold.sales.order_snapshots")).to_contain_text(re.compile(f"{month}.*Written by"))
     expect(app.card("Could not be judged")).to_contain_text("Delta Share")
     app.check("health-orphans")
 
@@ -68,7 +70,7 @@ def test_which_tables_can_i_retire_and_what_does_one_cost(app):
     expect(orphans.get_by_role("columnheader", name="Size")).to_have_attribute("aria-sort", "descending")
     orphans.get_by_role("link", name="gold.sales.order_snapshots").click()
     tab(app, "Cost")
-    expect(app.card("Cost in 30 days")).to_contain_text(re.compile(r"To produce\$1,080.00To query\$0.00"))
+    expect(app.card("Cost in 30 days")).to_contain_text(re.compile(rf"To produce{month}To query\$0.00"))
     expect(app.card("Where it comes from")).to_contain_text("job-wrote")
     app.check("asset-cost")
 

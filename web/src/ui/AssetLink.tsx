@@ -11,12 +11,17 @@ export interface Named {
   type?: string | null;
 }
 
+/** A long name wraps after a period, and not in the middle of a word. */
+function breakable(name: string) {
+  return name.split(/(?<=\.)/).flatMap((part, index) => (index ? [<wbr key={index} />, part] : part));
+}
+
 export function AssetLink({ asset, tab }: { asset: Named; tab?: string }) {
   const ref = asset.ref ?? asset.fqn ?? asset.iri ?? (asset.type && `${asset.type}:${asset.name}`);
   const content = (
     <>
       {asset.type && <KindIcon type={asset.type} />}
-      <span>{asset.fqn ?? asset.name ?? ref}</span>
+      <span>{breakable(asset.fqn ?? asset.name ?? ref ?? "")}</span>
     </>
   );
   return ref ? (

@@ -2,7 +2,7 @@ import { ArrowDown, ArrowUp, Download } from "lucide-react";
 import { type ReactNode, useState } from "react";
 
 import { type Cell, downloadCsv } from "./download";
-import { UNKNOWN, count } from "./format";
+import { UNKNOWN, count, some } from "./format";
 import { Empty } from "./states";
 import { useParam } from "./url";
 
@@ -60,7 +60,7 @@ export function DataTable<Row>({ name, rows, columns, empty, tools, plain, pageS
             }}
           />
           {tools}
-          <span className="muted small push">{count(chosen.length)} rows</span>
+          <span className="muted small push">{some(chosen.length, "row")}</span>
           <button type="button" onClick={exportAll} aria-label={`Export ${name} as CSV`}>
             <Download size={14} aria-hidden /> CSV
           </button>

@@ -11,6 +11,7 @@ import { KindIcon } from "../../ui/kinds";
 import { Sections } from "../../ui/Sections";
 import { Answer } from "../../ui/states";
 import { canvasUrl } from "../../ui/url";
+import { DraftButton } from "../estate/DraftForm";
 import { About } from "./About";
 import { CostOfAsset } from "./CostOfAsset";
 import { Impact } from "./Impact";
@@ -19,6 +20,7 @@ import { Access, Columns, Connections, Findings, Upstream, Use } from "./lists";
 export type Asset = Schemas["Description"];
 const RELATIONS = ["Table", "View", "MaterializedView", "StreamingTable"];
 const GRANTABLE = [...RELATIONS, "Catalog", "ForeignCatalog", "Schema", "Volume"];
+const WRITABLE = [...GRANTABLE, "Column"];
 
 export function useAsset(asset: string) {
   const ask = () => api.GET("/api/v1/assets/{asset}", { params: { path: { asset } } }) as Reply<Asset>;
@@ -49,6 +51,7 @@ export function AssetActions({ asset }: { asset: Asset }) {
       <Link className="button" to={canvasUrl(asset.ref)}>
         <Network size={14} aria-hidden /> Show on the canvas
       </Link>
+      {!asset.stub && asset.fqn && WRITABLE.includes(asset.type) && <DraftButton asset={asset.fqn} />}
       {/^https?:\/\//.test(console) && (
         <a className="button" href={console} target="_blank" rel="noreferrer">
           <ExternalLink size={14} aria-hidden /> Open in Databricks

@@ -43,6 +43,15 @@ const THEME = EditorView.theme({
   ".cm-tooltip": { border: "1px solid var(--line)", background: "var(--surface)", color: "var(--text)" },
 });
 
+// Left to type over coloured text, the browser adds a style attribute, which the security policy refuses.
+const TYPING_OVER = EditorView.domEventHandlers({
+  beforeinput({ inputType, data }, editor) {
+    if (inputType !== "insertText" || data === null || editor.state.selection.main.empty) return false;
+    editor.dispatch(editor.state.replaceSelection(data), { userEvent: "input.type", scrollIntoView: true });
+    return true;
+  },
+});
+
 export function Editor({ text, terms, onChange, onRun }: Props) {
   const host = useRef<HTMLDivElement>(null);
   const view = useRef<EditorView>(null);
@@ -69,6 +78,7 @@ export function Editor({ text, terms, onChange, onRun }: Props) {
         autocompletion({ override: [(context) => complete(context)], icons: false }),
         Prec.highest(keymap.of([{ key: "Mod-Enter", run: () => (run(), true) }])),
         THEME,
+        TYPING_OVER,
         EditorView.lineWrapping,
         EditorView.contentAttributes.of({ "aria-label": "SPARQL query" }),
         EditorView.cspNonce.of(
