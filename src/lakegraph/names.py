@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 
+from lakegraph.errors import BadInput
+
 Name = tuple[str, ...]
 
 _PART = re.compile(r"`((?:[^`]|``)+)`\.|([^.]*)\.")
@@ -18,6 +20,13 @@ def parse_name(typed: str) -> Name:
     """The parts of a name that a person typed: letter case and backticks do not matter."""
     parts = _PART.findall(f"{typed.strip().lower()}.")
     return tuple(in_quotes.replace("``", "`") or bare for in_quotes, bare in parts)
+
+
+def as_unicode(typed: str) -> str:
+    """A terminal in another encoding passes bytes that are not Unicode."""
+    if typed != typed.encode(errors="replace").decode():
+        raise BadInput(f"{typed[:80]!a} is not valid UTF-8. Set the terminal's encoding to UTF-8.")
+    return typed
 
 
 def quoted(*parts: str) -> str:

@@ -107,5 +107,5 @@ def test_quoting_and_letter_case_do_not_change_an_fqn(parts):
 def test_a_values_block_that_the_header_forgot_is_an_error(tmp_path):
     (tmp_path / "q.rq").write_text("#+ summary: What?\nSELECT * { VALUES ?x {} }")
 
-    with pytest.raises(ValueError, match="differ from its empty VALUES blocks"):
+    with pytest.raises(BadInput, match="differ from its empty VALUES blocks"):
         load_query(tmp_path / "q.rq").bind()

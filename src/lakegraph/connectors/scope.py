@@ -8,7 +8,7 @@ from functools import cache
 from itertools import takewhile
 
 from lakegraph.errors import BadInput
-from lakegraph.names import parse_name
+from lakegraph.names import as_unicode, parse_name
 from lakegraph.store.manifest import Manifest, Request
 from lakegraph.store.records import Key, is_within
 
@@ -88,7 +88,7 @@ def _parse_scope(typed: str) -> Key:
 
 
 def _parse(typed: str, what: str) -> Key:
-    key = parse_name(typed)
+    key = parse_name(as_unicode(typed))
     if len(key) > 3 or not all(0 < len(part) <= _LONGEST_NAME for part in key):
         raise BadInput(
             f"{typed[:80]!r} is not a {what}. Write catalog, catalog.schema or catalog.schema.table, "

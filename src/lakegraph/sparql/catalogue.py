@@ -7,20 +7,19 @@ from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any
 
-import yaml
 from pyoxigraph import QuerySolutions, Store
 
 from lakegraph.errors import BadInput, UnknownName
 from lakegraph.graph.vocab import PREFIXES
 from lakegraph.knowledge import QUERIES_DIR
 from lakegraph.names import did_you_mean
+from lakegraph.sparql.header import read_header
 from lakegraph.sparql.lookup import check_fits, find_asset, find_fqn
 from lakegraph.sparql.parameters import TYPES, Parameter
 from lakegraph.sparql.values import Rows, solutions_as_rows
 from lakegraph.sparql.walk import walk
 
 _WALKED = ("certain", "possible")
-_HEADER_LINE = re.compile(r"^#\+ ?(.*)$", re.MULTILINE)
 _EMPTY_VALUES = re.compile(r"\bVALUES\s+\?(\w+)\s*\{\s*\}", re.IGNORECASE)
 
 
@@ -40,7 +39,7 @@ class NamedQuery:
 
     @cached_property
     def _header(self) -> dict[str, Any]:
-        return yaml.safe_load("\n".join(_HEADER_LINE.findall(self.text))) or {}
+        return read_header(self.text, self.path)
 
     @property
     def summary(self) -> str:
@@ -67,9 +66,9 @@ class NamedQuery:
         }
         # Either slip would give wrong rows without any error.
         if set(_WALKED if self.walk else declared) != set(_EMPTY_VALUES.findall(self.text)):
-            raise ValueError(f"The parameters of {self.path} differ from its empty VALUES blocks")
+            raise BadInput(f"The parameters of {self.path} differ from its empty VALUES blocks")
         if unknown := {parameter.type for parameter in declared.values()} - TYPES.keys():
-            raise ValueError(f"{self.path} has parameters of unknown types: {sorted(unknown)}")
+            raise BadInput(f"{self.path} has parameters of unknown types: {sorted(unknown)}")
         return declared
 
     @property

@@ -11,7 +11,7 @@ from pyoxigraph import Literal, NamedNode, Store
 
 from lakegraph.errors import BadInput, UnknownName
 from lakegraph.graph.vocab import PREFIXES, ontology_files
-from lakegraph.names import did_you_mean, parse_name
+from lakegraph.names import as_unicode, did_you_mean, parse_name
 
 _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
@@ -52,7 +52,7 @@ def gather(pairs: Iterable[tuple[str, str]]) -> dict[str, list[str]]:
 
 def normalise_fqn(name: str) -> str:
     """A Unity Catalog name as `lg:fqn` spells it: in lower case and without quoting."""
-    return ".".join(parse_name(name))
+    return ".".join(parse_name(as_unicode(name)))
 
 
 @cache
