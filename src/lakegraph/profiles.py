@@ -8,6 +8,8 @@ from urllib.parse import urlsplit
 
 from lakegraph.errors import BadInput
 
+# What the Databricks conventions point at when no profile is named.
+PRIMARY = "primary"
 _SETTINGS_SECTION = "__settings__"
 _BOMS_OF_UTF_16 = (b"\xff\xfe", b"\xfe\xff")
 
@@ -79,3 +81,8 @@ def check_encrypted(origin: str) -> None:
         raise BadInput(
             f"{origin} would get your credentials unencrypted. Use https://, or a loopback address."
         )
+
+
+def is_combination(profile: str) -> bool:
+    """Whether it lists several profiles, as `eu,us` does."""
+    return "," in profile and profile not in read_profiles()[0]

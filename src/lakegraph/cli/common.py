@@ -25,7 +25,10 @@ DataDirOption = Annotated[
     ),
 ]
 ProfileOption = Annotated[
-    str | None, typer.Option("--profile", help="The Databricks profile to use.", show_default=False)
+    str | None,
+    typer.Option(
+        "--profile", help="The Databricks profile to use; a,b answers from several.", show_default=False
+    ),
 ]
 FormatOption = Annotated[Format, typer.Option("--format", case_sensitive=False, help="How to print results.")]
 ScanOption = Annotated[

@@ -21,8 +21,9 @@ def list_(
     format: FormatOption = Format.TABLE, data_dir: DataDirOption = None, profile: ProfileOption = None
 ) -> None:
     """List the workspaces, and which one a server starts with."""
+    from lakegraph.profiles import PRIMARY
     from lakegraph.service.preferences import read_saved
-    from lakegraph.service.workspaces import PRIMARY, workspaces
+    from lakegraph.service.workspaces import workspaces
 
     settings = settings_from(data_dir, profile)
     active = settings.profile or read_saved(settings.data_dir).active or PRIMARY

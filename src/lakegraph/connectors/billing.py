@@ -117,7 +117,7 @@ def to_triples(record: Record, context: Context) -> Iterator[Triple]:
     if not is_of_this_scan(record, context):
         return
     if key_of(record) == _SUMMARY:
-        yield from _summary_triples(record, context)
+        yield from summary_triples(record, context)
         return
     owner = context.iris.of(*record["key"])
     yield from owner_triples(owner, record, context)
@@ -130,7 +130,16 @@ def to_triples(record: Record, context: Context) -> Iterator[Triple]:
         )
 
 
-def _summary_triples(record: Record, context: Context) -> Iterator[Triple]:
+def summed(summaries: list[Record]) -> Record:
+    """Several workspaces' bills in one currency. Billing has arrived as far as it has for them all."""
+    return summaries[0] | fields(
+        total=sum(Decimal(summary["total"]) for summary in summaries),
+        since=min(summary["since"] for summary in summaries),
+        through=min((summary["through"] for summary in summaries if "through" in summary), default=None),
+    )
+
+
+def summary_triples(record: Record, context: Context) -> Iterator[Triple]:
     bill = context.iris.of("bill", "window")
     yield bill, TYPE, LG.Bill
     yield from properties(bill, record, currency=LG.currency)

@@ -1,10 +1,9 @@
 """Assets that are mentioned and not described, and the stubs that stand in for them."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 
-from lakegraph.connectors.base import Context
 from lakegraph.connectors.describe import identify
-from lakegraph.graph.iris import NAMESPACE_KINDS, SECURABLE_KINDS, parse
+from lakegraph.graph.iris import NAMESPACE_KINDS, SECURABLE_KINDS, Iris, Ref, parse
 from lakegraph.graph.vocab import LG, TYPE, Term, Triple, text
 
 CLASSES = {
@@ -83,18 +82,14 @@ class Mentions:
     def undescribed(self) -> set[Term]:
         return self._mentioned - self.described
 
-    def stubs(self, reasons: Mapping[Term, str], context: Context) -> Iterator[Triple]:
+    def stubs(self, reasons: Mapping[Term, str], workspace_ids: Collection[str]) -> Iterator[Triple]:
         pending, reasons = self.undescribed(), {**reasons, **self._explained}
-        columns = {
-            iri: context.iris.of("relation", *ref.key[:3])
-            for iri in pending
-            if (ref := parse(iri)).kind == "column"
-        }
+        columns = {iri: _above(ref, "relation", 3) for iri in pending if (ref := parse(iri)).kind == "column"}
         for iri in sorted((pending - columns.keys()) | (set(columns.values()) - self.described)):
-            for _, predicate, value in _stub(iri, reasons.get(iri, "not-read"), context):
+            for _, predicate, value in _stub(iri, reasons.get(iri, "not-read"), workspace_ids):
                 yield iri, predicate, self._last_names.get(iri, value) if predicate == LG.name else value
             if (ref := parse(iri)).kind in NAMESPACE_KINDS:
-                parents = (context.iris.of(kind, *ref.key[:n]) for n, kind in ((1, "catalog"), (2, "schema")))
+                parents = (_above(ref, "catalog", 1), _above(ref, "schema", 2))
                 yield from ((iri, LG.isStubIn, parent) for parent in parents if parent in self.described)
         for column, table in sorted(columns.items()):
             name = parse(column).key
@@ -109,7 +104,11 @@ class Mentions:
             )
 
 
-def _stub(iri: Term, reason: str, context: Context) -> Iterator[Triple]:
+def _above(ref: Ref, kind: str, depth: int) -> Term:
+    return Iris(ref.owner, ref.owner).of(kind, *ref.key[:depth])
+
+
+def _stub(iri: Term, reason: str, workspace_ids: Collection[str]) -> Iterator[Triple]:
     kind, owner, key = parse(iri)
     if kind == "principal":
         yield iri, TYPE, LG.Principal
@@ -123,6 +122,6 @@ def _stub(iri: Term, reason: str, context: Context) -> Iterator[Triple]:
     else:
         yield iri, LG.id, text(key[0])
         yield iri, LG.workspaceId, text(owner)
-        if owner != context.identity.workspace_id:
+        if owner not in workspace_ids:
             reason = "other-workspace"
     yield iri, LG.stub, text(reason)

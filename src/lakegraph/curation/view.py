@@ -24,7 +24,7 @@ class View:
     @classmethod
     def of(cls, snapshot: Snapshot, policy: Policy) -> "View":
         snapshot, state = snapshot.origin, UserState.beside(snapshot)
-        if not state.path.exists():
+        if not state.revision():
             return cls(snapshot, policy, frozenset())
         statements, sensitivity = _statements(snapshot, state)
         # The shipped rules read sensitivity alone. A team's own shapes may read anything.

@@ -1,6 +1,5 @@
 """From the Databricks conventions to an SDK configuration."""
 
-import ipaddress
 import os
 from collections.abc import Mapping
 from typing import Any
@@ -13,7 +12,7 @@ from lakegraph import __version__
 from lakegraph.databricks.failures import tidy
 from lakegraph.errors import BadInput, WorkspaceUnreadable
 from lakegraph.names import did_you_mean
-from lakegraph.profiles import config_path, origin_of, read_profiles
+from lakegraph.profiles import check_encrypted, config_path, is_combination, origin_of, read_profiles
 
 # What the SDK would otherwise spend on an unreachable host is five minutes.
 FIRST_CONTACT_RETRY_SECONDS = 1
@@ -41,6 +40,8 @@ def configured_credentials(profile: str | None) -> dict[str, str]:
     if not profile and "host" in environment:
         return environment
     profiles, default = read_profiles()
+    if profile and is_combination(profile):
+        raise BadInput(f"This works on one workspace at a time. Run it for each of {profile}.")
     if profile and profile not in profiles:
         raise BadInput(f"{config_path()} has no profile named {profile}.{did_you_mean(profile, profiles)}")
     chosen = profiles.get(profile or default, {})
@@ -90,15 +91,8 @@ def secrets_in(values: Mapping[str, Any]) -> list[str]:
 
 def _keep_on_this_machine(origin: str) -> None:
     """Plain HTTP carries the token unencrypted, so it may go neither to another host nor to a proxy."""
+    check_encrypted(origin)
     name = urlsplit(origin).hostname or ""
-    try:
-        is_loopback = name == "localhost" or ipaddress.ip_address(name).is_loopback
-    except ValueError:
-        is_loopback = False
-    if not is_loopback:
-        raise BadInput(
-            f"{origin} would get your credentials unencrypted. Use https://, or a loopback address."
-        )
     # The SDK and the connector each read the proxy variables themselves.
     direct = os.environ.get("no_proxy") or os.environ.get("NO_PROXY") or ""
     if direct != "*" and name not in direct.split(","):

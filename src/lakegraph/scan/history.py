@@ -11,7 +11,13 @@ from datetime import UTC, date, datetime, time
 from pathlib import Path
 
 from lakegraph.errors import BadInput, UnknownName
-from lakegraph.scan.published import build_snapshot, builder_version, is_readable, published_snapshot
+from lakegraph.scan.published import (
+    build_snapshot,
+    builder_version,
+    current_snapshot,
+    is_readable,
+    published_snapshot,
+)
 from lakegraph.settings import Settings
 from lakegraph.store.files import Damaged
 from lakegraph.store.manifest import Manifest, scope_text
@@ -70,6 +76,8 @@ def own_manifests(store: WorkspaceStore) -> list[Manifest]:
 def find_scan(settings: Settings, name: str) -> Located:
     """By its id, a unique prefix of that, its number, `latest`, `previous` or a date."""
     store = choose_workspace(settings.data_dir, settings.profile)
+    if store.members():
+        raise BadInput("Each workspace has a history of its own. Choose one with --profile.")
     own, typed = _own(store), name.strip().upper()
     problem = f"There is no scan {name[:80]!r}"
     if typed == "LATEST":
@@ -96,6 +104,8 @@ def find_scan(settings: Settings, name: str) -> Located:
 
 def snapshot_of(settings: Settings, scan_id: str) -> Snapshot:
     """The graph of the scan that `find_scan` finds, rebuilt if need be. The current scan stays current."""
+    if scan_id.strip().upper() == "LATEST":
+        return current_snapshot(settings)
     scan = find_scan(settings, scan_id)
     if scan in _own(scan.store)[-1:]:
         snapshot = published_snapshot(scan.store)

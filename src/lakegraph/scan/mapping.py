@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import datetime
+from itertools import repeat
 from pathlib import Path
 
 from lakegraph.connectors.base import Connector, Context
@@ -20,26 +21,32 @@ _SINGLE_VALUED = frozenset(
 
 
 class ScanMapping:
-    def __init__(self, manifest: Manifest, scans_dir: Path) -> None:
-        self._manifest = manifest
+    def __init__(self, manifest: Manifest, scans_dir: Path, mentions: Mentions | None = None) -> None:
+        """Scans that go into one graph share their `mentions`."""
+        self.manifest = manifest
+        self.stub_reasons: dict[Term, str] = {}
         self._scans_dir = scans_dir
         self._context = Context(manifest.identity, manifest.clock)
-        self._mentions = Mentions()
-        self._stub_reasons: dict[Term, str] = {}
+        self._mentions = mentions or Mentions()
 
     def triples(self) -> Iterator[Triple]:
-        yield from self._about_the_scan()
+        yield from self.about_the_scan()
         for connector in CONNECTORS:
-            for file in self._manifest.files:
-                if file.source == connector.source:
-                    for record in read_records(self._scans_dir / file.path):
-                        if connector is BACKFILL:
-                            triples = self._backfilled(record, file.read_at)
-                        else:
-                            triples = self._mapped(connector, record, file.read_at)
-                        self._mentions.watch(triples)
-                        yield from triples
-        yield from self._mentions.stubs(self._stub_reasons, self._context)
+            for record, read_at in self.records(connector.source):
+                triples = self.record_triples(connector, record, read_at)
+                self._mentions.watch(triples)
+                yield from triples
+        yield from self._mentions.stubs(self.stub_reasons, [self.manifest.identity.workspace_id])
+
+    def records(self, source: str) -> Iterator[tuple[Record, datetime]]:
+        for file in self.manifest.files:
+            if file.source == source:
+                yield from zip(read_records(self._scans_dir / file.path), repeat(file.read_at))
+
+    def record_triples(self, connector: Connector, record: Record, read_at: datetime) -> list[Triple]:
+        if connector is BACKFILL:
+            return self._backfilled(record, read_at)
+        return self._mapped(connector, record, read_at)
 
     def _mapped(self, connector: Connector, record: Record, read_at: datetime) -> list[Triple]:
         if not connector.kind:
@@ -66,18 +73,18 @@ class ScanMapping:
         if asset in self._mentions.described:
             return []
         if "found" not in record:
-            self._stub_reasons[asset] = record.get("stub", "not-read")
+            self.stub_reasons[asset] = record.get("stub", "not-read")
             return []
         found = record["found"] | {name: record[name] for name in record.keys() & {"carried_from"}}
         return [*self._mapped(finder_of(kind), found, read_at), (asset, LG.isBackfilled, TRUE)]
 
     def _age(self, subject: Term, read_at: datetime) -> Iterator[Triple]:
         yield subject, LG.readAt, literal(read_at)
-        if read_at != self._manifest.clock:
+        if read_at != self.manifest.clock:
             yield subject, LG.isStale, TRUE
 
-    def _about_the_scan(self) -> Iterator[Triple]:
-        manifest, iris = self._manifest, self._context.iris
+    def about_the_scan(self) -> Iterator[Triple]:
+        manifest, iris = self.manifest, self._context.iris
         identity = manifest.identity
         scan = iris.of("scan", manifest.scan_id)
         yield scan, TYPE, LG.Scan

@@ -2,6 +2,7 @@
 
 import logging
 import shutil
+from collections.abc import Iterable
 from functools import cache, lru_cache
 from hashlib import blake2b
 from pathlib import Path
@@ -17,6 +18,7 @@ from lakegraph.store.workspaces import WorkspaceStore, choose_workspace
 
 if TYPE_CHECKING:
     from lakegraph.graph.build import Phases
+    from lakegraph.graph.vocab import Triple
     from lakegraph.scan.suggesting import Suggester
 
 log = logging.getLogger(__name__)
@@ -33,6 +35,7 @@ def builder_version() -> str:
         *_PACKAGE.glob("connectors/*.py"),
         *_PACKAGE.glob("graph/*.py"),
         *_PACKAGE.glob("insights/**/*.py"),
+        *_PACKAGE.glob("scan/combin*.py"),
         _PACKAGE / "scan" / "mapping.py",
         _PACKAGE / "scan" / "suggesting.py",
     ]
@@ -44,6 +47,8 @@ def current_snapshot(settings: Settings) -> Snapshot:
 
 
 def published_snapshot(store: WorkspaceStore) -> Snapshot:
+    if store.members():
+        return _combined_snapshot(store)
     if snapshot := _usable_snapshot(store):
         return snapshot
     with store.writing(wait=True):
@@ -62,6 +67,7 @@ def build_snapshot(
     phases: "Phases | None" = None,
     policy: Policy | None = None,
     suggester: "Suggester | None" = None,
+    triples: "Iterable[Triple] | None" = None,
 ) -> None:
     from lakegraph.graph.build import Phases, build_store
     from lakegraph.rules.judgement import judge
@@ -70,7 +76,7 @@ def build_snapshot(
 
     timer = phases or Phases()
     build_store(
-        ScanMapping(manifest, store.scans_dir).triples(),
+        triples or ScanMapping(manifest, store.scans_dir).triples(),
         snapshot.graph_dir,
         timer,
         lambda graph: (suggester or Suggester(store, manifest)).triples(graph, timer),
@@ -93,6 +99,29 @@ def build_and_publish(
         raise
     store.publish(manifest, snapshot, builder_version())
     return snapshot
+
+
+def _combined_snapshot(store: WorkspaceStore) -> Snapshot:
+    """It is built when it is first asked for, and again after any of its workspaces was scanned."""
+    members, cache = store.members(), store.graph_cache
+    scans = {}
+    for name, member in members.items():
+        if not (published := member.published_or_latest()):
+            raise NoSnapshot(f"There is no scan of {name}. Run `lakegraph scan --profile {name}`.")
+        scans[name] = published.scan_id
+    entry = cache.entry(blake2b(repr(scans).encode(), digest_size=8).hexdigest(), builder_version())
+    if not is_readable(entry):
+        from lakegraph.scan.combined_manifest import Member
+        from lakegraph.scan.combining import Combination
+
+        with cache.locked():
+            if not is_readable(entry):
+                whole = Combination([Member(n, members[n], members[n].manifest(scans[n])) for n in members])
+                log.warning("Building one graph from the scans of %s.", ", ".join(members))
+                with cache.filling(entry) as draft:
+                    build_snapshot(store, whole.manifest, draft, None, None, whole.suggester, whole.triples())
+    cache.note_use(entry)
+    return entry
 
 
 def _usable_snapshot(store: WorkspaceStore) -> Snapshot | None:

@@ -46,14 +46,17 @@ def model_records(manifest: Manifest, store: WorkspaceStore) -> list[Record]:
 class Suggester:
     """The default passes, with the model's answers that the scan kept."""
 
-    def __init__(self, store: WorkspaceStore, manifest: Manifest) -> None:
+    def __init__(
+        self, store: WorkspaceStore, manifest: Manifest, answers: list[Record] | None = None
+    ) -> None:
         self.manifest = manifest
         self._store = store
+        self._answers = answers
 
     def triples(self, graph: Store, phases: Phases) -> Iterator[Triple]:
         with phases("insights"):
             inventory, words = read_inventory(graph), lexicon(self.manifest.words)
-            if records := model_records(self.manifest, self._store):
+            if records := self._answers or model_records(self.manifest, self._store):
                 return _triples(
                     run_passes(inventory, words, Refinement(inventory, words, kept_answers(records)))
                 )

@@ -15,7 +15,7 @@ _RESTORED = "restored"
 
 
 def user_state(settings: Settings, workspace: WorkspaceStore) -> UserState:
-    if not (table := state_table(settings)):
+    if workspace.members() or not (table := state_table(settings)):
         return UserState(workspace)
     name = workspace.directory.name
     if not UserState(workspace).get(_RESTORED, table.name):

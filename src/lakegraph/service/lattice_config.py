@@ -10,10 +10,11 @@ from pydantic import ValidationError
 from lakegraph.curation.desk import local_user
 from lakegraph.curation.notes import scorecard_note, set_scorecard_note
 from lakegraph.errors import BadInput, NoSnapshot
+from lakegraph.profiles import PRIMARY
 from lakegraph.rules.user_files import read_text
 from lakegraph.service.durable import user_state
 from lakegraph.service.preferences import Preferences, editing_saved
-from lakegraph.service.workspaces import PRIMARY, add_workspace
+from lakegraph.service.workspaces import add_workspace
 from lakegraph.settings import Settings
 from lakegraph.store.stored_profiles import stored_profiles
 from lakegraph.store.workspaces import choose_workspace

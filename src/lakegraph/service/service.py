@@ -17,6 +17,7 @@ from lakegraph.connectors.scope import Scope
 from lakegraph.curation.desk import Desk
 from lakegraph.curation.view import View
 from lakegraph.errors import BadInput, Conflict, LakegraphError, NoSnapshot, TooSoon
+from lakegraph.profiles import PRIMARY
 from lakegraph.rules.policy_file import load_policy
 from lakegraph.scan.history import snapshot_of
 from lakegraph.scan.published import published_snapshot
@@ -28,7 +29,7 @@ from lakegraph.service.jobs import Order, ScanJob, ScanJobs
 from lakegraph.service.options import Options
 from lakegraph.service.preferences import Preferences, Saved, editing_saved, read_saved
 from lakegraph.service.schedule import parse_schedule
-from lakegraph.service.workspaces import PRIMARY, credentials_of, find_workspace, workspaces
+from lakegraph.service.workspaces import credentials_of, find_workspace, workspaces
 from lakegraph.settings import Settings
 from lakegraph.sparql.pool import WorkerPool
 from lakegraph.store.snapshot import Snapshot

@@ -9,13 +9,18 @@ from typing import Literal
 
 from lakegraph.errors import BadInput, Conflict, UnknownName
 from lakegraph.names import did_you_mean
-from lakegraph.profiles import check_encrypted, config_path, configured_host, origin_of, read_profiles
+from lakegraph.profiles import (
+    PRIMARY,
+    check_encrypted,
+    config_path,
+    configured_host,
+    origin_of,
+    read_profiles,
+)
 from lakegraph.settings import Settings
 from lakegraph.store.stored_profiles import StoredProfile, editing_profiles, stored_profiles
 from lakegraph.store.workspaces import WorkspaceStore
 
-# What the Databricks conventions point at when no profile is named.
-PRIMARY = "primary"
 _NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.-]{0,127}")
 _WAREHOUSE = re.compile(r"[A-Za-z0-9_-]{1,64}")
 _LONGEST_TOKEN = 8_192

@@ -6,11 +6,12 @@ import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
+from operator import attrgetter
 from typing import Any, NamedTuple
 
-from lakegraph.errors import BadInput, CannotSave
+from lakegraph.errors import BadInput, CannotSave, Conflict
 from lakegraph.store.snapshot import Snapshot
-from lakegraph.store.workspaces import WorkspaceStore
+from lakegraph.store.workspaces import COMBINED, WorkspaceStore
 
 FORMAT = 1
 _SCHEMA = f"""
@@ -80,24 +81,28 @@ class UserState:
     def __init__(self, workspace: WorkspaceStore, mirror: Mirror | None = None) -> None:
         self.path = workspace.directory / "user.sqlite"
         self._mirror = mirror
+        self._members = {name: UserState(member) for name, member in workspace.members().items()}
 
     @classmethod
     def beside(cls, snapshot: Snapshot) -> "UserState":
         """That of the workspace whose folder holds the snapshot."""
-        folders = (path for path in snapshot.directory.parents if path.parent.name == "workspaces")
+        folders = (
+            path for path in snapshot.directory.parents if path.parent.name in ("workspaces", COMBINED)
+        )
         return cls(WorkspaceStore(next(folders, snapshot.directory)))
 
     def revision(self) -> str:
         """Changes with each edit. It is random, so that a restored backup never passes for a later state."""
         if not self.path.exists():
-            return ""
+            return "".join(member.revision() for member in self._members.values())
         with self._database() as database:
             return str((database.execute("SELECT token FROM revision").fetchone() or [""])[0])
 
     def entries(self, kind: str, key: str | None = None) -> list[Entry]:
-        """Oldest first."""
+        """Oldest first. Several workspaces together have each one's, and of two for one thing the later."""
         if not self.path.exists():
-            return []
+            found = (entry for member in self._members.values() for entry in member.entries(kind, key))
+            return list({entry.key: entry for entry in sorted(found, key=attrgetter("updated_at"))}.values())
         with self._database() as database:
             return _entries(database, kind, key)
 
@@ -107,6 +112,9 @@ class UserState:
     @contextmanager
     def editing(self, author: str) -> Iterator[Edit]:
         """All of the edit is kept, or none of it."""
+        if self._members:
+            choices = " or ".join(f"--profile {name}" for name in self._members)
+            raise Conflict(f"An edit belongs to one workspace. Choose it with {choices}.")
         self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         with self._database() as database:
             database.execute("BEGIN IMMEDIATE")

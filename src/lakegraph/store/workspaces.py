@@ -1,25 +1,29 @@
 """The data directory: one folder for each workspace, with its scans and its published snapshot."""
 
+import json
 import secrets
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
+from hashlib import blake2b
 from pathlib import Path
 from urllib.parse import quote
 
 from filelock import FileLock, Timeout
 
 from lakegraph.errors import BadInput, NoSnapshot
-from lakegraph.profiles import configured_host
+from lakegraph.profiles import PRIMARY, configured_host, is_combination
 from lakegraph.store.files import Damaged, read_versioned, write_versioned
 from lakegraph.store.graph_cache import GraphCache
 from lakegraph.store.manifest import Manifest
 from lakegraph.store.snapshot import Snapshot
 from lakegraph.store.stored_profiles import stored_profiles
 
+COMBINED = "combined"
 _BUILT_WITH = "built-with"
+_MEMBERS = "members.json"
 _UNPUBLISHED = "unpublished"
 
 
@@ -62,6 +66,15 @@ class WorkspaceStore:
     @property
     def graph_cache(self) -> GraphCache:
         return GraphCache(self.directory / "history")
+
+    def members(self) -> dict[str, "WorkspaceStore"]:
+        """By name, the workspaces that this folder combines. One workspace's own folder has none."""
+        if self.directory.parent.name != COMBINED:
+            return {}
+        named = read_versioned(self.directory / _MEMBERS, f"Delete {self.directory}.")["members"]
+        return {
+            name: WorkspaceStore(self.directory.parents[1] / "workspaces" / named[name]) for name in named
+        }
 
     def published(self) -> Published | None:
         if not self.pointer.exists():
@@ -214,6 +227,8 @@ def choose_workspace(data_dir: Path, profile: str | None, *, by_host: bool = Fal
         raise NoSnapshot(
             f"There is no scan in {data_dir}. Run `lakegraph scan`, or `lakegraph demo` to try it."
         )
+    if profile and is_combination(profile):
+        return _combination(data_dir, profile)
     if len(stores) == 1 and not profile and not (by_host and configured_host(None)):
         return stores[0]
     scanned = {store: published for store in stores if (published := store.published_or_latest())}
@@ -234,3 +249,18 @@ def choose_workspace(data_dir: Path, profile: str | None, *, by_host: bool = Fal
     if profile:
         problem = f"has no scan for the profile {profile}"
     raise NoSnapshot(f"{data_dir} {problem}. Choose one with {choices}.")
+
+
+def _combination(data_dir: Path, profiles: str) -> WorkspaceStore:
+    """A workspace that is named twice, or by two profiles, is in it once."""
+    names = sorted({name.strip() for name in profiles.split(",")} - {""}, reverse=True)
+    chosen = {choose_workspace(data_dir, None if n == PRIMARY else n, by_host=True): n for n in names}
+    if len(chosen) < 2:
+        return next(iter(chosen), None) or choose_workspace(data_dir, None)
+    members = {name: store.directory.name for store, name in reversed(chosen.items())}
+    directory = data_dir / COMBINED / blake2b(json.dumps(members).encode(), digest_size=8).hexdigest()
+    if not (directory / _MEMBERS).exists():
+        directory.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with FileLock(directory / "write.lock"):
+            write_versioned(directory / _MEMBERS, {"members": members})
+    return WorkspaceStore(directory)

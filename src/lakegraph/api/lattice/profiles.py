@@ -8,10 +8,10 @@ from pydantic import BaseModel, Field, field_validator
 from lakegraph.api.lattice.routing import Done, lattice_routes
 from lakegraph.api.lattice.settings import active_host
 from lakegraph.errors import BadInput, LakegraphError, UnknownName
-from lakegraph.profiles import check_encrypted, origin_of
+from lakegraph.profiles import PRIMARY, check_encrypted, origin_of
 from lakegraph.service import workspaces
 from lakegraph.service.service import Service
-from lakegraph.service.workspaces import PRIMARY, Workspace
+from lakegraph.service.workspaces import Workspace
 
 
 class ProfileToTry(BaseModel):
