@@ -1,37 +1,73 @@
 import argparse
 import os
 import platform
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks import answering, canvas, key_quality, rescanning, rules, scanning, sensitive_quality
+from benchmarks import (
+    answering,
+    canvas,
+    exporting,
+    key_quality,
+    rescanning,
+    rules,
+    scanning,
+    sensitive_quality,
+    shapes,
+)
 from benchmarks.measure import Figure
+from lakegraph.scan.run import ScanResult
+
+PARTS = ("quality", "scans", "latency", "answers", "exports", "rescan", "rules", "shapes", "canvas")
+# The part whose scans each of these reads.
+_NEEDS = {"answers": ["scans"], "exports": ["scans"], "rules": ["scans", "rescan"]}
 
 
-def report(title: str, figures: Iterable[Figure]) -> None:
-    print(f"\n{title}", flush=True)
-    for figure in figures:
-        print(figure, flush=True)
+def sections(sizes: list[int], scratch: Path) -> Iterator[tuple[str, str, Iterable[Figure]]]:
+    """Each with its part and title. The figures are measured as they are asked for."""
+    scans: dict[int, ScanResult] = {}
+    yield "quality", "Implicit keys on public schemas", key_quality.key_quality()
+    yield "quality", "Sensitive columns on public labels", sensitive_quality.sensitive_quality()
+    for size in sizes:
+        tables, data_dir = f"{size:,} tables", scratch / str(size)
+        yield "scans", f"scan --shallow, {tables}", scanning.shallow_scan(size, data_dir, scans)
+        slow = scanning.with_latency(size, scratch / f"{size}-slow", scans.get(size))
+        yield "latency", f"With 50 ms for each request, {tables}", slow
+        yield "answers", f"Answers, {tables}", answering.answers(data_dir, has_targets=size == scanning.USUAL)
+    smallest, largest, deep = scratch / str(sizes[0]), scratch / str(sizes[-1]), scratch / "deep"
+    if len(sizes) > 1:
+        title = f"Exports of {sizes[-1]:,} tables against {sizes[0]:,}"
+        yield "exports", title, exporting.memory_of_exports(smallest, largest)
+    yield "rescan", "1,800 tables and 200 views", rescanning.first_scan_and_rescan(deep)
+    yield "rules", "Shipped rules, 2,000 tables, in CPU time", rules.against_pyshacl(deep)
+    yield "rules", f"Shipped rules, {sizes[-1]:,} tables", rules.growth(deep, largest)
+    for name, shape in shapes.SHAPES.items():
+        yield "shapes", shape.title, shapes.awkward(shape, scratch / name)
+    yield "canvas", "The canvas, 50,000 assets", canvas.canvas(scratch)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="make bench ARGS=")
-    parser.add_argument("--tables", type=int, default=20_000, help="the targets are set for 20,000")
-    parser.add_argument("--keep", type=Path, help="an empty folder to leave the scans in, for profiling")
+    parser.add_argument(
+        "--tables", type=int, nargs="+", default=[2_000, scanning.USUAL], help="the sizes to scan"
+    )
+    parser.add_argument(
+        "--only", nargs="+", choices=PARTS, default=PARTS, metavar="PART", help=", ".join(PARTS)
+    )
+    parser.add_argument(
+        "--keep", type=Path, help="a folder to leave the scans in, for later parts or profiling"
+    )
     options = parser.parse_args()
-    tables = options.tables
+    needed = {need for part in options.only for need in _NEEDS.get(part, ())}
+    wanted = {*options.only, *(() if options.keep and options.keep.exists() else needed)}
     print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}")
-    report("Implicit keys on public schemas", key_quality.key_quality())
-    report("Sensitive columns on public labels", sensitive_quality.sensitive_quality())
     with TemporaryDirectory(prefix="lakegraph-bench-") as directory:
-        scratch = options.keep or Path(directory)
-        report(f"scan --shallow, {tables:,} tables", scanning.shallow_scan(tables, scratch))
-        report(f"Answers, {tables:,} tables", answering.answers(scratch / "data"))
-        report("1,800 tables and 200 views", rescanning.first_scan_and_rescan(scratch / "deep"))
-        report("Shipped rules, 2,000 tables, in CPU time", rules.against_pyshacl(scratch / "deep"))
-        report(f"Shipped rules, {tables:,} tables", rules.growth(scratch / "deep", scratch / "data"))
-        report("The canvas, 50,000 assets", canvas.canvas(scratch))
+        for part, title, figures in sections(sorted(options.tables), options.keep or Path(directory)):
+            if part in wanted:
+                print(f"\n{title}", flush=True)
+                for figure in figures:
+                    print(figure, flush=True)
 
 
 if __name__ == "__main__":

@@ -33,7 +33,7 @@ _CONTAINS = """SELECT DISTINCT ?x {
     ?x ?field ?text FILTER CONTAINS(LCASE(?text), "WORD") }"""
 
 
-def answers(data_dir: Path) -> Iterator[Figure]:
+def answers(data_dir: Path, *, has_targets: bool) -> Iterator[Figure]:
     snapshot = current_snapshot(Settings(data_dir=data_dir))
     store = snapshot.open()
     yield Figure("search index, made once for each scan", _seconds(lambda: index_of(snapshot)), "s")
@@ -62,9 +62,12 @@ def answers(data_dir: Path) -> Iterator[Figure]:
     ours, baseline = _p95([seconds for seconds, _ in small]), _p95(trivial)
     sizes = sorted(affected for _, affected in small)
     spread = f"{len(small)} tables, median {statistics.median(sizes):.0f} and at most {sizes[-1]} affected"
-    yield Figure("impact p95 / ASK {} p95", ours / baseline, "x", 5, f"{_ms(ours, baseline)}; {spread}")
+    of_small, of_hub = (5, 10) if has_targets else (None, None)
     yield Figure(
-        "impact of the hub / bare path", hub / path, "x", 10, f"{_ms(hub, path)}; {hub_size:,} affected"
+        "impact p95 / ASK {} p95", ours / baseline, "x", of_small, f"{_ms(ours, baseline)}; {spread}"
+    )
+    yield Figure(
+        "impact of the hub / bare path", hub / path, "x", of_hub, f"{_ms(hub, path)}; {hub_size:,} affected"
     )
     yield from _searching(snapshot, store)
     yield Figure("orphans, in process", _seconds(lambda: orphans(store)), "s")

@@ -3,9 +3,11 @@
 import multiprocessing
 import resource
 import sys
+import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -33,5 +35,12 @@ def isolated(step: Callable[..., T], *arguments: Any) -> T:
 
 
 def peak_gib() -> float:
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return peak / 2**30 if sys.platform == "darwin" else peak / 2**20
+    if sys.platform == "darwin":
+        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**30
+    # On Linux, ru_maxrss starts at the size of the parent.
+    return int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) / 2**20
+
+
+def timed(step: Callable[[], T]) -> tuple[T, float]:
+    start = time.perf_counter()
+    return step(), time.perf_counter() - start
