@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from lakegraph.connectors.registry import CONNECTORS
+from lakegraph.publishing.endpoint import Endpoint
 from lakegraph.service.options import Options
 from lakegraph.settings import Settings
 from lakegraph.sparql.catalogue import catalogue
@@ -19,9 +20,10 @@ EVERYTHING = "\n".join(PAGES.values())
 
 
 def test_every_setting_is_documented_and_every_documented_one_exists():
-    real = {f"LAKEGRAPH_{name.upper()}" for name in Settings.model_fields | Options.model_fields} | {
-        "LAKEGRAPH_DEBUG"
-    }
+    real = {
+        f"LAKEGRAPH_{name.upper()}"
+        for name in Settings.model_fields | Options.model_fields | Endpoint.model_fields
+    } | {"LAKEGRAPH_DEBUG"}
 
     assert set(re.findall(r"LAKEGRAPH_[A-Z_]*[A-Z]", EVERYTHING)) == real
 

@@ -68,7 +68,10 @@ class AssetTable:
         ]
 
     def _pairs(self, name: str) -> Iterator[tuple[str, Any]]:
-        if name in _OF_COLUMNS_TOO or len(self._nodes) <= _FEW:
+        if not isinstance(self._store, Store):
+            # Each look-up would be a request.
+            yield from self._external_pairs(name)
+        elif name in _OF_COLUMNS_TOO or len(self._nodes) <= _FEW:
             predicate = NamedNode(_LG + name)
             for iri, node in self._nodes.items():
                 for quad in self._store.quads_for_pattern(node, predicate, None):
@@ -76,3 +79,9 @@ class AssetTable:
         else:
             rows = ask(self._store, "map/values", property=_LG + name)
             yield from ((row["asset"], row["value"]) for row in rows if row["asset"] in self._nodes)
+
+    def _external_pairs(self, name: str) -> Iterator[tuple[str, Any]]:
+        for at in range(0, len(self.iris), _FEW):
+            some = list(self.iris[at : at + _FEW])
+            rows = ask(self._store, "map/values-of", asset=some, property=_LG + name)
+            yield from ((row["asset"], row["value"]) for row in rows)

@@ -1,10 +1,13 @@
 """The counts that a scorecard is worked from, and the arithmetic from counts to a grade."""
 
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 from fractions import Fraction
 from functools import cache
-from typing import NamedTuple
+from math import fsum
+from typing import Any, NamedTuple
 
 from pyoxigraph import Store
 
@@ -12,6 +15,8 @@ from lakegraph.sparql.catalogue import ask
 
 DEFAULT_STALENESS_DAYS = 30
 COST = "cost_efficiency"
+_OF_TABLES = ("freshness", COST, "orphan_rate", "tag_coverage", "documentation")
+_MOST_DAYS = 36_500
 _STEP_SCORES = (100, 75, 50, 25)
 
 
@@ -103,8 +108,17 @@ def exact(dbus: float) -> Fraction:
 
 
 def read_standing(store: Store, staleness_days: int) -> tuple[Standing, list[Offending]]:
-    rows = ask(store, "scorecard/standing", days=staleness_days)
     scan, workspace = ask(store, "scan")[0], ask(store, "scorecard/workspace")[0]
+    # Standard SPARQL has no arithmetic on times.
+    since = datetime.fromisoformat(scan["clock"]) - timedelta(days=min(staleness_days, _MOST_DAYS))
+    groups: dict[tuple[str, str | None, str], list[dict[str, Any]]] = defaultdict(list)
+    for row in ask(store, "scorecard/table-verdicts", days=staleness_days, since=since):
+        for test in _OF_TABLES:
+            if row[test]:
+                groups[test, row["catalog"], row[test]].append(row)
+    for row in ask(store, "scorecard/standing"):
+        groups[row["test"], None, row["verdict"]].append(row)
+    keys = sorted(groups, key=str)
     terms = {
         "scope": scan["scope"],
         "exclusions": scan["excludes"],
@@ -120,9 +134,10 @@ def read_standing(store: Store, staleness_days: int) -> tuple[Standing, list[Off
         scan["clock"],
         {name: value or "none" for name, value in terms.items()},
         workspace["dbus"],
-        [Tally(row["test"], row["catalog"], row["verdict"], row["count"], row["dbus"]) for row in rows],
+        [Tally(*key, len(groups[key]), fsum(row.get("spent") or 0 for row in groups[key])) for key in keys],
     )
-    return standing, [Offending(row["test"], row["catalog"], row["offenders"].split()) for row in rows]
+    bad = (key for key in keys if key[2] == "bad")
+    return standing, [Offending(*key[:2], sorted(row["asset"] for row in groups[key])) for key in bad]
 
 
 def weighted(scores: dict[Definition, int]) -> Fraction:

@@ -18,6 +18,7 @@ from lakegraph.api import (
     curation,
     erd,
     export,
+    external,
     forge,
     graph,
     history,
@@ -60,7 +61,10 @@ def create_app(service: Service) -> FastAPI:
         summary="A Databricks workspace as an RDF knowledge graph.",
         version=__version__,
         lifespan=lifespan,
-        dependencies=[Depends(access.check_role)],
+        dependencies=[
+            Depends(access.check_role),
+            *([Depends(external.check_route)] if service.is_external else []),
+        ],
         # Both pages load their scripts from a CDN.
         docs_url=None,
         redoc_url=None,

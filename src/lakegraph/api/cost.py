@@ -14,7 +14,7 @@ from lakegraph.store.snapshot import Snapshot
 
 def router(snapshots: Callable[[], Snapshot]) -> APIRouter:
     routes = APIRouter(prefix="/api/v1", tags=["Answers"])
-    open_store = lru_cache(maxsize=1)(Snapshot.open)
+    open_store = lru_cache(maxsize=1)(lambda snapshot: snapshot.open())
 
     @routes.get("/cost", summary="Where did the money go, or what does this asset cost?")
     def get_cost(

@@ -17,6 +17,7 @@ from lakegraph.errors import (
     WorkspaceUnreadable,
 )
 from lakegraph.sparql.answers import NoSuchFormat, QueryTimedOut, QueryTooCostly, QueryTooLong, Unavailable
+from lakegraph.sparql.external import NotServedHere
 
 _STATUSES: dict[type[LakegraphError], int] = {
     LakegraphError: 400,
@@ -27,6 +28,7 @@ _STATUSES: dict[type[LakegraphError], int] = {
     QueryTooCostly: 422,
     WorkspaceUnreadable: 424,
     TooSoon: 429,
+    NotServedHere: 501,
     CannotSave: 503,
     NoSnapshot: 503,
     Unavailable: 503,

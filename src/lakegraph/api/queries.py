@@ -24,7 +24,7 @@ _ROWS = {
 
 def router(snapshots: Callable[[], Snapshot]) -> APIRouter:
     routes = APIRouter(prefix="/api/v1/queries", tags=["Named queries"])
-    open_store = lru_cache(maxsize=1)(Snapshot.open)
+    open_store = lru_cache(maxsize=1)(lambda snapshot: snapshot.open())
 
     @routes.get("", summary="Which named queries are there?")
     def list_queries() -> list[dict[str, object]]:

@@ -2,18 +2,15 @@
 
 import io
 from dataclasses import asdict
-from functools import partial
 from threading import Lock
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Depends, Query, Response
 
 from lakegraph.analysis.scorecard import Scorecard, scorecard
-from lakegraph.analysis.scorecard_history import History
 from lakegraph.analysis.scorecard_standing import DEFAULT_STALENESS_DAYS
 from lakegraph.exports.csv_rows import write_csv
 from lakegraph.exports.scorecard import CSV_COLUMNS, as_markdown, csv_rows
-from lakegraph.scan.history import kept_scans, snapshot_of
 from lakegraph.service.service import Service
 
 
@@ -35,12 +32,7 @@ def router(service: Service) -> APIRouter:
         ] = None,
         scan: Annotated[str | None, Query(description="A kept scan; by default the latest.")] = None,
     ) -> Scorecard:
-        settings, store = service.settings(), service.store(scan)
-        history = History(
-            service.workspace(),
-            [each.id for each in kept_scans(settings) if not each.aside],
-            partial(snapshot_of, settings),
-        )
+        store, history = service.store(scan), service.history()
         with one_at_a_time:
             return scorecard(store, history, catalog, without or (), staleness_days, top_offenders)
 

@@ -9,9 +9,10 @@ import typer
 from lakegraph.cli.common import DataDirOption, ProfileOption, ScanOption, settings_from
 from lakegraph.cli.output import note, warn
 from lakegraph.cli.policy import ConfigOption, policy_from, with_config
-from lakegraph.errors import NoSnapshot
+from lakegraph.errors import BadInput, LakegraphError, NoSnapshot
 
 if TYPE_CHECKING:
+    from lakegraph.publishing.endpoint import Endpoint
     from lakegraph.settings import Settings
 
 DEFAULT_HOST = "127.0.0.1"
@@ -26,14 +27,31 @@ def serve(
     ] = DEFAULT_HOST,
     port: PortOption = DEFAULT_PORT,
     scan: ScanOption = None,
+    endpoint: Annotated[
+        str | None,
+        typer.Option(
+            metavar="URL", help="Answer from what `publish` loaded into this SPARQL endpoint's store."
+        ),
+    ] = None,
     config: ConfigOption = None,
     data_dir: DataDirOption = None,
     profile: ProfileOption = None,
 ) -> None:
     """Serve the graph over HTTP, and keep it fresh if there are credentials."""
+    from lakegraph.publishing.endpoint import load_endpoint
+
     settings = with_config(settings_from(data_dir, profile), config)
+    # LAKEGRAPH_ENDPOINT alone is not enough: the machine that scans has it set, for publishing.
+    external = None if endpoint is None else load_endpoint(endpoint, "")
+    if external and (scan or config or not external.endpoint):
+        raise BadInput(
+            "--endpoint takes a URL, and serves what was published: leave out --scan and --config."
+        )
     with claim_port(host, port) as listener:
-        run_server(settings, listener, scan=scan)
+        if external:
+            _serve_published(settings, external, listener)
+        else:
+            run_server(settings, listener, scan=scan)
 
 
 def claim_port(host: str = DEFAULT_HOST, port: int = DEFAULT_PORT) -> socket.socket:
@@ -72,4 +90,24 @@ def run_server(
     except NoSnapshot as error:
         is_coming = options.refresh_on_start and service.can_scan()
         warn(f"{'The first scan is starting.' if is_coming else error} Until then, requests get status 503.")
-    server.serve(service, listener, lambda url: note(f"Serving on {url} (Ctrl-C stops it)"))
+    server.serve(service, listener, _announce)
+
+
+def _serve_published(settings: "Settings", endpoint: "Endpoint", listener: socket.socket) -> None:
+    from lakegraph.api import server
+    from lakegraph.api.logs import start_logging
+    from lakegraph.service.options import load_options
+    from lakegraph.service.published import PublishedService
+
+    options = load_options()
+    start_logging(options.log_format)
+    service = PublishedService(settings, options, endpoint)
+    try:
+        service.snapshot()
+    except LakegraphError as error:
+        warn(f"{error} Until then, requests get status 503.")
+    server.serve(service, listener, _announce)
+
+
+def _announce(url: str) -> None:
+    note(f"Serving on {url} (Ctrl-C stops it)")

@@ -7,11 +7,12 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from pyoxigraph import Store
 
 from lakegraph.analysis.canvas_graph import gzipped_graph_of
+from lakegraph.analysis.scorecard_history import History
 from lakegraph.analysis.search_index import index_of
 from lakegraph.connectors.scope import Scope
 from lakegraph.curation.desk import Desk
@@ -19,7 +20,7 @@ from lakegraph.curation.view import View
 from lakegraph.errors import BadInput, Conflict, LakegraphError, NoSnapshot, TooSoon
 from lakegraph.profiles import PRIMARY
 from lakegraph.rules.policy_file import load_policy
-from lakegraph.scan.history import snapshot_of
+from lakegraph.scan.history import kept_scans, snapshot_of
 from lakegraph.scan.published import published_snapshot
 from lakegraph.service.checks import Checker, Checks
 from lakegraph.service.durable import user_state
@@ -40,6 +41,9 @@ _SECONDS_TO_SETTLE = 3
 
 
 class Service:
+    # Whether it answers from an external store, and so can neither scan nor be edited.
+    is_external = False
+
     def __init__(
         self,
         settings: Settings,
@@ -60,7 +64,7 @@ class Service:
         self._keeper = Keeper(settings)
         self._switched_to: str | None = None
         self._load_saved()
-        self._open = lru_cache(maxsize=4)(Snapshot.open)
+        self._open = lru_cache(maxsize=4)(lambda snapshot: snapshot.open())
         self._lock = threading.RLock()
         self._asked_at = -math.inf
         self._started_at = datetime.now(UTC)
@@ -127,6 +131,11 @@ class Service:
 
     def open(self, snapshot: Snapshot) -> Store:
         return self._open(snapshot)
+
+    def history(self) -> History:
+        settings = self.settings()
+        scans = [each.id for each in kept_scans(settings) if not each.aside]
+        return History(self.workspace(), scans, partial(snapshot_of, settings))
 
     def desk(self, author: str) -> Desk:
         with self._lock:

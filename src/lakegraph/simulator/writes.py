@@ -1,5 +1,6 @@
 """The statements that change something, and the rows of the tables that have any."""
 
+import json
 import re
 import threading
 from collections.abc import Mapping
@@ -14,7 +15,19 @@ from lakegraph.simulator.privileges import require
 from lakegraph.simulator.tokens import Tokens
 from lakegraph.simulator.wire import SqlError, millis
 
-_VERB = re.compile(r"\s*(COMMENT|ALTER|CREATE(?=\s+TABLE)|INSERT)\b", re.I)
+_VERB = re.compile(
+    r"\s*(COMMENT|ALTER|CREATE(?=\s+(?:OR\s+REPLACE\s+)?TABLE)|INSERT|DROP(?=\s+TABLE))\b", re.I
+)
+# Each with the JSON values that `from_json` takes for it.
+_TYPES: dict[str, tuple[type, ...]] = {
+    "STRING": (str,),
+    "INT": (int,),
+    "BIGINT": (int,),
+    "DOUBLE": (int, float),
+    "BOOLEAN": (bool,),
+    "TIMESTAMP": (str,),
+    "DATE": (str,),
+}
 _ONE_AT_A_TIME = threading.Lock()
 
 
@@ -26,13 +39,17 @@ def verb_of(sql: str) -> str | None:
 def run_write(estate: Estate, sql: str, parameters: Mapping[str, Parameter]) -> pa.Table:
     tokens = Tokens(sql)
     with _ONE_AT_A_TIME:
-        match tokens.need("COMMENT ON", "ALTER", "CREATE TABLE", "INSERT INTO"):
+        match verb := tokens.need(
+            "COMMENT ON", "ALTER", "CREATE TABLE", "CREATE OR REPLACE TABLE", "DROP TABLE", "INSERT INTO"
+        ):
             case "COMMENT ON":
                 comment_on(estate, tokens)
             case "ALTER":
                 alter(estate, tokens)
-            case "CREATE TABLE":
-                _create(estate, tokens)
+            case "CREATE TABLE" | "CREATE OR REPLACE TABLE":
+                _create(estate, tokens, may_replace="REPLACE" in verb)
+            case "DROP TABLE":
+                _drop(estate, tokens)
             case _:
                 _insert(estate, tokens, parameters)
     return pa.table({"Result": pa.array([], pa.string())})
@@ -45,42 +62,99 @@ def stored_rows(estate: Estate, fqn: str) -> pa.Table:
     return pa.Table.from_pylist(estate.rows[fqn][::-1], schema)
 
 
-def _create(estate: Estate, tokens: Tokens) -> None:
-    may_exist, name = tokens.take("IF NOT EXISTS"), tokens.name()
-    columns = tokens.listed(
-        lambda: (tokens.identifier(), tokens.need("STRING", "INT", "BIGINT"), tokens.take("NOT NULL"))
-    )
-    tokens.take("USING DELTA")
+def _create(estate: Estate, tokens: Tokens, *, may_replace: bool) -> None:
+    """With its columns, or as a copy of another table. A replaced table keeps its owner and grants."""
+    may_exist, name = not may_replace and tokens.take("IF NOT EXISTS"), tokens.name()
+    columns = None
+    if not tokens.take("USING DELTA"):
+        columns = tokens.listed(lambda: (tokens.identifier(), tokens.need(*_TYPES), tokens.take("NOT NULL")))
+        tokens.take("USING DELTA")
     comment = tokens.text() if tokens.take("COMMENT") else None
+    pairs = (
+        tokens.listed(lambda: (tokens.text(), tokens.need("="), tokens.text()))
+        if tokens.take("TBLPROPERTIES")
+        else []
+    )
+    rows = []
+    if columns is None:
+        tokens.need("AS SELECT * FROM")
+        source = find(estate, "TABLE", tokens.name())
+        require(estate, source["full_name"], "SELECT")
+        columns = [(column["name"], column["type_text"], None) for column in source["columns"]]
+        rows = list(estate.rows.get(source["full_name"], ()))
     tokens.end()
     require(estate, find(estate, "SCHEMA", name[:-1])["full_name"], "CREATE_TABLE")
-    if (fqn := ".".join(name).lower()) in estate.tables:
-        if not may_exist:
+    if existing := estate.tables.get(fqn := ".".join(name).lower()):
+        if may_exist:
+            return
+        if not may_replace:
             raise SqlError("TABLE_OR_VIEW_ALREADY_EXISTS", f"The table {fqn} already exists.", "42P07")
-        return
+        require(estate, fqn, "MANAGE")
     specs = [(column, kind.lower()) for column, kind, _ in columns]
-    table = estate.table(fqn, specs, owner=estate.me, comment=comment, created_at=millis(estate.clock()))
+    table = estate.table(
+        fqn,
+        specs,
+        owner=existing["owner"] if existing else estate.me,
+        comment=comment,
+        created_at=millis(estate.clock()),
+        **({"properties": {key: value for key, _, value in pairs}} if pairs else {}),
+    )
     for column, (_, _, is_required) in zip(table["columns"], columns, strict=True):
         column["nullable"] = not is_required
-    estate.rows[fqn] = []
+    estate.rows[fqn] = rows
+
+
+def _drop(estate: Estate, tokens: Tokens) -> None:
+    may_lack, name = tokens.take("IF EXISTS"), tokens.name()
+    tokens.end()
+    if not may_lack or ".".join(name).lower() in estate.tables:
+        require(estate, fqn := find(estate, "TABLE", name)["full_name"], "MANAGE")
+        estate.drop(fqn)
 
 
 def _insert(estate: Estate, tokens: Tokens, parameters: Mapping[str, Parameter]) -> None:
-    """One row, of parameters."""
+    """One row of parameters, or the rows of a parameter in JSON. All of them or none."""
     table, names = find(estate, "TABLE", tokens.name()), tokens.listed(tokens.identifier)
-    tokens.need("VALUES")
-    values = tokens.listed(lambda: bound(tokens.marker(), parameters).text)
+    if tokens.need("VALUES", "SELECT INLINE ( FROM_JSON (") == "VALUES":
+        rows = [tokens.listed(lambda: bound(tokens.marker(), parameters).text)]
+    else:
+        rows = _from_json(tokens, parameters)
     tokens.end()
     require(estate, table["full_name"], "MODIFY")
-    if len(names) != len(values):
+    if any(len(names) != len(values) for values in rows):
         raise SqlError("INSERT_COLUMN_ARITY_MISMATCH", "The columns and values differ in number.", "21S01")
-    given, row = dict(zip(names, values, strict=True)), {}
+    if unknown := set(names) - {column["name"] for column in table["columns"]}:
+        raise SqlError("UNRESOLVED_COLUMN.WITH_SUGGESTION", f"There is no column {min(unknown)}.", "42703")
+    cast = {}
     for column in table["columns"]:
-        value = given.pop(column["name"], None)
-        if value is None and not column.get("nullable", True):
-            raise SqlError("DELTA_NOT_NULL_CONSTRAINT_VIOLATED", f"{column['name']} is null.", "23502")
-        row[column["name"]] = pa.scalar(value, pa.string()).cast(arrow_type(column["type_text"])).as_py()
-    if given:
-        raise SqlError("UNRESOLVED_COLUMN.WITH_SUGGESTION", f"There is no column {min(given)}.", "42703")
-    estate.rows.setdefault(table["full_name"], []).append(row)
+        name = column["name"]
+        values = [row[names.index(name)] for row in rows] if name in names else [None] * len(rows)
+        if None in values and not column.get("nullable", True):
+            raise SqlError("DELTA_NOT_NULL_CONSTRAINT_VIOLATED", f"{name} is null.", "23502")
+        cast[name] = pa.array(values, pa.string()).cast(arrow_type(column["type_text"]))
+    estate.rows.setdefault(table["full_name"], []).extend(pa.table(cast).to_pylist())
     estate.commit(table["full_name"], timestamp=estate.clock())
+
+
+def _from_json(tokens: Tokens, parameters: Mapping[str, Parameter]) -> list[list[str | None]]:
+    """`:rows, 'ARRAY<STRUCT<…>>'`, and perhaps a mode. Unless that is FAILFAST, what does not fit is NULL."""
+    text = bound(tokens.marker(), parameters).text
+    tokens.need(",")
+    schema = Tokens(tokens.text())
+    schema.need("ARRAY < STRUCT <")
+    fields = [(schema.identifier(), schema.need(*_TYPES))]
+    while schema.need(",", "> >") == ",":
+        fields.append((schema.identifier(), schema.need(*_TYPES)))
+    is_strict = bool(tokens.take(", MAP")) and tokens.listed(tokens.text) == ["mode", "FAILFAST"]
+    tokens.need(") )")
+
+    def cell(value: object, kind: str) -> str | None:
+        if type(value) in _TYPES[kind] or (kind == "STRING" and value is not None):
+            return value if isinstance(value, str) else json.dumps(value)
+        if is_strict and value is not None:
+            raise SqlError(
+                "MALFORMED_RECORD_IN_PARSING.WITHOUT_SUGGESTION", f"A value is no {kind}.", "22023"
+            )
+        return None
+
+    return [[cell(row.get(name), kind) for name, kind in fields] for row in json.loads(text or "[]")]

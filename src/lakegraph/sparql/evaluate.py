@@ -32,6 +32,7 @@ from lakegraph.sparql.answers import (
     QueryTooCostly,
     Question,
 )
+from lakegraph.sparql.external import ExternalStore
 from lakegraph.sparql.guard import refuse_unsafe
 from lakegraph.sparql.tokens import tokenise
 
@@ -60,18 +61,21 @@ class _RowCounter(io.BytesIO):
         return super().write(chunk)
 
 
-def evaluate(store: Store, question: Question, max_rows: int) -> Answer:
+def evaluate(store: Store | ExternalStore, question: Question, max_rows: int) -> Answer:
     refuse_unsafe(question.text)
     # The protocol's dataset replaces the query's as a whole, even if only one half of it is given.
     names_a_dataset = bool(question.default_graphs or question.named_graphs)
     try:
-        result = store.query(
-            question.text,
-            prefixes=PREFIXES,
-            base_iri=question.base_iri,
-            default_graph=[*map(_graph_name, question.default_graphs)] if names_a_dataset else None,
-            named_graphs=[*map(_graph_name, question.named_graphs)] if names_a_dataset else None,
-        )
+        if isinstance(store, ExternalStore):
+            result = store.answer(question)
+        else:
+            result = store.query(
+                question.text,
+                prefixes=PREFIXES,
+                base_iri=question.base_iri,
+                default_graph=[*map(_graph_name, question.default_graphs)] if names_a_dataset else None,
+                named_graphs=[*map(_graph_name, question.named_graphs)] if names_a_dataset else None,
+            )
         is_graph = isinstance(result, QueryTriples)
         media_type = question.graph_type if is_graph else question.results_type
         if media_type is None:

@@ -1,6 +1,7 @@
 """SPARQL's tokens: enough to tell code from comments, strings and IRIs."""
 
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 COMMENT = r"#[^\r\n]*+"
@@ -24,3 +25,9 @@ def tokenise(query_text: str) -> list[Token]:
     """The likeliest reading, without comments. It serves advice; the guard does not rely on it."""
     tokens = (Token(found.lastgroup or "", found[0]) for found in _TOKEN.finditer(query_text))
     return [token for token in tokens if token.kind != "comment"]
+
+
+def spans(query_text: str) -> Iterator[tuple[Token, int, int]]:
+    """Each token, comments too, with where it starts and ends."""
+    for found in _TOKEN.finditer(query_text):
+        yield Token(found.lastgroup or "", found[0]), found.start(), found.end()

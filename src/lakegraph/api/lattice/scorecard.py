@@ -1,7 +1,6 @@
 """Lattice's scorecard and its note."""
 
 from dataclasses import dataclass
-from functools import partial
 from threading import Lock
 from typing import Annotated
 
@@ -10,14 +9,12 @@ from pydantic import BaseModel, Field
 
 from lakegraph.analysis.lattice_scorecard import with_node_ids
 from lakegraph.analysis.scorecard import Scorecard, scorecard
-from lakegraph.analysis.scorecard_history import History
 from lakegraph.analysis.scorecard_standing import DEFAULT_STALENESS_DAYS
 from lakegraph.api.access import EDITOR, Author
 from lakegraph.api.lattice.estate import Estates
 from lakegraph.api.lattice.routing import Done, lattice_routes
 from lakegraph.curation.notes import set_scorecard_note
 from lakegraph.errors import NoSnapshot
-from lakegraph.scan.history import kept_scans, snapshot_of
 from lakegraph.service.service import Service
 
 
@@ -45,9 +42,7 @@ def router(service: Service, estates: Estates) -> APIRouter:
             estate, store = estates.now()
         except NoSnapshot:
             return NoScorecard("There is no scan yet.")
-        settings = service.settings()
-        scans = [each.id for each in kept_scans(settings) if not each.aside]
-        history = History(service.workspace(), scans, partial(snapshot_of, settings))
+        history = service.history()
         with one_at_a_time:
             card = scorecard(store, history, catalog or None, (), staleness_days, top_offenders)
         if card.enrichment_available:
