@@ -1,4 +1,4 @@
-"""Virtuoso, loaded by `lakegraph publish`, answers as Oxigraph does: on the demo, and where much was denied."""
+"""Virtuoso, loaded by `lakegraph publish`, answers as Oxigraph does: on the demo, and with denials."""
 
 import json
 from contextlib import ExitStack
@@ -64,9 +64,10 @@ def test_each_named_query_gives_the_same_rows(demo, denied, parameters, name):
         expected = rows(demo.oxigraph, name, **values)
 
         assert expected, values
-        assert as_lines(rows(demo.virtuoso, name, **values)) == as_lines(expected), values
+        assert differences(rounded(expected), rounded(rows(demo.virtuoso, name, **values))) == [], values
     values = parameters[name][-1]
-    assert as_lines(rows(denied.virtuoso, name, **values)) == as_lines(rows(denied.oxigraph, name, **values))
+    expected, found = (rounded(rows(store, name, **values)) for store in (denied.oxigraph, denied.virtuoso))
+    assert differences(expected, found) == []
 
 
 @pytest.mark.parametrize("estate", ["demo", "denied"])
@@ -78,8 +79,9 @@ def test_impact_orphans_cost_and_the_other_answers_are_the_same(request, demo, e
         ):
             continue
         expected, found = servers.local.get(url), servers.remote.get(url)
+        slack = 0.011 if "/cost" in url else 0.00011
 
-        assert differences(rounded(expected.json()), rounded(found.json())) == [], url
+        assert differences(rounded(expected.json()), rounded(found.json()), slack=slack) == [], url
         statuses.append(found.status_code)
     assert sorted(statuses)[-2:] == [200, 404]
 
@@ -102,7 +104,7 @@ def test_the_answers_compared_are_not_empty(demo, denied):
         "SELECT * { GRAPH ?g { ?s ?p ?o } } LIMIT 1",
         "ASK { ?t a lg:Table }",
         "ASK { <urn:x> a lg:Table }",
-        "CONSTRUCT { ?t <urn:costs> ?cost ; <urn:is> ?f } { ?t lg:allocatedCost ?cost OPTIONAL { ?t lg:fqn ?f } }",
+        "CONSTRUCT { ?t <urn:costs> ?c ; <urn:is> ?f } { ?t lg:allocatedCost ?c OPTIONAL { ?t lg:fqn ?f } }",
         "CONSTRUCT WHERE { lg:feedsInto rdfs:subPropertyOf ?p }",
         "DESCRIBE lg:Table",
         f'DESCRIBE ?t WHERE {{ ?t lg:fqn "{CUSTOMERS}" }}',

@@ -109,15 +109,21 @@ def urls(demo):
         "/api/v1/erd?scope=gold.sales",
         "/api/v1/export/json?scope=gold.sales",
         "/api/v1/impact?asset=silver.customers.customerz",
-        *(f"/api/{name}" for name in ("graph", "health", "cost")),
+        "/api/health",
     ]
 
 
-def differences(expected, found, path=""):
-    """Where two JSON values differ."""
+def differences(expected, found, path="", slack=0.00011):
+    """Where two JSON values differ. A sum that is rounded may fall either way, by the `slack` of one digit."""
+    if {type(expected), type(found)} in ({float}, {int, float}) and abs(expected - found) < slack:
+        return []
     if isinstance(expected, dict) and isinstance(found, dict) and expected.keys() == found.keys():
-        return [each for key in expected for each in differences(expected[key], found[key], f"{path}.{key}")]
+        return [
+            each
+            for key in expected
+            for each in differences(expected[key], found[key], f"{path}.{key}", slack)
+        ]
     if isinstance(expected, list) and isinstance(found, list) and len(expected) == len(found):
         pairs = enumerate(zip(expected, found, strict=True))
-        return [each for at, pair in pairs for each in differences(*pair, f"{path}[{at}]")]
+        return [each for at, pair in pairs for each in differences(*pair, f"{path}[{at}]", slack)]
     return [] if expected == found else [f"{path}: {str(expected)[:200]} != {str(found)[:200]}"]

@@ -16,6 +16,8 @@ async def check_route(request: Request) -> None:
         raise NotServedHere("it does not scan, and nothing can be changed here")
     if route.path in _HISTORY:
         raise NotServedHere("it has no earlier scans")
+    if route.path.startswith("/api/environment"):
+        raise NotServedHere("it does not have Forge's routes, which are about kept scans")
     is_a_part = request.query_params.get("asset") or any(request.query_params.getlist("scope"))
     if route.path == "/api/export/jsonld" or (request.path_params.get("format") in WRITERS and not is_a_part):
         raise NotServedHere("it exports RDF only for a scope or an asset")

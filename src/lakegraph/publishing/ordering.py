@@ -1,4 +1,4 @@
-"""A query's final ORDER BY, done here. Virtuoso puts strings of more than 20 characters in the wrong order."""
+"""A query's final ORDER BY, done here. Virtuoso sorts long strings wrongly."""
 
 from dataclasses import dataclass
 from typing import cast

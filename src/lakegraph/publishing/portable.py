@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from lakegraph.sparql.tokens import Token, spans, tokenise
 
-# Virtuoso refuses a block of more than 4,095.
+# Virtuoso refuses more than 4,095 values of one variable, and takes more of two.
 _MOST_VALUES = 1_000
 _TESTS = {"EXISTS", "NOT", "BOUND", "TRUE", "FALSE", "CONTAINS", "STRSTARTS", "STRENDS", "REGEX", "SAMETERM"}
 _TESTS |= {"ISIRI", "ISURI", "ISBLANK", "ISLITERAL", "ISNUMERIC", "LANGMATCHES"}
@@ -37,10 +37,9 @@ def _values(variable: str, terms: str, found: list[tuple[Token, int, int]]) -> s
         return "FILTER (1 = 0)"
     if len(found) <= _MOST_VALUES or any(token.kind not in ("iri", "string") for token, _, _ in found):
         return f"VALUES {variable} {{{terms}}}"
-    blocks = (found[at : at + _MOST_VALUES] for at in range(0, len(found), _MOST_VALUES))
-    return " UNION ".join(
-        f"{{ VALUES {variable} {{ {' '.join(token.text for token, _, _ in block)} }} }}" for block in blocks
-    )
+    # A union of shorter blocks would match nothing there, without an error.
+    rows = " ".join(f"({token.text} 1)" for token, _, _ in found)
+    return f"VALUES ({variable} {variable}_padding) {{ {rows} }}"
 
 
 def boolean_variables(text: str) -> set[str]:

@@ -20,6 +20,7 @@ _FLOATING = (_XSD + "double", _XSD + "float")
 _NO_GRAPH = "urn:lakegraph:published:"
 # Virtuoso stops here whatever its settings say.
 _MOST_ROWS_OF_VIRTUOSO = 2**20
+_GRACE_SECONDS = 5
 # Virtuoso prints a double with six digits and its STR() with sixteen. The difference has the last one.
 _EXACTLY = (
     "(STR(?{name}) AS ?{name}_digits_) "
@@ -74,7 +75,9 @@ def _fetch(
     if connection.is_virtuoso:
         # Or it would go on working for a reader that has left.
         form["timeout"] = str(int(max(seconds, 1) * 1000))
-    reply = connection.send("POST", url, seconds + 1, data=form, headers={"Accept": RESULTS_JSON})
+    reply = connection.send(
+        "POST", url, seconds + _GRACE_SECONDS, data=form, headers={"Accept": RESULTS_JSON}
+    )
     if reply.headers.get("X-SQL-State") == "S1TAT":
         raise QueryTimedOut(
             "The store ran out of time and gave a partial answer, which is not used. "

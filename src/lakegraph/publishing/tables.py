@@ -86,6 +86,7 @@ def write_tables(
     try:
         for table in _TABLES:
             writer.exists(table.name)
+            writer.exists(f"{table.name}_loading")
         for table in _TABLES:
             progress(f"Writing {table.name}…")
             counts[table.name] = writer.stage(table, _rows(store, table, stamp))
@@ -96,7 +97,7 @@ def write_tables(
         fix = failure.grant or ("docs/grants.md lists what this needs." if failure.state == "denied" else "")
         state = "No table was replaced."
         if len(counts) == len(_TABLES):
-            state = f"Each table is whole, but only these surely hold the new scan: {', '.join(replaced) or 'none'}."
+            state = f"Each table is whole. Surely replaced: {', '.join(replaced) or 'none'}."
         raise WorkspaceUnreadable(
             f"Could not write to {'.'.join(schema)}: {failure.reason.rstrip('.')}. {state} {fix}".rstrip()
         ) from None

@@ -4,7 +4,7 @@ import logging
 import math
 import threading
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from functools import lru_cache, partial
@@ -64,7 +64,7 @@ class Service:
         self._keeper = Keeper(settings)
         self._switched_to: str | None = None
         self._load_saved()
-        self._open = lru_cache(maxsize=4)(lambda snapshot: snapshot.open())
+        self._open: Callable[[Snapshot], Store] = lru_cache(maxsize=4)(lambda snapshot: snapshot.open())
         self._lock = threading.RLock()
         self._asked_at = -math.inf
         self._started_at = datetime.now(UTC)

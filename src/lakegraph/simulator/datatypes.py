@@ -27,6 +27,7 @@ _ARROW_TYPES = {
     "tinyint": pa.int8(),
     "int": pa.int32(),
     "bigint": pa.int64(),
+    "double": pa.float64(),
     "date": pa.date32(),
     "timestamp": pa.timestamp("us", "UTC"),
     # Scale 6, not the real 18: DuckDB overflows on quantity times price at scale 18.

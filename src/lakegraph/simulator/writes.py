@@ -97,8 +97,9 @@ def _create(estate: Estate, tokens: Tokens, *, may_replace: bool) -> None:
         owner=existing["owner"] if existing else estate.me,
         comment=comment,
         created_at=millis(estate.clock()),
-        **({"properties": {key: value for key, _, value in pairs}} if pairs else {}),
     )
+    if pairs:
+        table["properties"] = {key: value for key, _, value in pairs}
     for column, (_, _, is_required) in zip(table["columns"], columns, strict=True):
         column["nullable"] = not is_required
     estate.rows[fqn] = rows

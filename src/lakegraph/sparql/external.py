@@ -1,4 +1,4 @@
-"""The seam for a graph that another engine holds. Code that is typed for a `Store` may be given one of these."""
+"""The seam for a graph that another engine holds. Code that takes a `Store` may be given one."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
