@@ -164,13 +164,13 @@ def test_an_answer_that_the_store_gives_up_on_is_an_error(demo, virtuoso):
 def test_every_route_answers_or_says_that_it_cannot(demo):
     statuses = {}
     for path, methods in demo.remote.get("/openapi.json").json()["paths"].items():
-        if not path.startswith(("/api/v1/queries/", "/api/v1/session", "/sparql", "/api/graph")):
+        if not path.startswith(("/api/v1/queries/", "/api/v1/session", "/sparql", "/api/graph", "/api/export")):
             url = path.replace("{format}", "turtle").replace("{", "").replace("}", "")
             statuses |= {(verb, path): demo.remote.request(verb, url).status_code for verb in methods}
 
     assert {route: status for route, status in statuses.items() if status in (500, 503)} == {}
     assert {status for (verb, _), status in statuses.items() if verb != "get"} == {501}
-    for path in ("/api/v1/scans", "/api/v1/diff", "/api/v1/validate", "/api/export/jsonld"):
+    for path in ("/api/v1/scans", "/api/v1/diff", "/api/v1/validate", "/api/v1/export/{format}"):
         assert statuses["get", path] == 501
     for path in ("/readyz", "/metrics", "/api/v1/status", "/api/v1/workspaces", "/api/v1/summary"):
         assert statuses["get", path] == 200

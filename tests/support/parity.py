@@ -110,6 +110,7 @@ def urls(demo):
         "/api/v1/export/json?scope=gold.sales",
         "/api/v1/impact?asset=silver.customers.customerz",
         "/api/health",
+        "/api/v1/graph",
     ]
 
 
