@@ -164,7 +164,9 @@ def test_an_answer_that_the_store_gives_up_on_is_an_error(demo, virtuoso):
 def test_every_route_answers_or_says_that_it_cannot(demo):
     statuses = {}
     for path, methods in demo.remote.get("/openapi.json").json()["paths"].items():
-        if not path.startswith(("/api/v1/queries/", "/api/v1/session", "/sparql", "/api/graph", "/api/export")):
+        if not path.startswith(
+            ("/api/v1/queries/", "/api/v1/session", "/sparql", "/api/graph", "/api/export")
+        ):
             url = path.replace("{format}", "turtle").replace("{", "").replace("}", "")
             statuses |= {(verb, path): demo.remote.request(verb, url).status_code for verb in methods}
 

@@ -115,7 +115,7 @@ def urls(demo):
 
 
 def differences(expected, found, path="", slack=0.00011):
-    """Where two JSON values differ. A sum that is rounded may fall either way, by the `slack` of one digit."""
+    """Where two JSON values differ. A rounded sum may fall either way, by the `slack` of one digit."""
     if {type(expected), type(found)} in ({float}, {int, float}) and abs(expected - found) < slack:
         return []
     if isinstance(expected, dict) and isinstance(found, dict) and expected.keys() == found.keys():
