@@ -88,6 +88,11 @@ def test_impact_orphans_cost_and_the_other_answers_are_the_same(request, demo, e
 
 def test_the_answers_compared_are_not_empty(demo, denied):
     assert demo.remote.get(f"/api/v1/impact?asset={CUSTOMERS}").json()["verdict"] == "breaks"
+    assert {row["sensitive"] for row in rows(demo.virtuoso, "inventory")} == {
+        "tagged",
+        "suggested",
+        "not-seen",
+    }
     assert demo.remote.get("/api/v1/orphans").json()["orphans"]
     assert demo.remote.get("/api/v1/cost").json()["allocated"] > 0
     assert denied.remote.get("/api/v1/orphans").json()["unknown"]
