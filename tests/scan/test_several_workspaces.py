@@ -121,7 +121,8 @@ def test_what_one_workspace_could_not_read_is_unknown_for_both(pair):
     both = combined(eu)
 
     found, unknown = unused(both)
-    assert found == set() and "in us:" in unknown[UNUSED]
+    assert found == set() and "table_lineage is skipped" in unknown[UNUSED]
+    assert both.coverage("table_lineage")["reason"].startswith("in us:")
     assert cost(both.store).billed is None
 
 
