@@ -36,6 +36,17 @@ def test_a_first_scan_shows_the_topology_while_the_warehouse_still_works(workspa
         assert [scan["id"] for scan in answer(http.get("/api/v1/scans"))] == [job["scan"]]
 
 
+def test_a_full_scan_describes_what_a_rescan_would_reuse(estate, workspace, monkeypatch):
+    monkeypatch.setenv("LAKEGRAPH_ROTATION_TABLES", "0")
+    estate.lineage(ORDERS, days_ago=0)
+    workspace.scan()
+    with served(workspace) as http:
+        for body, described in (({}, 0), ({"full": True}, 2)):
+            workspace.simulator.statements.clear()
+            assert ended(http, start(http, **body))["state"] == "complete"
+            assert sum("DESCRIBE DETAIL" in sql for sql in workspace.simulator.statements) == described
+
+
 def test_the_last_scan_answers_during_a_refresh_and_a_superseded_one_is_never_published(estate, workspace):
     workspace.scan(shallow=True)
     estate.table("shop.sales.stale")

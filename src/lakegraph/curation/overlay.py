@@ -10,6 +10,8 @@ from hashlib import blake2b
 from filelock import FileLock
 from pyoxigraph import RdfFormat, Store, parse
 
+from lakegraph.store.files import explaining_a_full_disk
+from lakegraph.store.seal import is_damaged, seal
 from lakegraph.store.snapshot import OVERLAID, Snapshot
 
 _ALWAYS_KEPT = 4
@@ -27,10 +29,11 @@ def overlaid(snapshot: Snapshot, added: Set[str], removed: Set[str]) -> Snapshot
     clone = Snapshot(snapshot.origin.directory / OVERLAID / name)
     with suppress(FileNotFoundError):
         os.utime(clone.directory)
-        return clone
+        if not is_damaged(clone.graph_dir):
+            return clone
     clone.directory.parent.mkdir(exist_ok=True)
-    with FileLock(clone.directory.parent / "lock"):
-        if not clone.directory.exists():
+    with FileLock(clone.directory.parent / "lock"), explaining_a_full_disk(clone.directory.parent):
+        if not clone.directory.exists() or is_damaged(clone.graph_dir):
             _make(clone, snapshot, new, old)
     return clone
 
@@ -40,7 +43,9 @@ def _make(clone: Snapshot, original: Snapshot, new: bytes, old: bytes) -> None:
     shutil.rmtree(draft.directory, ignore_errors=True)
     newest_first = sorted(((p.stat().st_mtime, p) for p in clone.directory.parent.glob("*/")), reverse=True)
     for rank, (last_use, directory) in enumerate(newest_first):
-        if rank >= (_MOST_KEPT if time.time() - last_use < _GRACE_SECONDS else _ALWAYS_KEPT):
+        if directory == clone.directory or rank >= (
+            _MOST_KEPT if time.time() - last_use < _GRACE_SECONDS else _ALWAYS_KEPT
+        ):
             # It leaves its name first, so that a crash cannot leave half a clone under it.
             shutil.rmtree(directory.rename(draft.directory))
     draft.directory.mkdir()
@@ -51,4 +56,5 @@ def _make(clone: Snapshot, original: Snapshot, new: bytes, old: bytes) -> None:
     store.extend(parse(new, RdfFormat.N_TRIPLES, lenient=True))
     store.flush()
     del store  # Closes it: a reader may not open a store beside its writer.
+    seal(draft.graph_dir, original.graph_dir)
     draft.directory.rename(clone.directory)

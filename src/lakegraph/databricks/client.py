@@ -45,8 +45,11 @@ def connect(credentials: Mapping[str, str], settings: Settings) -> Client:
             me = rest.get(f"{SCIM}/Me", reply_headers=[_ORG_ID_HEADER])
         assignment = _metastore_assignment(rest)
     except Failure as failure:
-        is_refusal = isinstance(failure, Refused) or failure.state == "denied"
-        fix = "the token, which may be wrong or expired" if is_refusal else "the host and your network"
+        fix = (
+            "the token, which may be wrong or expired"
+            if _is_refusal(failure)
+            else "the host and your network"
+        )
         raise WorkspaceUnreadable(
             f"Could not read {host}: {failure.reason.rstrip('.')}. Check {fix}."
         ) from None
@@ -63,6 +66,21 @@ def connect(credentials: Mapping[str, str], settings: Settings) -> Client:
         user=me["userName"],
         is_admin=any(group.get("display") == "admins" for group in me.get("groups") or ()),
     )
+
+
+def check_still_accepted(client: Client) -> None:
+    try:
+        client.rest.get(f"{SCIM}/Me")
+    except Failure as failure:
+        if _is_refusal(failure):
+            raise WorkspaceUnreadable(
+                f"{client.host} stopped accepting the credentials during the scan, so nothing was published. "
+                "Renew the token and scan again: the tables that were described are kept for a day."
+            ) from None
+
+
+def _is_refusal(failure: Failure) -> bool:
+    return isinstance(failure, Refused) or failure.state == "denied"
 
 
 def _metastore_assignment(rest: Rest) -> Json:

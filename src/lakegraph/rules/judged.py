@@ -1,5 +1,6 @@
 """The snapshot whose findings and scores follow today's policy. pySHACL is imported only if there is none."""
 
+import gc
 import logging
 import shutil
 from functools import cache
@@ -11,6 +12,7 @@ from pyoxigraph import RdfFormat, Store, parse
 
 from lakegraph.knowledge import QUERIES_DIR, SHAPES_DIR
 from lakegraph.rules.policy import Policy
+from lakegraph.store.seal import is_damaged, seal
 from lakegraph.store.snapshot import JUDGED, Snapshot
 
 log = logging.getLogger(__name__)
@@ -51,6 +53,8 @@ def stamp_of(snapshot: Snapshot) -> Path:
 
 
 def _stamp(snapshot: Snapshot) -> str | None:
+    if snapshot != snapshot.origin and is_damaged(snapshot.graph_dir):
+        return None
     try:
         return stamp_of(snapshot).read_text(encoding="ascii", errors="replace")
     except FileNotFoundError:
@@ -76,6 +80,8 @@ def _make(clone: Snapshot, original: Snapshot, policy: Policy) -> None:
     judge(store, draft, policy, log.warning, clone_of=original)
     store.flush()
     del store  # Closes it: a reader may not open a store beside its writer.
+    gc.collect()
+    seal(draft.graph_dir, original.graph_dir)
     draft.directory.rename(clone.directory)
 
 

@@ -1,5 +1,6 @@
 """The snapshot that answers questions. The graph is a cache: if it is lost or outdated, it is rebuilt."""
 
+import gc
 import logging
 import shutil
 from collections.abc import Iterable
@@ -12,7 +13,9 @@ from lakegraph import knowledge
 from lakegraph.errors import NoSnapshot
 from lakegraph.rules.policy import Policy
 from lakegraph.settings import Settings
+from lakegraph.store.files import explaining_a_full_disk
 from lakegraph.store.manifest import Manifest
+from lakegraph.store.seal import is_damaged, seal
 from lakegraph.store.snapshot import Snapshot
 from lakegraph.store.workspaces import WorkspaceStore, choose_workspace
 
@@ -56,8 +59,9 @@ def published_snapshot(store: WorkspaceStore) -> Snapshot:
             return snapshot
         if not (published := store.published_or_latest()):
             raise NoSnapshot(f"There is no scan in {store.directory}. Run `lakegraph scan`.")
-        log.warning("The graph is lost or was built by another version. Rebuilding it from its records.")
-        return build_and_publish(store, store.manifest(published.scan_id))
+        log.warning("The graph is damaged, lost or built by another version. Rebuilding it from its records.")
+        with explaining_a_full_disk(store.directory):
+            return build_and_publish(store, store.manifest(published.scan_id))
 
 
 def build_snapshot(
@@ -82,6 +86,8 @@ def build_snapshot(
         lambda graph: (suggester or Suggester(store, manifest)).triples(graph, timer),
         lambda graph: judge(graph, snapshot, policy or Policy(), log.warning),
     )
+    gc.collect()  # The store is closed when the last reference to it goes.
+    seal(snapshot.graph_dir)
 
 
 def build_and_publish(
@@ -133,6 +139,8 @@ def _usable_snapshot(store: WorkspaceStore) -> Snapshot | None:
 
 
 def is_readable(snapshot: Snapshot) -> bool:
+    if is_damaged(snapshot.graph_dir):
+        return False
     try:
         _open_once(snapshot, (snapshot.graph_dir / "CURRENT").stat().st_mtime_ns)
     except (OSError, RuntimeError):

@@ -14,7 +14,7 @@ from lakegraph.connectors.reading import Plan, Reading
 from lakegraph.connectors.registry import BACKFILL, CONNECTORS
 from lakegraph.connectors.scope import Scope
 from lakegraph.databricks.chat import Chat
-from lakegraph.databricks.client import Client, connect
+from lakegraph.databricks.client import Client, check_still_accepted, connect
 from lakegraph.errors import WorkspaceUnreadable
 from lakegraph.graph.build import Phases
 from lakegraph.rules.policy import Policy
@@ -24,6 +24,7 @@ from lakegraph.scan.published import build_and_publish
 from lakegraph.scan.scope_check import check_scope
 from lakegraph.scan.suggesting import ConsultingSuggester, Suggester, users_words
 from lakegraph.settings import Settings
+from lakegraph.store.files import explaining_a_full_disk
 from lakegraph.store.journal import Journal
 from lakegraph.store.ledger import Ledger
 from lakegraph.store.manifest import Coverage, Identity, Manifest, PinnedPolicy
@@ -61,7 +62,8 @@ def scan(credentials: Mapping[str, str], settings: Settings, scope: Scope, progr
         client = connect(credentials, settings)
         check_scope(client.rest, scope)
     store = WorkspaceStore.of(settings.data_dir, client.workspace_id)
-    with store.writing():
+    store.refuse_a_newer_format()
+    with explaining_a_full_disk(store.directory), store.writing():
         store.discard_unpublished()
         previous = store.latest_manifest()
         if previous and previous.identity.metastore_id != client.metastore_id:
@@ -160,6 +162,9 @@ def _read(
         CONNECTORS, plan, lambda source: Ledger(source, scans_dir, scan_id, plan.clock, previous), progress
     )
     coverage = [row for ledger in ledgers for row in sorted(ledger.coverage, key=lambda row: row.scope)]
+    # What an expired token could not read is no fact about the workspace.
+    if any(row.state in ("partial", "denied", "failed") and row.read_at == plan.clock for row in coverage):
+        check_still_accepted(plan.client)
     if not any(ledger.fresh_keys for ledger in ledgers if ledger.source != BACKFILL.source):
         _refuse_if_all_failed(plan, coverage)
     return Manifest(

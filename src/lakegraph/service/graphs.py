@@ -8,6 +8,7 @@ from functools import lru_cache
 from lakegraph.curation.view import View
 from lakegraph.rules.judged import already_judged, judged
 from lakegraph.rules.policy import Policy
+from lakegraph.store.seal import is_damaged
 from lakegraph.store.snapshot import Snapshot
 from lakegraph.store.user_state import UserState
 
@@ -26,7 +27,7 @@ class Graphs:
 
     def graph(self, snapshot: Snapshot, policy: Policy) -> Snapshot:
         view = self.view(snapshot, policy)
-        if (made := self._made) and made[0] is view:
+        if (made := self._made) and made[0] is view and not is_damaged(made[1].graph_dir):
             with suppress(FileNotFoundError):
                 os.utime(made[1].directory)  # Clones that were used lately are kept.
                 return made[1]

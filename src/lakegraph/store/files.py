@@ -1,13 +1,17 @@
 """Small JSON files that carry a format version and are replaced whole or not at all."""
 
+import errno
 import json
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from lakegraph.errors import BadInput
 
 FORMAT = 1
+_NO_ROOM = tuple(map(os.strerror, (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)))
 
 
 class Damaged(BadInput):
@@ -18,11 +22,28 @@ def write_versioned(path: Path, content: dict[str, Any], *, is_secret: bool = Fa
     draft = path.with_name(f"{path.name}.{os.getpid()}.draft")
     draft.unlink(missing_ok=True)
     draft.touch(0o600 if is_secret else 0o666)
-    with draft.open("w", encoding="ascii") as stream:
-        json.dump({"format": FORMAT, **content}, stream, indent=1)
-        stream.flush()
-        os.fsync(stream.fileno())
-    draft.replace(path)
+    try:
+        with draft.open("w", encoding="ascii") as stream:
+            json.dump({"format": FORMAT, **content}, stream, indent=1)
+            stream.flush()
+            os.fsync(stream.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def explaining_a_full_disk(directory: Path) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, RuntimeError) as error:
+        # Oxigraph gives the cause only in its text.
+        if cause := next((words for words in _NO_ROOM if words in str(error)), None):
+            raise BadInput(
+                f"There is no room left in {directory} ({cause}). Nothing was lost. "
+                "Free some space, or choose another --data-dir."
+            ) from None
+        raise
 
 
 def read_versioned(path: Path, fix: str = "Run `lakegraph scan` again.") -> dict[str, Any]:

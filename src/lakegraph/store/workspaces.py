@@ -85,6 +85,10 @@ class WorkspaceStore:
                 return published
         raise Damaged(f"{self.pointer} is damaged. Run `lakegraph scan` again.")
 
+    def refuse_a_newer_format(self) -> None:
+        with suppress(Damaged):
+            self.published()
+
     def published_or_latest(self) -> Published | None:
         """If the pointer is damaged, the latest scan stands in, as one whose graph must be built."""
         try:
