@@ -162,11 +162,11 @@ def _read(
         CONNECTORS, plan, lambda source: Ledger(source, scans_dir, scan_id, plan.clock, previous), progress
     )
     coverage = [row for ledger in ledgers for row in sorted(ledger.coverage, key=lambda row: row.scope)]
+    if not any(ledger.fresh_keys for ledger in ledgers if ledger.source != BACKFILL.source):
+        _refuse_if_all_failed(plan, coverage)
     # What an expired token could not read is no fact about the workspace.
     if any(row.state in ("partial", "denied", "failed") and row.read_at == plan.clock for row in coverage):
         check_still_accepted(plan.client)
-    if not any(ledger.fresh_keys for ledger in ledgers if ledger.source != BACKFILL.source):
-        _refuse_if_all_failed(plan, coverage)
     return Manifest(
         scan_id=scan_id,
         clock=plan.clock,
