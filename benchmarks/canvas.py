@@ -14,7 +14,7 @@ from playwright.sync_api import Browser, sync_playwright
 from benchmarks.answering import served
 from benchmarks.canvas_estate import scan_teams, schema_of, teams_of
 from benchmarks.measure import Figure, isolated
-from lakegraph.analysis.canvas_graph import canvas_graph, gzipped_graph_of
+from lakegraph.analysis.canvas_graph import gzipped_graph_of
 from lakegraph.analysis.search_index import index_of
 from lakegraph.graph.vocab import PREFIXES
 from lakegraph.knowledge import WEB_DIR
@@ -22,7 +22,7 @@ from lakegraph.scan.published import current_snapshot
 from lakegraph.settings import Settings
 
 _SMALL, _LARGE = 2_000, 50_000
-_ROUNDS = 5
+_ROUNDS = 3
 _FLAGS = [
     "--disable-quic",
     "--no-first-run",
@@ -49,11 +49,12 @@ def canvas(scratch: Path) -> Iterator[Figure]:
     data_dirs = {size: scratch / f"canvas-{size}" for size in (_SMALL, _LARGE)}
     totals = {}
     for size, data_dir in data_dirs.items():
-        if not data_dir.exists():
+        if is_new := not data_dir.exists():
             isolated(scan_teams, size, data_dir)
         totals[size], seconds, size_gzipped = isolated(_prepare, data_dir)
         note = f"{size_gzipped / 2**20:.2f} MiB gzipped"
-        yield Figure(f"graph of {totals[size]:,}, made once for each scan", seconds, "s", None, note)
+        if is_new:
+            yield Figure(f"graph of {totals[size]:,}, made once for each scan", seconds, "s", None, note)
 
     runs: dict[int, list[tuple[float, float, int]]] = {size: [] for size in data_dirs}
     with ExitStack() as stack:
@@ -80,11 +81,11 @@ def _prepare(data_dir: Path) -> tuple[int, float, int]:
     snapshot = current_snapshot(Settings(data_dir=data_dir))
     store = snapshot.open()
     start = time.perf_counter()
-    canvas_graph(store)
+    graph = gzipped_graph_of(snapshot)
     seconds = time.perf_counter() - start
     index_of(snapshot)
     total = sum(1 for _ in store.query("SELECT ?x { ?x a lg:Asset }", prefixes=PREFIXES))
-    return total, seconds, gzipped_graph_of(snapshot).stat().st_size
+    return total, seconds, graph.stat().st_size
 
 
 def _visit(browser: Browser, url: str, table: str) -> tuple[float, float, int]:

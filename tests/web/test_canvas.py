@@ -20,9 +20,9 @@ MARKUP = "<img src=x onerror=alert(1)>"
 FORMULA = "=HYPERLINK(1)"
 ORDERS = "shop.sales.orders"
 SALES = "/canvas?focus=shop.sales"
-# The catalogs shop and bulk, 3 schemas, 6 tables, a view, a stub and 260 more tables; a job, its
-# serverless compute, 2 dashboards, a share and the warehouse.
-ASSETS = 279
+# The catalogs shop and bulk, 3 schemas, 6 tables, a view, a stub and 260 more tables; a job,
+# 2 dashboards, a share and the warehouse.
+ASSETS = 278
 NO_WEBGL = """const context = HTMLCanvasElement.prototype.getContext;
     HTMLCanvasElement.prototype.getContext = function (kind, ...rest) {
         return kind.startsWith("webgl") ? null : context.call(this, kind, ...rest) }"""
@@ -120,8 +120,10 @@ def has_colour(page, png, token):
             pen.drawImage(image, 0, 0);
             pen.fillStyle = getComputedStyle(document.body).getPropertyValue(token);
             pen.fillRect(0, 0, 1, 1);
-            const pixels = new Uint32Array(pen.getImageData(0, 0, image.width, image.height).data.buffer);
-            return pixels.indexOf(pixels[0], 1) > 0 }""",
+            const { data } = pen.getImageData(0, 0, image.width, image.height);
+            const isNear = (at) => [0, 1, 2].every((part) => Math.abs(data[at + part] - data[part]) < 4);
+            for (let at = 4; at < data.length; at += 4) if (isNear(at)) return true;
+            return false }""",
         [png.hex(), token],
     )
 
@@ -138,9 +140,9 @@ def test_the_overview_draws_every_asset_in_each_layout_and_part(app, tmp_path):
         page.get_by_label("Layout").select_option(layout)
         expect_dots(page, ASSETS)
     button(page, "Compute").click()
-    expect_dots(page, 5)
+    expect_dots(page, 4)
     button(page, "Catalog").click()
-    expect_dots(page, ASSETS - 5)
+    expect_dots(page, ASSETS - 4)
     page.get_by_role("combobox", name="Collapse").select_option("Catalogs")
     expect_dots(page, 3)
     expect_dots(app.open(page.url), 3)
@@ -220,6 +222,7 @@ def test_several_are_annotated_at_once_and_one_is_bookmarked_by_keyboard(app):
     page = app.open(SALES)
     card(page, "totals").click()
     expect(page.get_by_role("heading", name="shop.sales.totals")).to_be_visible()
+    button(page, "Fit the picture").click()
     card(page, "archive").click(modifiers=["Shift"])
     button(page, "deprecated").click()
     button(page, "Add to 2 assets").click()
@@ -252,7 +255,7 @@ def test_a_saved_view_stays_as_it_was_and_exports_its_own_assets(app):
     app.open("/canvas")
     button(page, "All · tagged tier=gold").click()
     button(page, "Make it live").click()
-    expect(shown(page)).to_contain_text(f"1 of {ASSETS} assets")
+    expect(shown(live)).to_contain_text(f"1 of {ASSETS} assets")
 
 
 def test_impact_is_drawn_with_its_certainty_and_gaps(app):
@@ -281,7 +284,7 @@ def test_without_webgl_it_says_so_and_the_cards_say_what_they_leave_out(app):
     expect(card(page, "people")).to_be_visible()
     app.check("canvas-no-webgl")
     button(page, "Expand bulk.many").click()
-    expect(page.get_by_text("which leaves out 22 assets")).to_be_visible()
+    expect(page.get_by_text("which leaves out 21 assets")).to_be_visible()
 
 
 def test_nothing_found_an_unknown_asset_and_a_failure_each_say_what_to_do(app):

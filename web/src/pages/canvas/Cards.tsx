@@ -20,9 +20,12 @@ import { AssetCard, type CardNode } from "./AssetCard";
 import { type Asset, linkWords } from "./estate";
 import { type Moved, PNG_SCALE, type PictureProps, type Point } from "./placing";
 import { CARD } from "./ranking";
+import { RoutedEdge } from "./RoutedEdge";
 import { isContainer } from "./scene";
 
 const NODE_TYPES = { asset: AssetCard };
+const EDGE_TYPES = { routed: RoutedEdge };
+const READABLE_ZOOM = 0.65;
 const MOST_LABELLED = 20;
 const LEAST_ZOOM = 0.05;
 
@@ -73,21 +76,24 @@ function Flow({ scene, placing, marks, moved, selected, camera, isSideways, isIn
   const chosenLinks = scene.links.filter(
     ({ from, to }) => selected.includes(from) || selected.includes(to),
   ).length;
+  // In a lane, most of an edge is behind cards.
+  const hasLanes = placing.frames.length > 0;
   const edges = useMemo(
     () =>
       scene.links.map<Edge>(({ from, to, kind, current }, place) => {
         const isChosen = selected.includes(from) || selected.includes(to);
         const certainty = scene.certainty?.get(to);
         const doubt = current || certainty === "unknown" ? "" : certainty ? "possible: " : "not current: ";
-        const isLabelled =
-          (isChosen && chosenLinks <= MOST_LABELLED / 2) || scene.links.length <= MOST_LABELLED;
-        const label =
-          isLabelled && kind !== "contains" ? doubt + linkWords(kind) : certainty && doubt.slice(0, -2);
+        const hasRoom = isChosen ? chosenLinks <= MOST_LABELLED / 2 : scene.links.length <= MOST_LABELLED;
+        const label = doubt ? doubt.slice(0, -2) : hasRoom && kind !== "contains" && linkWords(kind);
+        const isLabelled = isChosen || (!hasLanes && (hasRoom || certainty));
+        const gaps = !moved[from.iri] && !moved[to.iri] && placing.gaps?.get(`${from.iri} ${to.iri}`);
         return {
           id: `${place}`,
+          ...(gaps && { type: "routed", data: { gaps, isSideways } }),
           source: from.iri,
           target: to.iri,
-          label: label || undefined,
+          label: (isLabelled && label) || undefined,
           ariaLabel: `${from.name} ${doubt}${linkWords(kind)} ${to.name}`,
           selectable: false,
           // Inline, as the PNG takes no style sheet for SVG.
@@ -104,7 +110,7 @@ function Flow({ scene, placing, marks, moved, selected, camera, isSideways, isIn
             kind === "contains" ? undefined : { type: MarkerType.ArrowClosed, width: 16, height: 16 },
         };
       }),
-    [scene, selected, chosenLinks],
+    [scene, selected, chosenLinks, hasLanes, moved, placing, isSideways],
   );
 
   const change: OnNodesChange<CardNode> = (changes) => {
@@ -128,7 +134,7 @@ function Flow({ scene, placing, marks, moved, selected, camera, isSideways, isIn
     const { width, height } = size();
     void flow.setViewport({ x: width / 2 - x * zoom, y: height / 2 - y * zoom, zoom });
   }
-  function fit() {
+  function fitting() {
     const corners = [...scene.assets.map(placeOf), ...placing.frames];
     const [xs, ys] = [corners.map(({ x }) => x), corners.map(({ y }) => y)];
     const [x, y] = [Math.min(...xs), Math.min(...ys)];
@@ -138,11 +144,29 @@ function Flow({ scene, placing, marks, moved, selected, camera, isSideways, isIn
       width: Math.max(...xs) + CARD.width - x,
       height: Math.max(...ys) + CARD.height - y,
     };
-    fitted.current = getViewportForBounds(bounds, size().width, size().height, LEAST_ZOOM, 1, {
+    return getViewportForBounds(bounds, size().width, size().height, LEAST_ZOOM, 1, {
       x: "20px",
       y: isInline ? "12px" : "40px",
     });
+  }
+  function fit() {
+    fitted.current = fitting();
     void flow.setViewport(fitted.current);
+  }
+  function isFitted() {
+    const [{ x, y, zoom }, was] = [flow.getViewport(), fitted.current];
+    return was?.x === x && was.y === y && was.zoom === zoom;
+  }
+  function goTo(asset: Asset, zoom = 1) {
+    const { x, y } = placeOf(asset);
+    centre({ x: x + CARD.width / 2, y: y + CARD.height / 2 }, zoom);
+  }
+  /** Beside a panel, it is better to read some cards than to see them all. */
+  function settle() {
+    const chosen = selected.findLast((asset) => scene.assets.includes(asset));
+    if (isFitted() && (!chosen || fitting().zoom >= READABLE_ZOOM)) return fit();
+    const { x, zoom } = flow.getViewport();
+    if (chosen && x + (placeOf(chosen).x + CARD.width) * zoom > size().width) goTo(chosen, zoom);
   }
   function looking() {
     const [{ x, y, zoom }, { width, height }] = [flow.getViewport(), size()];
@@ -154,19 +178,14 @@ function Flow({ scene, placing, marks, moved, selected, camera, isSideways, isIn
     if (isReady) start();
   }, [isReady, placing]);
   useImperativeHandle(ref, () => ({
-    camera() {
-      const [{ x, y, zoom }, was] = [flow.getViewport(), fitted.current];
-      return was?.x === x && was.y === y && was.zoom === zoom ? undefined : looking();
-    },
+    camera: () => (isFitted() ? undefined : looking()),
     zoom: (factor) => centre(looking(), Math.min(2, Math.max(LEAST_ZOOM, flow.getZoom() * factor))),
     fit,
-    goTo(asset) {
-      const { x, y } = placeOf(asset);
-      centre({ x: x + CARD.width / 2, y: y + CARD.height / 2 }, 1);
-    },
+    settle,
+    goTo,
     async png() {
       const { toBlob } = await import("html-to-image");
-      const options = { pixelRatio: PNG_SCALE, backgroundColor: token("page"), skipFonts: true };
+      const options = { pixelRatio: PNG_SCALE, backgroundColor: token("page") };
       return toBlob(frame.current as HTMLElement, options);
     },
   }));
@@ -177,6 +196,7 @@ function Flow({ scene, placing, marks, moved, selected, camera, isSideways, isIn
         nodes={nodes}
         edges={edges}
         nodeTypes={NODE_TYPES}
+        edgeTypes={EDGE_TYPES}
         onNodesChange={change}
         onNodeDoubleClick={(_, { data }) => data.asset.ref && onOpen?.(data.asset)}
         nodesDraggable={Boolean(onMove)}

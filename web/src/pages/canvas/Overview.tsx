@@ -100,21 +100,38 @@ export default function Overview({
     const container = stage.current as HTMLElement;
     const made = (dots.current = newSigma(new Graph<Dot>(), container));
     const dot = (node: string) => made.getGraph().getNodeAttributes(node);
-    made.setSetting("enableNodeDrag", canDrag);
+
+    let held: { node: string; from: Point } | undefined;
+    let wasDragged = false;
     made.on("afterRender", () => paint());
-    made.on("clickNode", ({ node, event }) => choose(dot(node).asset, event.original));
-    made.on("clickStage", ({ event }) => choose(undefined, event.original));
+    made.on("clickNode", ({ node, event }) => wasDragged || choose(dot(node).asset, event.original));
+    made.on("clickStage", ({ event }) => wasDragged || choose(undefined, event.original));
     made.on("doubleClickNode", (click) => {
       click.preventSigmaDefault();
       open(dot(click.node).asset);
     });
     made.on("enterNode", ({ node, event: { x, y } }) => setHovered([dot(node).asset, { x, y }]));
     made.on("leaveNode", () => setHovered(undefined));
-    made.on(
-      "nodeDrag",
-      ({ node }) => (dragged.current = [dot(node).asset, { x: dot(node).x, y: -dot(node).y }]),
-    );
-    made.on("nodeDragEnd", () => drop());
+    // Sigma's own dragging keeps to the first graph that it was given.
+    made.on("downStage", () => (wasDragged = false));
+    made.on("downNode", ({ node, event }) => {
+      held = canDrag ? { node, from: { x: event.x, y: event.y } } : undefined;
+      wasDragged = false;
+    });
+    made.on("moveBody", ({ event }) => {
+      if (!held) return;
+      event.preventSigmaDefault();
+      wasDragged ||= Math.hypot(event.x - held.from.x, event.y - held.from.y) > 4;
+      if (!wasDragged) return;
+      const { x, y } = made.viewportToGraph(event);
+      dragged.current = [dot(held.node).asset, { x, y: -y }];
+      made.getGraph().mergeNodeAttributes(held.node, { x, y });
+      setHovered(undefined);
+    });
+    function letGo() {
+      held = undefined;
+      drop();
+    }
     let last = { ...cameraOf(made), ...made.getDimensions() };
     made.getCamera().on("updated", () => {
       last = { ...cameraOf(made), ...made.getDimensions() };
@@ -128,6 +145,7 @@ export default function Overview({
       isFitted.current = wasFitted;
     });
     const watching = new AbortController();
+    for (const end of ["pointerup", "pointercancel"]) window.addEventListener(end, letGo, watching);
     made.getStageCanvas().addEventListener("webglcontextlost", () => setLost(true), watching);
     made.getStageCanvas().addEventListener("webglcontextrestored", () => setLost(false), watching);
     const resizing = new ResizeObserver(() => made.scheduleRender());
@@ -156,6 +174,7 @@ export default function Overview({
     camera: () => (isFitted.current ? undefined : cameraOf(sigma())),
     zoom,
     fit,
+    settle: () => isFitted.current && fit(),
     goTo: (asset) => aim(sigma().resize(), { ...placeOf(asset), zoom: CLOSE_UP }),
     png: () => enlarged(sight()),
   }));

@@ -47,10 +47,7 @@ export function Pane({ title, estate, drawn, picture, head, remedy, children, ..
     let timer: number | undefined;
     const resizing = new ResizeObserver(() => {
       clearTimeout(timer);
-      timer = window.setTimeout(
-        () => picture.current?.camera() ?? picture.current?.fit(),
-        AFTER_A_DOUBLE_CLICK,
-      );
+      timer = window.setTimeout(() => picture.current?.settle(), AFTER_A_DOUBLE_CLICK);
     });
     resizing.observe(stage.current as HTMLElement);
     return () => {

@@ -30,7 +30,7 @@ export function activityOf(asset: Asset, days: number): "active" | "inactive" | 
 
 /** From 0 to 1, by the square root, as a few resources cost most. */
 export function costShare(asset: Asset, { dearest }: Marks): number {
-  return asset.cost && asset.cost > 0 && dearest ? Math.sqrt(asset.cost / dearest) : 0;
+  return asset.cost && asset.cost > 0 ? Math.sqrt(Math.min(1, asset.cost / dearest)) : 0;
 }
 
 export function amountText(asset: Asset, marks: Marks): string {

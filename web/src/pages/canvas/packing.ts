@@ -38,14 +38,14 @@ export function packed(assets: Asset[], layout: Layout): Placing {
   const square = (items: Asset[]) =>
     grid(items, Math.min(items.length, Math.max(4, Math.ceil(Math.sqrt(items.length)))));
 
-  function framed(title: string, content: Block, head?: Asset): Block {
+  function framed(title: string, content: Block, holds: Asset[], head?: Asset): Block {
     const width = Math.max(content.width, 3 * CELL.width) + 2 * PAD;
     const height = content.height + TITLE + PAD;
     return {
       width,
       height,
       put: (x, y) => {
-        frames.push({ title, x, y, width, height, head });
+        frames.push({ title, x, y, width, height, head, holds });
         if (head) places.set(head, { x: x + PAD + 10, y: y + TITLE / 2 });
         content.put(x + PAD, y + TITLE);
       },
@@ -77,7 +77,7 @@ export function packed(assets: Asset[], layout: Layout): Placing {
 
   function lanes(): Block {
     const columns = Math.max(12, Math.ceil(Math.sqrt(assets.length * 2.5)));
-    const blocks = byType(assets).map(([type, items]) => framed(words(type), grid(items, columns)));
+    const blocks = byType(assets).map(([type, items]) => framed(words(type), grid(items, columns), items));
     const height = blocks.reduce((sum, block) => sum + block.height + GAP, 0);
     return {
       width: columns * CELL.width + 2 * PAD,
@@ -104,13 +104,15 @@ export function packed(assets: Asset[], layout: Layout): Placing {
     }
     function box(head: Asset): Block {
       const [boxes, loose] = split(head);
-      return framed(head.name, shelved(loose.length ? [...boxes, square(loose)] : boxes), head);
+      return framed(head.name, shelved(loose.length ? [...boxes, square(loose)] : boxes), loose, head);
     }
     const [boxes, loose] = split();
     const families = FAMILY_ORDER.flatMap(([family, title]) => {
       const items = byType(loose, family).flatMap(([, ofType]) => ofType);
       const types = new Set(items.map(({ type }) => type));
-      return items.length ? [framed(types.size === 1 ? words([...types].join()) : title, square(items))] : [];
+      return items.length
+        ? [framed(types.size === 1 ? words([...types].join()) : title, square(items), items)]
+        : [];
     });
     return shelved([...boxes, ...families]);
   }

@@ -6,16 +6,16 @@
 import { count, words } from "../../ui/format";
 import { token } from "../../ui/theme";
 import type { Asset, Link } from "./estate";
-import { HEAT_SIGNS, type Marks, activityOf, amountText, annotationOf } from "./marks";
+import { type Marks, activityOf, amountText, annotationOf } from "./marks";
 import { CELL, TITLE } from "./packing";
-import type { Camera, Placing, Point } from "./placing";
+import type { Camera, Frame, Placing, Point } from "./placing";
 import type { Scene } from "./scene";
 
 export const RADIUS = 8;
 export const MOST_LINES = 3000;
 const ZOOM_FOR = { signs: 0.3, heat: 0.45, names: 1.4, details: 2.2 };
 const HEAT_TOKENS: Record<string, string> = { hot: "good", warm: "warn" };
-const MOST_DASHED = 600;
+const MOST_RINGED = 1000;
 
 export interface Sight {
   scene: Scene;
@@ -45,7 +45,7 @@ export function paintUnder(pen: CanvasRenderingContext2D, sight: Sight): number 
     pen.roundRect(x, y, frame.width * camera.zoom, frame.height * camera.zoom, Math.min(8, 10 * camera.zoom));
     pen.fillStyle = frame.head && frame.head.type !== "Schema" ? sunken : surface;
     pen.strokeStyle = line;
-    pen.fill();
+    if (!isEmptied(frame, sight)) pen.fill();
     pen.stroke();
   }
   function stroke(links: Link[], colour: string, alpha: number, hasArrows: boolean) {
@@ -58,7 +58,7 @@ export function paintUnder(pen: CanvasRenderingContext2D, sight: Sight): number 
         x: (from.x + to.x) / 2 + (to.y - from.y) / 8,
         y: (from.y + to.y) / 2 - (to.x - from.x) / 8,
       };
-      pen.setLineDash(link.current ? [] : links.length > MOST_DASHED ? [12, 12] : [5, 4]);
+      pen.setLineDash(link.current ? [] : [5, 4]);
       pen.beginPath();
       pen.moveTo(from.x, from.y);
       pen.quadraticCurveTo(bend.x, bend.y, to.x, to.y);
@@ -120,7 +120,7 @@ export function paintOver(pen: CanvasRenderingContext2D, sight: Sight): void {
     const { head, title } = frame;
     const isInner = head?.type === "Schema" && head.parent && sight.placing.places.has(head.parent);
     heads.add(head);
-    if (frame.width * zoom < 40 || (isInner && TITLE * zoom < 9)) continue;
+    if (frame.width * zoom < 40 || (isInner && TITLE * zoom < 12) || isEmptied(frame, sight)) continue;
     const { x, y } = onScreen(frame);
     const indent = head ? 18 * zoom + radius + 4 : 6 + 6 * zoom;
     const text = [title, head && (marks.cost || zoom >= ZOOM_FOR.names) && amountText(head, marks)];
@@ -144,14 +144,12 @@ export function paintOver(pen: CanvasRenderingContext2D, sight: Sight): void {
       if (asset.stub || (certainty && certainty !== "certain")) ring(at, radius + 2.5, "muted", [2, 2]);
       if (activity === "unknown") write("?", at.x + radius + 4, at.y + radius / 2, "text", "600 10px");
       if (marks.heat && asset.heat && zoom >= ZOOM_FOR.heat && activity !== "unknown") {
-        const colour = HEAT_TOKENS[asset.heat] ?? "muted";
-        pen.font = zoom < 1 ? "7px sans-serif" : "10px sans-serif";
-        pen.fillStyle = colours[colour] as string;
-        pen.fillText(HEAT_SIGNS[asset.heat] ?? "", at.x + radius + 3, at.y - radius);
+        const colour = colours[HEAT_TOKENS[asset.heat] ?? "muted"] as string;
+        heatDot(pen, asset.heat, { x: at.x + radius + 2, y: at.y - radius }, zoom < 1 ? 2.2 : 3.2, colour);
       }
       if (zoom < ZOOM_FOR.names || heads.has(asset)) continue;
       const room = CELL.width * zoom - 6;
-      write(asset.name, at.x, at.y + radius + 10, activity === "inactive" ? "muted" : "text", "11px", room);
+      write(asset.name, at.x, at.y + radius + 14, activity === "inactive" ? "muted" : "text", "11px", room);
       if (zoom < ZOOM_FOR.details) continue;
       const inside = scene.inside?.get(asset);
       const details = [
@@ -159,11 +157,19 @@ export function paintOver(pen: CanvasRenderingContext2D, sight: Sight): void {
         inside ? `${count(inside)} inside` : words(asset.type),
         amountText(asset, marks),
       ];
-      write(details.filter(Boolean).join(" · "), at.x, at.y + radius + 23, "muted", "10px", room);
+      write(details.filter(Boolean).join(" · "), at.x, at.y + radius + 27, "muted", "10px", room);
     }
   }
+  // A few matches in a large estate would be specks.
+  if (
+    zoom < ZOOM_FOR.signs &&
+    scene.assets.length <= MOST_RINGED &&
+    scene.assets.length < sight.placing.places.size
+  ) {
+    for (const asset of scene.assets) if (!heads.has(asset)) ring(onScreen(placeOf(asset)), 3, "accent");
+  }
   for (const asset of scene.root ? [scene.root, ...selected] : selected) {
-    if (scene.assets.includes(asset)) ring(onScreen(placeOf(asset)), radius + 5, "accent");
+    if (isShown(asset, sight)) ring(onScreen(placeOf(asset)), radius + 5, "accent");
   }
 }
 
@@ -181,6 +187,37 @@ function framesInSight({ placing, camera: { x, y, zoom }, width, height }: Sight
       Math.abs(frame.x + frame.width / 2 - x) <= (frame.width + width / zoom) / 2 &&
       Math.abs(frame.y + frame.height / 2 - y) <= (frame.height + height / zoom) / 2,
   );
+}
+
+/** Full, half, empty or a question mark, as on the cards. */
+function heatDot(pen: CanvasRenderingContext2D, heat: string, { x, y }: Point, size: number, colour: string) {
+  pen.fillStyle = pen.strokeStyle = colour;
+  if (heat === "unknown") {
+    pen.font = "9px sans-serif";
+    return pen.fillText("?", x, y);
+  }
+  pen.lineWidth = 0.8;
+  pen.beginPath();
+  pen.arc(x, y, size, 0, 2 * Math.PI);
+  pen.stroke();
+  if (heat === "cold") return;
+  pen.beginPath();
+  pen.arc(x, y, size, 0.5 * Math.PI, (heat === "hot" ? 2.5 : 1.5) * Math.PI);
+  pen.fill();
+}
+
+const sets = new WeakMap<Asset[], Set<Asset>>();
+
+function isShown(asset: Asset | undefined, { scene, placing }: Sight): boolean {
+  if (!asset) return false;
+  if (scene.assets.length === placing.places.size) return placing.places.has(asset);
+  if (!sets.has(scene.assets)) sets.set(scene.assets, new Set(scene.assets));
+  return sets.get(scene.assets)?.has(asset) ?? false;
+}
+
+/** A filter has hidden all that it holds. */
+function isEmptied({ head, holds = [] }: Frame, sight: Sight): boolean {
+  return !isShown(head, sight) && !holds.some((asset) => isShown(asset, sight));
 }
 
 function arrow(pen: CanvasRenderingContext2D, from: Point, to: Point, back: number): void {

@@ -18,11 +18,14 @@ export interface Frame extends Point {
   height: number;
   title: string;
   head?: Asset;
+  holds?: Asset[];
 }
 
 export interface Placing {
   places: Map<Asset, Point>;
   frames: Frame[];
+  /** By the IRIs of its ends, where an edge crosses the ranks between them. */
+  gaps?: Map<string, Point[]>;
   width: number;
   height: number;
 }
@@ -40,6 +43,8 @@ export interface Picture {
   camera: () => Camera | undefined;
   zoom: (factor: number) => void;
   fit: () => void;
+  /** After its room has changed. */
+  settle: () => void;
   goTo: (asset: Asset) => void;
   png: () => Promise<Blob | null>;
 }

@@ -21,7 +21,7 @@ export function ranked(scene: Scene, layout: Layout): Placing {
 
 function ranks({ assets, links }: Scene, isSideways: boolean): Placing {
   const graph = new Graph();
-  graph.setGraph({ rankdir: isSideways ? "LR" : "TB", nodesep: GAP, edgesep: 4, ranksep: BETWEEN_RANKS });
+  graph.setGraph({ rankdir: isSideways ? "LR" : "TB", nodesep: GAP, edgesep: GAP, ranksep: BETWEEN_RANKS });
   for (const { iri } of assets) graph.setNode(iri, { ...CARD });
   for (const { from, to } of links) if (from !== to) graph.setEdge(from.iri, to.iri, {});
   dagre(graph, { disableOptimalOrderHeuristic: links.length > MOST_LINKS_TO_UNTANGLE });
@@ -31,18 +31,27 @@ function ranks({ assets, links }: Scene, isSideways: boolean): Placing {
       return [asset, { x: x - CARD.width / 2, y: y - CARD.height / 2 }];
     }),
   );
-  wrapLongRanks(places, isSideways);
-  return measured(places, []);
+  if (wrapLongRanks(places, isSideways)) return measured(places, []);
+  const gaps = new Map<string, Point[]>();
+  const axis = isSideways ? "x" : "y";
+  for (const { v, w } of graph.edges()) {
+    // Dagre gives a point for each rank, and one between each two.
+    const { points = [] } = graph.edge(v, w) as { points?: Point[] };
+    const crossings = points.slice(1, -1).filter((_, place) => place % 2);
+    const isForward = (points[0]?.[axis] ?? 0) < (points.at(-1)?.[axis] ?? 0);
+    if (crossings.length && isForward) gaps.set(`${v} ${w}`, crossings);
+  }
+  return { ...measured(places, []), gaps };
 }
 
 /** A schema's 40 tables in one line would be too small to read. This keeps dagre's ranks and order. */
-function wrapLongRanks(places: Map<Asset, Point>, isSideways: boolean): void {
+function wrapLongRanks(places: Map<Asset, Point>, isSideways: boolean): boolean {
   const [along, across] = isSideways ? (["y", "x"] as const) : (["x", "y"] as const);
   const step = { x: CARD.width + GAP, y: CARD.height + GAP };
   const longest = Math.ceil(Math.sqrt(places.size) * (isSideways ? 1.6 : 0.9)) + (isSideways ? 4 : 2);
   const points = [...places.values()].sort((a, b) => a[across] - b[across] || a[along] - b[along]);
   const spread = Math.max(...points.map((point) => point[along])) / step[along];
-  if (spread < longest) return;
+  if (spread < longest) return false;
   const levels = [...new Set(points.map((point) => point[across]))];
   let at = 0;
   for (const rank of levels.map((level) => points.filter((point) => point[across] === level))) {
@@ -56,6 +65,7 @@ function wrapLongRanks(places: Map<Asset, Point>, isSideways: boolean): void {
     });
     at += lines * step[across] + BETWEEN_RANKS - GAP;
   }
+  return true;
 }
 
 function lanes(assets: Asset[]): Placing {

@@ -119,11 +119,14 @@ export function collapsed(
   return { ...scene, assets, links: [...links.values()], inside };
 }
 
-/** Containment as edges, where no box shows it. */
+/** Containment as edges. In a neighbourhood only the root's, as the rest would bury the lineage. */
 export function withContainment(scene: Scene): Scene {
   const present = new Set(scene.assets);
+  const isWanted = (to: Asset) => !scene.root || to === scene.root || to.parent === scene.root;
   const holding = scene.assets.flatMap((to) =>
-    to.parent && present.has(to.parent) ? [{ from: to.parent, to, kind: "contains", current: true }] : [],
+    to.parent && present.has(to.parent) && isWanted(to)
+      ? [{ from: to.parent, to, kind: "contains", current: true }]
+      : [],
   );
   return { ...scene, links: [...holding, ...scene.links] };
 }

@@ -7,7 +7,16 @@ import { impactScene } from "./impactScene";
 import type { Marks } from "./marks";
 import { packed } from "./packing";
 import { MOST_CARDS, ranked } from "./ranking";
-import { type Scene, around, collapsed, filtered, firstOf, partOf, withContainment } from "./scene";
+import {
+  type Scene,
+  around,
+  collapsed,
+  filtered,
+  firstOf,
+  isContainer,
+  partOf,
+  withContainment,
+} from "./scene";
 import type { Drawing, Fold, View } from "./view";
 
 const NOTHING: Scene = { assets: [], links: [] };
@@ -62,8 +71,10 @@ export function useDrawn(estate: Estate, view: View, said: Annotations) {
       : all;
   }, [isCards, fitting, hiddenLinks]);
 
+  // Sums would make all else look cheap.
   const dearest = useMemo(
-    () => whole.assets.reduce((most, { cost }) => Math.max(most, cost ?? 0), 0),
+    () =>
+      whole.assets.reduce((most, asset) => (isContainer(asset) ? most : Math.max(most, asset.cost ?? 0)), 0),
     [whole],
   );
   const { days, heat, dbus, cost } = view;
