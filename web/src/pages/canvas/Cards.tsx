@@ -185,7 +185,8 @@ function Flow({ scene, placing, marks, moved, selected, camera, isSideways, isIn
     goTo,
     async png() {
       const { toBlob } = await import("html-to-image");
-      const options = { pixelRatio: PNG_SCALE, backgroundColor: token("page") };
+      // Embedding the font takes what the content security policy forbids.
+      const options = { pixelRatio: PNG_SCALE, backgroundColor: token("page"), skipFonts: true };
       return toBlob(frame.current as HTMLElement, options);
     },
   }));
