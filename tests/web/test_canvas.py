@@ -191,8 +191,8 @@ def test_cards_keep_dragged_places_through_filters_and_reflow_until_a_reset(app,
     expect(page.get_by_label("orders selected by report")).to_have_count(1)
 
     search(page, "raw")
-    page.keyboard.press("Escape")
     expect(totals).to_have_count(0)
+    page.keyboard.press("Escape")
     assert place(raw) == raw_at_first
     button(page, "Reflow the matches").click()
     expect(raw).not_to_have_attribute("style", re.compile(re.escape(raw_at_first)))
