@@ -1,0 +1,59 @@
+"""Each numbered folder is what a release wrote in that format. It is never changed, and must always open.
+
+It has two scans of a shop, the second with a new table, and one of each thing that people can save.
+"""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from lakegraph.service.options import Options
+from lakegraph.service.service import Service
+from lakegraph.settings import Settings
+from lakegraph.store import files, user_state
+from lakegraph.store.stored_profiles import stored_profiles
+from tests.support.served_shop import CUSTOMERS, ORDERS, answer, query
+from tests.support.serving import client_of
+
+KEPT = sorted(Path(__file__).parent.glob("[0-9]*"))
+
+
+def test_the_format_that_is_written_today_is_kept():
+    assert str(max(files.FORMAT, user_state.FORMAT)) in [folder.name for folder in KEPT]
+
+
+@pytest.mark.parametrize("folder", KEPT, ids=lambda folder: folder.name)
+def test_a_data_directory_opens_whole(folder, tmp_path):
+    data_dir = shutil.copytree(folder / "data", tmp_path / "data")
+    with client_of(Service(Settings(data_dir=data_dir), Options(refresh_on_start=False))) as http:
+
+        def get(route, **params):
+            return answer(http.get(f"/api/v1/{route}", params=params))
+
+        def cells(rows, *names):
+            return [tuple(row[name] for name in names) for row in rows]
+
+        assert {each["name"] for each in get("impact", asset=ORDERS)["affected"]} == {"recent", "Takings"}
+        assert {each["name"] for each in get("orphans")["orphans"]} == {"old_orders", "refunds"}
+        assert cells(get("cost")["assets"], "fqn", "allocated") == [(ORDERS, 20)]
+        assert cells(query(http, "table-details", table="shop.sales.old_orders"), "size_bytes") == [(4096,)]
+        assert cells(get("diff")["added"], "fqn") == [("shop.sales.refunds",)]
+
+        assert cells(get("annotations"), "asset", "tags", "note") == [(ORDERS, ["critical"], "Geprüft.")]
+        assert cells(query(http, "sensitive-columns"), "column") == [("email",)]
+        assert cells(query(http, "domains", domain="Treasury"), "table") == [("shop.sales.refunds",)]
+        assert cells(get("waivers"), "rule", "asset", "reason") == [("no_comment", ORDERS, "Being rebuilt.")]
+        assert get("scorecard")["notes"] == "Read in March."
+        assert cells(get("drafts")["drafts"], "asset", "after") == [(ORDERS, "sellers")]
+        assert cells(get("writeback/log"), "asset", "outcome") == [(CUSTOMERS, "published")]
+        assert cells([get("settings")], "catalogs", "table_limit") == [(["shop"], 50)]
+        assert [row["enabled"] for row in query(http, "rules") if row["rule"] == "no_tags"] == [False]
+    assert stored_profiles(data_dir)["spare"].host == "http://127.0.0.1:9"
+
+
+@pytest.mark.parametrize("folder", KEPT, ids=lambda folder: folder.name)
+def test_a_pack_opens(folder, run, tmp_path):
+    assert run("unpack", folder / "scan.pack", "--data-dir", tmp_path).returncode == 0
+
+    assert "shop.sales.refunds" in run("query", "assets", "--format", "csv", "--data-dir", tmp_path).stdout
