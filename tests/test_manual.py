@@ -96,7 +96,7 @@ def test_the_other_commands_have_only_options_that_exist(line):
 def test_a_query_runs_and_uses_only_terms_that_exist(query, demo_snapshot):
     demo_snapshot.open().query(query, prefixes=PREFIXES)
 
-    assert warnings_for(query, names_a_dataset=False, has_named_graphs=False) == []
+    assert warnings_for(query, names_a_dataset=False, has_named_graphs=True) == []
 
 
 @pytest.mark.parametrize("page", ["insights.md", "sensitivity.md"])
