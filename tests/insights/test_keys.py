@@ -178,3 +178,31 @@ def test_a_scan_finds_what_the_benchmark_does(estate, workspace, tmp_path):
     scanned = {tuple(row[end].rpartition(".")[2].lower() for end in ends) for row in rows}
     assert ("order_details", "orderid", "orders", "orderid") in scanned
     assert scanned == key_quality.suggested(described)
+
+
+def test_a_key_that_takes_in_its_owners_refers_to_all_of_it():
+    estate = inventory(
+        s="site: *id  room: *id *site_id  shelf: *id *room_id *site_id  visit: *id room_id site_id"
+    )
+    assert keys(estate) == {
+        "room.site_id": "site.id",
+        "shelf.room_id": "room.id",
+        "shelf.site_id": "room.site_id",
+        "visit.room_id": "room.id",
+        "visit.site_id": "site.id",
+    }
+
+
+def test_a_table_of_an_owner_is_not_known_by_its_last_word():
+    assert keys(inventory(s="job: *id pay_grade_id  job_risk_grade: *id name$  job_note: *id")) == {}
+
+
+def test_a_tables_prefix_names_it_in_other_tables():
+    described = schema("""
+        ship: *s_callsign$ s_name$ s_tonnage
+        last_position: *lp_s_callsign$>ship lp_lat% lp_lon%
+        voyage: *v_id v_s_callsign$>ship v_start@
+        voyage_review: *vr_v_id>voyage vr_text$ vr_stars
+        cargo: *c_id c_v_id>voyage c_weight%
+    """)
+    assert key_quality.suggested(described) == key_quality.declared(described)

@@ -63,9 +63,32 @@ def by_composite_key(schema: list[Profile], found: Matches) -> Iterator[tuple[Te
                 if _holds_key(child, held, parent, keys)
             ]
             for parent, keys in sorted(fitting, key=lambda fit: (len(fit[1]), len(fit[0].words)))[:1]:
-                reason = f"Its table holds all of that table's key ({', '.join(parent.table.primary_key)})."
                 for key in keys:
-                    yield held[key.name].column.iri, Match(parent, key, 0.75, "composite", reason)
+                    yield held[key.name].column.iri, _composite(parent, key)
+
+
+def by_owning_key(child: Profile, found: Matches) -> Iterator[tuple[Term, Match]]:
+    """A key that takes in a part of its parent's key takes in the rest: (id, invoice_id, job_id)."""
+    if len(child.table.primary_key) < 2:
+        return
+    own = [each for each in child.fields if each.column.name.lower() in child.table.primary_key]
+    matches = [(each, match) for each in own if (match := found.get(each.column.iri))]
+    # The nearest owner has the longest key, and comes last so that it stands.
+    for field, match in sorted(matches, key=lambda pair: len(pair[1].parent.table.primary_key)):
+        parent, names = match.parent, match.parent.table.primary_key
+        if parent is child or match.key.column.name.lower() not in names:
+            continue
+        others = {each.name: each for each in own if each is not field}
+        rest = [parent.named(name) for name in names if name != match.key.column.name.lower()]
+        pairs = [(others[key.name], key) for key in rest if key and key.name.stem and key.name in others]
+        if rest and len(pairs) == len(rest) and all(comparable(a.family, b.family) for a, b in pairs):
+            for each, key in [(field, match.key), *pairs]:
+                yield each.column.iri, _composite(parent, key)
+
+
+def _composite(parent: Profile, key: Field) -> Match:
+    reason = f"Its table holds all of that table's key ({', '.join(parent.table.primary_key)})."
+    return Match(parent, key, 0.75, "composite", reason)
 
 
 def _holds_key(child: Profile, held: Mapping[KeyName, Field], parent: Profile, keys: list[Field]) -> bool:

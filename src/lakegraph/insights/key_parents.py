@@ -22,6 +22,7 @@ class Parents:
     def __init__(self, profiles: list[Profile], words: KeyWords) -> None:
         self.subjects = {profile.subject for profile in profiles}
         self._words = words
+        self._prefixed_keys = {name for profile in profiles if (name := _prefixed_key(profile))}
         self._first_words = Counter(words[0] for words in {p.words for p in profiles} if len(words) > 1)
         index: dict[str, list[Parent]] = defaultdict(list)
         for profile in profiles:
@@ -49,16 +50,17 @@ class Parents:
         yield profile.subject, 0.8 if profile.guesses_key else 0.88, "table"
         if stem and not profile.borrows_key:
             yield stem, 0.8 - 0.01 * len(words), "key"
-        elif stem and stem not in self.subjects and (weight := self._claim(profile)):
+        elif stem and (weight := self._claim(profile)):
             yield stem, weight, "key"
-        if profile.prefix and not (stem and key.name.mark):
-            yield profile.prefix + stem, 0.75, "key"
+        if prefixed := _prefixed_key(profile):
+            yield prefixed, 0.75, "key"
         for synonym in self._words.synonyms.get(profile.subject, ()):
             yield synonym, 0.65, "short"
         for length in range(1, min(len(words), 4)):
             # An application's or module's prefix, and not the owner of `order_line`.
-            if self._first_words[words[0]] > 1 and "".join(words[:length]) not in self.subjects:
-                yield "".join(words[length:]), 0.72 - 0.04 * length, "short"
+            if self._first_words[words[0]] < 2 or "".join(words[:length]) in self.subjects:
+                break
+            yield "".join(words[length:]), 0.72 - 0.04 * length, "short"
         if len(words) > 1:
             if words[-1] in self._words.records and not stem:
                 yield "".join(words[:-1]), 0.64, "short"
@@ -74,6 +76,8 @@ class Parents:
         """The claim of a table to a key that is not named after it, nor after any other."""
         key = profile.keys[0]
         stem = key.name.stem
+        if "".join(stem) in self.subjects or "".join(stem) in self._prefixed_keys:
+            return 0
         if not key.name.mark and "".join(stem) in self._words.common:
             return 0
         if profile.guesses_key and any("".join(stem[start:]) in self.subjects for start in range(len(stem))):
@@ -88,3 +92,11 @@ class Parents:
         if profile.guesses_key and not describes_it and not profile.subject.startswith(start):
             return 0
         return (0.54 if profile.guesses_key else 0.68) + 0.06 * is_in_name + 0.04 * describes_it
+
+
+def _prefixed_key(profile: Profile) -> str:
+    """What other tables call a key such as `t_id` or `s_symbol`, which only its prefix tells apart."""
+    if not profile.prefix or not profile.keys:
+        return ""
+    name = profile.keys[0].name
+    return "" if name.stem and name.mark else profile.prefix + "".join(name.stem)

@@ -67,6 +67,8 @@ def _read_schema(found: list[Profile], in_catalog: set[str], words: KeyWords) ->
     subjects = {profile.subject for profile in found}
     for profile in found:
         _read_columns(profile, in_catalog, words)
+    # Where `trade` calls its columns `t_…`, `t_id` is its key in any table.
+    subjects |= {profile.prefix for profile in found if profile.prefix}
     housekeeping = _housekeeping_column(found)
     for profile in found:
         if housekeeping:
@@ -179,7 +181,7 @@ def _ownership(
         return 0
     if stem == profile.subject:
         return 0 if position == 0 else 1
-    if stem in subjects:
+    if stem in subjects and stem != profile.prefix:
         return None
     if stem in words.synonyms.get(profile.subject, ()):
         return 2

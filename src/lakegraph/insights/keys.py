@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from lakegraph.insights.insight import Insight
 from lakegraph.insights.inventory import Inventory, Table
-from lakegraph.insights.key_evidence import Matches, by_comment, by_composite_key, by_joins
+from lakegraph.insights.key_evidence import Matches, by_comment, by_composite_key, by_joins, by_owning_key
 from lakegraph.insights.key_matching import LEAST_CONFIDENCE, Match, Matcher, best
 from lakegraph.insights.key_names import KeyWords
 from lakegraph.insights.key_parents import Parents
@@ -45,6 +45,8 @@ def _is_copy(field: Field, child: Profile, match: Match) -> bool:
     """The key of `current_orders` is that of `orders`, and no reference to it."""
     if field is not child.fields[0] or match.parent is child or field.name != match.key.name:
         return False
+    if len(child.table.columns) < _COPIED_SHARE * len(match.parent.table.columns):
+        return False
     ours, theirs = ({c.name.lower() for c in each.table.columns} for each in (child, match.parent))
     return len(ours & theirs) >= max(3, _COPIED_SHARE * len(ours | theirs))
 
@@ -81,7 +83,8 @@ def _in_schema(schema: list[Profile], further: Parents | None, words: KeyWords) 
                     match = _in_another_schema(far.match(field, child), child) or match
             if match:
                 found[field.column.iri] = match
-    for column, match in list(by_composite_key(schema, found)):
+    owned = [pair for child in schema for pair in by_owning_key(child, found)]
+    for column, match in [*by_composite_key(schema, found), *owned]:
         if column not in found or found[column].method != "comment":
             found[column] = match
     return found
