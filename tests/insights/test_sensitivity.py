@@ -251,3 +251,21 @@ def test_the_public_labels_are_matched_better_than_the_targets():
 
     assert pooled.value >= 0.80
     assert set_aside.value >= 0.78
+
+
+def test_the_parts_of_an_address_are_known_by_the_word_that_they_share():
+    people = table("customers winter_street winter_city winter_state favourite_city store_street store_city")
+    assert set(categories(people)) == {"winter_street", "winter_city", "winter_state"}
+
+
+def test_a_persons_number_is_an_id_and_another_number_is_not():
+    found = categories(table("t patient_number order_number number passport_number"))
+    assert found == {"patient_number": "person_id", "passport_number": "government_id"}
+
+
+def test_the_reason_for_a_field_names_what_made_it_personal():
+    found = judge(
+        table("customers location:struct location.latitude:double"), table("t buyer:struct buyer.age:int")
+    )
+    assert found["customers.location.latitude"].reason.endswith(", and customers describes people.")
+    assert found["t.buyer.age"].reason.endswith(", and the struct buyer describes people.")

@@ -1,7 +1,7 @@
 """What a name or a comment says by itself, before its table is taken into account."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 from lakegraph.graph.vocab import PREFIXES
@@ -104,7 +104,13 @@ class Names:
         words = self.tokens(name)
         if "no" in words[1:]:
             words = (words[0], *("number" if word == "no" else word for word in words[1:]))
-        return self._cue(words)
+        cue = self._cue(words)
+        if not cue and words[-1:] == ("number",):
+            # `patient_number` is a person's id, but `order_number` and a bare `number` are not.
+            as_id = self._cue((*words[:-1], "id"))
+            if as_id and as_id.qualifier_subject in ("person", "patient"):
+                return replace(as_id, phrase="number")
+        return cue
 
     def _cue_in_comment(self, comment: str) -> Cue | None:
         lower = comment.lower()

@@ -24,6 +24,17 @@ class Subject:
     is_named_for_people: bool = False
     # The word that its columns start with, as in `cd_gender` and `cd_credit_rating`.
     prefix: str = ""
+    # The words that stand before a street or a postcode, as in `site_street` and so in `site_city`.
+    addresses: frozenset[str] = frozenset()
+    # What a struct lies in.
+    outer: "Subject | None" = None
+
+    @property
+    def told(self) -> str:
+        """Why its columns may be personal. A struct that names no people has that from its table."""
+        if self.outer and self.kind == "record" and self.outer.kind in ("person", "record"):
+            return self.outer.told
+        return f"{'the struct ' if self.outer else ''}{self.name} {_SAYS[self.kind]}"
 
 
 def subject_of(names: Names, name: str, members: list[str], outer: Subject | None = None) -> Subject:
@@ -61,7 +72,12 @@ def subject_of(names: Names, name: str, members: list[str], outer: Subject | Non
         topics.discard("payment")
     starts = {names.tokens(member)[:1] for member in members[:4]}
     prefix = "".join(*starts) if len(starts) == 1 and len(members) > 2 else ""
-    return Subject(kind, name, frozenset(topics), head in ("person", "patient"), prefix)
+    addresses = frozenset(
+        cue.qualifier
+        for cue in cues
+        if (cue.category.id, cue.needs) == ("address", "anyone") and cue.qualifier
+    )
+    return Subject(kind, name, frozenset(topics), head in ("person", "patient"), prefix, addresses, outer)
 
 
 def weigh(names: Names, cue: Cue, subject: Subject) -> tuple[float, str] | None:
@@ -86,14 +102,14 @@ def weigh(names: Names, cue: Cue, subject: Subject) -> tuple[float, str] | None:
     if kind == "thing" or not _is_met(names, cue, subject, kind):
         return None
     if (cue.category.id, cue.needs) == ("address", "record") and not (
-        cue.owner or "address" in subject.topics
+        cue.owner or "address" in subject.topics or cue.qualifier in subject.addresses
     ):
         return WEAK, ", with no more of an address beside it"
     if cue.owner in PEOPLE and kind == "person":
         return _CONFIDENCE[kind], " of a person"
     if cue.owner and subject.kind in ("thing", "unknown"):
         return _CONFIDENCE[kind], " in a person's record"
-    return _CONFIDENCE[kind], f", and {subject.name} {_SAYS[subject.kind]}"
+    return _CONFIDENCE[kind], f", and {subject.told}"
 
 
 def _kind_at(cue: Cue, subject: Subject) -> str:
@@ -110,6 +126,8 @@ def _kind_at(cue: Cue, subject: Subject) -> str:
 def _is_met(names: Names, cue: Cue, subject: Subject, kind: str) -> bool:
     if cue.needs == "anyone":
         return True
+    if cue.category.id == "address" and cue.qualifier in subject.addresses:
+        return kind != "unknown"
     if cue.needs == "record":
         return kind != "unknown" and (bool(cue.qualifier_subject) or _is_bare(names, cue, subject))
     is_bare = _is_bare(names, cue, subject)
