@@ -45,6 +45,21 @@ def test_the_summary_says_what_the_figures_say(graph):
     assert f"The mean is {sum(scores) / 5:.0f} of 100 over 5 tables" in said["governance"][1]
 
 
+def test_the_summary_gives_no_zero_for_what_was_denied(estate, workspace):
+    estate.table("shop.sales.customers", ["id bigint", "email string"], ["id"], tags={"pii": "true"})
+    estate.table("shop.sales.orders", COLUMNS)
+    for source in ("_tags", "table_constraints", "tables/shop."):
+        workspace.faults.deny(source)
+
+    answer = summary(workspace.scan(shallow=True).store)
+    said = {finding.id: finding.text for finding in answer.business + answer.technical}
+
+    assert said["relationships"].endswith("Declared foreign keys: unknown. Not read completely: keys.")
+    assert "pii_untagged could not be evaluated for 2." in said["privacy"]
+    assert "table_tags, column_tags" in said["privacy"]
+    assert answer.figures.keys().isdisjoint({"declared_keys", "untagged_sensitive_tables"})
+
+
 def test_sizes():
     assert [size_text(n) for n in (0, 1023, 1536, 2**40)] == ["0 bytes", "1,023 bytes", "1.5 KiB", "1.0 TiB"]
 

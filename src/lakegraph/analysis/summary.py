@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from pyoxigraph import Store
@@ -13,6 +13,18 @@ from lakegraph.sparql.catalogue import named_query, rows
 Severity = Literal["critical", "high", "medium", "info"]
 _QUERY = "estate-figures"
 _UNITS = ("bytes", "KiB", "MiB", "GiB", "TiB", "PiB")
+_LISTINGS = ("catalogs", "schemas", "tables")
+_TAGS = ("table_tags", "column_tags")
+# What each finding's numbers rest on.
+_SOURCES = {
+    "landscape": _LISTINGS,
+    "products": ("table_lineage",),
+    "privacy": (*_LISTINGS, *_TAGS, "column_lineage"),
+    "discoverability": ("table_tags", "table_lineage"),
+    "redundancy": ("table_lineage", "table_use"),
+    "relationships": ("keys",),
+    "governance": _TAGS,
+}
 
 
 @dataclass(frozen=True)
@@ -44,9 +56,29 @@ def summary(store: Store) -> Summary:
     figures = _Figures(Counter)
     for row in rows(store, _QUERY):
         figures[row["figure"]][row["part"] or ""] = row["value"]
-    plain = {figure: dict(parts) for figure, parts in figures.items()}
     gaps = coverage_gaps(store, *named_query(_QUERY).needs)
-    return Summary(list(_business(figures)), list(_technical(figures)), plain, gaps, basis_of(store))
+    unread = {gap.source for gap in gaps}
+    rule = figures["untagged_rule"]
+    is_unseen = {
+        "declared_keys": "keys" in unread,
+        "untagged_sensitive_tables": not rule or rule["not_evaluated"] > 0,
+    }
+    for figure in is_unseen:
+        if is_unseen[figure] and not figures.total(figure):
+            del figures[figure]
+    plain = {figure: dict(parts) for figure, parts in figures.items() if parts}
+    business, technical = (
+        [_qualified(finding, unread) for finding in findings]
+        for findings in (_business(figures), _technical(figures))
+    )
+    return Summary(business, technical, plain, gaps, basis_of(store))
+
+
+def _qualified(finding: SummaryFinding, unread: set[str]) -> SummaryFinding:
+    """A finding is quoted without the gaps below it, so it names its own."""
+    if missed := [source for source in _SOURCES.get(finding.id, ()) if source in unread]:
+        return replace(finding, text=f"{finding.text} Not read completely: {', '.join(missed)}.")
+    return finding
 
 
 def size_text(count: float) -> str:
@@ -76,10 +108,13 @@ def _business(figures: _Figures) -> Iterator[SummaryFinding]:
         text = f"Lineage suggests {_some(products.total(), 'data product')}: {_parts(products)}."
         yield SummaryFinding("products", "Business Data Products", "info", text, "data-products")
 
-    if sensitive := figures.total("sensitive_tables"):
-        untagged, unseen = figures.total("untagged_sensitive_tables"), figures.total("without_columns")
-        text = f"Sensitive data seems to be in {_some(figures.total('sensitive_columns'), 'column')} of "
-        text += f"{_some(sensitive, 'table')}. The rule pii_untagged fails for {untagged:,}."
+    sensitive, unseen = figures.total("sensitive_tables"), figures.total("without_columns")
+    if sensitive or unseen:
+        untagged = figures.total("untagged_sensitive_tables")
+        text = "No sensitive column was found."
+        if sensitive:
+            text = f"Sensitive data seems to be in {_some(figures.total('sensitive_columns'), 'column')} of "
+            text += f"{_some(sensitive, 'table')}. {_untagged(untagged, figures['untagged_rule'])}"
         if regulations := sorted({name for part in figures["regulations"] for name in part.split(", ")}):
             text += f" These may apply: {', '.join(regulations)}."
         if unseen:
@@ -93,7 +128,7 @@ def _business(figures: _Figures) -> Iterator[SummaryFinding]:
         yield SummaryFinding("discoverability", "Data Discoverability", severity, text, "domain-summary")
 
     if copies := figures["redundant"]:
-        text = f"Likely copies of another table: {copies.total():,} ({_parts(copies)})."
+        text = f"Tables that may repeat another: {copies.total():,} ({_parts(copies)})."
         if size := figures.total("redundant_bytes"):
             text += f" They take at least {size_text(size)}."
         text += " Copies drift apart, and then give different answers."
@@ -110,9 +145,10 @@ def _technical(figures: _Figures) -> Iterator[SummaryFinding]:
     )
 
     if keys := figures.total("implicit_keys"):
+        declared = f"{figures.total('declared_keys'):,}" if figures["declared_keys"] else "unknown"
         text = (
             f"Columns that seem to refer to a key, with no constraint to say so: {keys:,}. "
-            f"Declared foreign keys: {figures.total('declared_keys'):,}."
+            f"Declared foreign keys: {declared}."
         )
         yield SummaryFinding("relationships", "Undocumented Relationships", "info", text, "implicit-keys")
 
@@ -135,6 +171,15 @@ def _technical(figures: _Figures) -> Iterator[SummaryFinding]:
         yield SummaryFinding(
             "views", "Views in the Estate", "info" if known == views else "medium", text, "gaps"
         )
+
+
+def _untagged(count: int, rule: Counter[str]) -> str:
+    if not rule:
+        return "The rule pii_untagged is off."
+    if not rule["not_evaluated"]:
+        return f"The rule pii_untagged fails for {count:,}."
+    failed = f"fails for {count:,}, and " if count else ""
+    return f"The rule pii_untagged {failed}could not be evaluated for {rule['not_evaluated']:,}."
 
 
 def _by_share(count: int, whole: int) -> Severity:
