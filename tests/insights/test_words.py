@@ -1,9 +1,11 @@
+from pathlib import Path
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lakegraph.errors import BadInput
-from lakegraph.insights.words import lexicon
+from lakegraph.insights.words import lexicon, refuse_stray_words
 
 PREFIXES = "@prefix skos: <http://www.w3.org/2004/02/skos/core#> .\n@prefix w: <urn:lakegraph:words#> .\n"
 
@@ -60,3 +62,18 @@ def test_a_user_adds_spellings_and_lists_and_the_longest_phrase_wins():
 def test_a_malformed_list_is_refused_with_its_line():
     with pytest.raises(BadInput, match="at line 3"):
         lexicon(PREFIXES + 'w:a skos:altLabel "one" "two" .')
+
+
+@pytest.mark.parametrize(
+    "slip",
+    ['w:personSubjekt skos:altLabel "sailor" .', 'w:ships skos:inScheme w:domain ; skos:prefLabel "Ships" .'],
+)
+def test_words_that_no_pass_would_read_are_refused(slip):
+    with pytest.raises(BadInput, match="in none of the lists"):
+        refuse_stray_words(PREFIXES + slip)
+
+
+@pytest.mark.parametrize("page", ["insights.md", "sensitivity.md"])
+def test_the_examples_in_the_docs_have_no_stray_words(page):
+    manual = (Path(__file__).parents[2] / "docs" / page).read_text(encoding="utf-8")
+    refuse_stray_words(manual.split("```turtle")[1].split("```")[0])

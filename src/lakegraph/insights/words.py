@@ -131,6 +131,18 @@ def _user_quads(turtle: str) -> list[Quad]:
         ) from error
 
 
+def refuse_stray_words(user_turtle: str) -> None:
+    """A slip in the name of a concept or of a list would else switch its words off unseen."""
+    lists = {scheme for concept in lexicon("").concepts.values() for scheme in concept.schemes}
+    concepts = lexicon(user_turtle).concepts
+    for name, added in read_concepts(_user_quads(user_turtle)).items():
+        if (added.spellings or added.schemes) and lists.isdisjoint(concepts[name].schemes):
+            raise BadInput(
+                f"In the word list in LAKEGRAPH_WORDS, <{added.iri}> is in none of the lists that are read, "
+                "so its words would do nothing. Check its name and its skos:inScheme against ontology/words/."
+            )
+
+
 @lru_cache(maxsize=2)
 def lexicon(user_turtle: str = "") -> Lexicon:
     """The shipped word lists, and the user's additions to them."""

@@ -15,7 +15,7 @@ from lakegraph.insights.model.consultation import Consultation
 from lakegraph.insights.model.refinement import SOURCE, Refinement, kept_answers
 from lakegraph.insights.passes import run_passes
 from lakegraph.insights.reading import read_inventory
-from lakegraph.insights.words import lexicon
+from lakegraph.insights.words import lexicon, refuse_stray_words
 from lakegraph.rules.rdf_files import read_quads
 from lakegraph.scan.mapping import ScanMapping
 from lakegraph.settings import Settings
@@ -31,6 +31,7 @@ def users_words(settings: Settings) -> str:
         return ""
     words = "".join(f"{quad.triple} .\n" for quad in read_quads(settings.words.expanduser()))
     check_words(words)
+    refuse_stray_words(words)
     return words
 
 
