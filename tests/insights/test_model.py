@@ -8,7 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from lakegraph.analysis.sight import sight_of
 from lakegraph.errors import BadInput
+from lakegraph.graph.vocab import LG
 from lakegraph.insights.inventory import Column, Inventory, Table
 from lakegraph.insights.model.column_task import Columns
 from lakegraph.insights.model.prompts import Prompts, Unreadable
@@ -242,6 +244,7 @@ def test_a_denied_endpoint_is_called_once_and_the_grant_is_named(workspace, chat
     coverage = graph.coverage("language_model")
     assert (coverage["state"], coverage["grant"]) == ("partial", "CAN QUERY on the serving endpoint chat")
     assert denial.fired == 1 and graph.query("insights") == defaults
+    assert "language_model" not in {gap.source for gap in sight_of(graph.store).gaps()}
 
 
 def test_an_endpoint_that_does_not_exist_names_the_setting(workspace):
@@ -311,3 +314,11 @@ def test_no_reply_is_too_odd_to_read(stray, sensitive, keys):
 def test_json_of_another_form_is_unreadable():
     with pytest.raises(Unreadable, match="no list of answers"):
         Prompts(columns_task([1]), 8000).read("[]", [])
+
+
+def test_a_field_that_the_model_finds_has_its_path():
+    columns = [Column("<a>", "Box", "struct"), Column("<b>", "Box.Zz", "string", is_nested=True)]
+    task = Columns(Inventory({"<t>": Table("<t>", "c", "s", "t", columns=columns)}), lexicon(), [])
+    [question] = task.questions()
+    task.apply(question, {"sensitive": [{"column": "box.zz", "category": "email", "reason": ""}], "keys": []})
+    assert (LG.fieldPath, '"Box.Zz"') in task.found["sensitivity", "<b>"].details

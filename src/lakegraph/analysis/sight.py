@@ -14,7 +14,10 @@ from lakegraph.sparql.catalogue import ask
 LINEAGE_SOURCES = ("table_lineage", "table_use")
 COLUMN_SOURCES = ("column_lineage", "column_use")
 # These say nothing of dependencies.
-_OTHER_SOURCES = ("billing_usage", "billed_writes", "delta", "grants", "keys", "table_tags", "column_tags")
+_OTHER_SOURCES = (
+    *("billing_usage", "billed_writes", "delta", "grants", "keys", "table_tags", "column_tags"),
+    "language_model",
+)
 _MOST_ASSET_GAPS = 50
 _LONGEST_SILENCE_DAYS = 3
 
