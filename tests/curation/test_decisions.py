@@ -1,6 +1,6 @@
 import json
 
-from tests.support.served_shop import CUSTOMERS, ORDERS, answer, query, rename
+from tests.support.served_shop import CUSTOMERS, ORDERS, answer, query, rename, served
 from tests.support.serving import eventually
 
 EMAIL, NAME = (f"sensitivity:{CUSTOMERS}.{column}" for column in ("email", "first_name"))
@@ -123,3 +123,20 @@ def test_a_rejected_description_does_not_come_back_in_new_words(http, estate, wo
     both = query(http, "insights", kind="description", table=ORDERS)
     assert [row["set_aside"] for row in both] == [True, True]
     assert query(http, "descriptions", table=ORDERS) == []
+
+
+def test_a_confirmed_archive_lapses_when_the_table_is_used_again(estate, workspace):
+    def advice(http):
+        return [(row["recommendation"], row["decision"]) for row in query(http, "redundant-tables")]
+
+    for name in ("fruit", "fruit_bak"):
+        estate.table(f"shop.lab.{name}", ["apple int", "pear int", "plum int"])
+    estate.lineage("shop.lab.fruit")
+    workspace.scan(shallow=True)
+    with served(workspace) as http:
+        answer(decide(http, "confirmed", "redundancy:shop.lab.fruit_bak"))
+        assert advice(http) == [("archive", "confirmed")]
+
+        estate.lineage("shop.lab.fruit_bak")
+        workspace.scan(shallow=True)
+        assert advice(http) == [("consolidate", None)]

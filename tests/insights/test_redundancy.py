@@ -96,3 +96,19 @@ def test_the_index_finds_what_comparing_all_pairs_does(lacking):
     for one in sets:
         expected = {other for other in sets if 5 * len(one[0] & other[0]) >= 4 * len(one[0] | other[0])}
         assert set(index.like(one)) == expected
+
+
+@pytest.mark.parametrize("stale", ["c.s.t", "c.s.t_bak"])
+def test_nothing_is_archived_on_the_word_of_an_earlier_scan(stale):
+    tables = [table("c.s.t"), table("c.s.t_bak", use_status="orphan")]
+    for each in tables:
+        each.is_stale = each.iri == stale
+    assert copies(*tables) == {"c.s.t_bak": ("c.s.t", "investigate")}
+
+
+@pytest.mark.parametrize(("field", "recommendation"), [("fig.seed", "archive"), ("fig.skin", "consolidate")])
+def test_a_field_of_its_own_counts_as_a_column(field, recommendation):
+    original, copy = table("c.s.t"), table("c.s.t_bak", use_status="orphan")
+    original.columns.append(Column("<a>", "fig.seed", is_nested=True))
+    copy.columns.append(Column("<b>", field, is_nested=True))
+    assert copies(original, copy) == {"c.s.t_bak": ("c.s.t", recommendation)}

@@ -112,7 +112,8 @@ def read_insight(store: Store, node: Term) -> Insight | None:
 
 def decision_triples(store: Store, entries: Iterable[Entry]) -> Iterator[tuple[Kind, Triple]]:
     """`store` is a snapshot as it was built."""
-    latest = {insight.iri: (entry, insight) for entry, insight in _located(store, entries)}
+    located = _located(store, entries)
+    latest = {i.iri: (entry, i) for entry, i in located if not _is_outdated(store, entry, i)}
     confirmed = {iri for iri, (entry, _) in latest.items() if entry.body["verdict"] == "confirmed"}
     for node, (entry, insight) in latest.items():
         triples = [
@@ -131,6 +132,16 @@ def decision_triples(store: Store, entries: Iterable[Entry]) -> Iterator[tuple[K
             if rival.iri not in confirmed and _overrules(insight, rival, is_confirmed=node in confirmed)
         ]
         yield from ((insight.kind, triple) for triple in triples)
+
+
+def _is_outdated(store: Store, entry: Entry, insight: Insight) -> bool:
+    """An approval to archive holds only while the table is known to be unused."""
+    is_approved = (insight.kind, insight.value, entry.body["verdict"]) == (
+        "redundancy",
+        "archive",
+        "confirmed",
+    )
+    return is_approved and value_of(store, insight.subject, "useStatus") != "orphan"
 
 
 def stated(insight: Insight) -> list[Triple]:

@@ -52,6 +52,7 @@ class _Search:
         self._family_sizes = Counter(self._sets.values())
         self._lookalikes: set[Table] = set()
         self._mark = cache(self._copy_mark)
+        self._sources = cache(self._all_sources)
 
     def insights(self) -> Iterator[Insight]:
         """Tables come in the order of their claim to be kept, and each is compared with a few kept ones."""
@@ -101,7 +102,7 @@ class _Search:
             ("tier", self._tier_of.get(table.iri)),
         ]
 
-    def _sources(self, table: Table) -> frozenset[Hashable]:
+    def _all_sources(self, table: Table) -> frozenset[Hashable]:
         return frozenset((*self._links.sources[table.iri], *table.other_sources))
 
     def _copy_mark(self, table: Table) -> str:
@@ -167,17 +168,18 @@ class _Search:
         own = [column.name for column in table.columns if not column.is_nested]
         shared = [name for name in own if self._spelling(name) in keepers]
         extra = [name for name in own if self._spelling(name) not in keepers]
-        if (
-            not likeness.is_copy
-            or table.use_status not in ("in-use", "orphan")
-            or keeper.use_status == "unknown"
-        ):
+        extra += self._own_fields(table, keeper, shared)
+        is_judged = table.use_status in ("in-use", "orphan") and keeper.use_status != "unknown"
+        stale = [each.fqn for each in (table, keeper) if each.is_stale]
+        if not likeness.is_copy or not is_judged or stale:
             recommendation = "investigate"
         else:
             recommendation = "archive" if table.use_status == "orphan" and not extra else "consolidate"
         reason = f"{likeness.reason} It {_use(table)}; {keeper.fqn} {_use(keeper)}."
         if extra:
             reason += f" It alone has {listed(extra)}."
+        if stale:
+            reason += f" This scan did not read {listed(stale)}."
         details = (
             (LG.similarity, literal(round(similarity(self._sets[table], self._sets[keeper]), 2))),
             (LG.sharedColumns, text(", ".join(shared))),
@@ -192,6 +194,14 @@ class _Search:
             keeper.iri,
             details,
         )
+
+    def _own_fields(self, table: Table, keeper: Table, shared: list[str]) -> list[str]:
+        """Those that the keeper lacks, inside the structs that both have."""
+        fields = [column.name for column in table.columns if column.is_nested]
+        if not fields:
+            return []
+        structs, keepers = set(shared), {self._spelling(c.name) for c in keeper.columns if c.is_nested}
+        return [f for f in fields if f.partition(".")[0] in structs and self._spelling(f) not in keepers]
 
 
 def _use(table: Table) -> str:
