@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from lakegraph.analysis import lattice_graph
 from lakegraph.service.service import Service
 from lakegraph.settings import Settings
 from tests.support.served_shop import answer, served
@@ -128,6 +129,30 @@ def test_status_names_the_missing_grant(own):
         for key in "workspace catalogs warehouse billing_usage table_lineage query_history".split()
     ]
     assert "GRANT" in checks[5]["fix_sql"]
+
+
+def test_status_tells_a_viewer_of_the_last_scan_and_leaves_the_warehouse_asleep(own):
+    token = "the-secret-of-the-viewer"
+    own.faults.deny("system.query")
+    own.scan(shallow=True)
+    # Checks that were run now would pass.
+    own.faults.clear()
+    with served(own, viewer_token=token) as http:
+        http.headers["Authorization"] = f"Bearer {token}"
+        status, ours = answer(http.get("/api/status")), answer(http.get("/api/v1/checks"))
+
+    assert (ours["running"], ours["checked_at"]) == (False, None)
+    assert status["ready"] and [c["key"] for c in status["checks"] if not c["ok"]] == ["query_history"]
+    assert "GRANT" in status["checks"][5]["fix_sql"]
+
+
+def test_the_streamed_export_is_the_graph_however_it_is_batched(http, monkeypatch):
+    monkeypatch.setattr(lattice_graph, "_ASSETS_IN_A_BATCH", 2)
+    whole, streamed = answer(http.get("/api/graph")), answer(http.get("/api/v1/export/json"))
+    for graph in (whole, streamed):
+        graph["edges"].sort(key=lambda edge: edge["id"])
+
+    assert len(whole["nodes"]) > 20 and streamed == whole
 
 
 def test_the_active_catalogs_come_first(own):

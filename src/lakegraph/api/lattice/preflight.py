@@ -1,11 +1,13 @@
 """Our access checks as Lattice's six."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from typing import NamedTuple
 
 from lakegraph.errors import LakegraphError
-from lakegraph.service.checks import Checks
+from lakegraph.service.checks import Check, Checks
 from lakegraph.service.service import Service
+from lakegraph.sparql.catalogue import ask
 
 _DOCS = "https://docs.databricks.com/aws/en/"
 _SQL_SOURCES = ("billing_usage", "table_lineage", "query_history")
@@ -56,11 +58,12 @@ class Preflight:
     checks: list[PreflightCheck]
 
 
-def preflight(service: Service) -> Preflight:
+def preflight(service: Service, *, may_check: bool) -> Preflight:
+    """Checking may start the SQL warehouse, so whoever may not is told what the last scan found."""
     found = service.checker.latest(service.active)
     if not found.checked_at and not found.running:
         try:
-            found = service.check()
+            found = service.check() if may_check else _of_last_scan(service)
         except LakegraphError as error:
             found = Checks(error=str(error))
     is_ready = bool(found.checked_at or found.error)
@@ -71,6 +74,19 @@ def preflight(service: Service) -> Preflight:
         warehouse_id=found.warehouse_id,
         checked_at=found.checked_at.timestamp() if found.checked_at else None,
         checks=[_check(key, found) for key in _KINDS if is_ready],
+    )
+
+
+def _of_last_scan(service: Service) -> Checks:
+    store = service.store()
+    scan = ask(store, "scan")[0]
+    return Checks(
+        checked_at=datetime.fromisoformat(scan["clock"]),
+        user=scan["identity"],
+        checks=[
+            Check(row["source"], row["scope"], row["state"], row["reason"], row["grant"])
+            for row in ask(store, "coverage")
+        ],
     )
 
 

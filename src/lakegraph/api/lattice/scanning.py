@@ -3,7 +3,7 @@
 import asyncio
 from dataclasses import dataclass
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Request
 from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, Field
 
@@ -82,8 +82,8 @@ def router(service: Service, estates: Estates) -> APIRouter:
         return progress(service)
 
     @routes.get("/status", summary="Which features the grants allow")
-    def get_preflight() -> Preflight:
-        """The first request starts the checks. Poll until `ready`."""
-        return preflight(service)
+    def get_preflight(request: Request) -> Preflight:
+        """An admin's first request starts the checks. Poll until `ready`."""
+        return preflight(service, may_check=request.state.caller.role == "admin")
 
     return routes
