@@ -269,3 +269,52 @@ def test_the_reason_for_a_field_names_what_made_it_personal():
     )
     assert found["customers.location.latitude"].reason.endswith(", and customers describes people.")
     assert found["t.buyer.age"].reason.endswith(", and the struct buyer describes people.")
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        # Initials run into every name, whatever the loader added. Too few names prove no prefix.
+        "CUSTMAST CMCUST:int +CMNAME +CMADR1 +CMCITY +CMZIP CMSTAT _rescued_data",
+        "ITEMMAST IMITEM IMNAME IMDESC IMCITY",
+        "customers usage:int used usable",
+        # The table says what a bare column holds.
+        "passports +number name issued_at",
+        "credit_cards +number +name brand",
+        "api_keys +value name",
+        "streets name",
+        "orders number value",
+        "genders value",
+        # Lists of codes are about nobody, unless they point to people.
+        "dim_gender gender_key:int gender_code",
+        "ref_diagnosis icd10_code diagnosis_description",
+        "dim_diagnosis patient_key:int +icd10_code",
+        "diagnoses +icd10_code",
+        "dim_location address zip_code",
+        "dim_address +street +zip_code",
+        # Columns that only people have together overrule the table's name.
+        "providers +last_name +dob +address +phone",
+        "pets +dob name address",
+        "db_review_queue +gender +age:int +username",
+        "pet_stats sex age:int",
+        # Ids that are not the person's own.
+        "contacts +id reports_to_id",
+        "orders taxes:struct taxes.id national:struct +national.id",
+        # The names of packaged systems and warehouses.
+        "KNA1 MANDT +NAME1 +STRAS +PSTLZ +LAND1 +REGIO ERDAT",
+        "T001W WERKS NAME1 STRAS PSTLZ",
+        "PA0002 BEGDA +NACHN +GBORT +KONFE +PERID",
+        "PS_PERSONAL_DATA +NAME_DISPLAY +MAR_STATUS +BIRTHSTATE",
+        "contact +address1_stateorprovince +familystatuscode +websiteurl donotemail statecode",
+        "CUST_MSTR +MDL_NM +GNDR_CD +MRTL_STS_CD +DRVR_LIC_NBR +ANNL_INCM_AMT:double LST_UPDT_TS",
+        "WC_PERSON_DS +name",
+        "suppliers website base_rate:double",
+        "fact_payroll +overtime_pay:double +tax_withheld:double pay_period",
+        "claims +hicn +drg_code claim_status",
+        "accounts +account_holder +pin_hash account_holder_type",
+    ],
+)
+def test_just_the_columns_marked_with_a_plus_are_found(marked):
+    wanted = {word[1:].partition(":")[0] for word in marked.split() if word.startswith("+")}
+
+    assert set(categories(table(marked.replace("+", "")))) == wanted

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 from functools import cache
+from os.path import commonprefix
 
 from lakegraph.graph.vocab import PREFIXES
 from lakegraph.insights.sensitive_categories import Category, categories, setting
@@ -14,7 +15,7 @@ SUBJECTS = ["person", "patient", "role", "record", "address", "payment", "care",
 # These count only where the table is about the subject of the same name.
 TOPICS = ("payment", "correspondence")
 NEEDS = ["nothing", "contact", "anyone", "record", "person", "address", "patient", "key", *TOPICS]
-_PARTS = ["filler", "affix", "form", "trait", "aspect", "question", "aggregate"]
+_PARTS = ["filler", "affix", "form", "trait", "aspect", "question", "aggregate", "bare", "lookup"]
 # "The email address of the customer, if given" is about an email address, and it is the customer's.
 _OPENING = re.compile(r"[^.,;:(\n]{0,120}")
 _OWNER = re.compile(r" (?:of|for) (?!birth|death)")
@@ -82,6 +83,31 @@ class Names:
     def marked_category(self, name: str) -> Category | None:
         matches = self._marks.find(self.tokens(name))
         return self._category_of[matches[0].concept] if matches else None
+
+    def unprefixed(self, columns: list[str]) -> dict[str, str]:
+        """Old systems run the table's initials into every name: `CMCITY` is read as `CITY`."""
+        joined = [name for name in columns if name.isalnum() and (name.isupper() or name.islower())]
+        if len(joined) < 4 or len(joined) * 2 <= len(columns):
+            return {}
+        length = len(commonprefix(joined))
+        return {name: name[length:] for name in joined if not self.cue(name)} if 2 <= length <= 4 else {}
+
+    def cue_with_table(self, table: str, column: str) -> Cue | None:
+        """`passports.number` is a passport number, but `passports.name` is none."""
+        words = self.tokens(column)
+        is_bare = bool(words) and self._parts["bare"].issuperset(words)
+        cue = self.cue(f"{table} {column}") if is_bare or words == ("name",) else None
+        if not cue or cue.needs in ("key", *TOPICS) or cue.category.holds == "trait":
+            return None
+        is_whole = cue.needs == "nothing" and cue.phrase.endswith(" name")
+        return replace(cue, otherwise=None) if is_bare or is_whole else None
+
+    def is_code_list(self, table: str) -> bool:
+        """As `dim_gender` and `ref_diagnosis` are by their names."""
+        words = self.tokens(table)
+        rest = tuple(word for word in words if word not in self._parts["lookup"])
+        cue = self._cue(rest) if rest != words else None
+        return cue is not None and (cue.category.holds == "trait" or cue.phrase == "location")
 
     def _subjects_in(self, name: str) -> tuple[str, tuple[str, ...]]:
         """The subject of the name's last word that is no filler, and every subject in it."""

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from lakegraph.insights.sensitive_names import PEOPLE, Cue, Names
 
 _ONLY_PEOPLE_HAVE = ("person_name", "birth_date", "government_id")
+# One of these may be a product's or an animal's, but two together are people's.
+_PEOPLE_OFTEN_HAVE = frozenset({"demographic", "special_category", "person_id", "income"})
 _CONFIDENCE = {"person": 0.85, "record": 0.7, "unknown": 0.6}
 _SAYS = {
     "person": "describes people",
@@ -52,11 +54,20 @@ def subject_of(names: Names, name: str, members: list[str], outer: Subject | Non
         or (cue.category.id in ("email", *_ONLY_PEOPLE_HAVE) and cue.needs in ("nothing", "contact"))
         for cue in cues
     ) or any(names.subjects(member)[0] in ("person", "patient") for member in members)
-    if head in PEOPLE:
+    is_linked = is_linked or (
+        not head and len(_PEOPLE_OFTEN_HAVE & {cue.category.id for cue in own if cue.needs == "anyone"}) > 1
+    )
+    proofs = {cue.category.id for cue in own if cue.needs == "nothing"}.intersection(_ONLY_PEOPLE_HAVE)
+    # Providers with surnames and birth dates are people, whatever their table is called.
+    if head in PEOPLE or len(proofs) > 1:
         kind = "person"
-    elif head == "thing" or (head == "address" and mentioned[-2:-1] == ("thing",)):
+    elif (
+        head == "thing"
+        or (head == "address" and mentioned[-2:-1] == ("thing",))
+        or (names.is_code_list(name) and not is_linked and not _mentions_people(names, [name, *members]))
+    ):
         kind = "thing"
-    elif any(cue.needs == "nothing" and cue.category.id in _ONLY_PEOPLE_HAVE for cue in own) or (
+    elif proofs or (
         not head
         and mentioned[-1:] != ("thing",)
         and {"email", "person_name"} <= {cue.category.id for cue in own}
@@ -80,12 +91,17 @@ def subject_of(names: Names, name: str, members: list[str], outer: Subject | Non
     return Subject(kind, name, frozenset(topics), head in ("person", "patient"), prefix, addresses, outer)
 
 
+def _mentions_people(names: Names, spelt: list[str]) -> bool:
+    return any(not PEOPLE.isdisjoint(names.subjects(name)[1]) for name in spelt)
+
+
 def weigh(names: Names, cue: Cue, subject: Subject) -> tuple[float, str] | None:
     """The confidence that the phrase is sensitive here, and the end of a sentence that says why."""
     if cue.needs == "nothing":
         return 0.95, ""
     if cue.needs == "key":
-        is_own = subject.is_named_for_people and _is_bare(names, cue, subject)
+        points_away = cue.qualifier in ("to", "by")
+        is_own = subject.is_named_for_people and _is_bare(names, cue, subject) and not points_away
         return (WEAK, " of a person") if is_own or cue.qualifier_subject in ("person", "patient") else None
     if cue.needs == "payment":
         is_paid = "payment" in subject.topics and cue.owner != "thing" and subject.kind != "thing"

@@ -46,7 +46,8 @@ def _in_table(names: Names, table: Table) -> Iterator[tuple[Term, _Finding]]:
     for column in table.columns:
         parent, leaf = _parent_and_leaf(column)
         members[parent].append(leaf)
-    subjects = {"": _subject_of_table(names, table, members[""])}
+    short = names.unprefixed(members[""])
+    subjects = {"": _subject_of_table(names, table, [short.get(name, name) for name in members[""]])}
 
     def subject_at(path: str) -> Subject:
         if path not in subjects:
@@ -55,14 +56,15 @@ def _in_table(names: Names, table: Table) -> Iterator[tuple[Term, _Finding]]:
         return subjects[path]
 
     for column in table.columns:
-        if not (
-            column.comment or column.tags or column.is_masked or column.is_nested or names.cue(column.name)
-        ):
+        parent, leaf = _parent_and_leaf(column)
+        leaf = short.get(column.name, leaf)
+        cue = (None if parent else names.cue_with_table(table.name, leaf)) or names.cue(leaf)
+        if not (cue or column.comment or column.tags or column.is_masked or column.is_nested):
             continue
         finding = _by_tag(names, column) if column.tags else None
         # A struct is judged by its fields.
         if not finding and column.name not in members:
-            finding = _by_words(names, column, subject_at(_parent_and_leaf(column)[0]))
+            finding = _by_words(names, column, cue, subject_at(parent))
         if not finding and column.is_masked:
             category = names.named_category(column.name) or names.category("confidential")
             finding = _Finding(category, _BY_MASK, "mask", "It has a column mask.")
@@ -109,12 +111,14 @@ def _is_cleared(names: Names, column: Column, category: Category) -> bool:
     return False
 
 
-def _by_words(names: Names, column: Column, subject: Subject) -> _Finding | None:
+def _by_words(names: Names, column: Column, cue: Cue | None, subject: Subject) -> _Finding | None:
     parent, leaf = _parent_and_leaf(column)
-    if (cue := names.cue(leaf)) and (finding := _weighed(names, cue, column, subject, "name")):
+    if cue and (finding := _weighed(names, cue, column, subject, "name")):
         return finding
-    # `phone.number` and `name.first` are named by their struct.
+    # `phone.number` and `name.first` are named by their struct, but `taxes.id` is no tax id.
     cue = names.cue(f"{subject.name} {leaf}") if parent else None
+    if cue and cue.needs != "nothing" and names.tokens(leaf) == ("id",):
+        cue = None
     if cue and cue.needs != "key" and (finding := _weighed(names, cue, column, subject, "name")):
         return finding
     if column.comment and not names.is_about_a_value(leaf) and (cue := names.cue_in_comment(column.comment)):
