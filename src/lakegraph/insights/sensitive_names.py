@@ -3,7 +3,6 @@
 import re
 from dataclasses import dataclass, replace
 from functools import cache
-from os.path import commonprefix
 
 from lakegraph.graph.vocab import PREFIXES
 from lakegraph.insights.sensitive_categories import Category, categories, setting
@@ -89,7 +88,7 @@ class Names:
         joined = [name for name in columns if name.isalnum() and (name.isupper() or name.islower())]
         if len(joined) < 4 or len(joined) * 2 <= len(columns):
             return {}
-        length = len(commonprefix(joined))
+        length = max(size for size in range(6) if len({name[:size] for name in joined}) == 1)
         return {name: name[length:] for name in joined if not self.cue(name)} if 2 <= length <= 4 else {}
 
     def cue_with_table(self, table: str, column: str) -> Cue | None:
