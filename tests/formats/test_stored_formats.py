@@ -35,7 +35,10 @@ def test_a_data_directory_opens_whole(folder, tmp_path):
             return [tuple(row[name] for name in names) for row in rows]
 
         assert {each["name"] for each in get("impact", asset=ORDERS)["affected"]} == {"recent", "Takings"}
-        assert {each["name"] for each in get("orphans")["orphans"]} == {"old_orders", "refunds"}
+        assert sorted(cells(get("orphans")["orphans"], "fqn")) == [
+            ("shop.sales.old_orders",),
+            ("shop.sales.refunds",),
+        ]
         assert cells(get("cost")["assets"], "fqn", "allocated") == [(ORDERS, 20)]
         assert cells(query(http, "table-details", table="shop.sales.old_orders"), "size_bytes") == [(4096,)]
         assert cells(get("diff")["added"], "fqn") == [("shop.sales.refunds",)]
