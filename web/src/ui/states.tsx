@@ -44,17 +44,20 @@ export function Empty({ title, children }: { title: string; children?: ReactNode
   );
 }
 
-/** An answer, or else that it is coming or why it failed. */
+/** An answer, or else that it is coming or why it failed. An earlier one stays, with what was typed into it. */
 export function Answer<T>({ of, children }: { of: UseQueryResult<T>; children: (data: T) => ReactNode }) {
-  if (of.error) {
-    return (
-      <div className="stack start">
-        <Failure error={of.error} />
-        <button type="button" onClick={() => void of.refetch()}>
-          Try again
-        </button>
-      </div>
-    );
-  }
-  return of.data === undefined ? <Loading /> : children(of.data);
+  return (
+    <>
+      {of.error && (
+        <div className="stack start">
+          <Failure error={of.error} />
+          {of.data !== undefined && <p className="muted">What follows is an earlier answer.</p>}
+          <button type="button" onClick={() => void of.refetch()}>
+            Try again
+          </button>
+        </div>
+      )}
+      {of.data === undefined ? !of.error && <Loading /> : children(of.data)}
+    </>
+  );
 }

@@ -113,7 +113,7 @@ export function About({ asset }: { asset: Asset }) {
       )}
       <div className="columns">
         <Card title="Annotation">
-          <AnnotationForm key={asset.annotation?.updated} assets={[asset.iri]} said={asset.annotation} />
+          <AnnotationForm key={asset.iri} assets={[asset.iri]} said={asset.annotation} />
         </Card>
         {asset.insights.length > 0 && (
           <Card title="Suggestions">

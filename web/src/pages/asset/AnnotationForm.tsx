@@ -4,7 +4,7 @@ import { type Schemas, api, useEdit } from "../../api/client";
 import { useCan } from "../../api/status";
 import { moment, some } from "../../ui/format";
 import { Field } from "../../ui/layout";
-import { Failure } from "../../ui/states";
+import { Failure, Notice } from "../../ui/states";
 
 const USUAL_TAGS = [
   "critical",
@@ -15,11 +15,16 @@ const USUAL_TAGS = [
   "verified",
   "bookmark",
 ];
+const SAVED_HERE = "here";
 
 /** With `said`, even if that is null, it replaces one asset's annotation. Without, it adds to each asset's. */
 export function AnnotationForm({ assets, said }: { assets: string[]; said?: Schemas["Said"] | null }) {
-  const [typed, setTyped] = useState(said?.tags.join(", ") ?? "");
-  const [note, setNote] = useState(said?.note ?? "");
+  const saved = { typed: said?.tags.join(", ") ?? "", note: said?.note ?? "", since: said?.updated };
+  // Someone else's edit must not take away what is being typed.
+  const [unsaved, setUnsaved] = useState<typeof saved>();
+  const { typed, note, since } = unsaved ?? saved;
+  const setTyped = (typed: string) => setUnsaved({ typed, note, since });
+  const setNote = (note: string) => setUnsaved({ typed, note, since });
   const tags = typed
     .split(",")
     .map((tag) => tag.trim())
@@ -28,8 +33,11 @@ export function AnnotationForm({ assets, said }: { assets: string[]; said?: Sche
   const save = useEdit(() => api.POST("/api/v1/annotations", { body: { assets, tags, note, replace } }));
   const toggle = (tag: string) =>
     setTyped((tags.includes(tag) ? tags.filter((other) => other !== tag) : [...tags, tag]).join(", "));
+  const onSuccess = () =>
+    setUnsaved((now) => (replace && now === unsaved ? undefined : now && { ...now, since: SAVED_HERE }));
+  const isOvertaken = !save.isPending && since !== SAVED_HERE && since !== saved.since;
   return (
-    <form action={() => save.mutate(null)}>
+    <form action={() => save.mutate(null, { onSuccess })}>
       <fieldset className="stack" disabled={!useCan("editor")}>
         <Field label="Tags">
           <input
@@ -48,6 +56,13 @@ export function AnnotationForm({ assets, said }: { assets: string[]; said?: Sche
         <Field label="Note">
           <textarea rows={3} value={note} onChange={(event) => setNote(event.target.value)} />
         </Field>
+        {isOvertaken && (
+          <Notice tone="warn">
+            {said
+              ? `${said.author} changed it meanwhile, and saving replaces that: ${[saved.typed, saved.note].filter(Boolean).join(" · ")}`
+              : "It was deleted meanwhile."}
+          </Notice>
+        )}
         <Failure error={save.error} />
         <div className="row">
           <button className="primary" disabled={save.isPending}>

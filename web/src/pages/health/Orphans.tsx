@@ -7,7 +7,7 @@ import { DataTable } from "../../ui/DataTable";
 import { count } from "../../ui/format";
 import { Gaps, basisText } from "../../ui/Gaps";
 import { Card } from "../../ui/layout";
-import { Answer } from "../../ui/states";
+import { Answer, Empty } from "../../ui/states";
 
 type Orphan = Schemas["Orphan"];
 const STATES = [
@@ -24,14 +24,18 @@ export function Orphans() {
         <>
           <Gaps gaps={gaps} notes={notes} />
           <Card title="Use of tables and views">
-            <SplitBar
-              parts={STATES.map(([key, label, colour]) => ({
-                label,
-                colour,
-                value: counts[key] ?? 0,
-                text: count(counts[key] ?? 0),
-              }))}
-            />
+            {counts.unknown && STATES.every(([key]) => key === "unknown" || !counts[key]) ? (
+              <Empty title="The use of every table is unknown." />
+            ) : (
+              <SplitBar
+                parts={STATES.map(([key, label, colour]) => ({
+                  label,
+                  colour,
+                  value: counts[key] ?? 0,
+                  text: count(counts[key] ?? 0),
+                }))}
+              />
+            )}
             <p className="muted small">{basisText(basis)}</p>
           </Card>
           <Card title="No use was seen">

@@ -1,7 +1,7 @@
 import { useNamedQuery } from "../../api/client";
 import { Bars } from "../../ui/charts";
 import { QueryTable, type Row, asset, date, fact, number, optional, state } from "../../ui/columns";
-import { count, percent } from "../../ui/format";
+import { count, day, percent } from "../../ui/format";
 import { Card } from "../../ui/layout";
 import { Answer } from "../../ui/states";
 
@@ -116,7 +116,11 @@ export function Jobs() {
               ...number("Success", "success_rate"),
               render: (row) => (row.runs === 0 ? "" : percent(row.success_rate as number | null)),
             },
-            date("Last run", "last_run", "none seen"),
+            {
+              ...fact("Last run", "last_run"),
+              render: (row) =>
+                row.runs === 0 && !row.last_run ? "none seen" : day(row.last_run as string | null),
+            },
             optional("Last result", "last_result"),
           ]}
         />

@@ -10,7 +10,7 @@ import { count, moment, money, some } from "../../ui/format";
 import { Card, Stat } from "../../ui/layout";
 import { ScoreHeadline, ScoreTrend } from "../../ui/Score";
 import { SpendSplit } from "../../ui/SpendSplit";
-import { Answer, Empty } from "../../ui/states";
+import { Answer, Empty, Notice } from "../../ui/states";
 
 const FEW = 5;
 const GRAVITY = { violation: 0, warning: 1, info: 2 };
@@ -20,13 +20,19 @@ export function ScoreCard() {
   return (
     <Card title="Score" actions={<Link to="/scorecard">Open the scorecard</Link>}>
       <Answer of={card}>
-        {({ score, reason, trend, dimensions }) => {
+        {({ score, reason, trend, dimensions, left_out }) => {
           if (!score) return <Empty title="There is no score.">{reason}</Empty>;
           const bars = dimensions.map(({ name, score }) => ({ label: name, value: score, text: `${score}` }));
           return (
             <>
               <ScoreHeadline score={score} />
               <ScoreTrend trend={trend} otherwise={<Bars max={100} bars={bars} />} />
+              {left_out.length > 0 && (
+                <Notice tone="unknown">
+                  It rests on {dimensions.length} of {dimensions.length + left_out.length} dimensions. Left
+                  out: {left_out.map(({ name }) => name).join(", ")}.
+                </Notice>
+              )}
             </>
           );
         }}
@@ -65,7 +71,8 @@ export function OrphansCard() {
               ]}
             />
             <p className="muted small">
-              {some(orphans.length, "orphan")} in all. {some(unknown.length, "table")} could not be judged.
+              {orphans.length > 0 && `${some(orphans.length, "orphan")} in all. `}
+              {some(unknown.length, "table")} could not be judged.
             </p>
           </>
         )}

@@ -71,7 +71,13 @@ function Form({ initial, submit, onSaved }: { initial: Preferences; submit: stri
               value={chosen.warehouse_id ?? ""}
               onChange={(event) => change({ warehouse_id: event.target.value || null })}
             >
-              <option value="">{offered.data?.default_warehouse_id ? "That of the profile" : "None"}</option>
+              <option value="">
+                {!offered.data
+                  ? "That of the profile, if it has one"
+                  : offered.data.default_warehouse_id
+                    ? "That of the profile"
+                    : "None"}
+              </option>
               {(
                 offered.data?.warehouses ??
                 (chosen.warehouse_id
