@@ -173,3 +173,28 @@ def test_a_bounded_reply_fits_and_admits_any_cut(count, length, limit):
 
     assert len(json.dumps(reply, ensure_ascii=False)) < 24_100
     assert reply["truncated"] == (reply["rows"] != document["rows"])
+
+
+def test_a_misspelt_filter_is_refused_and_does_not_answer_for_everything(http, monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+
+    async def ask():
+        async with Client(str(http.base_url.join("/mcp"))) as client:
+            return await client.call_tool("cost", {"table": PROD})
+
+    refusal = anyio.run(ask)
+    assert refusal.is_error and "It takes asset, by, limit" in refusal.content[0].text
+
+    reply = http.get("/api/v1/export/csv", params={"scopes": "prod"})
+    assert reply.status_code == 400 and "Did you mean scope?" in reply.text
+    assert http.get("/api/search", params={"q": "revenue", "_": 1}).is_success
+
+
+def test_every_parameter_that_openapi_lists_is_known(http):
+    for path, methods in answer(http.get("/openapi.json"))["paths"].items():
+        listed = [
+            each["name"] for each in methods.get("get", {}).get("parameters", ()) if each["in"] == "query"
+        ]
+        if listed and path.startswith("/api/v1/") and "/queries/" not in path:
+            detail = http.get(path, params={"unheard_of": 1}).json()["detail"]
+            assert set(listed) <= set(detail.rpartition("takes ")[2].rstrip(".").split(", ")), path

@@ -25,6 +25,7 @@ from lakegraph.api import (
     lattice,
     observation,
     operation,
+    parameters,
     probes,
     queries,
     scorecard,
@@ -63,6 +64,7 @@ def create_app(service: Service) -> FastAPI:
         lifespan=lifespan,
         dependencies=[
             Depends(access.check_role),
+            Depends(parameters.check_names),
             *([Depends(external.check_route)] if service.is_external else []),
         ],
         # Both pages load their scripts from a CDN.

@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable
 from functools import wraps
+from typing import Any
 
 from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ResourceError, ResourceNotFoundError, ToolError
@@ -35,8 +36,19 @@ _TOOLS = (
 )
 
 
+class _StrictServer(MCPServer):
+    """The SDK drops an argument that it does not know, so a misspelt filter would answer for everything."""
+
+    async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
+        if name in _TOOLS:
+            _, *known = inspect.signature(getattr(Tools, name)).parameters
+            if unknown := sorted(arguments.keys() - known):
+                raise ToolError(f"{name} has no argument {unknown[0][:60]!r}. It takes {', '.join(known)}.")
+        return await super().call_tool(name, arguments, context)
+
+
 def mcp_server(service: Service) -> MCPServer:
-    server = MCPServer("lakegraph", instructions=_INSTRUCTIONS, version=__version__, log_level=None)
+    server = _StrictServer("lakegraph", instructions=_INSTRUCTIONS, version=__version__, log_level=None)
     tools, listing = (
         Tools(service),
         "".join(f"\n{q.name} {q.usage}: {q.summary}" for q in catalogue().values()),
