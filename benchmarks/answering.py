@@ -46,6 +46,8 @@ def answers(data_dir: Path, *, has_targets: bool) -> Iterator[Figure]:
         def impact(name: str) -> httpx.Response:
             return client.get("/api/v1/impact", params={"asset": name}).raise_for_status()
 
+        # The server makes this in the background when it starts, which is no part of an answer's time.
+        client.get("/api/v1/graph").raise_for_status()
         ask(), impact(names[0])
         trivial, small = [], []
         for name in random.Random(0).sample(names, min(_SAMPLE, len(names))):
