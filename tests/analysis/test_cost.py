@@ -8,8 +8,10 @@ import httpx
 import pytest
 
 from lakegraph.analysis.cost import By, cost
+from lakegraph.analysis.cost_flow import Flow
+from lakegraph.analysis.cost_ledger import Ledger
 from lakegraph.analysis.cost_of_asset import cost_of
-from lakegraph.analysis.cost_savings import savings_of
+from lakegraph.analysis.cost_savings import Retirements
 from lakegraph.errors import BadInput, UnknownName
 from lakegraph.simulator import Simulator
 from tests.support.billed_estate import (
@@ -123,7 +125,8 @@ def test_producing_cost_flows_to_the_end_products(graph):
 
 def test_savings_count_only_what_would_stop(graph):
     iris = graph.select("SELECT ?fqn ?iri { ?iri a lg:Relation ; lg:fqn ?fqn }")
-    savings = savings_of(graph.store, [iri for _, iri in iris])
+    retirements = Retirements(graph.store, Ledger(graph.store), Flow.of(graph.store))
+    savings = {iri: retirements.savings(iri) for _, iri in iris}
     found = {fqn: (savings[iri].amount, savings[iri].at_most, len(savings[iri].feeders)) for fqn, iri in iris}
 
     assert found[DEAD_END] == (7.5, 7.5, 1)

@@ -125,3 +125,21 @@ def test_an_asset_without_an_fqn_is_named_by_id_or_iri(store, reference):
 def test_a_wrong_name_is_an_error_and_not_an_empty_answer(store, name, values, error, message):
     with pytest.raises(error, match=re.escape(message)):
         rows(store, name, **values)
+
+
+@pytest.mark.parametrize(
+    ("query", "values", "hint"),
+    [
+        ("findings", {"severity": "error"}, "violation, warning, info"),
+        ("findings", {"rule": ["no_owner", "no_ownr"]}, "Did you mean no_owner"),
+        ("tiers", {"tier": "platinum"}, "bronze"),
+        ("insights", {"kind": "keys"}, "Did you mean key"),
+    ],
+)
+def test_a_filter_that_can_match_nothing_is_refused(demo_snapshot, query, values, hint):
+    with pytest.raises(UnknownName, match=hint):
+        rows(demo_snapshot.open(), query, **values)
+
+
+def test_the_letter_case_of_a_choice_does_not_matter(demo_snapshot):
+    assert {row["tier"] for row in rows(demo_snapshot.open(), "tiers", tier="Gold")} == {"gold"}

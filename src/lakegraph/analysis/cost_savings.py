@@ -1,7 +1,6 @@
 """What would stop being spent if an asset, and everything that only feeds it, were retired."""
 
 from collections import defaultdict
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 from pyoxigraph import Store
@@ -57,9 +56,3 @@ class Retirements:
             stops=sorted(stopping),
             keeps_running=sorted(shared),
         )
-
-
-def savings_of(store: Store, assets: Iterable[str]) -> dict[str, Savings]:
-    """The savings from retiring each of these IRIs on its own. The graph is read once for them all."""
-    retirements = Retirements(store, Ledger(store), Flow.of(store))
-    return {asset: retirements.savings(asset) for asset in assets}

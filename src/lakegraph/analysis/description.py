@@ -116,6 +116,7 @@ def describe(store: Store, reference: str) -> Description:
     insights = _insights(store, subjects, {column["iri"]: column["name"] for column in columns})
     unseen = ask(store, "asset/unseen", asset=iri)
     own_gaps = [Gap(row["source"], label.ref, row["state"], row["reason"]) for row in unseen if row["source"]]
+    sources = (*_SOURCES, "job_runs") if label.type == "Job" else _SOURCES
     held = [row["other"] for row in ask(store, "map/contents", asset=iri)]
     return Description(
         **vars(label),
@@ -129,7 +130,7 @@ def describe(store: Store, reference: str) -> Description:
         findings=[AssetFinding(**row) for row in ask(store, "asset/findings", subject=subjects)],
         rules_not_evaluated=[row["rule"] for row in unseen if row["rule"]],
         insights=insights,
-        gaps=own_gaps + [gap for gap in coverage_gaps(store, *_SOURCES) if _reaches(gap, label)],
+        gaps=own_gaps + [gap for gap in coverage_gaps(store, *sources) if _reaches(gap, label)],
         basis=basis_of(store),
     )
 

@@ -19,6 +19,8 @@ _OF_A_PARAMETER = {
     "default": object,
     "of": str,
     "described": bool,
+    "choices": list,
+    "among": str,
 }
 _SHAPES = {str: "text", list: "a list in [brackets]", dict: "names with their values", bool: "true or false"}
 

@@ -9,6 +9,7 @@ from lakegraph.errors import BadInput, UnknownName
 from lakegraph.graph.vocab import PREFIXES
 from lakegraph.names import did_you_mean
 from lakegraph.sparql.parameters import Parameter, asset_kinds, normalise_fqn
+from lakegraph.sparql.values import plain_value
 
 _TYPE = NamedNode(PREFIXES["rdf"] + "type")
 _FQN, _ID, _NAME, _KIND, _STUB, _CONTAINS, _HAS_COLUMN, _HAS_FIELD = (
@@ -46,6 +47,20 @@ def find_asset(store: Store, reference: str) -> list[NamedNode]:
             "Name an asset by its fqn, by its type and id (job:42), or by its IRI."
         )
     return [node]
+
+
+def find_choice(store: Store, parameter: Parameter, typed: str) -> str:
+    """A misspelt filter would match no row, which reads as good news."""
+    known = parameter.choices or sorted(
+        str(plain_value(quad.object))
+        for quad in store.quads_for_pattern(None, NamedNode(f"{PREFIXES['lg']}{parameter.among}"), None)
+    )
+    if typed in known:
+        return typed
+    if spelling := next((each for each in known if each.lower() == typed.strip().lower()), None):
+        return spelling
+    hint = did_you_mean(typed, known) or f" It is one of {', '.join(known)}."
+    raise UnknownName(f"There is no {parameter.name} {typed[:80]!r}.{hint}")
 
 
 def check_fits(store: Store, parameter: Parameter, name: str, nodes: list[NamedNode]) -> None:

@@ -26,6 +26,9 @@ class Parameter:
     # For a name: the class that it must belong to, and whether a stub is refused.
     of: str | None = None
     described: bool = False
+    # For text: the values that it may have, or the `lg:` property whose values they are.
+    choices: list[str] | None = None
+    among: str | None = None
 
     def terms(self, value: object) -> list[NamedNode | Literal]:
         """One term for a single value, and one for each distinct member of a collection."""

@@ -1,3 +1,5 @@
+import { Link } from "react-router";
+
 import { useNamedQuery } from "../../api/client";
 import { Badge } from "../../ui/Badge";
 import { Bars } from "../../ui/charts";
@@ -69,6 +71,10 @@ export function Inventory() {
               </div>
             )}
             <Card title="Tables and views">
+              <p className="muted">
+                A rule that could not be evaluated deducts nothing, so a score may be too high.{" "}
+                <Link to="/health?tab=scores">See which for each table</Link>
+              </p>
               <DataTable<Table>
                 name="inventory"
                 empty="No table was seen."
