@@ -166,3 +166,4 @@ def test_a_closed_pipe_is_not_a_failed_gate(demo_dir):
         errors = process.stderr.read()
 
     assert (process.returncode, errors) == (141, b"")
+    assert any(note.startswith("Of its table: It was last seen") for note in impact(store, "b.s.t.id").notes)

@@ -154,8 +154,8 @@ def test_which_costly_jobs_feed_only_tables_that_nobody_reads(app):
     expect(row(app.card("Results"), "order_snapshots").get_by_role("link")).to_have_text("job:201")
     app.check("query")
 
-    page.get_by_role("textbox", name="SPARQL query").fill("SELECT * { ?t a lg:Tabel")
-    page.keyboard.type(" ; lg:feedsI")
+    page.get_by_role("textbox", name="SPARQL query").press("ControlOrMeta+a")
+    page.keyboard.type("SELECT * { ?t a lg:Tabel ; lg:feedsI")
     expect(page.get_by_role("option", name="lg:feedsInto")).to_be_visible()
     page.keyboard.type("nto ?x }")
     page.keyboard.press("Control+Enter")

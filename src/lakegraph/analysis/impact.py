@@ -230,7 +230,11 @@ class _Inquiry:
         notes = [
             self.subject.stub == "not-visible"
             and "It is gone already, or hidden from the scanning identity.",
-            *sorted(row["text"] for row in self.facts["caveat"] if row["asset"] == self.dropped[0]),
+            *sorted(
+                f"Of its table: {row['text']}" if self.is_column else row["text"]
+                for row in self.facts["caveat"]
+                if row["asset"] == self.dropped[0]
+            ),
             self.is_column and _FILTER_NOTE,
             self.subject.iri not in self.starts
             and "Lineage knows whole columns, so this answers for its column.",
