@@ -144,6 +144,7 @@ def test_a_scope_that_was_not_scanned_again_is_a_gap(estate, workspace):
 
     assert any(gap.state == "stale" and "such as b.s" in gap.reason for gap in impact(store, "a.s.t").gaps)
     assert any("by an earlier scan" in note for note in impact(store, "b.s.t").notes)
+    assert any(note.startswith("Of its table: It was last seen") for note in impact(store, "b.s.t.id").notes)
 
 
 def test_a_url_keeps_no_fragment_but_a_bucket_key_keeps_its_hash_sign():
@@ -166,4 +167,3 @@ def test_a_closed_pipe_is_not_a_failed_gate(demo_dir):
         errors = process.stderr.read()
 
     assert (process.returncode, errors) == (141, b"")
-    assert any(note.startswith("Of its table: It was last seen") for note in impact(store, "b.s.t.id").notes)
