@@ -71,18 +71,18 @@ def answers(data_dir: Path, *, has_targets: bool) -> Iterator[Figure]:
     yield Figure(
         "impact of the hub / bare path", hub / path, "x", of_hub, f"{_ms(hub, path)}; {hub_size:,} affected"
     )
-    yield from _searching(snapshot, store)
+    yield from _searching(snapshot, store, has_targets)
     yield Figure("orphans, in process", _seconds(lambda: orphans(store)), "s")
     yield Figure("cost, in process", _seconds(lambda: cost(store)), "s")
 
 
-def _searching(snapshot: Snapshot, store: Store) -> Iterator[Figure]:
+def _searching(snapshot: Snapshot, store: Store, has_target: bool) -> Iterator[Figure]:
     ours = [_seconds(partial(search, snapshot, store, word)) for word in _WORDS]
     scans = [_seconds(partial(_column, store, _CONTAINS.replace("WORD", word))) for word in _WORDS]
     ratio, slowest = min((scan / own, (own, scan)) for own, scan in zip(ours, scans, strict=True))
-    verdict = f"target >= 10: {'met' if ratio >= 10 else 'MISSED'}"
+    verdict = f"; target >= 10: {'met' if ratio >= 10 else 'MISSED'}" if has_target else ""
     yield Figure(
-        "CONTAINS scan / search, the worst of 5 words", ratio, "x", None, f"{_ms(*slowest)}; {verdict}"
+        "CONTAINS scan / search, the worst of 5 words", ratio, "x", None, f"{_ms(*slowest)}{verdict}"
     )
 
 

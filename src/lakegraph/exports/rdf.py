@@ -1,4 +1,4 @@
-"""Triples in an RDF syntax, in constant memory."""
+"""Triples in an RDF syntax, a chunk at a time."""
 
 from collections.abc import Generator, Iterator
 from itertools import islice
