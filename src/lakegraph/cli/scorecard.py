@@ -2,7 +2,6 @@
 
 from dataclasses import asdict
 from enum import StrEnum
-from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -61,11 +60,11 @@ def scorecard(
 ) -> None:
     """Grade the workspace, and list what lowers its score."""
     from lakegraph.analysis.scorecard import scorecard
-    from lakegraph.analysis.scorecard_history import History
     from lakegraph.curation.desk import local_user
     from lakegraph.curation.notes import set_scorecard_note
-    from lakegraph.scan.history import kept_scans, snapshot_of
+    from lakegraph.scan.history import snapshot_of
     from lakegraph.service.durable import user_state
+    from lakegraph.service.scan_history import history_of
     from lakegraph.store.workspaces import choose_workspace
 
     settings = settings_from(data_dir, profile)
@@ -73,8 +72,7 @@ def scorecard(
     store = snapshot_of(settings, scan or "latest").open()
     if note is not None:
         set_scorecard_note(user_state(settings, workspace), local_user(), note)
-    own = [each.id for each in kept_scans(settings) if not each.aside]
-    history = History(workspace, own, partial(snapshot_of, settings))
+    history = history_of(settings, workspace)
     top = top or {ScorecardFormat.TABLE: _TERMINAL_ITEMS, ScorecardFormat.MARKDOWN: _MARKDOWN_ITEMS}.get(
         format
     )

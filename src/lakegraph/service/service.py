@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
-from functools import lru_cache, partial
+from functools import lru_cache
 
 from pyoxigraph import Store
 
@@ -20,7 +20,7 @@ from lakegraph.curation.view import View
 from lakegraph.errors import BadInput, Conflict, LakegraphError, NoSnapshot, TooSoon
 from lakegraph.profiles import PRIMARY
 from lakegraph.rules.policy_file import load_policy
-from lakegraph.scan.history import kept_scans, snapshot_of
+from lakegraph.scan.history import snapshot_of
 from lakegraph.scan.published import published_snapshot
 from lakegraph.service.checks import Checker, Checks
 from lakegraph.service.durable import user_state
@@ -29,6 +29,7 @@ from lakegraph.service.graphs import Graphs
 from lakegraph.service.jobs import Order, ScanJob, ScanJobs
 from lakegraph.service.options import Options
 from lakegraph.service.preferences import Preferences, Saved, editing_saved, read_saved
+from lakegraph.service.scan_history import history_of
 from lakegraph.service.schedule import parse_schedule
 from lakegraph.service.workspaces import credentials_of, find_workspace, workspaces
 from lakegraph.settings import Settings
@@ -133,9 +134,7 @@ class Service:
         return self._open(snapshot)
 
     def history(self) -> History:
-        settings = self.settings()
-        scans = [each.id for each in kept_scans(settings) if not each.aside]
-        return History(self.workspace(), scans, partial(snapshot_of, settings))
+        return history_of(self.settings(), self.workspace())
 
     def desk(self, author: str) -> Desk:
         with self._lock:
