@@ -5,7 +5,6 @@ import re
 import statistics
 import subprocess
 import sys
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -14,7 +13,7 @@ from pathlib import Path
 import httpx
 from pyoxigraph import Store
 
-from benchmarks.measure import Figure
+from benchmarks.measure import Figure, timed
 from lakegraph.analysis.cost import cost
 from lakegraph.analysis.orphans import orphans
 from lakegraph.analysis.search import search
@@ -52,9 +51,7 @@ def answers(data_dir: Path, *, has_targets: bool) -> Iterator[Figure]:
         trivial, small = [], []
         for name in random.Random(0).sample(names, min(_SAMPLE, len(names))):
             trivial.append(_seconds(ask))
-            start = time.perf_counter()
-            reply = impact(name)
-            seconds = time.perf_counter() - start
+            reply, seconds = timed(partial(impact, name))
             if (affected := len(reply.json()["affected"])) <= 500:
                 small.append((seconds, affected))
         hub_size = len(impact(_HUB).json()["affected"])
@@ -104,9 +101,7 @@ def _column(store: Store, query: str) -> list[str]:
 
 
 def _seconds(step: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    step()
-    return time.perf_counter() - start
+    return timed(step)[1]
 
 
 def _p95(values: list[float]) -> float:

@@ -2,8 +2,7 @@
 
 from pathlib import Path
 
-from lakegraph.connectors.scope import Scope
-from lakegraph.scan import run
+from benchmarks.scanning import checked_scan, credentials_of
 from lakegraph.settings import Settings
 from lakegraph.simulator import Estate, Simulator
 from lakegraph.simulator.estate import DEFAULT_SKU
@@ -29,14 +28,7 @@ def scan_teams(assets: int, data_dir: Path) -> None:
     for team in range(teams_of(assets)):
         _add_team(estate, team)
     with Simulator(estate, page_size=500) as simulator:
-        credentials = {"host": simulator.host, "token": simulator.token, "warehouse_id": _WAREHOUSE}
-        result = run.scan(
-            credentials, Settings(data_dir=data_dir, shallow=True), Scope.parse([]), run.Progress()
-        )
-    if broken := [
-        row for row in result.manifest.coverage if row.state in ("failed", "denied", "unavailable")
-    ]:
-        raise RuntimeError(f"The scan did not read everything: {broken[0]}")
+        checked_scan(credentials_of(simulator), Settings(data_dir=data_dir, shallow=True))
 
 
 def _add_team(estate: Estate, team: int) -> None:

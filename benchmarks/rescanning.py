@@ -4,9 +4,8 @@ import random
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.measure import Figure, isolated
-from benchmarks.scanning import checked_scan
-from lakegraph.settings import Settings
+from benchmarks.measure import Figure
+from benchmarks.scanning import scan_workspace
 from lakegraph.simulator import Simulator
 from lakegraph.simulator.retailer import company
 
@@ -16,15 +15,10 @@ _FORGE = "Forge, counted from its code: 5,511"
 def first_scan_and_rescan(data_dir: Path) -> Iterator[Figure]:
     estate = company(2_000)
     with Simulator(estate) as simulator:
-        credentials = {
-            "host": simulator.host,
-            "token": simulator.token,
-            "warehouse_id": simulator.warehouse_id,
-        }
 
         def scan(name: str, most_statements: int) -> Iterator[Figure]:
             sent = len(simulator.statements)
-            result, _ = isolated(checked_scan, credentials, Settings(data_dir=data_dir))
+            result, _ = scan_workspace(simulator, data_dir, shallow=False)
             yield Figure(
                 f"{name}: SQL statements", len(simulator.statements) - sent, "", most_statements, _FORGE
             )

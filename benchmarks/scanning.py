@@ -23,7 +23,7 @@ _LATENCY = 0.05
 
 def scan_workspace(workspace: Address, data_dir: Path, *, shallow: bool) -> tuple[run.ScanResult, float]:
     """The result, and the scanning process's peak memory."""
-    return isolated(checked_scan, _credentials(workspace), Settings(data_dir=data_dir, shallow=shallow))
+    return isolated(checked_scan, credentials_of(workspace), Settings(data_dir=data_dir, shallow=shallow))
 
 
 def build_seconds(result: run.ScanResult) -> float:
@@ -62,7 +62,9 @@ def shallow_scan(tables: int, data_dir: Path, smaller: dict[int, run.ScanResult]
 def with_latency(tables: int, data_dir: Path, without: run.ScanResult | None) -> Iterator[Figure]:
     """Only the reading is timed, as all that follows it makes no request."""
     with simulator_process(tables, latency=_LATENCY) as workspace:
-        seconds = isolated(_reading_time, _credentials(workspace), Settings(data_dir=data_dir, shallow=True))
+        seconds = isolated(
+            _reading_time, credentials_of(workspace), Settings(data_dir=data_dir, shallow=True)
+        )
         requests = workspace.request_count
     serial = requests * _LATENCY
     against = f"{seconds:.1f} s against {serial:.1f} s for {requests:,} requests"
@@ -119,7 +121,7 @@ def _reading_time(credentials: dict[str, str], settings: Settings) -> float:
     return progress.seconds
 
 
-def _credentials(workspace: Address) -> dict[str, str]:
+def credentials_of(workspace: Address) -> dict[str, str]:
     return {"host": workspace.host, "token": workspace.token, "warehouse_id": workspace.warehouse_id}
 
 
