@@ -229,6 +229,7 @@ def test_several_are_annotated_at_once_and_one_is_bookmarked_by_keyboard(app):
     expect(page.get_by_role("img", name="Annotated: #deprecated")).to_have_count(2)
     app.check("canvas-several")
     button(page, "Close the panel").click()
+    expect(page.locator(".react-flow__node.selected")).to_have_count(0)
     card(page, "totals").press("Enter")
     button(page, "Bookmark").press("Enter")
     expect(page.get_by_role("group", name="Bookmarks")).to_contain_text("totals")

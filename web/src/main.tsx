@@ -21,7 +21,8 @@ const cache = new QueryClient({
 createRoot(document.getElementById("root") as HTMLElement).render(
   <StrictMode>
     <QueryClientProvider client={cache}>
-      <BrowserRouter>
+      {/* The address holds what is chosen and filtered, so the next key press must find it drawn. */}
+      <BrowserRouter useTransitions={false}>
         <Shell />
       </BrowserRouter>
     </QueryClientProvider>
