@@ -7,6 +7,7 @@ of the scope are kept, and an asset whose lineage goes on beyond them gets a gap
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import islice
+from sys import intern
 
 from lakegraph.connectors.base import Connector, Context
 from lakegraph.connectors.describe import (
@@ -26,6 +27,7 @@ from lakegraph.connectors.system_tables import select_grant
 from lakegraph.databricks.rest import Json
 from lakegraph.graph.iris import METASTORE_KINDS, column_of, hashed
 from lakegraph.graph.vocab import LG, Term, Triple, literal
+from lakegraph.memory import with_shared_strings
 from lakegraph.names import parse_name, split_name
 from lakegraph.store.records import Record
 
@@ -53,7 +55,7 @@ Node = tuple[str, ...]
 
 def data_node(reading: Reading, row: Json, side: str) -> Node:
     if name := row[f"{side}_table"]:
-        return ("relation", *(parse_name if "`" in name else split_name)(name))
+        return ("relation", *map(intern, (parse_name if "`" in name else split_name)(name)))
     return tuple(locations(reading).owner_of(row[f"{side}_location"]))
 
 
@@ -98,7 +100,10 @@ def _table_edges(reading: Reading) -> Iterator[Record]:
         "write": table.edges(entity | end("target"), f"{by_asset} AND {TARGET} IS NOT NULL"),
     }
     # All rows come first, so that no session is held while a path waits for the tables to be listed.
-    results = {variety: list(reading.rows(sql, table.parameters)) for variety, sql in statements.items()}
+    results = {
+        variety: [*map(with_shared_strings, reading.rows(sql, table.parameters))]
+        for variety, sql in statements.items()
+    }
     for row in results.pop("flow"):
         source, target = data_node(reading, row, "source"), data_node(reading, row, "target")
         if source != target:

@@ -24,6 +24,7 @@ from lakegraph.connectors.use_sql import Events
 from lakegraph.databricks.rest import Json
 from lakegraph.graph.iris import hashed
 from lakegraph.graph.vocab import LG, TYPE, Term, Triple, literal, text
+from lakegraph.memory import with_shared_strings
 from lakegraph.store.records import Record, key_of
 
 _OTHER_READERS = {"DBSQL_QUERY": "saved query", "DBSQL_DASHBOARD": "legacy dashboard", "ALERT": "alert"}
@@ -68,7 +69,7 @@ def fetch(reading: Reading) -> None:
         events = Events.probed(reading, TABLE_LINEAGE_TABLE)
         # All rows come first, so that no session is held while other sources are waited for.
         reads, by_anyone, writes, span = (
-            list(events.rows(reading, statement))
+            [*map(with_shared_strings, events.rows(reading, statement))]
             for statement in (
                 events.table_reads(),
                 events.reads_by_anyone(),

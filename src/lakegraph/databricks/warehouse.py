@@ -17,6 +17,7 @@ from lakegraph.settings import Settings
 STATEMENT_TAG = ("application", "lakegraph")
 
 _ROWS_PER_FETCH = 50_000
+_ROWS_AS_OBJECTS = 2_000  # A row takes many times the room in Python that it does in Arrow.
 _SHORTEST_RETRY_WAIT = 5  # The connector's minimum. It waits this long whatever Retry-After says.
 _MOST_ATTEMPTS = 60
 _CLOSING_SECONDS = 3
@@ -40,7 +41,8 @@ class Warehouse:
         """All rows of the result. A result that breaks off raises, after the rows that came."""
         with self._executed(statement, parameters) as cursor:
             while (chunk := cursor.fetchmany_arrow(_ROWS_PER_FETCH)).num_rows:
-                yield from chunk.to_pylist()
+                for batch in chunk.to_batches(_ROWS_AS_OBJECTS):
+                    yield from batch.to_pylist()
 
     def run(self, statement: str, parameters: Mapping[str, object] | None = None) -> None:
         """For a statement whose result does not matter."""

@@ -14,6 +14,7 @@ from lakegraph.graph.derivation import derive
 from lakegraph.graph.inference import entailments
 from lakegraph.graph.reconciliation import reconcile_cost
 from lakegraph.graph.vocab import Triple, ontology_triples
+from lakegraph.memory import release_freed_memory
 
 # Together these bound the memory of a build: a triple takes about 1 kB while it loads.
 _TRIPLES_PER_BATCH = 300_000
@@ -35,6 +36,7 @@ class Phases:
         self._current = name
         start = time.perf_counter()
         yield
+        release_freed_memory()
         self.seconds[name] = self.seconds.get(name, 0) + time.perf_counter() - start
 
 

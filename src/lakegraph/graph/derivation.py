@@ -9,6 +9,7 @@ from pathlib import Path
 from pyoxigraph import QueryTriples, RdfFormat, Store
 
 from lakegraph.knowledge import QUERIES_DIR
+from lakegraph.memory import release_freed_memory
 
 _TEMPLATE_AND_PATTERN = re.compile(r"^CONSTRUCT\b(.*?)\bWHERE\b(.*)", re.DOTALL | re.MULTILINE)
 _TERM = re.compile(r"\blg:\w+")
@@ -56,3 +57,4 @@ def derive(store: Store, threads: Executor) -> None:
     for wave in waves(steps()):
         if derived := b"".join(threads.map(lambda step: step.run(store), wave)):
             store.bulk_load(derived, RdfFormat.N_TRIPLES, lenient=True)
+        release_freed_memory()

@@ -5,6 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cached_property
+from io import BytesIO, TextIOWrapper
+from itertools import islice
 from sys import intern
 
 from pyoxigraph import QueryResultsFormat, QuerySolutions, Store
@@ -95,18 +97,17 @@ class _Reader:
         for iri, position in self._pairs("position"):
             children[iri[: iri.rindex("/")]].append((int(position), iri))
 
-        def below(parent: str, path: str) -> Iterator[Column]:
-            for _, iri in sorted(children.pop(parent, ())):
-                name = path + names[iri]
-                data_type, comment = intern(types.get(iri, "")), comments.get(iri, "")
-                yield Column(
-                    iri, intern(name), data_type, comment, tags.get(iri, ()), bool(path), iri in masked
-                )
-                if iri[:-1] in children:
-                    yield from below(iri[:-1], f"{name}.")
+        def below(parent: str, path: str) -> list[tuple[Term, str]]:
+            return [(iri, path) for _, iri in sorted(children.pop(parent, ()), reverse=True)]
 
-        for iri, table in tables.items():
-            table.columns = list(below(iri[:-1].replace(":relation:", ":column:", 1), ""))
+        for table in tables.values():
+            pending = below(table.iri[:-1].replace(":relation:", ":column:", 1), "")
+            while pending:
+                iri, path = pending.pop()
+                name, said = path + names[iri], (types.get(iri, ""), comments.get(iri, ""), tags.get(iri, ()))
+                table.columns.append(Column(iri, name, *said, bool(path), iri in masked))
+                if iri[:-1] in children:
+                    pending += below(iri[:-1], f"{name}.")
         return {column.iri for table in tables.values() for column in table.columns}
 
     def _add_keys(self, tables: dict[Term, Table]) -> None:
@@ -142,15 +143,14 @@ class _Reader:
 
     def _texts(self, predicate: str) -> dict[Term, str]:
         """Where there are several values, as for two columns that differ in letter case, any one of them."""
-        return {subject: _unquoted(value) for subject, value in self._pairs(predicate)}
+        return {subject: intern(_unquoted(value)) for subject, value in self._pairs(predicate)}
 
     def _pairs(self, predicate: str) -> Iterator[tuple[Term, Term]]:
         started = self._started.pop(predicate, None)
-        for line in (
-            (started.result() if started else _scan(self._store, predicate)).decode().split("\n")[1:-1]
-        ):
-            subject, _, value = line.partition("\t")
-            yield intern(subject), value
+        lines = BytesIO(started.result() if started else _scan(self._store, predicate))
+        for line in islice(TextIOWrapper(lines, "utf-8", newline="\n"), 1, None):
+            subject, _, value = line[:-1].partition("\t")
+            yield intern(subject), intern(value)
 
 
 def _scan(store: Store, predicate: str) -> bytes:

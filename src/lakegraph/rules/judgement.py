@@ -3,12 +3,14 @@
 import gzip
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from io import BytesIO
 from pathlib import Path
 
 from pyoxigraph import RdfFormat, Store, parse
 
 from lakegraph.graph.derivation import Step, waves
 from lakegraph.knowledge import QUERIES_DIR
+from lakegraph.memory import release_freed_memory
 from lakegraph.rules.facts import StoredFacts
 from lakegraph.rules.graph_findings import report_triples
 from lakegraph.rules.judged import fingerprint, stamp_of
@@ -34,15 +36,16 @@ def judge(
     # Integrity rules visit every column, and tell of lakegraph more than of the workspace.
     rules = [rule for rule in rulebook.rules if rule.group != "integrity"]
     report = validate(StoredFacts(store), rulebook, warn, rules, carry_on=True)
-    lines = [f"{s} {p} {o} .\n".encode() for s, p, o in report_triples(report, rules)]
+    lines = BytesIO()
+    lines.writelines(f"{s} {p} {o} .\n".encode() for s, p, o in report_triples(report, rules))
     del report
-    findings = added = b"".join(lines)
+    findings = added = lines.getvalue()
     if clone_of:
         # Removing is slow, and a change of policy leaves most findings as they were.
-        old, new = set(_recall(clone_of.directory / _FINDINGS).splitlines(keepends=True)), set(lines)
+        old, new = set(BytesIO(_recall(clone_of.directory / _FINDINGS))), set(BytesIO(findings))
         _remove(store, b"".join(old - new) + _recall(clone_of.directory / _SCORES))
         added = b"".join(new - old)
-    del lines
+    release_freed_memory()
     with ThreadPoolExecutor(2) as threads:
         kept = threads.submit(_keep, snapshot.directory / _FINDINGS, findings)
         _add(store, added)

@@ -6,6 +6,7 @@ from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
+from lakegraph.memory import with_shared_strings
 from lakegraph.store.files import Damaged
 from lakegraph.store.manifest import Coverage, Manifest, RecordFile
 from lakegraph.store.records import Key, Record, encode, is_within, key_of, read_records, write_lines
@@ -88,7 +89,7 @@ class Ledger:
         with self._lock:
             if self._outline is None:
                 self._outline = [
-                    {name: value for name, value in record.items() if name != "columns"}
+                    with_shared_strings({name: value for name, value in record.items() if name != "columns"})
                     for file in self.files
                     for record in read_records(self._scans_dir / file.path)
                 ]

@@ -1,0 +1,22 @@
+"""Keeping the memory of a large scan down."""
+
+import ctypes
+import sys
+from typing import Any
+
+_trim = getattr(ctypes.CDLL(None), "malloc_trim", None) if sys.platform == "linux" else None
+
+
+def release_freed_memory() -> None:
+    """glibc keeps what a thread has freed for that thread, so each step's peak would add to the next one's."""
+    if _trim:
+        _trim(0)
+
+
+def with_shared_strings(value: Any) -> Any:
+    """An equal JSON value. Rows repeat a few names so often that many take less than half the room."""
+    if type(value) is str:
+        return sys.intern(value)
+    if type(value) is dict:
+        return {with_shared_strings(name): with_shared_strings(each) for name, each in value.items()}
+    return [*map(with_shared_strings, value)] if type(value) is list else value
