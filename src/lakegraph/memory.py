@@ -8,7 +8,7 @@ _trim = getattr(ctypes.CDLL(None), "malloc_trim", None) if sys.platform == "linu
 
 
 def release_freed_memory() -> None:
-    """glibc keeps what a thread has freed for that thread, so each step's peak would add to the next one's."""
+    """glibc keeps what a thread has freed for that thread, so the peaks of steps would add up."""
     if _trim:
         _trim(0)
 

@@ -63,6 +63,20 @@ def test_a_full_disk_stops_a_scan_or_an_annotation_and_loses_nothing(site, room)
     assert site.scan().named("Table") == AFTER
 
 
+def test_a_full_disk_stops_a_judging_by_another_policy_until_there_is_room(site, room, tmp_path):
+    (policy := tmp_path / "policy.toml").write_text("format = 1\n[rules]\nno_tags = false\n")
+    command = ("query", "findings", "--format", "json")
+    assert "no_tags" in site.run(*command).stdout
+
+    with room(0) as prefix:
+        refused = site.run(*command, prefix=prefix, LAKEGRAPH_CONFIG=str(policy))
+    answered = site.run(*command, LAKEGRAPH_CONFIG=str(policy))
+
+    assert refused.returncode == 2 and "There is no room left in" in refused.stderr, refused.stderr
+    assert answered.returncode == 0 and json.loads(answered.stdout) and "no_tags" not in answered.stdout
+    assert (site.answers(), site.litter()) == (BEFORE, [])
+
+
 def truncate(path):
     path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
 

@@ -12,6 +12,7 @@ from pyoxigraph import RdfFormat, Store, parse
 
 from lakegraph.knowledge import QUERIES_DIR, SHAPES_DIR
 from lakegraph.rules.policy import Policy
+from lakegraph.store.files import explaining_a_full_disk
 from lakegraph.store.seal import is_damaged, seal
 from lakegraph.store.snapshot import JUDGED, Snapshot
 
@@ -24,10 +25,11 @@ def judged(snapshot: Snapshot, policy: Policy) -> Snapshot:
     if found := already_judged(snapshot, policy):
         return found
     clone = _clone(snapshot, policy)
-    clone.directory.parent.mkdir(exist_ok=True)
-    with FileLock(clone.directory.parent / "lock"):
-        if _stamp(clone) != fingerprint(policy):
-            _make(clone, snapshot.origin, policy)
+    with explaining_a_full_disk(snapshot.origin.directory):
+        clone.directory.parent.mkdir(exist_ok=True)
+        with FileLock(clone.directory.parent / "lock"):
+            if _stamp(clone) != fingerprint(policy):
+                _make(clone, snapshot.origin, policy)
     return clone
 
 

@@ -124,7 +124,7 @@ def _combined_snapshot(store: WorkspaceStore) -> Snapshot:
             if not is_readable(entry):
                 whole = Combination([Member(n, members[n], members[n].manifest(scans[n])) for n in members])
                 log.warning("Building one graph from the scans of %s.", ", ".join(members))
-                with explaining_a_full_disk(store.directory), cache.filling(entry) as draft:
+                with cache.filling(entry) as draft:
                     build_snapshot(store, whole.manifest, draft, None, None, whole.suggester, whole.triples())
     cache.note_use(entry)
     return entry

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from lakegraph.store.files import explaining_a_full_disk
 from lakegraph.store.snapshot import Snapshot
 
 _ALWAYS_KEPT = 3
@@ -42,9 +43,10 @@ class GraphCache:
         """An empty draft that becomes the entry if the block ends well. The caller holds the lock."""
         draft = self.directory / _DRAFT
         shutil.rmtree(draft, ignore_errors=True)
-        draft.mkdir()
         try:
-            yield Snapshot(draft)
+            with explaining_a_full_disk(self.directory):
+                draft.mkdir()
+                yield Snapshot(draft)
             shutil.rmtree(entry.directory, ignore_errors=True)
             draft.rename(entry.directory)
         finally:
