@@ -1,7 +1,8 @@
-"""Two workspaces of one metastore. Its system tables hold the rows of both, whichever is asked."""
+"""Several workspaces as one graph."""
 
 import json
 from contextlib import ExitStack
+from datetime import timedelta
 
 import pytest
 
@@ -11,52 +12,19 @@ from lakegraph.analysis.orphans import orphans
 from lakegraph.errors import BadInput
 from lakegraph.scan.published import current_snapshot
 from lakegraph.settings import load_settings
-from lakegraph.simulator import Estate, Simulator
-from tests.support.scanning import Graph, Workspace
+from tests.support.scanning import Graph
 from tests.support.served_shop import answer, query, served
-
-IDS = {"eu": "1", "us": "2"}
-ORDERS, SHOWN, UNUSED, ONLY_US = "shop.s.orders", "shop.s.shown", "shop.s.unused", "usa.s.taxes"
-
-
-def estate_of(name, **identity):
-    """The catalog usa is bound to us. Each workspace has a job 7 that writes the orders."""
-    estate = Estate(workspace_id=IDS[name], **identity)
-    for table in (ORDERS, SHOWN, UNUSED, *[ONLY_US] * (name == "us")):
-        estate.table(table)
-    estate.job(7, f"Load {name}")
-    if name == "us":
-        estate.dashboard("d1", "Never opened", [f"SELECT * FROM {SHOWN}"])
-    estate.price("JOBS", 2)
-    for workspace, dbus in (("1", 10), ("2", 25)):
-        estate.usage(dbus, sku="JOBS", job_id=7, workspace_id=workspace)
-        estate.lineage(None, ORDERS, 1, ("JOB", 7), workspace_id=workspace)
-        estate.lineage(ORDERS, None, [2, 3, 50], workspace_id=workspace)
-    estate.lineage(ONLY_US, None, 4, workspace_id="2")
-    return estate
+from tests.support.two_workspaces import ONLY_US, ORDERS, SHOWN, UNUSED, scan_both, two_workspaces
 
 
 @pytest.fixture
 def pair(tmp_path):
     with ExitStack() as stack:
-
-        def start(**identities):
-            simulators = {
-                n: stack.enter_context(Simulator(estate_of(n, **identities.get(n, {})))) for n in IDS
-            }
-            return [Workspace(simulator, tmp_path) for simulator in simulators.values()]
-
-        yield start
+        yield lambda **identities: stack.enter_context(two_workspaces(tmp_path, **identities))
 
 
 def combined(workspace, profile="eu,us"):
     return Graph(current_snapshot(load_settings(workspace.data_dir, profile)).open())
-
-
-def scan_both(eu, us, **settings):
-    """eu, which cannot see usa, is the newer."""
-    us.scan(profile="us", shallow=True, **settings)
-    eu.scan(profile="eu", shallow=True)
 
 
 def unused(graph):
@@ -136,6 +104,11 @@ def test_bills_with_different_discounts_are_not_added_and_different_windows_are_
     with pytest.raises(BadInput, match=r"eu 30, us 60.*LAKEGRAPH_WINDOW_DAYS"):
         combined(eu)
 
+    # A quarterly reader is steady only to the scan that looks back far enough.
+    us.scan(profile="us", warehouse=False, lookback_days=90)
+    with pytest.raises(BadInput, match=r"eu 365, us 90.*LAKEGRAPH_LOOKBACK_DAYS"):
+        combined(eu)
+
 
 def test_namesakes_in_two_metastores_stay_apart_and_neither_is_an_orphan(pair):
     eu, us = pair(us={"metastore_id": "another"})
@@ -148,3 +121,48 @@ def test_namesakes_in_two_metastores_stay_apart_and_neither_is_an_orphan(pair):
     with pytest.raises(BadInput, match="Several things are named"):
         impact(both.store, UNUSED)
     assert cost(both.store).billed == 70
+
+
+def test_a_read_that_only_one_scan_knows_of_keeps_its_table_in_use(pair):
+    eu, us = pair()
+    files, hidden = "usa.s.files", "shop.s.hidden"
+    us.simulator.estate.table(files, table_type="EXTERNAL", storage_location="s3://lake/files")
+    us.simulator.estate.table(hidden)
+    for estate in (eu.simulator.estate, us.simulator.estate):
+        # eu knows this table by name alone, so it cannot tell whose files were read.
+        estate.lineage(files, None, 100, ("JOB", 7), workspace_id="2")
+        estate.lineage("s3://lake/files", None, [2, 3], workspace_id="2")
+        estate.lineage(hidden, None, 100, workspace_id="2")
+    earlier = us.scan(profile="us", shallow=True)
+    between = earlier.manifest.clock + timedelta(milliseconds=5)
+    eu.simulator.estate.lineage(hidden, None, event_time=between, workspace_id="2")
+    eu.scan(profile="eu", shallow=True)
+    both = combined(eu)
+
+    assert unused(earlier)[0] == {UNUSED, hidden}
+    assert unused(both) == ({UNUSED}, {})
+    assert {impact(both.store, table).verdict for table in (files, hidden)} == {"breaks"}
+    assert both.values("lg:readCount30d")[files] == 2
+
+
+def test_a_pipeline_and_a_notebook_stay_their_own_workspaces_when_another_speaks_for_the_table(pair):
+    eu, us = pair()
+    us.simulator.estate.pipeline("p1", "Refresh")
+    for estate in (eu.simulator.estate, us.simulator.estate):
+        estate.table("shop.s.stream", table_type="STREAMING_TABLE", pipeline_id="p1")
+        estate.lineage(ORDERS, None, 2, ("NOTEBOOK", 5), workspace_id="2")
+    scan_both(eu, us)
+    both = combined(eu)
+
+    assert [each.name for each in impact(both.store, "shop.s.stream").writers] == ["Refresh"]
+    assert both.named("Notebook") == {"Notebook:5"}
+    assert both.query("stubs") == []
+
+
+def test_a_profile_that_adds_no_workspace_is_pointed_out(pair, run):
+    _, us = pair()
+    us.scan(profile="us", warehouse=False)
+
+    result = run("orphans", "--profile", "primary,us", "--data-dir", us.data_dir)
+
+    assert result.returncode == 0 and "primary and us" in result.stderr

@@ -11,6 +11,10 @@ from lakegraph.store.records import Key
 from lakegraph.store.workspaces import WorkspaceStore
 
 _WORST_FIRST = ("denied", "failed", "unavailable", "skipped", "partial", "complete")
+_MUST_AGREE = {
+    "window_days": "have windows of different days ({}), so their use and cost do not add up",
+    "lookback_days": "look back different days ({}), so one may miss a steady reader that another sees",
+}
 
 
 @dataclass(frozen=True)
@@ -23,12 +27,12 @@ class Member:
 def combined_manifest(members: Sequence[Member]) -> Manifest:
     """Its clock is the oldest scan's, since nothing later is known of that workspace. It names no files."""
     manifests = [member.manifest for member in members]
-    if len({manifest.window_days for manifest in manifests}) > 1:
-        windows = ", ".join(f"{each.name} {each.manifest.window_days}" for each in members)
-        raise BadInput(
-            f"These scans have windows of different days ({windows}), so their use and cost do not add up. "
-            "Scan them with the same LAKEGRAPH_WINDOW_DAYS."
-        )
+    for setting, problem in _MUST_AGREE.items():
+        if len({getattr(manifest, setting) for manifest in manifests}) > 1:
+            days = ", ".join(f"{each.name} {getattr(each.manifest, setting)}" for each in members)
+            raise BadInput(
+                f"These scans {problem.format(days)}. Scan them with the same LAKEGRAPH_{setting.upper()}."
+            )
     oldest = min(manifests, key=lambda manifest: manifest.clock)
     identity = {
         "user": ", ".join(sorted({manifest.identity.user for manifest in manifests})),
@@ -38,7 +42,6 @@ def combined_manifest(members: Sequence[Member]) -> Manifest:
         update={
             "scan_id": ", ".join(f"{each.name} {each.manifest.scan_id}" for each in members),
             "identity": oldest.identity.model_copy(update=identity),
-            "lookback_days": min(manifest.lookback_days for manifest in manifests),
             "requests": tuple(dict.fromkeys(_requests(manifests))),
             "coverage": tuple(_coverage(members, oldest.clock)),
             "files": (),

@@ -10,8 +10,11 @@ from datetime import datetime
 
 from lakegraph.connectors import billing
 from lakegraph.connectors.base import Connector, Context
+from lakegraph.connectors.lineage import known_only_from_lineage
 from lakegraph.connectors.mentions import Mentions
+from lakegraph.connectors.pipelines import PIPELINES
 from lakegraph.connectors.registry import BACKFILL, CONNECTORS
+from lakegraph.connectors.tables import TABLES
 from lakegraph.connectors.use import TABLE_USE
 from lakegraph.graph.iris import METASTORE_KINDS, parse
 from lakegraph.graph.vocab import LG, TYPE, Term, Triple, literal, text, url
@@ -43,27 +46,35 @@ class Combination:
 
     def triples(self) -> Iterator[Triple]:
         yield from self._about_them_all()
-        mentions = self._mentions
+        mentions, pipelines = self._mentions, self._misplaced_pipelines()
         for connector in CONNECTORS:
             if self._bills or connector.source not in _COST_SOURCES:
                 for triples in self._merged(connector):
                     # What one workspace cannot see, another may have listed.
                     triples = [t for t in triples if t[1] != LG.stub or t[0] not in mentions.described]
+                    if pipelines and connector in (TABLES, BACKFILL):
+                        triples = [(pipelines.get(s, s), p, pipelines.get(o, o)) for s, p, o in triples]
                     mentions.watch(triples)
                     yield from triples
+        mentions.watch(notebooks := list(self._notebooks()))
+        yield from notebooks
         reasons = {iri: why for each in reversed(self._mappings) for iri, why in each.stub_reasons.items()}
         yield from mentions.stubs(reasons, [each.manifest.identity.workspace_id for each in self._members])
         yield from _namesakes(mentions.described)
 
     def _merged(self, connector: Connector) -> Iterator[list[Triple]]:
         """The newest scan speaks for each thing, but one that saw it in full goes before one that did not."""
-        speakers: dict[Hashable, ScanMapping] = {}
+        speakers: dict[Hashable, tuple[ScanMapping, datetime]] = {}
         second_hand = []
 
         def spoken(mapping: ScanMapping, record: Record, read_at: datetime) -> list[Triple]:
             thing = _shared_thing(connector, record, mapping.manifest)
-            if thing is None or speakers.setdefault(thing, mapping) is mapping:
+            if thing is None or speakers.setdefault(thing, (mapping, read_at))[0] is mapping:
                 return mapping.record_triples(connector, record, read_at)
+            if connector is TABLE_USE and _is_read_after(record, speakers[thing][1]):
+                # The speaker cannot know of it. Its counts overlap with the speaker's, and are left out.
+                apart = {"key": [*record["key"], mapping.manifest.identity.workspace_id], "as_of": None}
+                return mapping.record_triples(connector, record | apart, read_at)
             if connector.source == "principals":  # A directory lists only the members that it has.
                 return [
                     t for t in mapping.record_triples(connector, record, read_at) if t[1] == LG.isMemberOf
@@ -83,6 +94,28 @@ class Combination:
                 else:
                     yield spoken(mapping, record, read_at)
         yield from (spoken(*each) for each in sorted(second_hand, key=lambda each: each[2], reverse=True))
+
+    def _misplaced_pipelines(self) -> dict[Term, Term]:
+        """A table names its pipeline by id alone, and each scan takes that for one of its own workspace."""
+        iris, homes = self._context.iris, defaultdict(set)
+        for mapping in self._mappings:
+            ids = [record["key"][0] for record, _ in mapping.records(PIPELINES.source)]
+            fetched = (record["key"] for record, _ in mapping.records(BACKFILL.source) if "found" in record)
+            for id_ in (*ids, *(key[1] for key in fetched if key[0] == "pipeline")):
+                homes[id_].add(mapping.manifest.identity.workspace_id)
+        return {
+            iris.of("pipeline", id_, workspace_id=other): iris.of("pipeline", id_, workspace_id=min(home))
+            for id_, home in homes.items()
+            for other in {member.manifest.identity.workspace_id for member in self._members} - home
+        }
+
+    def _notebooks(self) -> Iterator[Triple]:
+        """Only a notebook's own scan describes it, and another may have spoken for its lineage."""
+        contexts = [Context(member.manifest.identity, member.manifest.clock) for member in self._members]
+        for iri in sorted(self._mentions.undescribed()):
+            if (ref := parse(iri)).kind == "notebook":
+                for context in contexts:
+                    yield from known_only_from_lineage(iri, [ref.kind, ref.owner, *ref.key], context)
 
     def _of_each(self, source: str, key: list[str]) -> list[Record]:
         """A bill that was carried forward is of another window, and is left out."""
@@ -128,9 +161,14 @@ def _shared_thing(connector: Connector, record: Record, manifest: Manifest) -> H
         return None
     if connector.kind and connector.kind not in METASTORE_KINDS:
         return None
-    # Two scans may tell a table's reads apart differently, so all of them come from one.
-    key = key_of(record)[:2] if connector is TABLE_USE else key_of(record)
+    # Two scans may tell a table's reads apart differently, so all of them come from one. Those by path are a
+    # thing of their own, as only a scan that knows where the table lies has them.
+    key = (*key_of(record)[:2], "by_path" in record) if connector is TABLE_USE else key_of(record)
     return Context(manifest.identity, manifest.clock).iris.metastore_id, key
+
+
+def _is_read_after(use: Record, moment: datetime) -> bool:
+    return bool(use["key"][0] == "read" and use["last"] > moment.timestamp() * 1000)
 
 
 def _without_cost(manifest: Manifest, why: str) -> Manifest:

@@ -1,12 +1,14 @@
 """The data directory: one folder for each workspace, with its scans and its published snapshot."""
 
 import json
+import logging
 import secrets
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cache
 from hashlib import blake2b
 from pathlib import Path
 from urllib.parse import quote
@@ -21,6 +23,7 @@ from lakegraph.store.manifest import Manifest
 from lakegraph.store.snapshot import Snapshot
 from lakegraph.store.stored_profiles import stored_profiles
 
+log = logging.getLogger(__name__)
 COMBINED = "combined"
 _BUILT_WITH = "built-with"
 _MEMBERS = "members.json"
@@ -258,7 +261,12 @@ def choose_workspace(data_dir: Path, profile: str | None, *, by_host: bool = Fal
 def _combination(data_dir: Path, profiles: str) -> WorkspaceStore:
     """A workspace that is named twice, or by two profiles, is in it once."""
     names = sorted({name.strip() for name in profiles.split(",")} - {""}, reverse=True)
-    chosen = {choose_workspace(data_dir, None if n == PRIMARY else n, by_host=True): n for n in names}
+    chosen: dict[WorkspaceStore, str] = {}
+    for name in names:
+        store = choose_workspace(data_dir, None if name == PRIMARY else name, by_host=True)
+        if store in chosen:
+            _warn_of_one_scan(name, chosen[store])
+        chosen[store] = name
     if len(chosen) < 2:
         return next(iter(chosen), None) or choose_workspace(data_dir, None)
     members = {name: store.directory.name for store, name in reversed(chosen.items())}
@@ -268,3 +276,9 @@ def _combination(data_dir: Path, profiles: str) -> WorkspaceStore:
         with FileLock(directory / "write.lock"):
             write_versioned(directory / _MEMBERS, {"members": members})
     return WorkspaceStore(directory)
+
+
+@cache
+def _warn_of_one_scan(first: str, second: str) -> None:
+    """Once, as a server chooses its workspace at each request."""
+    log.warning("%s and %s lead to the same scan. If they are two workspaces, scan each.", first, second)
