@@ -7,12 +7,13 @@ from types import SimpleNamespace
 import pytest
 from pyoxigraph import CanonicalizationAlgorithm, Dataset, RdfFormat, parse
 
+from lakegraph.knowledge import QUERIES_DIR
 from lakegraph.service.options import Options
 from lakegraph.service.published import PublishedService
 from lakegraph.service.service import Service
 from lakegraph.settings import Settings
 from lakegraph.simulator import Simulator, company
-from lakegraph.sparql.catalogue import catalogue, rows
+from lakegraph.sparql.catalogue import ask, catalogue, rows
 from tests.support.parity import CUSTOMERS, as_lines, cases, differences, rounded, urls
 from tests.support.scanning import Workspace
 from tests.support.serving import client_of
@@ -86,6 +87,27 @@ def test_impact_orphans_cost_and_the_other_answers_are_the_same(request, demo, e
     assert sorted(statuses)[-2:] == [200, 404]
 
 
+@pytest.mark.parametrize("name", [f"forge/{path.stem}" for path in sorted(QUERIES_DIR.glob("forge/*.rq"))])
+def test_the_workbooks_queries_give_the_same_rows(demo, name):
+    tables = [row["iri"] for row in rows(demo.oxigraph, "assets", type="Table")]
+    values = {"relation": tables} if name == "forge/columns" else {}
+
+    expected, found = (
+        sorted(as_lines(ask(store, name, **values))) for store in (demo.oxigraph, demo.virtuoso)
+    )
+
+    assert differences(expected, found) == []
+
+
+def test_a_columns_impact_is_as_certain_where_its_walk_fans_out(demo):
+    url = "/api/v1/impact?asset=bronze.customers.raw_customers.customer_id"
+
+    expected, found = (server.get(url).json() for server in (demo.local, demo.remote))
+
+    assert sum(each["certainty"] == "certain" for each in expected["affected"]) > 10
+    assert differences(expected, found) == []
+
+
 def test_the_answers_compared_are_not_empty(demo, denied):
     assert demo.remote.get(f"/api/v1/impact?asset={CUSTOMERS}").json()["verdict"] == "breaks"
     assert {row["sensitive"] for row in rows(demo.virtuoso, "inventory")} == {
@@ -134,8 +156,6 @@ def _by_value(cell):
 
 
 def test_more_values_than_virtuoso_takes_in_one_block(demo):
-    from lakegraph.sparql.catalogue import ask
-
     named = ask(demo.oxigraph, "map/values", property="urn:lakegraph:vocab#name")
     iris = [row["asset"] for row in named] + [f"urn:x:{number}" for number in range(4_200 - len(named))]
 
