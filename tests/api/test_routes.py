@@ -1,4 +1,5 @@
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -121,6 +122,31 @@ def test_an_address_that_others_can_reach_is_refused(host):
 def test_a_busy_port_is_explained():
     with listen("127.0.0.1", 0) as taken, pytest.raises(BadInput, match="it is in use"):
         listen("127.0.0.1", taken.getsockname()[1])
+
+
+def test_the_json_log_has_an_object_for_each_request_and_nothing_that_was_typed(tmp_path):
+    command = [sys.executable, "-m", "lakegraph", "serve", "--port", "0", "--data-dir", tmp_path]
+    environment = os.environ | {"LAKEGRAPH_LOG_FORMAT": "json"}
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=environment) as server:
+        try:
+            url = (
+                next(line for line in server.stderr if "Serving on" in line)
+                .split("Serving on ")[1]
+                .split()[0]
+            )
+            httpx.get(f"{url}/api/v1/assets/typed?depth=12345", trust_env=False)
+        finally:
+            server.terminate()
+        [line] = server.stderr.read().splitlines()
+
+    logged = json.loads(line)
+    assert logged.keys() >= {"time", "seconds", "user"} and "typed" not in line and "depth" not in line
+    assert [logged[key] for key in ("level", "method", "route", "status")] == [
+        "info",
+        "GET",
+        "/api/v1/assets/{asset:path}",
+        503,
+    ]
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])

@@ -81,11 +81,11 @@ def create_app(service: Service) -> FastAPI:
     app.add_exception_handler(404, web.page_or_not_found)
     for router in (
         sparql.router(service.settings(), snapshots, service.workers),
-        queries.router(snapshots),
+        queries.router(service),
         validate.router(service),
         answers.router(snapshots),
         assets.router(service),
-        cost.router(snapshots),
+        cost.router(service),
         scorecard.router(service),
         erd.router(snapshots),
         graph.router(snapshots),

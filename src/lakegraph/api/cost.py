@@ -1,7 +1,5 @@
 """`/api/v1/cost`."""
 
-from collections.abc import Callable
-from functools import lru_cache
 from typing import Annotated
 
 from fastapi import APIRouter, Query
@@ -9,12 +7,11 @@ from fastapi import APIRouter, Query
 from lakegraph.analysis.cost import By, Cost, cost
 from lakegraph.analysis.cost_of_asset import CostOfAsset, cost_of
 from lakegraph.errors import BadInput
-from lakegraph.store.snapshot import Snapshot
+from lakegraph.service.service import Service
 
 
-def router(snapshots: Callable[[], Snapshot]) -> APIRouter:
+def router(service: Service) -> APIRouter:
     routes = APIRouter(prefix="/api/v1", tags=["Answers"])
-    open_store = lru_cache(maxsize=1)(lambda snapshot: snapshot.open())
 
     @routes.get("/cost", summary="Where did the money go, or what does this asset cost?")
     def get_cost(
@@ -25,7 +22,7 @@ def router(snapshots: Callable[[], Snapshot]) -> APIRouter:
     ) -> Cost | CostOfAsset:
         if asset is not None and by is not By.ASSET:
             raise BadInput("A roll-up covers the whole workspace. Give either asset or by.")
-        store = open_store(snapshots())
+        store = service.store()
         return cost(store, by) if asset is None else cost_of(store, asset)
 
     return routes

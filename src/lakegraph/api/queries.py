@@ -1,19 +1,17 @@
 """`/api/v1/queries`: a route for each named query, made from its header."""
 
 import io
-from collections.abc import Callable
-from functools import lru_cache
 
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import JSONResponse
 
 from lakegraph.api.negotiation import negotiate
 from lakegraph.exports.csv_rows import write_csv
+from lakegraph.service.service import Service
 from lakegraph.sparql.answers import CSV, NoSuchFormat
 from lakegraph.sparql.catalogue import NamedQuery, catalogue, named_query, select
 from lakegraph.sparql.needs import unmet_needs
 from lakegraph.sparql.parameters import Parameter, asset_kinds, gather
-from lakegraph.store.snapshot import Snapshot
 
 _JSON = "application/json"
 _ROWS = {
@@ -22,9 +20,8 @@ _ROWS = {
 }
 
 
-def router(snapshots: Callable[[], Snapshot]) -> APIRouter:
+def router(service: Service) -> APIRouter:
     routes = APIRouter(prefix="/api/v1/queries", tags=["Named queries"])
-    open_store = lru_cache(maxsize=1)(lambda snapshot: snapshot.open())
 
     @routes.get("", summary="Which named queries are there?")
     def list_queries() -> list[dict[str, object]]:
@@ -35,7 +32,7 @@ def router(snapshots: Callable[[], Snapshot]) -> APIRouter:
         media_type = negotiate(request, (_JSON, CSV))
         if media_type is None:
             raise NoSuchFormat(f"The Accept header must allow {_JSON} or {CSV}.")
-        store = open_store(snapshots())
+        store = service.store()
         columns, rows = select(store, query, gather(request.query_params.multi_items()))
         response: Response
         if media_type == _JSON:

@@ -13,6 +13,8 @@ from lakegraph.errors import BadInput, LakegraphError, NoSnapshot
 
 if TYPE_CHECKING:
     from lakegraph.publishing.endpoint import Endpoint
+    from lakegraph.service.options import Options
+    from lakegraph.service.service import Service
     from lakegraph.settings import Settings
 
 DEFAULT_HOST = "127.0.0.1"
@@ -48,10 +50,7 @@ def serve(
             "--endpoint takes a URL, and serves what was published: leave out --scan and --config."
         )
     with claim_port(host, port) as listener:
-        if external:
-            _serve_published(settings, external, listener)
-        else:
-            run_server(settings, listener, scan=scan)
+        run_server(settings, listener, scan=scan, endpoint=external)
 
 
 def claim_port(host: str = DEFAULT_HOST, port: int = DEFAULT_PORT) -> socket.socket:
@@ -68,20 +67,32 @@ def run_server(
     listener: socket.socket,
     *,
     scan: str | None = None,
+    endpoint: "Endpoint | None" = None,
     just_scanned_with: Mapping[str, str] | None = None,
 ) -> None:
     """Serve until Ctrl-C or SIGTERM."""
     from lakegraph.api import server
     from lakegraph.api.logs import start_logging
-    from lakegraph.scan.history import find_scan
     from lakegraph.service.options import load_options
-    from lakegraph.service.service import Service
 
     options = load_options()
     if just_scanned_with:
         options = options.model_copy(update={"refresh_on_start": False})
     start_logging(options.log_format)
-    service = Service(settings, options, credentials=just_scanned_with)
+    if endpoint:
+        service = _of_the_store(settings, options, endpoint)
+    else:
+        service = _of_the_scans(settings, options, scan, just_scanned_with)
+    server.serve(service, listener, _announce)
+
+
+def _of_the_scans(
+    settings: "Settings", options: "Options", scan: str | None, credentials: Mapping[str, str] | None
+) -> "Service":
+    from lakegraph.scan.history import find_scan
+    from lakegraph.service.service import Service
+
+    service = Service(settings, options, credentials=credentials)
     # What `previous` or a date names must not shift when the next scan is published.
     service.pinned_scan = None if scan is None else find_scan(service.settings(), scan).id
     policy_from(settings)
@@ -90,23 +101,18 @@ def run_server(
     except NoSnapshot as error:
         is_coming = options.refresh_on_start and service.can_scan()
         warn(f"{'The first scan is starting.' if is_coming else error} Until then, requests get status 503.")
-    server.serve(service, listener, _announce)
+    return service
 
 
-def _serve_published(settings: "Settings", endpoint: "Endpoint", listener: socket.socket) -> None:
-    from lakegraph.api import server
-    from lakegraph.api.logs import start_logging
-    from lakegraph.service.options import load_options
+def _of_the_store(settings: "Settings", options: "Options", endpoint: "Endpoint") -> "Service":
     from lakegraph.service.published import PublishedService
 
-    options = load_options()
-    start_logging(options.log_format)
     service = PublishedService(settings, options, endpoint)
     try:
         service.snapshot()
     except LakegraphError as error:
         warn(f"{error} Until then, requests get status 503.")
-    server.serve(service, listener, _announce)
+    return service
 
 
 def _announce(url: str) -> None:
