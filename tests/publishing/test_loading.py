@@ -15,9 +15,11 @@ from lakegraph.errors import BadInput
 from lakegraph.publishing import loading
 from lakegraph.publishing.endpoint import Connection, Endpoint, StoreFailed, load_endpoint
 from lakegraph.publishing.pointer import read_pointer
+from lakegraph.publishing.remote import RemoteStore
 from lakegraph.service.options import Options
 from lakegraph.service.published import PublishedService
 from lakegraph.settings import Settings
+from lakegraph.sparql.answers import QueryTooCostly
 from lakegraph.sparql.catalogue import rows
 from tests.support.serving import client_of
 from tests.support.virtuoso import PASSWORD
@@ -78,10 +80,9 @@ def answering(respond):
         server.shutdown()
 
 
-def passed_on(virtuoso, request, body):
+def passed_on(virtuoso, request, body, wanted=("server", "www-authenticate", "content-type")):
     url = f"http://127.0.0.1:{virtuoso.port}{request.path}"
     reply = httpx.request(request.command, url, content=body, headers=dict(request.headers), trust_env=False)
-    wanted = ("server", "www-authenticate", "content-type")
     return (
         reply.status_code,
         {name: reply.headers[name] for name in wanted if name in reply.headers},
@@ -160,6 +161,58 @@ def test_while_the_store_is_down_everything_is_503_and_it_recovers(virtuoso, set
             assert http.get("/healthz").status_code == 200
             is_up = True
             assert http.get("/readyz").status_code == 200
+
+
+def test_behind_a_proxy_that_drops_its_headers_no_digit_and_no_row_is_lost_unnoticed(virtuoso, settings):
+    store = shop("one")
+    store.load("<urn:a> <urn:cost> 1234567.89e0 .", RdfFormat.TURTLE)
+    graph = loading.load(Connection(settings), store, "one", pytest.fail).graph
+    # There are 43 triples, and this store stops at 10,000 rows.
+    cubed = "SELECT ?a ?b ?c { ?a ?p ?x . ?b ?q ?y . ?c ?r ?z }"
+
+    with answering(lambda *request: passed_on(virtuoso, *request, ["content-type"])) as url:
+        remote = RemoteStore(Connection(settings.model_copy(update={"endpoint": f"{url}/sparql"})), graph, 60)
+
+        assert [float(row[0].value) for row in remote.query("SELECT ?n { ?a <urn:cost> ?n }")] == [1234567.89]
+        assert len(list(remote.query(f"{cubed} LIMIT 1000"))) == 1_000
+        with pytest.raises(QueryTooCostly, match="cut its answer at 10,000 rows"):
+            remote.query(cubed)
+
+
+def test_rows_with_doubles_keep_an_order_that_only_the_store_knows(settings):
+    store = Store()
+    costs = {"c": (9, 1), "a": (2, 2), "d": (30, 1), "b": (1, 6)}
+    text = "".join(f'[] <urn:of> "{of}" ; <urn:cost> {n}.5e0 .' for of in costs for n in costs[of])
+    store.load(text, RdfFormat.TURTLE)
+    graph = loading.load(connection := Connection(settings), store, "one", pytest.fail).graph
+
+    found = RemoteStore(connection, graph, 60).query(
+        "SELECT ?of (SUM(?n) AS ?all) { ?x <urn:of> ?of ; <urn:cost> ?n } GROUP BY ?of ORDER BY DESC(SUM(?n))"
+    )
+
+    assert [(of.value, float(n.value)) for of, n in found] == [("d", 32), ("c", 11), ("b", 8), ("a", 5)]
+
+
+def test_a_count_that_the_store_gives_up_on_is_the_stores_failure(virtuoso, settings):
+    first = load(settings, "one")
+
+    def proxy(request, body):
+        status, headers, content = passed_on(virtuoso, request, body)
+        return status, headers | ({"X-SQL-State": "S1TAT"} if b"COUNT" in body else {}), content
+
+    with answering(proxy) as url, pytest.raises(StoreFailed, match="published before still answers"):
+        load(settings.model_copy(update={"endpoint": f"{url}/sparql"}), "two")
+    assert read_pointer(Connection(settings)).current == first
+
+
+def test_two_publishes_of_a_scan_with_a_long_name_share_no_cache(settings):
+    service, seen = PublishedService(Settings(), Options(), settings), set()
+    for _ in range(2):
+        load(settings, "-".join(["workspace"] * 15))
+        seen.add(service.snapshot().directory)
+    service.close()
+
+    assert len(seen) == 2
 
 
 def test_what_would_change_or_leave_the_graph_never_reaches_the_store(virtuoso, settings):

@@ -142,6 +142,12 @@ def test_the_documented_grants_are_needed_and_enough(estate, shop, warehouse):
     assert write(warehouse, shop) == write(warehouse, shop)
 
 
+def test_a_schema_that_is_not_unicode_is_refused(run):
+    result = run("publish", "--tables", "ops.gr\udce4ph")
+
+    assert result.returncode == 2 and "not valid UTF-8" in result.stderr
+
+
 @pytest.mark.parametrize(
     "arguments", [(), ("--tables", "ops"), ("--tables", "a.${b}"), ("--graph-store", "x")]
 )

@@ -19,7 +19,7 @@ from lakegraph.cli.common import (
 from lakegraph.cli.output import note, print_rows, warn
 from lakegraph.cli.policy import ConfigOption, under_policy
 from lakegraph.errors import BadInput, Conflict
-from lakegraph.names import Name, parse_name
+from lakegraph.names import Name, as_unicode, parse_name
 
 if TYPE_CHECKING:
     from pyoxigraph import Store
@@ -73,7 +73,7 @@ def publish(
 
 def _schema(typed: str) -> Name:
     # Spark would replace ${...} even within quotes.
-    if len(name := parse_name(typed)) != 2 or not all(
+    if len(name := parse_name(as_unicode(typed))) != 2 or not all(
         re.fullmatch(r"[^\s./$]{1,255}", part) for part in name
     ):
         raise BadInput(f"--tables is {typed[:200]!r}. It must look like catalog.schema.")
@@ -100,9 +100,13 @@ def _load(target: "Endpoint", store: "Store", scan: str) -> dict[str, object]:
 
 def _write(settings: "Settings", store: "Store", schema: Name, workspace: str) -> list[dict[str, object]]:
     from lakegraph.databricks.client import connect
+    from lakegraph.profiles import PRIMARY, is_combination
     from lakegraph.publishing.tables import write_tables
     from lakegraph.service.workspaces import credentials_of
 
+    if settings.profile and is_combination(settings.profile):
+        first = next(filter(None, map(str.strip, settings.profile.split(","))), PRIMARY)
+        settings = settings.model_copy(update={"profile": None if first == PRIMARY else first})
     client = connect(credentials_of(settings), settings)
     note(f"Writing to {'.'.join(schema)} at {client.host}…", "dim")
     with closing(client.warehouse) as warehouse:

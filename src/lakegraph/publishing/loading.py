@@ -1,5 +1,6 @@
 """Loading a snapshot by the SPARQL 1.1 Graph Store Protocol: a new graph, a count, and then the switch."""
 
+import re
 import secrets
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -10,9 +11,13 @@ from pyoxigraph import DefaultGraph, RdfFormat, Store, serialize
 from lakegraph.publishing.endpoint import Connection, StoreFailed
 from lakegraph.publishing.pointer import Pointer, name_of, read_pointer
 from lakegraph.publishing.results import select
+from lakegraph.sparql.answers import QueryTimedOut, QueryTooCostly
 
 BATCH_BYTES = 4 * 2**20
 _TRIPLES_AT_A_TIME = 500
+_LONGEST_LABEL = 200
+# Here it is the store that failed, and not the user who asked for too much.
+_FAILURES = (StoreFailed, QueryTimedOut, QueryTooCostly)
 _HAS_PART = "<http://purl.org/dc/terms/hasPart>"
 
 
@@ -30,7 +35,9 @@ def load(
     progress: Callable[[int], None] = lambda triples: None,
 ) -> Loaded:
     graphs = _Graphs(connection)
-    graph = f"{graphs.name}:{scan}:{secrets.token_hex(4)}"
+    # A combined graph's scan lists its profiles, whose names may hold anything.
+    label = re.sub(r"[^A-Za-z0-9._-]+", "-", scan)[:_LONGEST_LABEL]
+    graph = f"{graphs.name}:{label}:{secrets.token_hex(4)}"
     try:
         graphs.drop_unused()
         graphs.note(graph)
@@ -44,20 +51,20 @@ def load(
                 f"{sent:,} triples were sent, and the query endpoint finds {held:,}. "
                 "Check that both URLs are of one store, and that no other publish is running."
             )
-    except StoreFailed as error:
+    except _FAILURES as error:
         raise StoreFailed(f"{error} What was published before still answers.") from None
     pointer = Pointer(graph, before.current if before else None)
     try:
         graphs.send("PUT", graphs.name, pointer.as_ntriples(graphs.name, scan, sent))
         if read_pointer(connection) != pointer:
             raise StoreFailed("The query endpoint does not show the switch.")
-    except StoreFailed as error:
+    except _FAILURES as error:
         raise StoreFailed(
             f"{error} The load is whole, but may not be the current one. Publish again."
         ) from None
     try:
         graphs.drop_unused()
-    except StoreFailed as error:
+    except _FAILURES as error:
         warn(f"An older graph was not dropped; the next publish tries again. {error}")
     return Loaded(graph, sent)
 

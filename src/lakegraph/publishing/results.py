@@ -20,6 +20,7 @@ _FLOATING = (_XSD + "double", _XSD + "float")
 _NO_GRAPH = "urn:lakegraph:published:"
 # Virtuoso stops here whatever its settings say.
 _MOST_ROWS_OF_VIRTUOSO = 2**20
+_LEAST_LIMIT = 500
 _GRACE_SECONDS = 5
 # Virtuoso prints a double with six digits and its STR() with sixteen. The difference has the last one.
 _EXACTLY = (
@@ -33,6 +34,12 @@ class Table(NamedTuple):
     rows: list[dict[str, Term]]
 
 
+class _Reply(NamedTuple):
+    columns: list[str]
+    rows: list[Any]
+    is_rounded: bool
+
+
 def select(
     connection: Connection,
     graph: str,
@@ -43,11 +50,17 @@ def select(
     seconds: float | None = None,
 ) -> Table:
     """`booleans` are the columns that the query computes as such, which Virtuoso gives as 1 and 0."""
-    columns, rows = _fetch(connection, graph, prologue + query, seconds)
-    if connection.is_virtuoso and (rounded := _floating_columns(rows)):
+    columns, rows, is_rounded = _fetch(connection, graph, prologue + query, seconds)
+    # Virtuoso says when it cuts an answer. Another store, or a proxy in between, may not.
+    if not connection.is_virtuoso and _looks_like_a_limit(len(rows)):
+        counting = f"{prologue}SELECT (COUNT(*) AS ?lakegraph_rows) {{ {{ {query}\n}} }}"
+        counts = _fetch(connection, graph, counting, seconds).rows
+        if any(int(count["lakegraph_rows"]["value"]) > len(rows) for count in counts):
+            raise _cut(len(rows))
+    if is_rounded and (rounded := _floating_columns(rows)):
         extra = " ".join(_EXACTLY.format(name=name, double=f"<{_XSD}double>") for name in sorted(rounded))
         wrapped = f"{prologue}SELECT {' '.join(f'?{name}' for name in columns)} {extra} {{ {{ {query}\n}} }}"
-        rows = _fetch(connection, graph, wrapped, seconds)[1]
+        rows = _fetch(connection, graph, wrapped, seconds).rows
         for row in rows:
             for name in rounded & row.keys():
                 if row[name].get("datatype") in _FLOATING:
@@ -55,6 +68,17 @@ def select(
     return Table(
         columns,
         [{name: _term(row[name], name in booleans) for name in columns if name in row} for row in rows],
+    )
+
+
+def _looks_like_a_limit(rows: int) -> bool:
+    return rows >= _LEAST_LIMIT and (rows % _LEAST_LIMIT == 0 or rows.bit_count() == 1)
+
+
+def _cut(rows: int) -> QueryTooCostly:
+    return QueryTooCostly(
+        f"The store cut its answer at {rows:,} rows, so it is not used. "
+        "Ask for less, or raise its limit: in virtuoso.ini, ResultSetMaxRows."
     )
 
 
@@ -67,9 +91,7 @@ def _floating_columns(rows: list[Any]) -> set[str]:
     return {name for row in rows for name, cell in row.items() if cell.get("datatype") in _FLOATING}
 
 
-def _fetch(
-    connection: Connection, graph: str, query: str, seconds: float | None
-) -> tuple[list[str], list[Any]]:
+def _fetch(connection: Connection, graph: str, query: str, seconds: float | None) -> _Reply:
     url, seconds = connection.settings.endpoint, seconds or connection.settings.endpoint_timeout
     form = {"query": query, "default-graph-uri": graph, "named-graph-uri": _NO_GRAPH}
     if connection.is_virtuoso:
@@ -92,13 +114,13 @@ def _fetch(
         ) from None
     is_at_the_limit = connection.is_virtuoso and len(rows) >= _MOST_ROWS_OF_VIRTUOSO
     if "X-SPARQL-MaxRows" in reply.headers or is_at_the_limit:
-        raise QueryTooCostly(
-            f"The store cut its answer at {len(rows):,} rows, so it is not used. "
-            "Ask for less, or raise ResultSetMaxRows in virtuoso.ini."
-        )
+        raise _cut(len(rows))
     if reply.status_code != 200 or "X-SQL-State" in reply.headers:
         raise StoreFailed(f"The store at {shown(url)} marked its answer as incomplete, so it is not used.")
-    return columns, rows
+    # A proxy puts its own name in the Server header, but leaves the keys that Virtuoso adds to a result.
+    return _Reply(
+        columns, rows, connection.is_virtuoso or {"distinct", "ordered"} <= answer["results"].keys()
+    )
 
 
 def _term(cell: dict[str, str], is_boolean: bool) -> Term:

@@ -58,7 +58,8 @@ class PublishedService(Service):
 
     def _new_snapshot(self, graph: str) -> RemoteSnapshot:
         label = "".join(c if c.isalnum() else "-" for c in graph.removeprefix(name_of(self._endpoint)))
-        directory = Path(self._scratch.name) / "published" / label.strip("-")[:100]
+        # Only its end tells two publishes of one scan apart.
+        directory = Path(self._scratch.name) / "published" / label.strip("-")[-100:]
         directory.mkdir(parents=True, exist_ok=True)
         return RemoteSnapshot(directory, self._endpoint, graph, self.settings().query_timeout)
 
