@@ -134,7 +134,7 @@ class _Inquiry:
             verdict=verdict,
             reason=reason,
             affected=sorted(
-                map(self._affected, self.routes.values()), key=attrgetter("certainty", "depth", "ref")
+                map(self._affected, self.routes.values()), key=attrgetter("certainty", "depth", "ref", "iri")
             ),
             readers=[
                 Reader(
@@ -253,7 +253,7 @@ def _overlap(scope: str, name: str) -> bool:
 
 
 def _by_ref(labels: Collection[Label]) -> list[Label]:
-    return sorted(labels, key=lambda label: label.ref)
+    return sorted(labels, key=attrgetter("ref", "iri"))
 
 
 def _count(number: int, noun: str) -> str:
