@@ -125,6 +125,21 @@ def test_the_rotation_reaches_every_table_oldest_first(estate, workspace):
     assert len(graph.values("lg:lastOptimizeAt")) == 4
 
 
+def test_tables_that_always_fail_do_not_keep_the_others_from_their_turn(estate, workspace, monkeypatch):
+    monkeypatch.setattr("lakegraph.connectors.delta_patience._MOST_FAILURES_IN_A_ROW", 3)
+    build(estate, "sound")
+    workspace.faults.fail("DETAIL c.s.broken")
+    for pair in ("ab", "cd"):
+        build(estate, *(f"broken_{letter}" for letter in pair))
+        rescan(workspace, *(f"c.s.broken_{letter}" for letter in pair), "c.s.sound", full=True)
+    estate.commit("c.s.sound", "OPTIMIZE", 0)
+
+    graph, described = rescan(workspace, rotation_tables=1, concurrency=2)
+
+    assert len(described) == 5
+    assert graph.values("lg:lastOptimizeAt").keys() == {"c.s.sound"}
+
+
 def test_a_reused_history_is_judged_as_of_its_reading_and_not_for_ever(estate, workspace, days_pass):
     build(estate, "stale", "nearly", "slow")
     write(estate, "stale", 100)

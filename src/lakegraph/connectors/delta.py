@@ -57,15 +57,18 @@ _COMMANDS: dict[str, tuple[str, Callable[[Sequence[Json]], Record]]] = {
 
 
 class _Describer:
-    def __init__(self, reading: Reading, part: Part, signs: Signs, start: float) -> None:
+    def __init__(
+        self, reading: Reading, part: Part, signs: Signs, earlier: Mapping[Key, Record], start: float
+    ) -> None:
         self._reading, self._part, self._signs = reading, part, signs
+        failed_before = {key for key, record in earlier.items() if record.get("signs") is False}
         self._stop_at = start + reading.plan.settings.source_deadline * _SHARE_OF_DEADLINE
         self._too_late = Failure(
             "failed",
             f"{reading.plan.settings.source_deadline:g} s were not enough. The next scan starts with them; "
             "or raise LAKEGRAPH_SOURCE_DEADLINE or LAKEGRAPH_CONCURRENCY",
         )
-        self._patience = {command: Patience() for command in _COMMANDS}
+        self._patience = {command: Patience(failed_before) for command in _COMMANDS}
         self._streaming_tables_have_detail = True
         self._failures: list[Failure] = []
         self._untried: dict[Key, Failure] = {}
@@ -193,7 +196,7 @@ def fetch(reading: Reading) -> None:
         choice = choose(fresh, earlier, interrupted, signs, plan.settings, plan.clock)
         queue = choice.queue[:1] if plan.is_probe else choice.queue
         part.remark = choice.remark
-        describer = _Describer(reading, part, signs, start)
+        describer = _Describer(reading, part, signs, earlier, start)
         for record in choice.reused.values():
             describer.reuse(record)
         reading.each([deque(fresh[key] for key in queue)] * sessions, describer.drain)

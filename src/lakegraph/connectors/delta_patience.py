@@ -2,6 +2,7 @@
 
 import threading
 from collections import Counter
+from collections.abc import Set
 
 from lakegraph.databricks.failures import Failure
 from lakegraph.store.records import Key
@@ -12,10 +13,14 @@ _MOST_FAILURES_IN_A_ROW = 20
 
 
 class Patience:
-    """A denial speaks for its schema or catalog, and any other failure for the warehouse."""
+    """A denial speaks for its schema or catalog, and any other failure for the warehouse.
 
-    def __init__(self) -> None:
+    A table that failed last time too speaks for itself alone: a rescan's queue can hold little else.
+    """
+
+    def __init__(self, failed_before: Set[Key]) -> None:
         self.successes = 0
+        self._failed_before = failed_before
         self._lock = threading.Lock()
         self._open: set[Key] = set()
         self._denials: Counter[Key] = Counter()
@@ -40,7 +45,7 @@ class Patience:
             if failure.grant:
                 self._given_up[()] = failure
             elif failure.state != "denied":
-                self._failures_in_a_row += 1
+                self._failures_in_a_row += table not in self._failed_before
                 if self._failures_in_a_row >= _MOST_FAILURES_IN_A_ROW:
                     self._given_up[()] = failure
             else:
