@@ -8,6 +8,9 @@ from hypothesis import Phase, example, given, settings
 from hypothesis import strategies as st
 
 from lakegraph.analysis.orphans import orphans
+from lakegraph.connectors.delta_reuse import choose
+from lakegraph.connectors.delta_signs import Signs
+from lakegraph.settings import Settings
 from lakegraph.simulator import Estate, Simulator
 from tests.support.scanning import Workspace
 
@@ -138,6 +141,33 @@ def test_tables_that_always_fail_do_not_keep_the_others_from_their_turn(estate, 
 
     assert len(described) == 5
     assert graph.values("lg:lastOptimizeAt").keys() == {"c.s.sound"}
+
+
+@pytest.mark.parametrize(
+    ("days_apart", "counts"), [(1, [60] * 29 + [75] + [60] * 5), (7, [420] * 6), (1 / 24, [15] * 3)]
+)
+def test_descriptions_are_renewed_at_a_steady_pace(days_apart, counts):
+    """1,800 tables in 30 days are 60 a day. On day 30 the last 60 expire, beside the rotation's 15."""
+    tables = {("c", "s", f"t{n}"): {"key": ["c", "s", f"t{n}"], "id": n} for n in range(1800)}
+    signs, clock = Signs("me", {}), datetime(2026, 1, 1, tzinfo=UTC)
+    earlier, sizes = {}, []
+    for _ in range(len(counts) + 1):
+        queue = choose(tables, earlier, {}, signs, Settings(), clock).queue
+        earlier |= {key: {"signs": signs.of(tables[key]), "tried_at": clock.isoformat()} for key in queue}
+        sizes.append(len(queue))
+        clock += timedelta(days=days_apart)
+
+    assert sizes == [1800, *counts]
+
+
+def test_a_table_without_a_history_that_changes_unseen_is_described_again(estate, workspace):
+    build(estate)
+    for name, days_ago in (("busy", 1), ("quiet", 20)):
+        estate.table(f"c.s.{name}", data_source_format="ICEBERG")
+        estate.detail(f"c.s.{name}", lastModified=estate.ago(days_ago))
+    rescan(workspace)
+
+    assert rescan(workspace)[1] == {"busy"}
 
 
 def test_a_reused_history_is_judged_as_of_its_reading_and_not_for_ever(estate, workspace, days_pass):

@@ -1,8 +1,9 @@
 """Which tables a scan describes, and for which an earlier description stands."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from math import ceil
 
 from lakegraph.connectors.delta_signs import Signs
 from lakegraph.graph.iris import hashed
@@ -55,7 +56,8 @@ def choose(
         else:
             changed.append(key)
     # Upkeep leaves no sign, so those that were described longest ago take turns.
-    turns = max(0, settings.rotation_tables - len(resumed))
+    time_left = [_read_at(earlier[key]) + longest - clock for key in unchanged]
+    turns = max(0, settings.rotation_tables - len(resumed), _due(time_left, len(tables), longest))
     reused = resumed | {key: earlier[key] for key in unchanged[turns:]}
     remark = None
     if reused:
@@ -69,9 +71,15 @@ def choose(
     return Choice(changed + unchanged[:turns], reused, remark)
 
 
+def _due(time_left: Sequence[timedelta], total: int, longest: timedelta) -> int:
+    """How many of the oldest must go now, for the rest to be in time at a pace of `total` in `longest`."""
+    return max((place - ceil(total * left / longest) for place, left in enumerate(time_left, 1)), default=0)
+
+
 def _is_written_unseen(record: Record) -> bool:
     """It was written lately, and lineage did not tell. So it will not tell of the next write either."""
-    history = record.get("history", {})
+    # Without a history, any change may have been a write.
+    history = record.get("history") or {"last_unknown": record.get("detail", {}).get("modified")}
     written = max(_time(history.get("last_write")), _time(history.get("last_unknown")))
     return written > max(_last_event(record) + _LONGEST_WRITE, _read_at(record) - _RECENTLY)
 
