@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from datetime import datetime
 from typing import NamedTuple
 
 from lakegraph.connectors.listing import fields
@@ -37,6 +38,16 @@ def held(reading: Reading, **sources: str) -> dict[str, dict[Key, Held]]:
     return found
 
 
+def tables_before(reading: Reading, *, with_backfilled: bool) -> dict[Key, tuple[str | None, datetime]]:
+    """The tables in the last scan's graph, each with its id and the time when it was seen."""
+    backfilled = reading.after("backfill").earlier_records() if with_backfilled else ()
+    return {
+        key_of(record["found"]): (record["found"].get("id"), at)
+        for record, at in backfilled
+        if record["key"][0] == "relation" and "found" in record
+    } | reading.after("tables").earlier_ids()
+
+
 @contextmanager
 def keeping_facts_of(reading: Reading, assets: Mapping[Key, Held]) -> Iterator[dict[Key, Record]]:
     """However the reading inside ends, only the earlier records of these very assets carry forward.
@@ -49,5 +60,5 @@ def keeping_facts_of(reading: Reading, assets: Mapping[Key, Held]) -> Iterator[d
         reading.mark(key, replaces="carried_from" not in record)
         if "carried_from" in record:
             earlier[key] = record
+    reading.ledger.keeps_only_marked = True
     yield earlier
-    reading.ledger.marks[()] = True

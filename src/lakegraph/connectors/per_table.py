@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
+from lakegraph.connectors.held import tables_before
 from lakegraph.connectors.listing import ODD_REPLY, not_understood
 from lakegraph.connectors.reading import Part, Reading
 from lakegraph.databricks.failures import Failure
@@ -9,11 +10,15 @@ from lakegraph.store.records import Key, Record, key_of
 
 
 class TablesRead:
-    """The tables in the graph. What is known of those that this scan did not see is kept."""
+    """The tables in the graph. What is known of those that this scan did not see is kept.
+
+    What is known of a table that is gone, or whose name another has taken, is not.
+    """
 
     def __init__(self, reading: Reading, *, with_backfilled: bool) -> None:
         self.known: set[Key] = set()
         self.fresh: dict[Key, Record] = {}
+        self._before = tables_before(reading, with_backfilled=with_backfilled)
         listed = reading.after("tables")
         for record in listed.records():
             self._take(reading, record, key_of(record) in listed.fresh_keys)
@@ -22,14 +27,19 @@ class TablesRead:
             for record in backfill.records():
                 if record["key"][0] == "relation" and "found" in record:
                     self._take(reading, record["found"], key_of(record) in backfill.fresh_keys)
+        for key in self._before.keys() - self.known:
+            reading.mark(key, replaces=True)
 
     def _take(self, reading: Reading, table: Record, is_fresh: bool) -> None:
         key = key_of(table)
         self.known.add(key)
         if is_fresh:
             self.fresh[key] = table
+        earlier_id, _ = self._before.get(key, (None, None))
+        if earlier_id and earlier_id != table.get("id", earlier_id):
+            reading.mark(key, replaces=True)
         # The information schema leaves out, without an error, what the identity can no longer see.
-        if not is_fresh or table.get("browse_only"):
+        elif not is_fresh or table.get("browse_only"):
             reading.mark(key, replaces=False)
 
 

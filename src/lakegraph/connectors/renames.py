@@ -12,8 +12,8 @@ from lakegraph.store.records import Record, key_of
 def fetch(reading: Reading) -> None:
     tables = reading.after("tables")
     with reading.part() as part:
-        noticed = {(key_of(record), record["id"]): record for record in reading.ledger.earlier_records()}
-        before = {(key_of(table), table["id"]) for table in tables.earlier_records() if "id" in table}
+        noticed = {(key_of(record), record["id"]): record for record, _ in reading.ledger.earlier_records()}
+        before = {(key, id_) for key, (id_, _) in tables.earlier_ids().items() if id_}
         former_names = {id_: key for key, id_ in sorted(before)}
         for table in tables.records():
             key, id_ = key_of(table), table.get("id")

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from datetime import datetime
+from itertools import repeat
 from pathlib import Path
 
 from lakegraph.memory import with_shared_strings
@@ -29,12 +30,14 @@ class Ledger:
         self.files: list[RecordFile] = []
         self.coverage: list[Coverage] = []
         self.marks: dict[Key, bool] = {}
+        self.keeps_only_marked = False  # Even if the source as a whole was not read.
         self.fresh_keys: set[Key] = set()
         self._scans_dir = scans_dir
         self._scan_id = scan_id
         self._old_files = [f for f in previous.files if f.source == source] if previous else []
         self._old_coverage = [c for c in previous.coverage if c.source == source] if previous else []
         self._old_records: dict[str, dict[Key, Record]] = {}
+        self._old_ids: dict[Key, tuple[str | None, datetime]] | None = None
         self._outline: list[Record] | None = None
         self._lock = threading.RLock()
 
@@ -70,6 +73,8 @@ class Ledger:
     def carry_forward(self) -> None:
         """Take over the earlier records and coverage that this scan did not supersede."""
         with self._lock:
+            if self.keeps_only_marked:
+                self.marks[()] = True
             kept_scopes = [scope for scope, replaces in self.marks.items() if not replaces]
             parents_of_kept = {scope[:length] for scope in kept_scopes for length in range(len(scope))}
             described = {c.scope for c in self.coverage}
@@ -95,11 +100,18 @@ class Ledger:
                 ]
             return self._outline
 
-    def earlier_records(self) -> Iterator[Record]:
-        """What the last scan had, as far as it can still be read."""
+    def earlier_records(self) -> Iterator[tuple[Record, datetime]]:
+        """What the last scan had and when that was read, as far as its files are whole."""
         for file in self._old_files:
             with suppress(Damaged):
-                yield from read_records(self._scans_dir / file.path)
+                yield from zip(read_records(self._scans_dir / file.path), repeat(file.read_at))
+
+    def earlier_ids(self) -> dict[Key, tuple[str | None, datetime]]:
+        """One look-up table for all the sources that ask."""
+        with self._lock:
+            if self._old_ids is None:
+                self._old_ids = {key_of(old): (old.get("id"), at) for old, at in self.earlier_records()}
+            return self._old_ids
 
     def _inherit(self, file: RecordFile) -> None:
         try:
