@@ -19,6 +19,7 @@ from lakegraph.connectors.lineage import (
 from lakegraph.connectors.listing import fields
 from lakegraph.connectors.locations import locations, normal_path
 from lakegraph.connectors.reading import Reading
+from lakegraph.connectors.renames import former_names
 from lakegraph.connectors.system_tables import select_grant
 from lakegraph.connectors.use_sql import Events
 from lakegraph.databricks.rest import Json
@@ -98,13 +99,19 @@ def _reads(
     def is_unlisted(node: Node) -> bool:
         return node[0] == "relation" and node[1:3] in schemas.fresh_keys and tables.replaces(node[1:])
 
+    renamed = {("relation", *name) for name in former_names(reading)}
+
+    def still_counts(node: Node, row: Json) -> bool:
+        """A steady reader of a table's old name may not have come to the new one yet."""
+        return bool(row["last_seen"] >= window_start or (node in renamed and row["pause_count"] >= 2))
+
     for row in reads:
         node, reader = data_node(reading, row, "source"), reader_of(row)
         if ".".join(node[1:]) == row["written"]:
             continue
         if node in in_graph:
             yield _read(reading, row, node, reader, _MAY_BE_OURS if row["may_be_ours"] else None)
-        elif is_unlisted(node) and row["last_seen"] >= window_start and not row["may_be_ours"]:
+        elif is_unlisted(node) and still_counts(node, row) and not row["may_be_ours"]:
             yield _read(reading, row, node, reader) | {"is_unlisted": True}
         for below in locations(reading).under(node[1]) if node[0] == "path" else ():
             yield _read(
