@@ -38,10 +38,13 @@ def test_a_rename_still_counts_after_the_window(estate, workspace, days_pass):  
     for name, reader in (("by_job", ("JOB", 1)), ("by_person", None)):
         estate.table(f"c.s.{name}")
         estate.lineage(f"c.s.{name}", days_ago=[10, 101, 192], entity=reader)
+    estate.table("c.s.by_turns")
+    for day in (10, 101, 192):
+        estate.lineage("c.s.by_turns", days_ago=day, created_by=f"auditor{day}@example.com")
     estate.table("c.s.once")
     estate.lineage("c.s.once", days_ago=1)
     workspace.scan(shallow=True)
-    for name in ("by_job", "by_person", "once"):
+    for name in ("by_job", "by_person", "by_turns", "once"):
         estate.rename(f"c.s.{name}", f"c.s.{name}_2")
     workspace.scan(shallow=True)
     days_pass(40)
@@ -51,6 +54,7 @@ def test_a_rename_still_counts_after_the_window(estate, workspace, days_pass):  
     assert graph.values("lg:useStatus") == {
         "c.s.by_job_2": "unknown",
         "c.s.by_person_2": "unknown",
+        "c.s.by_turns_2": "unknown",
         "c.s.once_2": "orphan",
     }
     assert "renamed from c.s.once" in graph.values("lg:caveat")["c.s.once_2"]

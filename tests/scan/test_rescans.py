@@ -170,6 +170,18 @@ def test_a_table_without_a_history_that_changes_unseen_is_described_again(estate
     assert rescan(workspace)[1] == {"busy"}
 
 
+def test_a_scoped_scan_says_how_many_other_tables_were_never_described(estate, workspace):
+    build(estate, "a")
+    for name in "bc":
+        estate.table(f"c.other.{name}")
+    workspace.scan(shallow=True)
+
+    graph, described = rescan(workspace, "c.s")
+
+    assert described == {"a"}
+    assert graph.coverage("delta")["reason"] == "2 of 3 tables are outside this scan, and never described"
+
+
 def test_a_reused_history_is_judged_as_of_its_reading_and_not_for_ever(estate, workspace, days_pass):
     build(estate, "stale", "nearly", "slow")
     write(estate, "stale", 100)

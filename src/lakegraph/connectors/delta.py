@@ -195,7 +195,10 @@ def fetch(reading: Reading) -> None:
         interrupted = plan.journal.take(lambda k: k in fresh or plan.scope.covers(k)) if plan.journal else {}
         choice = choose(fresh, earlier, interrupted, signs, plan.settings, plan.clock)
         queue = choice.queue[:1] if plan.is_probe else choice.queue
-        part.remark = choice.remark
+        remarks = [choice.remark] if choice.remark else []
+        if unread := len(tables.keys() - fresh.keys() - earlier.keys()):
+            remarks.append(f"{unread:,} of {len(tables):,} tables are outside this scan, and never described")
+        part.remark = "; ".join(remarks) or None
         describer = _Describer(reading, part, signs, earlier, start)
         for record in choice.reused.values():
             describer.reuse(record)

@@ -121,12 +121,14 @@ def _reads(
     recurring = {(row["source_table"], row["source_location"]) for row in reads if row["pause_count"] >= 2}
     for row in by_anyone:
         is_news = row["pause_count"] >= 2 and (row["source_table"], row["source_location"]) not in recurring
-        if (
-            is_news
-            and row["last_seen"] < window_start
-            and (node := data_node(reading, row, "source")) in in_graph
-        ):
-            yield _read(reading, row | {"count_7d": 0, "count_30d": 0}, node, {"reader": "a changing reader"})
+        if not is_news or row["last_seen"] >= window_start:
+            continue
+        node = data_node(reading, row, "source")
+        read = _read(reading, row | {"count_7d": 0, "count_30d": 0}, node, {"reader": "a changing reader"})
+        if node in in_graph:
+            yield read
+        elif node in renamed and is_unlisted(node):
+            yield read | {"is_unlisted": True}
 
 
 def _read(reading: Reading, row: Json, node: Node, reader: Record, doubt: str | None = None) -> Record:

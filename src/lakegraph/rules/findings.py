@@ -76,7 +76,7 @@ def _ages_of_reused(rule: Rule, nodes: set[Term], facts: Facts) -> dict[Term, st
     return {
         node: f" Its files and history were last read on {read_at[:10]}."
         for node in reused
-        if (read_at := facts.text(node, _READ_AT))
+        if (read_at := facts.text(node, _READ_AT) or facts.text(node, lg("detailReadAt")))
     }
 
 
