@@ -1,4 +1,11 @@
-import { type UseQueryOptions, useMutation, useQuery, useQueryClient } from "@tanstack/react-query";
+import {
+  type Query,
+  type QueryClient,
+  type UseQueryOptions,
+  useMutation,
+  useQuery,
+  useQueryClient,
+} from "@tanstack/react-query";
 import createClient from "openapi-fetch";
 
 import type { components, paths } from "./schema";
@@ -52,11 +59,22 @@ export function useNamedQuery<Row>(name: string, values: Record<string, string> 
   });
 }
 
+/** An answer that is on its way may be from before the change, so it is awaited and then asked for again. */
+export function askAgain(cache: QueryClient, predicate?: (query: Query) => boolean) {
+  const queries = cache.getQueryCache().findAll({ predicate });
+  return Promise.all(
+    queries.map(async (query) => {
+      if (query.state.fetchStatus === "fetching") await Promise.allSettled([query.promise]);
+      await cache.invalidateQueries({ predicate: (each) => each === query }, { cancelRefetch: false });
+    }),
+  );
+}
+
 /** An edit. All that is on the screen is asked for again after it. */
 export function useEdit<Input, Output>(send: (input: Input) => Reply<Output>) {
   const cache = useQueryClient();
   return useMutation({
     mutationFn: (input: Input) => unwrap(send(input)),
-    onSuccess: () => cache.invalidateQueries(),
+    onSuccess: () => askAgain(cache),
   });
 }

@@ -1,10 +1,10 @@
 import "./shell.css";
 
-import { useQueryClient } from "@tanstack/react-query";
+import { type Query, useQueryClient } from "@tanstack/react-query";
 import { Suspense, useEffect, useRef } from "react";
 import { Link, NavLink, Route, Routes, useLocation } from "react-router";
 
-import { ApiError } from "../api/client";
+import { ApiError, askAgain } from "../api/client";
 import { type Status, useStatus } from "../api/status";
 import logo from "../logo.svg";
 import { Wizard } from "../pages/settings/Wizard";
@@ -89,12 +89,9 @@ function useFreshAnswers({ snapshot, workspace }: Status) {
   const cache = useQueryClient();
   const seen = useRef({ snapshot, workspace });
   useEffect(() => {
-    const answers = {
-      predicate: (query: { queryKey: readonly unknown[] }) => query.queryKey[0] !== "status",
-    };
-    if (seen.current.workspace !== workspace) void cache.resetQueries(answers);
-    else if (seen.current.snapshot !== snapshot)
-      void cache.invalidateQueries(answers, { cancelRefetch: false });
+    const isAnswer = (query: Query) => query.queryKey[0] !== "status";
+    if (seen.current.workspace !== workspace) void cache.resetQueries({ predicate: isAnswer });
+    else if (seen.current.snapshot !== snapshot) void askAgain(cache, isAnswer);
     seen.current = { snapshot, workspace };
   }, [cache, snapshot, workspace]);
 }
