@@ -32,7 +32,7 @@ const collator = new Intl.Collator("en", { numeric: true });
 export function DataTable<Row>({ name, rows, columns, empty, tools, plain, pageSize = 50 }: Props<Row>) {
   const [sort, setSort] = useParam(`${name}.sort`);
   const [linkedFilter, setLinkedFilter] = useParam(`${name}.filter`);
-  // The URL follows a moment later, which would drop keys that are typed fast.
+  // Browsers limit how often the URL may change, which would drop keys that are typed fast.
   const [filter, setFilter] = useState(linkedFilter);
   const [wantedPage, setPage] = useState(0);
   const chosen = sorted(filtered(rows, columns, filter), columns, sort);

@@ -73,6 +73,7 @@ export function Pane({ title, estate, drawn, picture, head, remedy, children, ..
           </div>
         ) : (
           <Suspense
+            key={drawn.drawing}
             fallback={
               <div className="waiting">
                 <Loading />

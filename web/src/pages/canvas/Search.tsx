@@ -1,4 +1,4 @@
-import { type KeyboardEvent, useEffect, useMemo, useRef, useState } from "react";
+import { type KeyboardEvent, startTransition, useEffect, useMemo, useRef, useState } from "react";
 
 import { count, words } from "../../ui/format";
 import { TypeIcon } from "./AssetCard";
@@ -15,7 +15,7 @@ interface Props {
 
 /** It filters the picture, and lists the best matches to go to. */
 export function Search({ search, matches, onSearch, onChoose }: Props) {
-  // The URL follows a moment later, which would drop keys that are typed fast.
+  // Keys show at once, while a large picture takes a moment to follow.
   const [typed, setTyped] = useState<string | null>(null);
   const [place, setPlace] = useState(0);
   const [isOpen, setOpen] = useState(false);
@@ -63,7 +63,7 @@ export function Search({ search, matches, onSearch, onChoose }: Props) {
           setTyped(target.value);
           setPlace(0);
           setOpen(true);
-          onSearch(target.value.trim());
+          startTransition(() => onSearch(target.value.trim()));
         }}
         onBlur={() => {
           setTyped(null);
