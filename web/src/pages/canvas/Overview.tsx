@@ -102,19 +102,24 @@ export default function Overview({
     const dot = (node: string) => made.getGraph().getNodeAttributes(node);
 
     let held: { node: string; from: Point } | undefined;
+    let pressed: Asset | undefined;
     let wasDragged = false;
     made.on("afterRender", () => paint());
     made.on("clickNode", ({ node, event }) => wasDragged || choose(dot(node).asset, event.original));
     made.on("clickStage", ({ event }) => wasDragged || choose(undefined, event.original));
     made.on("doubleClickNode", (click) => {
       click.preventSigmaDefault();
-      open(dot(click.node).asset);
+      if (!(click.event.original instanceof MouseEvent)) open(dot(click.node).asset);
     });
     made.on("enterNode", ({ node, event: { x, y } }) => setHovered([dot(node).asset, { x, y }]));
     made.on("leaveNode", () => setHovered(undefined));
     // Sigma's own dragging keeps to the first graph that it was given.
-    made.on("downStage", () => (wasDragged = false));
+    made.on("downStage", () => {
+      pressed = undefined;
+      wasDragged = false;
+    });
     made.on("downNode", ({ node, event }) => {
+      pressed = dot(node).asset;
       held = canDrag ? { node, from: { x: event.x, y: event.y } } : undefined;
       wasDragged = false;
     });
@@ -145,6 +150,8 @@ export default function Overview({
       isFitted.current = wasFitted;
     });
     const watching = new AbortController();
+    // Sigma misses a mouse's double click if 300 ms pass, as they may while the first click's panel is drawn.
+    container.addEventListener("dblclick", () => pressed && !wasDragged && open(pressed), watching);
     for (const end of ["pointerup", "pointercancel"]) window.addEventListener(end, letGo, watching);
     made.getStageCanvas().addEventListener("webglcontextlost", () => setLost(true), watching);
     made.getStageCanvas().addEventListener("webglcontextrestored", () => setLost(false), watching);
