@@ -7,9 +7,9 @@ import { useNavigate, useSearchParams } from "react-router";
 
 import { count } from "../../ui/format";
 import { Page, Select, Switcher } from "../../ui/layout";
-import { Answer, Failure } from "../../ui/states";
+import { Answer, Failure, Loading } from "../../ui/states";
 import { Banner } from "./Banner";
-import { type Asset, type Estate, useAnnotations, useEstate } from "./estate";
+import { type Annotations, type Asset, type Estate, useAnnotations, useEstate } from "./estate";
 import { Legend } from "./Legend";
 import { Pane } from "./Pane";
 import { Panel } from "./Panel";
@@ -28,18 +28,20 @@ const MOST_CHOSEN = 100;
 
 export default function CanvasPage() {
   const estate = useEstate();
-  if (estate.data) return <Canvas estate={estate.data} outdated={estate.error} />;
+  // Until the annotations come, a filter by one of their tags would say that nothing matches.
+  const { said, error, isFetched } = useAnnotations();
+  if (estate.data && isFetched)
+    return <Canvas estate={estate.data} said={said} error={estate.error ?? error} />;
   return (
     <Page title="Canvas">
-      <Answer of={estate}>{() => null}</Answer>
+      <Answer of={estate}>{() => <Loading />}</Answer>
     </Page>
   );
 }
 
-function Canvas({ estate, outdated }: { estate: Estate; outdated: Error | null }) {
+function Canvas({ estate, said, error }: { estate: Estate; said: Annotations; error: Error | null }) {
   const [params] = useSearchParams();
   const [change, navigate, saved] = [useChange(), useNavigate(), useSavedViews()];
-  const { said, error } = useAnnotations();
   const query = pictureQuery(params);
   const view = useMemo(() => viewOf(query), [query]);
   const drawn = useDrawn(estate, view, said);
@@ -159,7 +161,7 @@ function Canvas({ estate, outdated }: { estate: Estate; outdated: Error | null }
           <Columns2 size={14} aria-hidden /> Save view
         </button>
       </header>
-      <Failure error={outdated ?? error ?? saved.error} />
+      <Failure error={error ?? saved.error} />
       <div className="canvas-body">
         {hasRail && <Rail estate={estate} drawn={drawn} saved={saved} onChoose={goTo} />}
         <Pane

@@ -86,7 +86,7 @@ export function useAnnotations() {
       ),
     [rows],
   );
-  return { said, error: answer.error };
+  return { said, error: answer.error, isFetched: answer.isFetched };
 }
 
 function unpacked({ assets: columns, edges, ...rest }: Schemas["CanvasGraph"]): Estate {

@@ -9,9 +9,10 @@ import { ChangesCard, FindingsCard, OrphansCard, ScoreCard, SpendCard } from "./
 
 export default function OverviewPage() {
   const summary = useApi(["summary"], () => api.GET("/api/v1/summary"));
+  const coverage = useNamedQuery<Schemas["Gap"]>("coverage");
   return (
     <Page title="Overview" lead={summary.data ? basisText(summary.data.basis) : "\u00a0"}>
-      <Unseen />
+      <Answer of={coverage}>{({ rows }) => <Unseen coverage={rows} />}</Answer>
       <div className="columns">
         <ScoreCard />
         <SpendCard />
@@ -33,10 +34,8 @@ export default function OverviewPage() {
   );
 }
 
-function Unseen() {
-  const coverage = useNamedQuery<Schemas["Gap"]>("coverage");
-  if (!coverage.data) return null;
-  const gaps = coverage.data.rows.filter(({ state }) => state !== "complete");
+function Unseen({ coverage }: { coverage: Schemas["Gap"][] }) {
+  const gaps = coverage.filter(({ state }) => state !== "complete");
   if (gaps.length) return <Gaps gaps={gaps} />;
   return (
     <Notice tone="good">
