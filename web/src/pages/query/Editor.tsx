@@ -1,11 +1,11 @@
-import { type CompletionContext, autocompletion } from "@codemirror/autocomplete";
+import { type CompletionContext, autocompletion, startCompletion } from "@codemirror/autocomplete";
 import { HighlightStyle, StreamLanguage, syntaxHighlighting } from "@codemirror/language";
 import { sparql } from "@codemirror/legacy-modes/mode/sparql";
 import { Prec } from "@codemirror/state";
 import { keymap, lineNumbers } from "@codemirror/view";
 import { tags } from "@lezer/highlight";
 import { EditorView, minimalSetup } from "codemirror";
-import { useEffect, useEffectEvent, useRef } from "react";
+import { useEffect, useEffectEvent, useLayoutEffect, useRef } from "react";
 
 export interface Term {
   term: string;
@@ -17,7 +17,7 @@ interface Props {
   text: string;
   terms: Term[];
   onChange: (text: string) => void;
-  onRun: () => void;
+  onRun: (text: string) => void;
 }
 
 const COLOURS = HighlightStyle.define([
@@ -67,7 +67,7 @@ export function Editor({ text, terms, onChange, onRun }: Props) {
     return typed && { from: typed.from, options, validFor: /^lg:\w*$/ };
   });
 
-  useEffect(() => {
+  useLayoutEffect(() => {
     const editor = new EditorView({
       parent: host.current as HTMLElement,
       extensions: [
@@ -76,7 +76,9 @@ export function Editor({ text, terms, onChange, onRun }: Props) {
         StreamLanguage.define(sparql),
         syntaxHighlighting(COLOURS),
         autocompletion({ override: [(context) => complete(context)], icons: false }),
-        Prec.highest(keymap.of([{ key: "Mod-Enter", run: () => (run(), true) }])),
+        Prec.highest(
+          keymap.of([{ key: "Mod-Enter", run: ({ state }) => (run(state.doc.toString()), true) }]),
+        ),
         THEME,
         TYPING_OVER,
         EditorView.lineWrapping,
@@ -91,11 +93,18 @@ export function Editor({ text, terms, onChange, onRun }: Props) {
     return () => editor.destroy();
   }, []);
 
-  useEffect(() => {
+  // Any later, and it would undo a key that was typed since this text.
+  useLayoutEffect(() => {
     const editor = view.current;
     if (editor && editor.state.doc.toString() !== text)
       editor.dispatch({ changes: { from: 0, to: editor.state.doc.length, insert: text } });
   }, [text]);
+
+  // A term may have been begun before the vocabulary came.
+  const hasTerms = terms.length > 0;
+  useEffect(() => {
+    if (hasTerms && view.current?.hasFocus) startCompletion(view.current);
+  }, [hasTerms]);
 
   return <div ref={host} />;
 }

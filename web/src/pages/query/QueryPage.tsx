@@ -67,13 +67,13 @@ function Own() {
     setShown(asked);
     if (asked) setText(asked);
   }
-  const run = () => setParams({ q: text });
+  const run = (q: string) => setParams({ q });
   return (
     <>
       <Card title="Query">
         <Editor text={text} terms={terms} onChange={setText} onRun={run} />
         <div className="row">
-          <button type="button" className="primary" onClick={run}>
+          <button type="button" className="primary" onClick={() => run(text)}>
             <Play size={14} aria-hidden /> Run
           </button>
           <kbd>Ctrl+Enter</kbd>
