@@ -1,13 +1,17 @@
 """A browser tab on a lakegraph server."""
 
 import os
+from contextlib import contextmanager
 from pathlib import Path
 
 from playwright.sync_api import expect
 
 from lakegraph.knowledge import WEB_DIR
+from tests.support.serving import eventually
 
 AXE = WEB_DIR.parent / "node_modules" / "axe-core" / "axe.min.js"
+# The server closes a connection after five idle seconds, and Playwright, unlike Chromium, does not try again.
+ONE_USE = {"Connection": "close"}
 
 
 class App:
@@ -38,14 +42,43 @@ class App:
         self.errors.append(f"a request for {route.request.url}")
         route.abort()
 
+    def get(self, path):
+        return self.context.request.get(path, headers=ONE_USE).json()
+
+    def post(self, path, **body):
+        assert self.context.request.post(path, data=body, headers=ONE_USE).ok
+
+    def judged(self):
+        return not self.get("/api/v1/status").get("is_judging")
+
     def open(self, path):
+        """It lets an earlier edit be judged first, since the page asks for everything again after that."""
+        eventually(self.judged)
         self.page.goto(path)
         return self.settled()
 
     def settled(self):
         expect(self.page.get_by_role("heading", level=1).first).to_be_attached()
         expect(self.page.get_by_role("status", name="Loading")).to_have_count(0)
+        self.page.evaluate("document.fonts.ready.then(() => null)")
         return self.page
+
+    @contextmanager
+    def answering(self, pattern, handle):
+        """A route for the length of a block. `unroute` would take away a request that is being handled."""
+        is_over = False
+        self.page.route(pattern, lambda route: route.fallback() if is_over else handle(route))
+        yield
+        is_over = True
+
+    @contextmanager
+    def holding(self, pattern):
+        """These requests reach the server when the block ends."""
+        held = []
+        with self.answering(pattern, held.append):
+            yield
+        for route in held:
+            route.continue_()
 
     def card(self, title):
         return self.page.get_by_role("region", name=title, exact=True)

@@ -79,6 +79,10 @@ def place(node):
     return re.search(r"translate\(.*?\)", node.get_attribute("style"))[0]
 
 
+def at(spot):
+    return re.compile(re.escape(spot))
+
+
 def shown(within):
     return within.get_by_role("status", name="What is shown")
 
@@ -160,14 +164,29 @@ def test_a_search_goes_to_its_asset_which_can_be_dragged_and_opened(app):
     expect_dots(page, 4)
     app.check("canvas-panel")
     x, y = middle(page.locator(".overview"))
+    page.mouse.move(x, y)
+    expect(page.get_by_role("tooltip")).to_contain_text(ORDERS)
     drag(page, (x, y), 60, 150)
     expect(button(page, "Reset the layout")).to_be_visible()
     button(page, "Clear the filters").click()
     expect(shown(page)).to_contain_text(re.compile(f"^{ASSETS} assets"))
+    expect_dots(page, ASSETS - 261)  # bulk.many and shop.hr stay collapsed.
     page.mouse.move(x + 60, y + 150)
     expect(page.get_by_role("tooltip")).to_contain_text(ORDERS)
     page.mouse.dblclick(x + 60, y + 150)
     expect(page.get_by_role("heading", name=f"Neighbours of {ORDERS}")).to_be_visible()
+
+
+def test_a_double_click_opens_a_dot_however_long_its_first_click_takes(app):
+    page = app.open("/canvas?q=raw_orders")
+    page.get_by_role("combobox", name="Search the canvas").press("Enter")
+    expect(page.get_by_role("heading", name="shop.sales.raw_orders")).to_be_visible()
+    page.mouse.move(*middle(page.locator(".overview")))
+    expect(page.get_by_role("tooltip")).to_contain_text("raw_orders")
+    # Only the second click comes now. The browser counts it by the time at which it was made.
+    page.mouse.down(click_count=2)
+    page.mouse.up(click_count=2)
+    expect(page.get_by_role("heading", name="Neighbours of shop.sales.raw_orders")).to_be_visible()
 
 
 def test_cards_keep_dragged_places_through_filters_and_reflow_until_a_reset(app, tmp_path):
@@ -180,12 +199,13 @@ def test_cards_keep_dragged_places_through_filters_and_reflow_until_a_reset(app,
     totals, raw = card(page, "totals"), card(page, "raw_orders")
     at_first, raw_at_first = place(totals), place(raw)
     drag(page, middle(totals), 30, 120)
+    expect(totals).not_to_have_attribute("style", at(at_first))
+    expect(totals).not_to_contain_class("dragging")
     dragged = place(totals)
-    assert dragged != at_first
     page.get_by_role("checkbox", name=re.compile("^Table")).uncheck()
     expect(totals).to_have_count(0)
     page.get_by_role("checkbox", name=re.compile("^Table")).check()
-    assert place(totals) == dragged
+    expect(totals).to_have_attribute("style", at(dragged))
     page.get_by_role("checkbox", name="Feeds into").uncheck()
     expect(page.get_by_label("orders feeds into totals")).to_have_count(0)
     expect(page.get_by_label("orders selected by report")).to_have_count(1)
@@ -193,12 +213,13 @@ def test_cards_keep_dragged_places_through_filters_and_reflow_until_a_reset(app,
     search(page, "raw")
     expect(totals).to_have_count(0)
     page.keyboard.press("Escape")
-    assert place(raw) == raw_at_first
+    expect(raw).to_have_attribute("style", at(raw_at_first))
     button(page, "Reflow the matches").click()
-    expect(raw).not_to_have_attribute("style", re.compile(re.escape(raw_at_first)))
+    expect(raw).not_to_have_attribute("style", at(raw_at_first))
     button(page, "Reset the layout").click()
     button(page, "Clear the filters").click()
-    assert (place(totals), place(raw)) == (at_first, raw_at_first)
+    expect(totals).to_have_attribute("style", at(at_first))
+    expect(raw).to_have_attribute("style", at(raw_at_first))
     page.get_by_label("Steps").select_option("2 steps")
     expect(card(page, "Revenue")).to_be_visible()
 
@@ -224,6 +245,7 @@ def test_several_are_annotated_at_once_and_one_is_bookmarked_by_keyboard(app):
     expect(page.get_by_role("heading", name="shop.sales.totals")).to_be_visible()
     button(page, "Fit the picture").click()
     card(page, "archive").click(modifiers=["Shift"])
+    expect(page.locator(".react-flow__node.selected")).to_have_count(2)
     button(page, "deprecated").click()
     button(page, "Add to 2 assets").click()
     expect(page.get_by_role("img", name="Annotated: #deprecated")).to_have_count(2)

@@ -85,6 +85,7 @@ def test_a_change_is_drafted_previewed_published_and_drafted_back(browser, estat
         expect(row(app.card("Drafts"), f"{CUSTOMERS}.email")).to_contain_text("sensitive")
         app.check("estate-drafts")
         row(app.card("Drafts"), ORDERS).get_by_role("button", name="Publish").click()
+        expect(page.get_by_role("button", name="Run 1 statement")).to_be_enabled()
         assert not estate.tables[ORDERS].get("comment")
         page.get_by_role("button", name="Run 1 statement").click()
         expect(page.get_by_label("Outcomes")).to_contain_text("published")

@@ -7,12 +7,12 @@ from lakegraph.service.service import Service
 from lakegraph.settings import Settings
 from tests.support.browsing import App
 from tests.support.served_shop import stock
-from tests.support.serving import running
+from tests.support.serving import eventually, running
 
 
 def test_the_overview_shows_the_apis_figures_and_what_was_not_seen(app):
     page = app.open("/")
-    cost, orphans = (page.request.get(f"/api/v1/{name}").json() for name in ("cost", "orphans"))
+    cost, orphans = (app.get(f"/api/v1/{name}") for name in ("cost", "orphans"))
 
     for part in ("billed", "allocated", "idle", "unallocated"):
         expect(app.card("Spend")).to_contain_text(f"${cost[part]:,.2f}")
@@ -50,11 +50,19 @@ def test_the_keyboard_finds_an_asset_and_opens_the_scorecard(app):
 
 
 def test_a_scan_shows_its_progress_and_then_what_changed(app):
+    def reading():
+        status = app.get("/api/v1/status")
+        job = status["job"]
+        return job and job["phase"] == "fetch" and job["sources"] and status
+
     page = app.open("/")
     page.get_by_role("button", name="Scan now").click()
-    page.get_by_role("button", name="Reading the workspace").click()
-    expect(page.get_by_role("dialog")).to_contain_text("Table lineage")
-    app.check("progress")
+    # The page is kept at this moment of the scan, which a slow browser would miss.
+    status = eventually(reading)
+    with app.answering("**/api/v1/status", lambda route: route.fulfill(json=status)):
+        page.get_by_role("button", name="Reading the workspace").click()
+        expect(page.get_by_role("dialog")).to_contain_text("Table lineage")
+        app.check("progress")
     page.keyboard.press("Escape")
 
     expect(app.card("What changed")).to_contain_text("Added", timeout=240_000)
@@ -75,6 +83,7 @@ def test_a_newcomer_logs_in_and_gets_from_nothing_to_a_first_scan(browser, estat
         page.get_by_role("button", name="Log in").click()
 
         page.get_by_label("Name").fill("prod")
+        app.settled()
         page.get_by_label("Host").fill(workspace.simulator.host)
         page.get_by_label("Token", exact=True).fill(workspace.simulator.token)
         page.get_by_role("button", name="Test the connection").click()

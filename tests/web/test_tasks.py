@@ -15,6 +15,7 @@ def find(app, words):
     page.keyboard.type(words)
     page.keyboard.press("Enter")
     expect(page).to_have_url(re.compile("/asset"))
+    expect(app.card("Properties")).to_be_visible()
     return app.settled()
 
 
@@ -44,7 +45,7 @@ def test_which_table_should_i_use_and_what_breaks_if_i_drop_its_column(app):
 
 
 def test_this_dashboard_is_stale_what_upstream_failed(app):
-    feeds = app.open("/").request.get("/api/v1/queries/failing-job-feeds").json()
+    feeds = app.get("/api/v1/queries/failing-job-feeds")
     [dashboard] = [each["name"] for each in feeds if each["type"] == "Dashboard"]
     find(app, dashboard)
     tab(app, "Freshness")
@@ -66,6 +67,7 @@ def test_which_tables_can_i_retire_and_what_does_one_cost(app):
     app.check("health-orphans")
 
     orphans.get_by_role("button", name="Size").click()
+    expect(page).to_have_url(re.compile("sort=-Size"))
     page.reload()
     expect(orphans.get_by_role("columnheader", name="Size")).to_have_attribute("aria-sort", "descending")
     orphans.get_by_role("link", name="gold.sales.order_snapshots").click()
@@ -167,6 +169,16 @@ def test_which_costly_jobs_feed_only_tables_that_nobody_reads(app):
     page.get_by_role("button", name="Run").click()
     app.card("Results").get_by_role("link", name="gold.sales.order_snapshots").first.click()
     expect(page.get_by_role("heading", level=1)).to_have_text("gold.sales.order_snapshots")
+
+
+def test_a_term_that_was_begun_before_the_vocabulary_came_is_completed(app):
+    with app.holding("**/api/v1/queries/vocabulary*"):
+        page = app.open("/query?draft=")
+        editor = page.get_by_role("textbox", name="SPARQL query")
+        editor.press_sequentially("ASK { ?t lg:feedsI")
+        expect(editor).to_have_text("ASK { ?t lg:feedsI")
+        app.check("query-begun")
+    expect(page.get_by_role("option", name="lg:feedsInto")).to_be_visible()
 
 
 def test_what_changed_and_metadata_stays_text(browser, estate, workspace):

@@ -7,9 +7,10 @@ from lakegraph.simulator import Estate, Simulator
 from tests.support.browsing import App
 from tests.support.scanning import Workspace
 from tests.support.served_shop import ORDERS, service_for, stock
-from tests.support.serving import running
+from tests.support.serving import eventually, running
 
 TOKENS = {f"{role}_token": f"the-secret-of-the-{role}" for role in ("viewer", "admin")}
+ASSET = "**/api/v1/assets/*"
 
 
 @pytest.fixture(scope="module")
@@ -25,7 +26,11 @@ def denied(tmp_path_factory):
 
 
 def log_in(app, role):
-    assert app.context.request.post("/api/v1/session", data={"token": TOKENS[f"{role}_token"]}).ok
+    app.post("/api/v1/session", token=TOKENS[f"{role}_token"])
+
+
+def annotate(app, note):
+    app.post("/api/v1/annotations", assets=[ORDERS], note=note)
 
 
 def test_a_viewer_sees_unknown_where_the_system_tables_were_denied(browser, denied):
@@ -50,16 +55,39 @@ def test_a_note_outlasts_another_edit_and_a_failed_request(browser, denied):
         log_in(app, "admin")
         page = app.open(f"/asset?ref={ORDERS}")
         page.get_by_label("Note").fill("mine")
-        page.route("**/api/v1/assets/*", lambda route: route.fulfill(status=503, json={"detail": "Busy."}))
-        assert page.request.post("/api/v1/annotations", data={"assets": [ORDERS], "note": "theirs"}).ok
-        expect(page.get_by_text("What follows is an earlier answer")).to_be_visible()
-        page.unroute("**/api/v1/assets/*")
-        page.get_by_role("button", name="Try again").click()
-        app.expect_refusal(503)
+        # The page asks again once the edit is judged, and an answer to that would take the button away.
+        with app.holding(ASSET):
+            with app.answering(ASSET, lambda route: route.fulfill(status=503, json={"detail": "Busy."})):
+                annotate(app, "theirs")
+                expect(page.get_by_text("What follows is an earlier answer")).to_be_visible()
+            page.get_by_role("button", name="Try again").click()
 
         expect(app.card("Annotation")).to_contain_text("saving replaces that: theirs")
+        app.expect_refusal(503)
         expect(page.get_by_label("Note")).to_have_value("mine")
-        page.get_by_role("button", name="Save the annotation").click()
+        with app.holding("**/api/v1/annotations"):
+            page.get_by_role("button", name="Save the annotation").click()
+            expect(page.get_by_role("button", name="Save the annotation")).to_be_disabled()
         expect(page.get_by_role("button", name="Save the annotation")).to_be_enabled()
         expect(app.card("Annotation")).not_to_contain_text("meanwhile")
-        assert page.request.get("/api/v1/annotations").json()[0]["note"] == "mine"
+        assert app.get("/api/v1/annotations")[0]["note"] == "mine"
+
+
+def test_an_answer_that_an_edit_overtook_is_asked_for_again(browser, estate, workspace):
+    stock(estate)
+    workspace.scan(shallow=True)
+    with running(service_for(workspace)) as url, App(browser, url) as app:
+        page, late = app.page, []
+        before = app.get("/api/v1/status")
+        with app.answering(ASSET, lambda route: late.append((route, route.fetch()))):
+            with app.answering("**/api/v1/status", lambda route: route.fulfill(json=before)):
+                page.goto(f"/asset?ref={ORDERS}")
+                eventually(lambda: app.judged() and late)
+                annotate(app, "theirs")
+                eventually(app.judged)
+            # This is among what the page asks for when it learns of an edit.
+            page.wait_for_event("request", lambda request: request.url.endswith("/workspaces"))
+        for route, response in late:
+            route.fulfill(response=response)
+
+        expect(page.get_by_label("Note")).to_have_value("theirs")
