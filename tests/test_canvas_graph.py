@@ -18,7 +18,9 @@ def shop():
     estate.table("c.s.clean", tags={"tier": "gold"}, comment="Tidy")
     estate.table("c.old.read_once")
     estate.function("c.s.never")
-    estate.share("partners", ["c.s.shared"])
+    estate.table("c.s.behind")
+    estate.view("c.s.offered", ["c.s.behind"])
+    estate.share("partners", ["c.s.shared", "c.s.offered"])
     estate.cluster("idle", "Idle")
     for job in (7, 8):
         estate.job(job, f"Job {job}", [{"task_key": "only"}])
@@ -32,8 +34,8 @@ def shop():
     return estate
 
 
-def scanned(data_dir, *denied):
-    with Simulator(shop()) as simulator:
+def scanned(data_dir, *denied, estate=None):
+    with Simulator(estate or shop()) as simulator:
         workspace = Workspace(simulator, data_dir)
         for source in denied:
             workspace.faults.deny(source)
@@ -101,7 +103,17 @@ def test_a_table_never_used_is_quiet_only_as_far_back_as_lineage_goes(graph):
 
 
 def test_a_share_a_stub_and_a_run_that_has_not_ended_are_never_called_quiet(graph):
-    assert [quiet for _, quiet in activity(graph, "c.s.shared", "c.s.dropped", "job:8", "c.s")] == [0] * 4
+    refs = ("c.s.shared", "c.s.behind", "c.s.dropped", "job:8", "c.s")
+    assert [quiet for _, quiet in activity(graph, *refs)] == [0] * 5
+
+
+def test_lineage_that_has_stopped_makes_no_table_quiet(tmp_path):
+    estate = Estate()
+    estate.table("c.s.daily")
+    estate.lineage("c.s.daily", days_ago=[10.5, 11.5, 50])
+    graph = scanned(tmp_path, estate=estate)
+    assert activity(graph, "c.s.daily") == [(11, 0)]
+    assert any(note.startswith("Lineage ends on") for note in graph["notes"])
 
 
 def test_a_tables_share_of_the_bill_is_summed_in_its_containers(graph):

@@ -139,6 +139,17 @@ def test_sensitive_columns_are_followed_to_untagged_places(graph):
     assert (email, "c.work.tagged") in answer(graph, "sensitive-flows", "source reaches", key="pii")
 
 
+def test_without_a_key_the_tags_count_that_the_rules_count(estate, workspace):
+    tags = {"a": {"contains_pii": None}, "b": {"level": "restricted"}, "c": {"non_pii": None}}
+    estate.table("c.s.source", [f"{name} string" for name in tags], column_tags=tags)
+    estate.table("c.s.copy", [f"{name} string" for name in tags])
+    estate.lineage("c.s.source", "c.s.copy", columns=[(name, name) for name in tags])
+
+    flows = answer(workspace.scan(shallow=True), "sensitive-flows", "column tag")
+
+    assert flows == [("a", "contains_pii"), ("b", "level=restricted")]
+
+
 def test_failing_jobs_feed_all_that_is_downstream_even_after_their_writes_have_aged(graph):
     assert answer(graph, "failing-jobs", "job owner last_result feeds") == [
         ("load", ANN, "FAILED", 8),

@@ -113,3 +113,14 @@ def test_the_first_source_that_has_not_ended_names_the_phase():
         job.sources.append(SourceProgress(source, "complete", 1))
     expected = "listing-tables fetching-metadata walking-lineage enriching fetching-tags fetching-tags"
     assert [*seen, phase_of(job)[0]] == [*expected.split(), "asset-discovery"]
+
+
+def test_a_table_and_the_diagrams_name_the_lineage_that_was_not_read(estate, workspace):
+    stock(estate)
+    workspace.faults.deny("system.access")
+    workspace.scan(shallow=True)
+    with served(workspace) as http:
+        [scan] = listed(http)
+        for path in (f"table/{EVENTS}", "aggregate/erd", f"{scan['scanId']}/relationships"):
+            coverage = answer(http.get(f"/api/environment/{path}"))["metadataCoverage"]
+            assert "table_lineage" in coverage["incompleteSources"]

@@ -295,6 +295,9 @@ def test_impact_is_drawn_with_its_certainty_and_gaps(app):
         if name == "impact-picture":
             page.get_by_role("link", name="Open on the canvas").click()
             expect(page.get_by_role("heading", name=f"Impact of {ORDERS}")).to_be_visible()
+    document = json.loads(app.downloaded(button(page, "JSON")))
+    assert (document["impact"]["asset"], document["impact"]["verdict"]) == (ORDERS, "breaks")
+    assert [asset["ref"] for asset in document["assets"] if asset["verdict"]] == [ORDERS]
     app.open(f"/canvas?focus={ORDERS}.total")
     expect(page.get_by_role("heading", name=f"Neighbours of {ORDERS}", exact=True)).to_be_visible()
 

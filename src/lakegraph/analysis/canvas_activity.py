@@ -40,14 +40,15 @@ def activity_of(table: AssetTable, edges: Iterable[AssetEdge], sight: Sight) -> 
             contents[edge.source].append(edge.target)
         elif edge.last_seen and edge.edge in _DONE_BY_SOURCE:
             ages[edge.source].append(age(edge.last_seen))
-    lineage_days = min(basis.lookback_days, age(sight.events_from)) if sight.events_from else 0
+    lineage_days = age(sight.events_from) if sight.events_from and not sight.has_lineage_stopped else 0
 
     def watched_days(iri: str) -> float:
         """How far back any activity would have been seen."""
         if iri in value("stub") or iri in value("doubt"):
             return 0
         if value("heat").get(iri, "unknown") != "unknown":
-            return lineage_days if sight.sees_all_reads else 0
+            # This is absent wherever a read could go unseen, as behind a shared view.
+            return float(min(lineage_days, value("daysWithoutRead").get(iri, 0)))
         if iri in value("runCount"):
             may_be_running = value("lastRunAt").get(iri) != value("lastFinishedRunAt").get(iri)
             return 0 if may_be_running else basis.lookback_days

@@ -58,6 +58,7 @@ class CanvasGraph:
     edges: EdgeColumns
     currency: str | None
     gaps: list[Gap]
+    notes: list[str]
     basis: Basis
 
 
@@ -115,6 +116,7 @@ def canvas_graph(store: Store) -> CanvasGraph:
         ),
         currency=next((row["value"] for row in currencies), None),
         gaps=coverage_gaps(store),
+        notes=sight.notes,
         basis=sight.basis,
     )
 

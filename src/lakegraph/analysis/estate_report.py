@@ -102,10 +102,10 @@ class Estate:
         return sum(map(bool, known)) if (known := self.known("streaming_writes")) or not self.tables else None
 
     def failing(self, rule: str) -> int | None:
-        """Unknown if no table fails it, and it was evaluated for none that it could be for."""
+        """Unknown if no table fails it, and it was not evaluated for some that might."""
         tables = self.tables.values()
         count = sum(table.fails(rule) for table in tables)
-        is_blind = not self.known("history") and any(rule in table.unjudged["health"] for table in tables)
+        is_blind = any(rule in table.unjudged["health"] for table in tables)
         return None if is_blind and not count else count
 
     def domains(self) -> set[str]:

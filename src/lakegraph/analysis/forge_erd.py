@@ -31,7 +31,7 @@ def part_of(whole: Diagram, view: Estate, domain: str | None, kinds: Collection[
     return Diagram(list(tables.values()), edges)
 
 
-def erd_graph(diagram: Diagram, view: Estate) -> ErdGraph:
+def erd_graph(diagram: Diagram, view: Estate, unread: list[str]) -> ErdGraph:
     across = math.isqrt(len(diagram.tables)) + 1
     movers = {(flow.source, flow.target): flow.entity_type for flow in view.flows}
     edges = [
@@ -43,13 +43,17 @@ def erd_graph(diagram: Diagram, view: Estate) -> ErdGraph:
         edges=edges,
         domains=sorted(view.domains()),
         stats=EdgeCounts(fkCount=declared, implicitCount=implicit, lineageCount=lineage),
+        metadataCoverage={"incompleteSources": unread},
     )
 
 
 def relationships(graph: ErdGraph) -> Relationships:
     edges = graph["edges"]
     return Relationships(
-        summary=graph["stats"], edges=edges[:_MOST_RELATIONSHIPS], truncated=len(edges) > _MOST_RELATIONSHIPS
+        summary=graph["stats"],
+        edges=edges[:_MOST_RELATIONSHIPS],
+        truncated=len(edges) > _MOST_RELATIONSHIPS,
+        metadataCoverage=graph["metadataCoverage"],
     )
 
 

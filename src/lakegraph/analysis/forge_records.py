@@ -47,7 +47,7 @@ def records(store: Store, estate: Estate, spell: Spelling) -> Records:
     )
 
 
-def one_table(store: Store, estate: Estate, typed: str, scan_id: str | None) -> OneTable:
+def one_table(store: Store, estate: Estate, typed: str, scan_id: str | None, unread: list[str]) -> OneTable:
     if (fqn := ".".join(parse_name(typed))) not in estate.tables:
         raise UnknownName(f"No scan has read a table named {typed[:200]!r}.")
     own = records(store, estate.narrowed({fqn}), str)
@@ -62,6 +62,7 @@ def one_table(store: Store, estate: Estate, typed: str, scan_id: str | None) -> 
         insights=own["insights"],
         useCases=[],
         scanId=scan_id,
+        metadataCoverage={"incompleteSources": unread},
     )
 
 

@@ -49,8 +49,9 @@ class ScanAsked(BaseModel):
         return cls.model_construct(
             ucMetadata=", ".join(names),
             exclusionPatterns=", ".join(scope.requests[0].exclude) or None,
-            lineageEnabled=lineage_depth > 0,
-            lineageDepth=lineage_depth,
+            # A depth of 0 still reads the lineage within the scope.
+            lineageDepth=max(lineage_depth, 1),
+            expandLineageTables=lineage_depth > 0,
             lineageDirection="both",
         )
 

@@ -193,6 +193,7 @@ class OneTable(TypedDict):
     insights: list[Insight]
     useCases: list[None]
     scanId: str | None
+    metadataCoverage: dict[str, list[str]]
 
 
 class Metric(TypedDict):
@@ -265,6 +266,7 @@ class ErdGraph(TypedDict):
     edges: list[Edge]
     domains: list[str]
     stats: EdgeCounts
+    metadataCoverage: dict[str, list[str]]
 
 
 class ErdText(TypedDict):
@@ -276,6 +278,7 @@ class Relationships(TypedDict):
     summary: EdgeCounts
     edges: list[Edge]
     truncated: bool
+    metadataCoverage: dict[str, list[str]]
 
 
 class Counters(TypedDict):

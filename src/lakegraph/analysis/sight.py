@@ -27,6 +27,7 @@ class Sight:
     basis: Basis
     sees_all_reads: bool
     events_from: str | None
+    has_lineage_stopped: bool
     source_gaps: list[Gap]
     # By the IRI of the asset whose lineage goes on outside the graph.
     cuts: dict[str, Gap]
@@ -75,11 +76,19 @@ def sight_of(store: Store) -> Sight:
         basis=basis,
         sees_all_reads=scan["sees_all_reads"],
         events_from=scan["events_from"],
+        has_lineage_stopped=_has_stopped(scan, basis),
         source_gaps=[gap for gap in coverage_gaps(store) if gap.source not in _OTHER_SOURCES],
         cuts={asset: gap for asset, gap in gaps if gap.state == "lineage-cut"},
         lesser_gaps=lesser,
         notes=notes,
     )
+
+
+def _has_stopped(scan: dict[str, Any], basis: Basis) -> bool:
+    if not scan["events_until"]:
+        return True
+    silence = datetime.fromisoformat(basis.clock) - datetime.fromisoformat(scan["events_until"])
+    return silence.days >= _LONGEST_SILENCE_DAYS
 
 
 def _doubts_about_lineage(scan: dict[str, Any], basis: Basis) -> list[str]:
@@ -91,6 +100,6 @@ def _doubts_about_lineage(scan: dict[str, Any], basis: Basis) -> list[str]:
     doubts = []
     if (clock - first).days < basis.window_days:
         doubts.append(f"Lineage begins on {first:%Y-%m-%d}, inside the window: earlier reads are not known.")
-    if (clock - last).days >= _LONGEST_SILENCE_DAYS:
+    if _has_stopped(scan, basis):
         doubts.append(f"Lineage ends on {last:%Y-%m-%d}. Check that it is still being recorded.")
     return doubts

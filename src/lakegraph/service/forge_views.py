@@ -130,7 +130,8 @@ class Views:
             raise UnknownName(str(error)) from None
         scans = kept_scans(self._service)
         readers = [scan for scan in scans if scan.scope.covers(parse_name(fqn))] or scans
-        return forge_records.one_table(view.store, view.estate, fqn, readers[0].id if readers else None)
+        scan_id = readers[0].id if readers else None
+        return forge_records.one_table(view.store, view.estate, fqn, scan_id, view.unread())
 
     def trends(self, scan: Scan | None) -> Trends:
         """Against the last scan before it that was asked the same, and could see the same."""

@@ -25,7 +25,7 @@ def add_routes(routes: APIRouter, service: Service, views: Views) -> None:
         kinds = [kind for kind, switch in zip(EdgeKind, switches, strict=True) if switch != "false"]
         diagram = views.diagram(view, domain, kinds)
         if format == "json":
-            return erd_graph(diagram, view.estate)
+            return erd_graph(diagram, view.estate, view.unread())
         flows = Diagram(diagram.tables, [edge for edge in diagram.edges if edge.kind is EdgeKind.LINEAGE])
         return ErdText(erd=er_diagram(diagram, view.unread()), lineage=flow_diagram(flows, view.unread()))
 
@@ -64,7 +64,9 @@ def add_routes(routes: APIRouter, service: Service, views: Views) -> None:
     @routes.get("/environment/{id}/relationships", summary="The keys and lineage among a scan's tables")
     def scan_relationships(id: str) -> Relationships:
         view = views.of(find(service, id))
-        return relationships(erd_graph(views.diagram(view, None, tuple(EdgeKind)), view.estate))
+        return relationships(
+            erd_graph(views.diagram(view, None, tuple(EdgeKind)), view.estate, view.unread())
+        )
 
     @routes.get("/environment/aggregate/export", summary="The workbook of the current snapshot", **_WORKBOOK)
     def aggregate_export(format: Literal["excel"] = "excel") -> Response:

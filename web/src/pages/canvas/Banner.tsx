@@ -55,7 +55,7 @@ export function Banner({ estate, drawn }: { estate: Estate; drawn: Drawn }) {
           {HAS_WEBGL && ", or see them all in the overview"}.
         </Notice>
       )}
-      <Gaps gaps={impact?.gaps ?? estate.gaps} notes={impact?.notes} />
+      <Gaps gaps={impact?.gaps ?? estate.gaps} notes={impact?.notes ?? estate.notes} />
     </div>
   );
 }

@@ -31,7 +31,7 @@ export interface Link {
   current: boolean;
 }
 
-export interface Estate extends Pick<Schemas["CanvasGraph"], "currency" | "gaps" | "basis"> {
+export interface Estate extends Pick<Schemas["CanvasGraph"], "currency" | "gaps" | "notes" | "basis"> {
   assets: Asset[];
   links: Link[];
   find: (reference: string) => Asset | undefined;
@@ -49,6 +49,10 @@ const TURNED: Record<string, string> = {
   serves: "served by",
   embeddedBy: "embeds for",
   uses: "used by",
+  runsOn: "runs",
+  triggers: "triggered by",
+  isFilteredBy: "filters",
+  isMaskedBy: "masks",
 };
 
 export function linkWords(kind: string): string {

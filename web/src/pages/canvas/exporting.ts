@@ -6,7 +6,7 @@ import { activityOf } from "./marks";
 import { tagsOf, withContainment } from "./scene";
 import type { Drawn } from "./useDrawn";
 
-function recordOf(asset: Asset, { kept, marks }: Drawn) {
+function recordOf(asset: Asset, { kept, marks, impact }: Drawn) {
   return {
     ref: asset.ref || null,
     name: asset.name,
@@ -21,6 +21,7 @@ function recordOf(asset: Asset, { kept, marks }: Drawn) {
     cost: asset.cost ?? null,
     ...(marks.days > 0 && { [`activity_${marks.days}d`]: activityOf(asset, marks.days) }),
     ...(kept.certainty && { certainty: kept.certainty.get(asset) ?? null }),
+    ...(impact && { verdict: asset === kept.root ? impact.verdict : null }),
   };
 }
 
@@ -30,13 +31,22 @@ export function exportCsv(drawn: Drawn): void {
   downloadCsv("canvas.csv", [Object.keys(records[0] ?? {}), ...cells]);
 }
 
-export function exportJson(drawn: Drawn, { basis, gaps, currency }: Estate): void {
+export function exportJson(drawn: Drawn, { basis, gaps, notes, currency }: Estate): void {
   const { kept, view, impact } = drawn;
   const links = (impact ? kept : withContainment(kept)).links;
   const document = {
     format: 1,
     basis,
     gaps: impact?.gaps ?? gaps,
+    notes: impact?.notes ?? notes,
+    impact: impact && { asset: impact.asset, verdict: impact.verdict, reason: impact.reason },
+    filters: {
+      part: view.part,
+      search: view.search,
+      tag: view.tag,
+      hidden_types: view.hiddenTypes,
+      hidden_edges: view.hiddenLinks,
+    },
     currency,
     assets: kept.assets.map((asset) => recordOf(asset, drawn)),
     edges: links
