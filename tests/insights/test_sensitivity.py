@@ -184,7 +184,8 @@ def test_the_pass_and_the_graph_agree_on_which_tags_are_sensitive(tmp_path):
         .query((QUERIES_DIR / "derive" / "76-sensitive-tags.rq").read_text(encoding="utf-8"))
     )
 
-    in_graph = {tags[int(triple.subject.value.removeprefix("urn:"))] for triple in derived}
+    tagged = (triple.subject for triple in derived if triple.predicate.value.endswith("#isTaggedSensitive"))
+    in_graph = {tags[int(subject.value.removeprefix("urn:"))] for subject in tagged}
     assert Tag("PII", "") in in_graph
     assert in_graph == {tag for tag in tags if verdict(tag)}
 

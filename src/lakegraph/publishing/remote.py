@@ -1,8 +1,6 @@
 """A published snapshot, read where it lies."""
 
 import json
-import math
-import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache
@@ -32,9 +30,6 @@ from lakegraph.sparql.external import ExternalStore, NotServedHere
 from lakegraph.sparql.tokens import spans, tokenise
 from lakegraph.store.snapshot import Snapshot
 
-# A current graph outlives two more loads, and those take longer than this.
-_TRUSTED_SECONDS = 0.5
-
 
 @dataclass(frozen=True)
 class RemoteSnapshot(Snapshot):
@@ -58,7 +53,6 @@ class RemoteStore(ExternalStore):
 
     def __init__(self, connection: Connection, graph: str, user_seconds: float) -> None:
         self._connection, self._graph, self._user_seconds = connection, graph, user_seconds
-        self._seen_current_at = -math.inf
 
     def query(self, query: str, *, prefixes: dict[str, str] | None = None) -> QuerySolutions:
         text = portable(query)
@@ -110,13 +104,9 @@ class RemoteStore(ExternalStore):
 
     def _check_it_is_kept(self) -> None:
         """A graph that was dropped answers every query with no rows, and no error."""
-        if (now := time.monotonic()) - self._seen_current_at < _TRUSTED_SECONDS:
-            return
         pointer = read_pointer(self._connection)
         if not pointer or self._graph not in (pointer.current, pointer.former):
             raise StoreFailed("The graph was replaced while it was being read. Ask again.")
-        if pointer.current == self._graph:
-            self._seen_current_at = now
 
     def _described(self, parts: Parts, table: Table) -> QueryTriples:
         named = tokenise(parts.template)
