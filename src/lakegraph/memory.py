@@ -1,7 +1,10 @@
-"""Keeping the memory of a large scan down."""
+"""Keeping down the memory of a large scan, and the time spent on managing it."""
 
 import ctypes
+import gc
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 _trim = getattr(ctypes.CDLL(None), "malloc_trim", None) if sys.platform == "linux" else None
@@ -11,6 +14,18 @@ def release_freed_memory() -> None:
     """glibc keeps what a thread has freed for that thread, so the peaks of steps would add up."""
     if _trim:
         _trim(0)
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """For work that makes many objects and no cycles, which the collector would go over again and again."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 def with_shared_strings(value: Any) -> Any:

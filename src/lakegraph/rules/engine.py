@@ -13,7 +13,7 @@ from rdflib import SH, URIRef
 from lakegraph.rules.checks import Check, Result, Source
 from lakegraph.rules.facts import Facts, StoredFacts, Term
 from lakegraph.rules.graphs import GuardedGraph, as_rdflib, from_oxigraph, to_oxigraph
-from lakegraph.rules.patterns import NoPattern, target_patterns, union
+from lakegraph.rules.patterns import NoPattern, target_patterns
 from lakegraph.rules.screens import Screen, Targets, screens_of
 
 # pySHACL holds the values of all the focus nodes that it is given at once.
@@ -58,19 +58,20 @@ class Engine:
         if not isinstance(facts, StoredFacts) or not shapes or any(each.screens is None for each in shapes):
             return None
         exempted = facts.all_links(exempt).keys() if exempt else set[Term]()
+        exempt = exempt if exempted else None
         suspects, patterns = {}, set[str]()
         try:
             for each in shapes:
-                targets = Targets(facts, target_patterns(facts, each.shape))
+                targets = Targets(facts, target_patterns(facts, each.shape), exempt)
                 found = {node for screen in each.screens or () for node in screen(targets)}
                 suspects[each.shape] = found.difference(exempted)
                 patterns |= targets.patterns
         except (NoPattern, ValueError, TypeError, ArithmeticError):
             # Values that cannot be compared are for the check to report.
             return None
-        minus = f"MINUS {{ ?this {exempt} ?reason }}" if exempted else ""
-        [row] = facts.select(f"SELECT (COUNT(DISTINCT ?this) AS ?n) {{ {{ {union(patterns)} }} {minus} }}")
-        return Screened(suspects, int(row[0].value) - len(set().union(*suspects.values())))
+        return Screened(
+            suspects, Targets(facts, patterns, exempt).count() - len(set().union(*suspects.values()))
+        )
 
     def results(self, targeted: TargetedShape, nodes: Set[Term], deadline: float) -> list[Result]:
         """Raises `OutOfTime` if pySHACL is still at work at the deadline, a `time.monotonic` value."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 from pyoxigraph import BlankNode, DefaultGraph, Literal, NamedNode, Quad, QuerySolutions, Store
 
@@ -94,6 +94,12 @@ class Facts:
         return (node for each in classes for node in members.get(each, ()))
 
 
+class Count(NamedTuple):
+    rows: int
+    # The different values of ?this.
+    nodes: int
+
+
 @dataclass
 class _LookedUp:
     links: dict[Term, Sequence[Term]] = field(default_factory=dict)
@@ -108,6 +114,7 @@ class StoredFacts(Facts):
         super().__init__()
         self.store = store
         self._looked_up: dict[tuple[NamedNode, bool], _LookedUp] = {}
+        self._counts: dict[str, Count] = {}
 
     def links(self, predicate: NamedNode, nodes: Collection[Term], *, inverse: bool = False) -> Links:
         if (whole := self._whole.get((predicate, inverse))) is not None:
@@ -127,6 +134,14 @@ class StoredFacts(Facts):
 
     def select(self, query: str) -> Iterable[Any]:
         return cast(QuerySolutions, self.store.query(query))
+
+    def count(self, pattern: str) -> Count:
+        if pattern not in self._counts:
+            [row] = self.select(
+                f"SELECT (COUNT(*) AS ?rows) (COUNT(DISTINCT ?this) AS ?nodes) {{ {pattern} }}"
+            )
+            self._counts[pattern] = Count(int(row[0].value), int(row[1].value))
+        return self._counts[pattern]
 
     def _look_up(self, predicate: NamedNode, nodes: set[Any], inverse: bool) -> Iterator[tuple[Any, Any]]:
         pattern = f"?value {predicate} ?node" if inverse else f"?node {predicate} ?value"

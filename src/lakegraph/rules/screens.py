@@ -24,8 +24,21 @@ from lakegraph.rules.patterns import NoPattern, Step, instance_patterns, iri, st
 class Targets:
     facts: StoredFacts
     patterns: set[str]
+    # Its subjects need not be suspected.
+    exempt: NamedNode | None
 
-    def without(self, pattern: str) -> Iterator[Term]:
+    @property
+    def pattern(self) -> str:
+        minus = f"MINUS {{ ?this {self.exempt} ?reason }}" if self.exempt else ""
+        return f"{{ {union(self.patterns)} }} {minus}"
+
+    def count(self) -> int:
+        return self.facts.count(self.pattern).nodes
+
+    def without(self, pattern: str) -> Iterable[Term]:
+        # Subtracting costs twice as much as seeing that the targets add nothing.
+        if self.facts.count(union([self.pattern, pattern])).nodes == self.facts.count(pattern).nodes:
+            return ()
         return self.matching(f"{{ {union(self.patterns)} }} MINUS {{ {pattern} }}")
 
     def matching(self, pattern: str) -> Iterator[Term]:
@@ -39,6 +52,12 @@ class Targets:
             f"{{ SELECT DISTINCT ?this {{ {union(self.patterns)} }} }} "
             f"{{ SELECT ?this ?value {{ {pattern} }} }}"
         )
+
+    def values(self, path: str) -> Iterator[Term]:
+        """Perhaps those of other nodes too: where these are few, reading them costs less than the join."""
+        are_most = path in self.patterns or self.facts.count(path).rows <= 2 * self.count()
+        rows = self.facts.select(f"SELECT DISTINCT ?value {{ {path if are_most else self.joined(path)} }}")
+        return (row[0] for row in rows)
 
     def holding(self, steps: list[Step], values: set[Term]) -> Iterator[Term]:
         for predicate, inverse in steps if values else ():
@@ -71,27 +90,32 @@ def screens_of(shape: Shape) -> list[Screen] | None:
 def _screens(shape: Shape) -> Iterator[Screen]:
     if shape.deactivated:
         return
+    if shape.is_property_shape:
+        yield from _on_values(shape)
+        return
     for parameter, argument in constraints_of(shape):
-        if shape.is_property_shape:
-            yield _on_values(shape, parameter, argument)
-        elif parameter == SH.property:
+        if parameter == SH.property:
             yield from _screens(_other(shape, argument))
         else:
             yield _outside(_classes(shape, parameter, argument))
 
 
-def _on_values(shape: Shape, parameter: Node, argument: Any) -> Screen:
+def _on_values(shape: Shape) -> Iterator[Screen]:
     steps = steps_of(shape.sg.graph, shape.path())
-    path = union(step.pattern() for step in steps)
-    if parameter == SH.minCount:
-        return _too_few(path, argument.value)
-    if parameter == SH.maxCount and argument.value >= 0:
-        return _too_many(path, argument.value)
-    if parameter == SH.lessThanOrEquals:
-        return _above(steps, path, iri(argument))
-    if test := test_of_one_term(CONSTRAINT_PARAMETERS_MAP[parameter](shape), parameter, argument):
-        return _failing(steps, path, test)
-    return _leading_outside(path, _classes(shape, parameter, argument))
+    path, tests = union(step.pattern() for step in steps), []
+    for parameter, argument in constraints_of(shape):
+        if parameter == SH.minCount:
+            yield _too_few(path, argument.value)
+        elif parameter == SH.maxCount and argument.value >= 0:
+            yield _too_many(path, argument.value)
+        elif parameter == SH.lessThanOrEquals:
+            yield _above(steps, path, iri(argument))
+        elif test := test_of_one_term(CONSTRAINT_PARAMETERS_MAP[parameter](shape), parameter, argument):
+            tests.append(test)
+        else:
+            yield _leading_outside(path, _classes(shape, parameter, argument))
+    if tests:
+        yield _failing(steps, path, tests)
 
 
 def _classes(shape: Shape, parameter: Node, argument: Node) -> list[NamedNode]:
@@ -135,8 +159,7 @@ def _too_few(path: str, least: int) -> Screen:
 def _too_many(path: str, most: int) -> Screen:
     def suspects(targets: Targets) -> Iterable[Term]:
         # Grouping costs twice as much as seeing that no node comes up twice.
-        counts = f"SELECT (COUNT(*) AS ?rows) (COUNT(DISTINCT ?this) AS ?nodes) {{ {path} }}"
-        if most and any(row[0] == row[1] for row in targets.facts.select(counts)):
+        if most and (count := targets.facts.count(path)).rows == count.nodes:
             return ()
         crowded = f"SELECT ?this {{ {path} }} GROUP BY ?this HAVING (COUNT(*) > {most})"
         return targets.matching(targets.joined(crowded))
@@ -144,12 +167,11 @@ def _too_many(path: str, most: int) -> Screen:
     return suspects
 
 
-def _failing(steps: list[Step], path: str, test: Test) -> Screen:
+def _failing(steps: list[Step], path: str, tests: list[Test]) -> Screen:
     """Distinct values are tested in Python: SPARQL differs on patterns and on ill-typed literals."""
 
     def suspects(targets: Targets) -> Iterable[Term]:
-        rows = targets.facts.select(f"SELECT DISTINCT ?value {{ {targets.joined(path)} }}")
-        return targets.holding(steps, {value for (value,) in rows if not test(value)})
+        return targets.holding(steps, {v for v in targets.values(path) for test in tests if not test(v)})
 
     return suspects
 

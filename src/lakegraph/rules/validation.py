@@ -3,10 +3,12 @@
 import time
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from lakegraph.knowledge import SHAPES_DIR
+from lakegraph.memory import collector_paused
 from lakegraph.rules.checks import Result
 from lakegraph.rules.engine import Engine
 from lakegraph.rules.facts import Facts, StoredFacts, Term, lg
@@ -65,9 +67,10 @@ def validate(
     engine, inputs = Engine(facts), Inputs(facts)
     report = Report([], [], [], {}, rulebook.shapes)
     for rule in rulebook.rules if rules is None else rules:
-        run = _run(rule, engine, inputs, rulebook.policy.rule_timeout, carry_on)
-        findings = findings_of(rule, run.results, facts, rulebook.shapes)
-        findings = waived(rule.id, findings, rulebook.policy, warn)
+        with collector_paused() if all(shape.compiled for shape in rule.shapes) else nullcontext():
+            run = _run(rule, engine, inputs, rulebook.policy.rule_timeout, carry_on)
+            findings = findings_of(rule, run.results, facts, rulebook.shapes)
+            findings = waived(rule.id, findings, rulebook.policy, warn)
         report.findings.extend(findings)
         report.rules.append(_outcome(rule, run, findings))
         report.not_evaluated.extend(_explain(rule, run, inputs))
