@@ -7,7 +7,7 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from lakegraph.analysis.estate_report import estate_of
+from lakegraph.analysis.estate_gathering import estate_of
 from lakegraph.analysis.estate_report_sheets import estate_sheets
 from lakegraph.analysis.selection import select_assets
 from lakegraph.exports import workbook

@@ -1,17 +1,21 @@
 """The sheets of the workbook: Forge's, with its columns first, and then cost, findings and coverage."""
 
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, groupby
+from operator import itemgetter
 from typing import Any
 
 from pyoxigraph import Store
 
 from lakegraph.analysis.basis import basis_of, coverage_gaps
-from lakegraph.analysis.estate_report import Estate, Row, Table, estate_of, percent, type_name
+from lakegraph.analysis.estate_gathering import spooled_estate
+from lakegraph.analysis.estate_report import Estate, Row, Table, percent, type_name
 from lakegraph.analysis.selection import Selection
 from lakegraph.curation.subjects import holder_of
 from lakegraph.graph.sheets import Heading, Sheet
-from lakegraph.sparql.catalogue import ask
+from lakegraph.sparql.catalogue import each_row
+from lakegraph.store.spool import Key, Spool
 
 Rows = Iterator[tuple[Any, ...]]
 _HEADINGS = {
@@ -52,6 +56,7 @@ _FEATURES = {
     "high_partition_count": ("Liquid clustering", "performance", "Cluster in place of partitions."),
     "outdated_delta_protocol": ("Newer Delta protocol", "compatibility", "Upgrade, if all readers can."),
 }
+_EXAMPLES = 5
 _SEVERITIES = ("violation", "warning", "info")
 _HISTORY = ("writes", "streaming_writes", "optimizes", "vacuums", "merges", "last_write", "last_write_rows")
 _COST_NOTE = "Idle and unallocated cost belongs to no table. `lakegraph cost` has the whole bill."
@@ -64,7 +69,7 @@ def estate_sheets(
     selection = selection or Selection()
     chosen = None if selection.assets is None else set(selection.assets)
     if estate is None:
-        estate = estate_of(store)
+        estate = spooled_estate(store)
         if chosen is not None:
             estate = estate.narrowed({fqn for fqn, t in estate.tables.items() if t.facts["iri"] in chosen})
 
@@ -85,8 +90,8 @@ def estate_sheets(
             (row | {"similarity": percent(row["similarity"])} for row in estate.copies),
             *("table", "keep", "similarity", "shared_columns", "reason", "recommendation"),
         ),
-        _governance(estate),
-        _health(estate),
+        _worst_first(_governance(estate), score_at=1),
+        _worst_first(_health(estate), score_at=2),
         (tuple(vars(flow).values()) for flow in estate.flows),
         (
             _picked(table.facts, "table", *_HISTORY, "last_write_bytes", "history_days", "history")
@@ -95,8 +100,8 @@ def estate_sheets(
         ),
         _tags(estate),
         _features(estate),
-        _cost(filter(is_chosen, ask(store, "cost-by-asset"))),
-        _findings(filter(is_chosen, estate.findings)),
+        _cost(filter(is_chosen, each_row(store, "cost-by-asset"))),
+        _findings(filter(is_chosen, each_row(store, "forge/findings"))),
         _coverage(store, lambda fqn: chosen is None or fqn in tables),
     ]
     return [
@@ -133,9 +138,9 @@ def _summary(store: Store, estate: Estate, title: str) -> Rows:
         or "none",
         "Total Tables": len(estate.tables),
         "Total Size (bytes)": estate.total("size_bytes"),
-        "Tables With A Known Size": len(estate.known("size_bytes")),
+        "Tables With A Known Size": estate.counted("size_bytes"),
         "Total Rows": estate.total("rows"),
-        "Tables With A Known Row Count": len(estate.known("rows")),
+        "Tables With A Known Row Count": estate.counted("rows"),
         "Total Files": estate.total("files"),
         "Tables Discovered Via Lineage": estate.total("is_backfilled"),
         "Domains": len(estate.domains()),
@@ -170,23 +175,23 @@ def _inventory(fqn: str, table: Table) -> tuple[Any, ...]:
 
 
 def _domains(estate: Estate) -> Rows:
-    members = defaultdict(set)
-    for fqn, table in estate.tables.items():
-        if table.domain:
-            members[table.domain["domain"], table.domain["subdomain"] or ""].add(fqn)
-    for names, fqns in sorted(members.items()):
-        tables = [estate.tables[fqn] for fqn in fqns]
-        sizes = [table.facts["size_bytes"] for table in tables if table.facts["size_bytes"] is not None]
-        methods = ", ".join(sorted({_method(table.domain) for table in tables}))
-        yield *names, len(fqns), sum(sizes) if sizes else None, ", ".join(sorted(fqns)), len(sizes), methods
+    members = (
+        (label["domain"], label["subdomain"] or "", fqn, table.facts["size_bytes"], _method(label))
+        for fqn, table in estate.tables.items()
+        if (label := table.domain)
+    )
+    for names, group in groupby(Spool(members, itemgetter(0, 1, 2)), itemgetter(0, 1)):
+        *_, fqns, all_sizes, all_methods = zip(*group, strict=True)
+        sizes, methods = [size for size in all_sizes if size is not None], ", ".join(sorted(set(all_methods)))
+        yield *names, len(fqns), sum(sizes) if sizes else None, ", ".join(fqns), len(sizes), methods
 
 
-def _worst_first(estate: Estate, score: str) -> list[Table]:
-    return sorted(estate.tables.values(), key=lambda t: (t.facts[score] is None, t.facts[score] or 0))
+def _worst_first(rows: Rows, score_at: int) -> Rows:
+    yield from Spool(rows, lambda row: (row[score_at] is None, row[score_at]))
 
 
 def _governance(estate: Estate) -> Rows:
-    for table in _worst_first(estate, "governance"):
+    for table in estate.tables.values():
         gaps = table.findings["governance"]
         yield (
             *_picked(table.facts, "table", "governance"),
@@ -198,7 +203,7 @@ def _governance(estate: Estate) -> Rows:
 
 
 def _health(estate: Estate) -> Rows:
-    for table in _worst_first(estate, "health"):
+    for table in estate.tables.values():
         yield (
             table.facts["table"],
             table.domain.get("domain"),
@@ -220,30 +225,41 @@ def _tags(estate: Estate) -> Rows:
 
 
 def _features(estate: Estate) -> Rows:
-    tables = estate.tables.values()
+    failing, unjudged = Counter[str](), Counter[str]()
+    examples: dict[str, list[Row]] = {rule: [] for rule in _FEATURES}
+    for table in estate.tables.values():
+        unjudged.update(set(table.unjudged["health"]))
+        for rule, finding in {row["rule"]: row for row in table.findings["health"]}.items():
+            failing[rule] += 1
+            if rule in examples and failing[rule] <= _EXAMPLES:
+                examples[rule].append(finding)
     for rule, (feature, category, advice) in _FEATURES.items():
-        if found := [row for table in tables for row in table.findings["health"] if row["rule"] == rule]:
-            names = list(dict.fromkeys(row["fqn"] for row in found))
-            unjudged = sum(rule in table.unjudged["health"] for table in tables)
-            state = f"The rule {rule} fails for {len(names):,}, and was not evaluated for {unjudged:,}."
-            yield feature, category, found[0]["severity"], state, advice, len(names), ", ".join(names[:5])
+        if found := examples[rule]:
+            state = (
+                f"The rule {rule} fails for {failing[rule]:,}, and was not evaluated for {unjudged[rule]:,}."
+            )
+            names = ", ".join(row["fqn"] for row in found)
+            yield feature, category, found[0]["severity"], state, advice, failing[rule], names
 
 
 def _cost(rows: Iterable[Row]) -> Rows:
-    for row in [{"note": _COST_NOTE}, *rows]:
+    for row in chain([{"note": _COST_NOTE}], rows):
         amounts = _picked(row, "type", "owner", "allocated", "producing", "querying", "currency", "note")
         yield row.get("fqn") or row.get("name"), *amounts
 
 
 def _findings(rows: Iterable[Row]) -> Rows:
-    for row in sorted(rows, key=lambda row: (_SEVERITIES.index(row["severity"]), row["rule"])):
+    def gravest_first(row: Row) -> Key:
+        return _SEVERITIES.index(row["severity"]), *_picked(row, "rule", "fqn", "name", "id")
+
+    for row in Spool(rows, gravest_first):
         said = _picked(row, "type", "message", "remedy", "waiver", "id")
         yield row["severity"], row["rule"], row["fqn"] or row["name"], *said
 
 
 def _coverage(store: Store, is_chosen: Callable[[str | None], bool]) -> Rows:
-    for row in ask(store, "coverage"):
+    for row in each_row(store, "coverage"):
         yield _picked(row, "source", "scope", "state", "reason", "grant", "read_at", "stale")
-    for row in ask(store, "gaps"):
+    for row in each_row(store, "gaps"):
         if is_chosen(row["fqn"]):
             yield row["source"], row["fqn"] or row["name"], row["gap"], row["reason"], None, None, None

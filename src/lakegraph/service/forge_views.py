@@ -14,7 +14,8 @@ from pyoxigraph import Store
 from lakegraph.analysis import forge_records
 from lakegraph.analysis.basis import coverage_gaps
 from lakegraph.analysis.erd import erd
-from lakegraph.analysis.estate_report import Estate, estate_of
+from lakegraph.analysis.estate_gathering import estate_of
+from lakegraph.analysis.estate_report import Estate
 from lakegraph.analysis.forge_erd import part_of
 from lakegraph.analysis.forge_figures import UNKNOWN, asset_inventory, figures_of, metrics
 from lakegraph.analysis.forge_scope import view_of
@@ -101,7 +102,7 @@ class Views:
         scans, view = kept_scans(self._service), None
         with suppress(NoSnapshot):
             view = self.whole()
-        estate = view.estate if view else Estate({}, [], [], [], [], [], [])
+        estate = view.estate if view else Estate({}, [], [], [], [], [])
         size, rows = (
             None if (n := estate.total(fact)) is None else str(n) for fact in ("size_bytes", "rows")
         )

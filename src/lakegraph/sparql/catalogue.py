@@ -1,7 +1,7 @@
 """Named queries: `queries/NAME.rq`, each described by the YAML in its `#+` comments."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
 from pathlib import Path
@@ -16,7 +16,7 @@ from lakegraph.names import did_you_mean
 from lakegraph.sparql.header import read_header
 from lakegraph.sparql.lookup import check_fits, find_asset, find_choice, find_fqn
 from lakegraph.sparql.parameters import TYPES, Parameter
-from lakegraph.sparql.values import Rows, solutions_as_rows
+from lakegraph.sparql.values import Rows, plain_rows, solutions_as_rows
 from lakegraph.sparql.walk import walk
 
 _WALKED = ("certain", "possible")
@@ -155,14 +155,18 @@ def named_query(name: str) -> NamedQuery:
 
 def select(store: Store, query: NamedQuery | str, values: Mapping[str, object]) -> Rows:
     """The columns and rows of a SELECT query, run in this process."""
-    if isinstance(query, str):
-        query = named_query(query)
+    return solutions_as_rows(
+        _solutions(store, named_query(query) if isinstance(query, str) else query, values)
+    )
+
+
+def _solutions(store: Store, query: NamedQuery, values: Mapping[str, object]) -> QuerySolutions:
     looked_up = {name: _look_up(store, query.parameters.get(name), value) for name, value in values.items()}
     bound = query.bind_walk(store, looked_up) if query.walk else query.bind(**looked_up)
     solutions = store.query(bound, prefixes=PREFIXES)
     if not isinstance(solutions, QuerySolutions):
         raise TypeError(f"{query.path} is not a SELECT query")
-    return solutions_as_rows(solutions)
+    return solutions
 
 
 def rows(store: Store, query: NamedQuery | str, /, **values: object) -> list[dict[str, Any]]:
@@ -173,6 +177,11 @@ def rows(store: Store, query: NamedQuery | str, /, **values: object) -> list[dic
 def ask(store: Store, name: str, /, **values: object) -> list[dict[str, Any]]:
     """The rows of any file of `queries/`, such as `walk/dependants`."""
     return rows(store, _by_name(name), **values)
+
+
+def each_row(store: Store, name: str, /, **values: object) -> Iterator[dict[str, Any]]:
+    """As `ask`, but one at a time. The query runs when the first is asked for."""
+    yield from plain_rows(_solutions(store, _by_name(name), values))
 
 
 @cache

@@ -1,6 +1,7 @@
 """RDF terms as the plain values that JSON, CSV and tables hold."""
 
 import math
+from collections.abc import Iterator
 from typing import Any
 
 from pyoxigraph import (
@@ -47,8 +48,12 @@ def plain_value(term: NamedNode | BlankNode | Literal | Triple | None) -> Value:
 
 
 def solutions_as_rows(solutions: QuerySolutions) -> Rows:
+    return [variable.value for variable in solutions.variables], list(plain_rows(solutions))
+
+
+def plain_rows(solutions: QuerySolutions) -> Iterator[dict[str, Any]]:
     columns = [variable.value for variable in solutions.variables]
-    return columns, [dict(zip(columns, map(plain_value, solution), strict=True)) for solution in solutions]
+    return (dict(zip(columns, map(plain_value, solution), strict=True)) for solution in solutions)
 
 
 def answer_as_rows(answer: Answer) -> Rows:
