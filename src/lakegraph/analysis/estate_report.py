@@ -62,7 +62,7 @@ class _Tally:
 
     def __init__(self, tables: Mapping[str, Table]) -> None:
         self.known, self.sums = Counter[str](), Counter[str]()
-        self.failing, self.unjudged, self.domains = Counter[str](), set[str](), set[str]()
+        self.failing, self.unjudged, self.domains = Counter[str](), Counter[str](), set[str]()
         self.streamed = 0
         for table in tables.values():
             # The sign makes a flag a count.
@@ -71,7 +71,7 @@ class _Tally:
             self.sums.update(numbers)
             self.streamed += bool(table.is_streamed)
             self.failing.update({finding["rule"] for finding in table.findings["health"]})
-            self.unjudged.update(table.unjudged["health"])
+            self.unjudged.update(set(table.unjudged["health"]))
             if table.domain:
                 self.domains.add(table.domain["domain"])
 
@@ -117,7 +117,10 @@ class Estate:
     def failing(self, rule: str) -> int | None:
         """Unknown if no table fails it, and it was not evaluated for some that might."""
         count = self._tally.failing[rule]
-        return None if rule in self._tally.unjudged and not count else count
+        return None if self.unjudged(rule) and not count else count
+
+    def unjudged(self, rule: str) -> int:
+        return self._tally.unjudged[rule]
 
     def domains(self) -> set[str]:
         return self._tally.domains

@@ -1,6 +1,5 @@
 """The sheets of the workbook: Forge's, with its columns first, and then cost, findings and coverage."""
 
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, groupby
 from operator import itemgetter
@@ -225,21 +224,17 @@ def _tags(estate: Estate) -> Rows:
 
 
 def _features(estate: Estate) -> Rows:
-    failing, unjudged = Counter[str](), Counter[str]()
-    examples: dict[str, list[Row]] = {rule: [] for rule in _FEATURES}
-    for table in estate.tables.values():
-        unjudged.update(set(table.unjudged["health"]))
-        for rule, finding in {row["rule"]: row for row in table.findings["health"]}.items():
-            failing[rule] += 1
-            if rule in examples and failing[rule] <= _EXAMPLES:
-                examples[rule].append(finding)
+    # By rule, the severity for each of the first tables that fail it.
+    examples: dict[str, dict[str, str]] = {rule: {} for rule in _FEATURES}
+    for fqn, table in estate.tables.items():
+        for row in table.findings["health"]:
+            if (found := examples.get(row["rule"])) is not None and len(found) < _EXAMPLES:
+                found.setdefault(fqn, row["severity"])
     for rule, (feature, category, advice) in _FEATURES.items():
         if found := examples[rule]:
-            state = (
-                f"The rule {rule} fails for {failing[rule]:,}, and was not evaluated for {unjudged[rule]:,}."
-            )
-            names = ", ".join(row["fqn"] for row in found)
-            yield feature, category, found[0]["severity"], state, advice, failing[rule], names
+            failing, unjudged = estate.failing(rule), estate.unjudged(rule)
+            state = f"The rule {rule} fails for {failing:,}, and was not evaluated for {unjudged:,}."
+            yield feature, category, next(iter(found.values())), state, advice, failing, ", ".join(found)
 
 
 def _cost(rows: Iterable[Row]) -> Rows:
