@@ -69,6 +69,20 @@ def test_a_browser_logs_in_with_a_cookie_that_holds_no_token(estate, workspace):
         assert http.get("/api/v1/status", headers={"Cookie": promoted}).status_code == 401
 
 
+def test_a_cookie_stays_dead_after_logging_out_and_others_live_on(workspace):
+    def status(http, cookie):
+        return http.get("/api/v1/settings", headers={"Cookie": cookie}).status_code
+
+    with served(workspace, **WITH_TOKENS) as http:
+        logins = [http.post("/api/v1/session", json={"token": TOKENS["admin"]}) for _ in range(2)]
+        ended, other = (login.headers["set-cookie"].split(";")[0] for login in logins)
+        answer(http.delete("/api/v1/session", headers={"Cookie": ended}))
+
+        assert (status(http, ended), status(http, other)) == (401, 200)
+    with served(workspace, **WITH_TOKENS) as restarted:
+        assert (status(restarted, ended), status(restarted, other)) == (401, 200)
+
+
 @pytest.mark.parametrize(
     ("options", "environment", "email", "role"),
     [

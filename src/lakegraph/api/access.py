@@ -103,7 +103,8 @@ def router(callers: Callers) -> APIRouter:
         return caller
 
     @routes.delete("", summary="Log a browser out", status_code=204, openapi_extra=ANYONE)
-    def log_out(response: Response) -> None:
+    def log_out(request: Request, response: Response) -> None:
+        callers.end_session(request.cookies.get(COOKIE, ""))
         response.delete_cookie(COOKIE)
 
     return routes

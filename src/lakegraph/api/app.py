@@ -72,7 +72,7 @@ def create_app(service: Service) -> FastAPI:
         redoc_url=None,
     )
     options, snapshots = service.options, service.snapshot
-    callers, metrics = Callers(options), observation.Metrics()
+    callers, metrics = Callers(options, service.settings().data_dir), observation.Metrics()
     if origins := options.allowed_origins:
         app.add_middleware(CORSMiddleware, allow_origins=origins, allow_methods=["*"], allow_headers=["*"])
     app.add_middleware(access.Gate, callers=callers, options=options)

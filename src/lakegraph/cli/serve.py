@@ -55,11 +55,11 @@ def serve(
 
 def claim_port(host: str = DEFAULT_HOST, port: int = DEFAULT_PORT) -> socket.socket:
     """Fail now if the port is taken; give the result to `run_server` later."""
-    from lakegraph.api.callers import Callers
+    from lakegraph.api.callers import has_login
     from lakegraph.api.server import listen
     from lakegraph.service.options import load_options
 
-    return listen(host, port, has_login=Callers(load_options()).has_login)
+    return listen(host, port, has_login=has_login(load_options()))
 
 
 def run_server(
