@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from tests.support.served_shop import CUSTOMERS, ORDERS, answer, query, rename
 from tests.support.serving import eventually
 
+EXPORT = "/api/v1/export/csv"
 AWKWARD = '=SUM(1) "quoted" \\ } ; DROP <b>\nsecond line \N{SNOWMAN}'
 
 
@@ -129,6 +130,17 @@ def test_the_command_line_exports_what_it_imports(http, workspace, run, tmp_path
     assert len(json.loads(lakegraph("query", "annotations", "--format", "json"))) == 2
 
 
+def test_the_export_of_all_assets_can_be_imported(http):
+    assert answer(http.post("/api/v1/annotations/import", content=http.get(EXPORT).content)) == []
+    annotate(http, ORDERS, "job:7", tags=["pii", "verified"], note=AWKWARD)
+    exported = http.get(EXPORT).content
+    annotate(http, ORDERS, "job:7", replace=True)
+
+    answer(http.post("/api/v1/annotations/import", content=exported))
+
+    assert listed(http) == dict.fromkeys((ORDERS, "Job:7"), (["pii", "verified"], AWKWARD))
+
+
 def test_a_csv_reads_as_a_spreadsheet_saves_it_or_is_refused_whole(http):
     def imported(content):
         annotate(http, ORDERS, "job:7", replace=True)
@@ -142,6 +154,7 @@ def test_a_csv_reads_as_a_spreadsheet_saves_it_or_is_refused_whole(http):
             "utf-8-sig"
         ),
         f"asset\ttags\tnote\r{ORDERS}\ta;b\tCafé\r7\t\tx".encode("utf-16"),
+        f"Asset*,Tag(s),Owner,Note (optional)\n{ORDERS},a|b,ann,Café\n7,,,x\n{CUSTOMERS},,bo,".encode(),
     ):
         assert imported(content) == expected
     for content, cause in (
@@ -150,6 +163,11 @@ def test_a_csv_reads_as_a_spreadsheet_saves_it_or_is_refused_whole(http):
         (f"asset,note\n{ORDERS},a, b".encode(), "line 2 has more cells"),
         (f'asset,note\n{ORDERS},"a\n7,b'.encode(), "Check its quotes"),
         (f"{ORDERS},a".encode(), "no line of headings"),
+        (f"asset,owner\n{ORDERS},ann".encode(), "line 1 has the heading `asset`, but neither"),
+        (
+            f"asset,tags,Review notes\n{ORDERS},a,b".encode(),
+            "'Review notes' would be ignored. Call it `note`",
+        ),
     ):
         message, kept = imported(content)
         assert cause in message and kept == {}

@@ -21,6 +21,7 @@ from lakegraph.errors import BadInput
 
 LARGEST_FILE = 16 * 2**20
 _HEADINGS = {"asset": "asset", "fqn": "asset", "tags": "tags", "tag": "tags", "note": "note", "notes": "note"}
+_OF_THE_EXPORT = {"Name", "Type", "FQN", "Stub"}
 _TITLE_ROWS = 10
 # What an export puts before a cell that a spreadsheet would run.
 _GUARD = re.compile(r"^'(?=[=+@\t\r-])")
@@ -31,13 +32,20 @@ def import_csv(desk: Desk, content: bytes, source: str, *, keep_unknown: bool = 
     rows = list(_rows(_decoded(content, source), source))
     if not rows:
         raise BadInput(f"{source} has no rows below its headings.")
+    # `export csv` lists every asset. In any other file, a row with nothing to add may be a mistyped one.
+    rows = [(line, row) for line, row in rows if "type" not in row or row.get("tags") or row.get("note")]
+    if not rows:
+        return []
     check_count(len(rows))
     gone = {a.asset for a in annotations(desk.store, desk.state.entries(KIND)) if a.iri is None}
     changes = []
     for line, row in rows:
         try:
-            tags = [clean_tag(tag) for tag in re.split(r"[,;|\n]", row.get("tags", "")) if tag.strip()]
-            name = row.get("asset", "")
+            name, separators = row.get("asset", ""), r"[,;|\n]"
+            if "type" in row:  # `export csv` puts spaces between tags, and names some assets by a bare id.
+                separators = r"[,;|\s]"
+                name = name if by_any_name(desk.store, name) else f"{row['type']}:{name}"
+            tags = [clean_tag(tag) for tag in re.split(separators, row.get("tags", "")) if tag.strip()]
             subject = _subject(desk, name, may_be_unknown=keep_unknown or name in gone)
         except BadInput as error:
             raise BadInput(f"{source}, line {line}: {error} Nothing was imported.") from None
@@ -93,13 +101,38 @@ def _rows(text: str, source: str) -> Iterator[tuple[int, dict[str, str]]]:
 
 def _headings(lines: list[str], source: str) -> tuple[int, str, list[str | None]]:
     """The line on which the rows start, what separates their cells, and what each column holds."""
+    lacking = None
     for number, line in enumerate(lines[:_TITLE_ROWS], 1):
         for delimiter in ",;\t|":
-            cells = [cell.strip().strip('"').strip().lower() for cell in line.split(delimiter)]
-            columns = [_HEADINGS.get(cell) for cell in cells]
+            cells = [cell.strip().strip('"').strip() for cell in line.split(delimiter)]
+            columns = _columns(cells)
             named = [column for column in columns if column]
-            if "asset" in named and len(named) > 1:
-                if len(set(named)) < len(named):
-                    raise BadInput(f"{source}, line {number} has the same heading twice. Keep one.")
+            if "asset" not in named:
+                continue
+            if len(set(named)) < len(named):
+                raise BadInput(f"{source}, line {number} has the same heading twice. Keep one.")
+            for cell in cells:
+                for meant in {_HEADINGS.get(word) for word in _words(cell)} - {None, *named}:
+                    raise BadInput(
+                        f"{source}, line {number}: the column {cell[:60]!r} would be ignored. "
+                        f"Call it `{meant}` to import it, or remove it."
+                    )
+            if len(named) > 1:
                 return number, delimiter, columns
+            lacking = lacking or number
+    if lacking:
+        raise BadInput(
+            f"{source}, line {lacking} has the heading `asset`, but neither `tags` nor `note`. "
+            "An annotation holds only those, so give a column one of these headings."
+        )
     raise BadInput(f"{source} has no line of headings. It needs `asset`, and `tags` or `note`.")
+
+
+def _words(heading: str) -> list[str]:
+    """Without remarks in brackets, such as in "Note (optional)"."""
+    return re.findall(r"[a-z0-9]+", re.sub(r"[(\[][^()\[\]]*[)\]]", " ", heading.lower()))
+
+
+def _columns(headings: list[str]) -> list[str | None]:
+    known = _HEADINGS | ({"type": "type"} if {*headings} >= _OF_THE_EXPORT else {})
+    return [known.get(" ".join(_words(heading))) for heading in headings]
