@@ -2,7 +2,7 @@ import shutil
 import subprocess
 
 import pytest
-from rdflib import RDF, Graph, Literal, Namespace, URIRef
+from rdflib import RDF, Dataset, Graph, Literal, Namespace, URIRef
 from rdflib.plugins.stores.sparqlstore import SPARQLStore
 from SPARQLWrapper import GET, JSON, POST, POSTDIRECTLY, URLENCODED, SPARQLWrapper
 
@@ -22,6 +22,14 @@ def test_rdflib_uses_the_endpoint_as_a_store(shop_url, options):
     assert list(graph.triples((None, LG.comment, None))) == [COMMENT]
     assert set(graph.query(CONSTRUCT)) == {COMMENT}
     assert graph.query("ASK { ?s a lg:View }").askAnswer is True
+
+
+def test_an_rdflib_dataset_gets_the_default_graph_and_no_empty_one(shop_url):
+    store = SPARQLStore(f"{shop_url}/sparql")
+
+    assert [row.comment for row in Dataset(store).query(SELECT)] == [COMMENT[2]]
+    with pytest.raises(ValueError, match="You did something wrong"):
+        Graph(store, identifier=URIRef("urn:x:absent")).query(SELECT)
 
 
 @pytest.mark.parametrize(

@@ -21,6 +21,8 @@ from lakegraph.store.snapshot import Snapshot
 
 _FORM = "application/x-www-form-urlencoded"
 _DIRECT = "application/sparql-query"
+# The second is what rdflib's Dataset calls the default graph.
+_NO_NAME = ("", "urn:x-rdflib:default")
 # What a client may ask for, the default first, and what the worker then writes.
 _RESULTS = {
     answers.RESULTS_JSON: answers.RESULTS_JSON,
@@ -65,7 +67,9 @@ def router(settings: Settings, snapshots: Callable[[], Snapshot], workers: Worke
             _only_query(fields),
             results_type=_RESULTS.get(results_type or ""),
             graph_type=_GRAPHS.get(graph_type or ""),
-            default_graphs=tuple(filter(None, fields.get("default-graph-uri", ()))),
+            default_graphs=tuple(
+                name for name in fields.get("default-graph-uri", ()) if name not in _NO_NAME
+            ),
             named_graphs=tuple(filter(None, fields.get("named-graph-uri", ()))),
             base_iri=_endpoint(request),
         )

@@ -69,6 +69,7 @@ def evaluate(store: Store | ExternalStore, question: Question, max_rows: int) ->
         if isinstance(store, ExternalStore):
             result = store.answer(question)
         else:
+            _refuse_absent_graphs(store, question)
             result = store.query(
                 question.text,
                 prefixes=PREFIXES,
@@ -95,6 +96,21 @@ def evaluate(store: Store | ExternalStore, question: Question, max_rows: int) ->
     if media_type in (RESULTS_XML, RDF_XML):
         body = _faithful_xml(body)
     return Answer(body, media_type, is_graph, warnings)
+
+
+def _refuse_absent_graphs(store: Store, question: Question) -> None:
+    """They would match nothing. The protocol's tests send them with empty patterns, such as `ASK {}`."""
+    for name in (*question.default_graphs, *question.named_graphs):
+        if not store.contains_named_graph(_graph_name(name)) and _ends_in_a_pattern(question.text):
+            raise BadInput(
+                f"There is no graph {name[:200]!r}, and none is ever fetched. All data is in the default "
+                "graph: leave out default-graph-uri and named-graph-uri."
+            )
+
+
+def _ends_in_a_pattern(query_text: str) -> bool:
+    texts = [token.text for token in tokenise(query_text)]
+    return "{" in texts and texts[-2:] != ["{", "}"]
 
 
 def _graph_name(iri: str) -> NamedNode:
