@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench web
+.PHONY: demo test lint bench web spark
 
 demo: .venv/.installed web
 	$(BIN)/lakegraph demo $(ARGS)
@@ -19,6 +19,10 @@ lint: .venv/.installed-dev web/node_modules/.package-lock.json
 
 bench: .venv/.installed-dev web
 	$(BIN)/python -m benchmarks $(ARGS)
+
+# After this, and with Java 17 or later, `make test` also runs a scan's queries on Spark.
+spark: .venv/.installed-dev
+	$(BIN)/python -m pip install --quiet --editable '.[spark]'
 
 # Without npm, all but the web app works, and its page says what is missing.
 web: $(if $(shell command -v npm),web/dist/index.html)

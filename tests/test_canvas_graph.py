@@ -113,7 +113,9 @@ def test_lineage_that_has_stopped_makes_no_table_quiet(tmp_path):
     estate.lineage("c.s.daily", days_ago=[10.5, 11.5, 50])
     graph = scanned(tmp_path, estate=estate)
     assert activity(graph, "c.s.daily") == [(11, 0)]
-    assert any(note.startswith("Lineage ends on") for note in graph["notes"])
+    assert any(
+        note.startswith("No table can be called unused, since lineage ends on") for note in graph["notes"]
+    )
 
 
 def test_a_tables_share_of_the_bill_is_summed_in_its_containers(graph):

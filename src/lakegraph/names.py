@@ -22,6 +22,11 @@ def parse_name(typed: str) -> Name:
     return tuple(in_quotes.replace("``", "`") or bare for in_quotes, bare in parts)
 
 
+def endings(name: Name) -> list[Name]:
+    """The names, full or partial, by which SQL can mean this one."""
+    return [name[start:] for start in range(len(name))]
+
+
 def as_unicode(typed: str) -> str:
     """A terminal in another encoding passes bytes that are not Unicode."""
     if typed != typed.encode(errors="replace").decode():

@@ -4,7 +4,7 @@ import configparser
 import os
 from ipaddress import ip_address
 from pathlib import Path
-from urllib.parse import urlsplit
+from urllib.parse import parse_qs, urlsplit
 
 from lakegraph.errors import BadInput
 
@@ -58,6 +58,12 @@ def origin_of(host: str) -> str:
     name = f"[{parts.hostname}]" if ":" in parts.hostname else parts.hostname
     is_usual_port = port is None or (parts.scheme, port) == ("https", 443)
     return f"{parts.scheme}://{name}" if is_usual_port else f"{parts.scheme}://{name}:{port}"
+
+
+def workspace_in(host: str) -> str | None:
+    """The id in `?o=`, which picks the workspace on a host that serves several."""
+    [named, *_] = parse_qs(host.strip().partition("#")[0].partition("?")[2]).get("o", [""])
+    return named if named.isascii() and named.isdecimal() else None
 
 
 def configured_host(profile: str | None) -> str | None:

@@ -125,20 +125,20 @@ def test_producing_cost_flows_to_the_end_products(graph):
 
 def test_savings_count_only_what_would_stop(graph):
     iris = graph.select("SELECT ?fqn ?iri { ?iri a lg:Relation ; lg:fqn ?fqn }")
-    retirements = Retirements(graph.store, Ledger(graph.store), Flow.of(graph.store))
-    savings = {iri: retirements.savings(iri) for _, iri in iris}
+    retirements = Retirements(graph.store, Ledger(graph.store))
+    savings = {iri: retirements.savings(iri, Flow.of(graph.store)) for _, iri in iris}
     found = {fqn: (savings[iri].amount, savings[iri].at_most, len(savings[iri].feeders)) for fqn, iri in iris}
 
     assert found[DEAD_END] == (7.5, 7.5, 1)
     # Its job has other outputs, and the table that feeds it has other consumers.
     assert found[DROPPED] == (0, 3.33, 0)
-    # The job that loads bronze stops; the warehouse and the job that builds silver do not.
-    assert found[SILVER] == (4, 11.33, 1)
+    # The job that loaded bronze is deleted already; the warehouse and the job that builds silver go on.
+    assert found[SILVER] == (0, 7.33, 1)
     # Gold feeds only the view, but has readers of its own.
     assert found[REPORT] == (0, 2, 0)
     retirement = cost_of(graph.store, SILVER).savings
     lists = (retirement.feeders, retirement.stops, retirement.keeps_running)
-    assert [{each.name for each in labels} for labels in lists] == [{"bronze"}, {"Ingest"}, {"BI", "Build"}]
+    assert [{each.name for each in labels} for labels in lists] == [{"bronze"}, set(), {"BI", "Build"}]
 
 
 def test_a_schema_answers_for_its_tables_and_a_resource_for_its_bill(graph):

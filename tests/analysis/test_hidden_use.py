@@ -8,20 +8,21 @@ import pytest
 from lakegraph.analysis.cost_of_asset import cost_of
 from lakegraph.analysis.impact import impact
 from lakegraph.analysis.orphans import orphans
-from lakegraph.connectors.locations import normal_path
 from lakegraph.simulator import Estate, Simulator
+from lakegraph.storage_paths import normal_path
 from tests.support.scanning import Workspace
 
 COLUMNS = ["id bigint", "email string"]
 QUARTERS = [60, 151, 242, 333]
 IN_USE = """by_child_job by_child_pipeline submitted_runs one_extra_read clone_source behind_empty_list
-    behind_path behind_function my-t""".split()
-IN_DOUBT = ["renamed", "under_folder", "browsed"]
+    behind_path behind_function my-t renamed""".split()
+IN_DOUBT = ["under_folder", "browsed"]
 COLUMN_CASES = ["behind_hidden_view", "no_column_rows", "old_columns", "also_by_path", "half_parsed"]
 
 
 def estate_of_cases():
     estate = Estate()
+    estate.steady_lineage()
     read = estate.lineage
     for name in (*IN_USE, *COLUMN_CASES, "old_name", "dead", "parent", "live", "quarantine", "unpriced"):
         estate.table(f"c.s.{name}", COLUMNS)
@@ -42,7 +43,7 @@ def estate_of_cases():
     for day in QUARTERS:
         read("c.s.submitted_runs", days_ago=day, entity=("JOB", 1000 + day))
     read("c.s.one_extra_read", days_ago=[*QUARTERS, 320])
-    estate.table("c.s.clone", table_type="MANAGED_SHALLOW_CLONE")
+    estate.table("c.s.clone", table_type="MANAGED_SHALLOW_CLONE", created_at=estate.millis_ago(90))
     read("c.s.clone_source", "c.s.clone", 90)
     estate.view(
         "c.s.stored", table_type="MATERIALIZED_VIEW", view_definition="SELECT * FROM a_temporary_view"
@@ -91,7 +92,7 @@ def scanned(tmp_path_factory):
         estate.drop("c.s.old_name")
         estate.table("c.s.renamed", table_id=table_id)
         workspace.scan("c.s", shallow=True)
-        simulator.faults.deny("unity-catalog/shares")
+        simulator.faults.deny("lakeflow.jobs")
         return workspace, workspace.scan(shallow=True)
 
 
@@ -119,12 +120,10 @@ def test_a_schema_answers_for_a_table_that_only_lineage_sees(scanned):
     assert scanned[1].values("lg:stub")["c.hidden.secret"] == "not-visible"
 
 
-def test_an_orphan_carries_its_caveats_and_no_false_zero(scanned):
+def test_an_orphan_carries_no_false_zero(scanned):
     found = {each.fqn.removeprefix("c.s."): each for each in orphans(scanned[1].store).orphans}
 
-    assert found.keys() == {"dead", "parent", "quarantine", "unpriced"}
-    assert "Declared foreign keys refer to it: 1, such as from c.s.live." in found["parent"].evidence
-    assert found["parent"].evidence[-1].startswith("It may be in a Delta Share, since shares is denied")
+    assert found.keys() == {"dead", "quarantine", "unpriced"}
     assert (found["unpriced"].cost, found["unpriced"].savings) == (None, None)
     assert (found["quarantine"].cost, found["quarantine"].savings) == (200, 0)
     assert cost_of(scanned[1].store, "c.s.quarantine").savings.stops == []
@@ -132,10 +131,14 @@ def test_an_orphan_carries_its_caveats_and_no_false_zero(scanned):
 
 def test_csv_comes_with_its_gaps(scanned, run):
     for command in (["orphans"], ["impact", "c.s.dead"]):
-        assert "GRANT USE SHARE" in run(*command, "--format", "csv", "--data-dir", scanned[0].data_dir).stderr
+        assert (
+            "system.lakeflow.jobs"
+            in run(*command, "--format", "csv", "--data-dir", scanned[0].data_dir).stderr
+        )
 
 
 def test_a_scope_that_was_not_scanned_again_is_a_gap(estate, workspace):
+    estate.steady_lineage()
     estate.table("a.s.t")
     estate.table("b.s.t")
     workspace.scan(shallow=True)

@@ -24,6 +24,7 @@ COLUMNS = ["id bigint", "price double", "note string", ("address", "struct<city:
 
 def shop():
     estate = Estate()
+    estate.steady_lineage()
     for name in (
         "in.s.raw",
         "c.s.clean",
@@ -113,7 +114,9 @@ def test_a_table_breaks_all_downstream_of_it_and_nothing_upstream(ask):
     assert [writer.ref for writer in answer.writers] == ["job:1"]
 
 
-def test_writing_self_feeding_and_our_own_statements_are_not_use_and_lesser_gaps_do_not_change_that(ask):
+def test_writing_self_feeding_and_our_own_statements_are_not_use_nor_is_a_broken_dashboard(
+    ask,
+):
     answer = ask("c.idle.unread")
 
     assert (answer.verdict, answer.affected, answer.readers) == ("no-use-observed", [], [])
@@ -172,7 +175,10 @@ def test_a_column_reaches_only_what_uses_it(ask):
 
 
 def test_a_column_is_unused_only_if_every_readers_columns_are_known(ask):
-    assert ask("c.s.clean.note").verdict == "no-use-observed"
+    assert ask("c.idle.unread.note").verdict == "no-use-observed"
+    # Column lineage shows job 2 taking `id` alone, but it may filter on any column.
+    by_job = ask("c.s.clean.note")
+    assert (by_job.verdict, [reader.ref for reader in by_job.columns_unknown]) == ("unknown", ["job:2"])
     unsure = ask("c.s.bi_only.note")
     assert unsure.verdict == "unknown"
     assert [reader.name for reader in unsure.columns_unknown] == ["cy@example.com with Tableau"]
@@ -200,7 +206,12 @@ def test_needs_mirrors_impact_and_the_owners_to_tell_are_those_affected(scanned)
         for row in graph.query("owners-to-tell", asset="c.s.clean")
     ]
     # The Genie space has no owner, and nor has the index.
-    assert owners == [("owner@example.com", 6, 0), (None, 2, 0), ("bob@example.com", 1, 2)]
+    assert owners == [
+        ("owner@example.com", 6, 0),
+        (None, 2, 0),
+        ("bob@example.com", 1, 2),
+        ("ann@example.com", 1, 0),
+    ]
     [of_column] = [
         row
         for row in graph.query("owners-to-tell", asset="in.s.raw.price")
@@ -249,7 +260,7 @@ def test_without_lineage_the_verdict_is_unknown_and_names_the_grant_but_old_line
 
     answer = impact(graph.store, "c.s.unread")
     assert answer.verdict == "unknown"
-    assert "GRANT SELECT ON TABLE system.access.table_lineage" in answer.reason
+    assert "GRANT SELECT ON TABLE system.access.table_lineage" in answer.settle[0]
     assert impact(graph.store, "c.s.read").verdict == "breaks"
     assert graph.values("lg:heat") == {"c.s.read": "hot", "c.s.unread": "unknown"}
     assert graph.values("lg:readCount30d") == {}
@@ -258,6 +269,7 @@ def test_without_lineage_the_verdict_is_unknown_and_names_the_grant_but_old_line
 def test_what_lies_beyond_the_scope_is_unknown_and_a_cut_is_listed(estate, workspace):
     for name in ("a.s.t", "a.other.t", "b.s.t", "b.s.beyond"):
         estate.table(name)
+    estate.steady_lineage()
     estate.lineage("a.s.t", "b.s.t", 100)
     estate.lineage("b.s.t", "b.s.beyond", 100)
 

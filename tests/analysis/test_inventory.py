@@ -3,6 +3,7 @@ def test_each_table_has_one_row_with_what_is_known_and_suggested(estate, workspa
     estate.table("c.s.tagged", ["x int"], tags=tags, column_tags={"x": {"pii": "email"}}, size_bytes=500)
     estate.table("c.s.customers", ["email string"])
     estate.view("c.s.zzz", ["c.s.customers"], ["n int"])
+    estate.steady_lineage()
     estate.lineage("c.s.tagged")
 
     rows = {row["fqn"]: row for row in workspace.scan().query("inventory")}

@@ -25,6 +25,7 @@ ORPHANS = """refreshed never_touched read_long_ago self_feeding dead_1 dead_2 de
 
 def estate_of_cases():
     estate = Estate()
+    estate.steady_lineage()
     for name in (*IN_USE, *ORPHANS, "shared", "behind_shared_view", "behind_function"):
         estate.table(f"c.s.{name}", ["id bigint", "x int"])
     estate.table("c.s.read_by_path", table_type="EXTERNAL", storage_location="s3://lake/p")
@@ -130,9 +131,19 @@ def test_orphans_are_ranked_by_cost_with_their_evidence(scanned, answer):
     assert [writer.name for writer in first.writers] == ["Refresh"]
     begins = scanned[0].simulator.estate.ago(242).date()
     assert first.evidence == [
-        f"Not read since lineage begins, on {begins}.",
+        "Lineage holds no read of it.",
         "Nothing needs it.",
         "Still written by Refresh.",
+        "Definitions that could not be seen: none read it in the last 365 days, but a trigger or task of an "
+        "unseen job that never read it would not show.",
+        "Definitions that did not parse: none that is live has its name among its identifiers.",
+        "Definitions: no live definition names it.",
+        "Delta Sharing: every share was seen, and none holds it.",
+        "Direct reads of its files: it is managed.",
+        "Outside engines: external access to the metastore is off.",
+        f"Reads on Databricks: lineage, which begins on {begins}, covers the window and shows no reader "
+        "that counts.",
+        "Reads without lineage: no query in the window names it and lacks lineage.",
     ]
 
 
@@ -226,6 +237,7 @@ def test_the_command_the_route_and_the_named_query_agree(scanned, run):
 
 def test_with_lineage_denied_nothing_is_an_orphan_and_the_grant_is_named(estate, workspace):
     estate.table("c.s.t")
+    estate.steady_lineage()
     workspace.faults.deny("system.access.table_lineage")
 
     answer = orphans(workspace.scan(shallow=True).store)
@@ -237,6 +249,7 @@ def test_with_lineage_denied_nothing_is_an_orphan_and_the_grant_is_named(estate,
 
 def test_with_billing_denied_an_orphans_cost_is_unknown_and_not_zero(estate, workspace):
     estate.table("c.s.t")
+    estate.steady_lineage()
     workspace.faults.deny("system.billing")
 
     answer = orphans(workspace.scan(shallow=True).store)
@@ -246,6 +259,7 @@ def test_with_billing_denied_an_orphans_cost_is_unknown_and_not_zero(estate, wor
 
 
 def test_without_query_history_our_own_statements_are_neither_use_nor_dismissed(estate, workspace):
+    estate.steady_lineage()
     estate.table("c.s.described")
     estate.table("c.s.read")
     estate.statement(reads=["c.s.read"])
@@ -259,6 +273,7 @@ def test_without_query_history_our_own_statements_are_neither_use_nor_dismissed(
 
 
 def test_a_read_of_ours_that_query_history_has_not_yet_heard_of_is_in_doubt(estate, workspace):
+    estate.steady_lineage()
     for name, days_ago in (("just_now", 0), ("yesterday", 1)):
         estate.table(f"c.s.{name}")
         estate.lineage(f"c.s.{name}", days_ago=days_ago, created_by=estate.me, statement_id=name)
@@ -270,6 +285,7 @@ def test_a_read_of_ours_that_query_history_has_not_yet_heard_of_is_in_doubt(esta
 
 
 def test_a_view_passes_on_reads_that_lineage_did_not_record_for_its_table(estate, workspace):
+    estate.steady_lineage()
     estate.view("c.s.outer")
     estate.lineage("c.s.outer", days_ago=[1, 20])
     estate.table("c.s.t")
@@ -287,19 +303,6 @@ def test_a_view_passes_on_reads_that_lineage_did_not_record_for_its_table(estate
         "c.s.stored": 2,
         "c.s.behind_materialized": 0,
     }
-
-
-def test_lineage_that_began_lately_or_has_stopped_is_pointed_out(estate, workspace, answer):
-    estate.table("c.s.t")
-    estate.lineage("c.s.t", days_ago=10)
-    estate.admin = False
-
-    notes = orphans(workspace.scan().store).notes
-
-    assert notes[0].startswith(f"Lineage begins on {estate.ago(10).date()}, inside the window")
-    assert "no workspace admin" in notes[-1]
-    assert notes[1].startswith(f"Lineage ends on {estate.ago(10).date()}")
-    assert answer.notes == []
 
 
 def test_the_demos_planted_cases(demo_snapshot):

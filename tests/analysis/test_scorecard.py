@@ -40,6 +40,7 @@ NOTE = "# Plan\n- see <img src=x> and `this`"
 def worked_estate():
     """Of 7 stored tables that can be judged, 4 are fresh. Of 100 DBUs, 20 are on cold ones."""
     estate = Estate()
+    estate.steady_lineage(range(70))
     for table, days_ago in (("a.s.hot", [1, 2]), ("a.s.warm", 20), ("a.s.fed", 3), ("b.default.hot", 1)):
         estate.table(table, tags={"team": "x"} if table == "a.s.hot" else None, comment="One row.")
         estate.lineage(table, None, days_ago, ("JOB", 1))
@@ -232,6 +233,28 @@ def test_denied_lineage_makes_no_table_cold_and_names_the_grant(scans):
     assert (nothing.available, nothing.score, nothing.fixes) == (False, None, [])
 
 
+def test_freshness_does_not_rise_because_cold_tables_cannot_be_shown_to_be_cold(scans, estate, workspace):
+    def card():
+        store = workspace.scan(shallow=True).store
+        return scorecard(store, History(choose_workspace(workspace.data_dir, None), [], pytest.fail))
+
+    estate.steady_lineage()
+    for name, kind in (("read", "MANAGED"), ("cold", "MANAGED"), ("open", "EXTERNAL"), ("files", "EXTERNAL")):
+        estate.table(f"a.s.{name}", table_type=kind)
+    estate.lineage("a.s.read")
+    estate.lineage("a.s.open")
+    assert steps(card())["freshness"] == (50, 50)
+
+    workspace.faults.deny("/shares")
+    blind, early = card().left_out[0], scans.card(staleness_days=90).left_out[0]
+    assert (blind.key, "shares is denied" in blind.reason, "USE SHARE" in blind.grant) == (
+        "freshness",
+        True,
+        True,
+    )
+    assert (early.key, early.reason.endswith("inside the days of staleness")) == ("freshness", True)
+
+
 def test_the_change_is_shown_between_comparable_scans_and_old_graphs_are_opened_once(scans):
     shutil.rmtree(scans.workspace.directory / "scorecards", ignore_errors=True)
     first, again = scans.card("3"), scans.card("3", graph_of=pytest.fail)
@@ -308,7 +331,7 @@ def test_a_grade_starts_at_its_bound_and_a_step_is_reached_exactly():
 
 def test_structure_is_observed_where_schemas_were_listed(tmp_path):
     sizes = {"a.big": 200, "a.fine": 5, "b.default": 1, "b.x": 1, "b.y": 1, "b.empty": 0, "b.denied": 0}
-    turtle = '[] lg:source "tables" ; lg:scope "b.denied" ; lg:coverageState "denied" .'
+    turtle = '[] lg:source "tables" ; lg:scope "b.denied" ; lg:shortfall "denied" .'
     for schema, size in sizes.items():
         turtle += f'<urn:{schema}> lg:kind "Schema" ; lg:fqn "{schema}" .'
         turtle += f"<urn:{schema}> lg:contains [ lg:isScorecardTable true ] . " * size

@@ -20,6 +20,7 @@ def graph(tmp_path_factory):
     estate.table("shop.sales.orders_bak", COLUMNS, size_bytes=512)
     estate.table("misc.x.qq", ["zz int"], size_bytes=512)
     estate.view("shop.reports.recent", sources=["shop.sales.orders"], columns=["n bigint"])
+    estate.steady_lineage()
     estate.job(7, "Nightly")
     estate.lineage("misc.x.qq", "shop.sales.orders", entity=("JOB", 7))
     estate.lineage("shop.reports.recent")

@@ -55,8 +55,9 @@ def test_impact_agrees_with_networkx_and_needs_is_its_mirror(certain, possible):
     for n in range(1, 12):
         needs = {number(row["fqn"]): row["certainty"] for row in rows(store, "needs", asset=f"c.s.t{n}")}
         assert needs.get(0) == expected.get(n, (0, None))[1]
+    # The owner of the table itself is told too.
     told = rows(store, "owners-to-tell", asset="c.s.t0")
-    assert sum(row["certain"] + row["possible"] for row in told) == len(expected)
+    assert sum(row["certain"] + row["possible"] for row in told) == len(expected) + 1
 
 
 def test_a_chain_a_thousand_deep_is_walked_to_its_end():

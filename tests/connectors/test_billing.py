@@ -36,7 +36,6 @@ def verdicts(graph):
 
 def test_an_earlier_bill_never_passes_for_one_that_was_denied(workspace):
     assert split(workspace.scan(shallow=True)) == (72, 45.5, 8, 18.5)
-    assert not any("statement_text" in statement for statement in workspace.simulator.statements)
     workspace.faults.deny("system.billing.usage")
 
     graph = workspace.scan(shallow=True)

@@ -154,7 +154,7 @@ def test_a_denial_or_an_outage_is_not_tried_for_every_table(estate, workspace):
     assert not [sql for sql in described(workspace) if "browsed" in sql]
 
     workspace.faults.clear()
-    outage = workspace.faults.fail("DESCRIBE")
+    outage = workspace.faults.fail("DESCRIBE DETAIL")
 
     graph = workspace.scan(concurrency=2)
 

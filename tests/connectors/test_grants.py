@@ -3,6 +3,7 @@
 import pytest
 
 ANN = "ann@example.com"
+READ_METADATA = "GRANT USE CATALOG, USE SCHEMA, READ METADATA ON CATALOG `c` TO `scanner@example.com`;"
 
 
 def direct(graph):
@@ -13,7 +14,9 @@ def direct(graph):
 
 def asked(workspace):
     paths = (request.partition("?")[0] for request in workspace.simulator.requests)
-    return {path.rpartition("/")[2] for path in paths if "/permissions/" in path}
+    return {
+        path.rpartition("/")[2] for path in paths if "/permissions/" in path and "/metastore/" not in path
+    }
 
 
 @pytest.mark.parametrize("has_warehouse", [True, False])
@@ -68,9 +71,37 @@ def test_others_see_all_only_where_they_own_or_manage(estate, workspace):
     }
     assert asked(workspace) == {"c.managed", "c.managed.t"}
     assert graph.coverage("grants")["state"] == "partial"
-    assert "MANAGE ON CATALOG `c` TO `scanner@example.com`" in graph.coverage("grants")["grant"]
+    assert graph.coverage("grants")["grant"] == READ_METADATA
     [ann] = [row for row in graph.query("who-can-read", table="c.managed.t") if row["principal"] == ANN]
     assert (ann["access"], ann["use_catalog"], ann["all_grants_seen"]) == ("unknown", None, False)
+
+
+@pytest.mark.parametrize("has_warehouse", [True, False])
+def test_read_metadata_counts_only_where_it_has_shown_the_grant_of_another(estate, workspace, has_warehouse):
+    estate.admin = False
+    estate.group("analysts", [ANN])
+    for catalog, grantee in (("c", "analysts"), ("quiet", "a group that the directory lacks")):
+        estate.table(f"{catalog}.s.t")
+        estate.grant(estate.me, "READ METADATA", catalog)
+        estate.grant(grantee, "USE CATALOG", catalog)
+    estate.grant(ANN, "SELECT", "c.s.t")
+
+    workspace.faults.read_metadata_shows_grants = False
+    hidden = workspace.scan("c", warehouse=has_warehouse)
+
+    assert set(hidden.values("lg:grantsSeen").values()) == {"own"}
+    assert "MANAGE ON CATALOG `c`" in hidden.coverage("grants")["grant"]
+
+    workspace.faults.read_metadata_shows_grants = True
+    graph = workspace.scan(warehouse=has_warehouse)
+
+    assert graph.values("lg:grantsSeen") == {
+        **dict.fromkeys(["c", "c.s", "c.s.t"], "all"),
+        **dict.fromkeys(["quiet", "quiet.s", "quiet.s.t"], "own"),
+    }
+    assert ("c.s.t", ANN, "SELECT", False) in direct(graph)
+    [grant] = graph.coverage("grants")["grant"].splitlines()
+    assert "MANAGE ON CATALOG `quiet`" in grant
 
 
 def test_lost_sight_keeps_earlier_grants_as_stale_but_not_for_a_new_table(estate, workspace):

@@ -101,6 +101,18 @@ def test_a_typed_waiver_marks_its_finding_until_it_is_withdrawn(http):
     assert findings(http, "no_comment") == {CUSTOMERS: False, ORDERS: False}
 
 
+def test_a_star_in_the_name_of_a_table_waives_no_other(estate, workspace):
+    for name in ("c.s.t*", "c.s.tax"):
+        estate.table(name)
+    workspace.scan(shallow=True)
+    waiver = {"rule": "no_comment", "asset": "c.s.t*", "reason": "Odd.", "expires": "2999-01-01"}
+
+    with served(workspace) as http:
+        answer(http.post("/api/v1/waivers", json=waiver))
+
+        assert findings(http, "no_comment") == {"c.s.t*": True, "c.s.tax": False}
+
+
 def test_a_teams_own_rule_can_read_annotations(http, workspace):
     (workspace.data_dir / "own.ttl").write_text("""
         @prefix sh: <http://www.w3.org/ns/shacl#> . @prefix lg: <urn:lakegraph:vocab#> .
@@ -131,6 +143,7 @@ def test_a_confirmed_archive_lapses_when_the_table_is_used_again(estate, workspa
 
     for name in ("fruit", "fruit_bak"):
         estate.table(f"shop.lab.{name}", ["apple int", "pear int", "plum int"])
+    estate.steady_lineage()
     estate.lineage("shop.lab.fruit")
     workspace.scan(shallow=True)
     with served(workspace) as http:

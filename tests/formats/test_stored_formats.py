@@ -35,10 +35,11 @@ def test_a_data_directory_opens_whole(folder, tmp_path):
             return [tuple(row[name] for name in names) for row in rows]
 
         assert {each["name"] for each in get("impact", asset=ORDERS)["affected"]} == {"recent", "Takings"}
-        assert sorted(cells(get("orphans")["orphans"], "fqn")) == [
-            ("shop.sales.old_orders",),
-            ("shop.sales.refunds",),
-        ]
+        # The sources that a scan of that time lacks count as not read.
+        unused = get("orphans")
+        assert unused["orphans"] == []
+        assert {row["fqn"] for row in unused["unknown"]} == {"shop.sales.old_orders", "shop.sales.refunds"}
+        assert all("Scan the whole workspace again." in each["step"] for each in unused["settle"])
         assert cells(get("cost")["assets"], "fqn", "allocated") == [(ORDERS, 20)]
         assert cells(query(http, "table-details", table="shop.sales.old_orders"), "size_bytes") == [(4096,)]
         assert cells(get("diff")["added"], "fqn") == [("shop.sales.refunds",)]

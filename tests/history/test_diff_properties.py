@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from pyoxigraph import RdfFormat, Store
 
 from lakegraph.analysis.diff import diff
+from lakegraph.graph.derivation import coverage_step
 from tests.support.graphs import TURTLE_PREFIXES
 
 NAMES = st.sampled_from("abcd")
@@ -96,6 +97,7 @@ def graph(day, tables, edges=(), listing="complete", lineage="complete"):
         )
     store = Store()
     store.load(TURTLE_PREFIXES + "\n".join(lines), RdfFormat.TURTLE)
+    store.load(coverage_step().run(store), RdfFormat.N_TRIPLES)
     return store
 
 

@@ -28,6 +28,7 @@ def shop():
     estate.table("main.a.orders", ORDERS, ["order_id"], **owned)
     estate.table("main.a.orders_bak", ORDERS, **owned)
     estate.table("main.a.weekly", ["week int", "n int"], ["week"], comment="By week.", **owned)
+    estate.steady_lineage()
     estate.lineage("s3://landing/orders", "main.a.raw_orders")
     estate.lineage("main.a.raw_orders", "main.a.orders")
     estate.lineage("main.a.orders", "main.a.weekly")

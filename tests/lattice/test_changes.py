@@ -91,6 +91,7 @@ def test_bad_requests(http, route, body, status):
 def test_l8_a_first_refresh_ends_with_its_scan_while_the_server_answers(estate, workspace):
     estate.table("c.s.t")
     estate.pipeline("p", "Ingest")
+    estate.steady_lineage()
     with served(workspace, {"shallow": True}, refresh_cooldown=600) as http, ThreadPoolExecutor() as threads:
         assert answer(http.get("/api/graph"))["nodes"] == []
         refresh = threads.submit(http.post, "/api/refresh")

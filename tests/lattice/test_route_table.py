@@ -112,7 +112,7 @@ SCORECARD = {
 }
 TABLE_ITEM = texts(
     "id fqn name owner created_at updated_at last_queried heat comment catalog_name schema_name table_type"
-) | {"query_count_30d": int, "num_rows": int | NONE, "size_mb": NUMBER | NONE}
+) | {"query_count_30d": int | NONE, "num_rows": int | NONE, "size_mb": NUMBER | NONE}
 JOB_ITEM = texts("id name last_run creator_user_name created_time schedule") | ints("task_count")
 ITEMS = {
     "cold_costly_tables": TABLE_ITEM | numbers("days_since_last_query monthly_dbu impact_score"),
@@ -227,3 +227,6 @@ def test_each_group_of_offenders_has_its_fields_and_node_ids(http, nodes):
     for group in groups:
         fits(group["items"], [ITEMS[group["category"]]], group["category"])
         assert {item["id"] for item in group["items"]} <= set(nodes)
+    untagged = next(group["items"] for group in groups if group["category"] == "untagged_tables")
+    # Its recipients leave no lineage, so zero would be a guess.
+    assert [item["fqn"] for item in untagged if item["query_count_30d"] is None] == ["shop.t.clicks"]

@@ -31,7 +31,7 @@ expires = 2999-01-01
 """
 BLIND = (
     *("describe ", "column_tags", "table_lineage", "column_lineage", "system.billing"),
-    *("job_run_timeline", "_privileges", "permissions"),
+    *("job_run_timeline", "_privileges", "permissions", "/ServicePrincipals"),
 )
 BROWSED, SHORT_HISTORY = "c.s.browsed", "c.s.cut c.s.short_log"
 # Those that fail, that pass and that are not evaluated. "blind" is the scan with BLIND denied.
@@ -68,6 +68,9 @@ CASES = {
     "sensitive_flow_indexed": ("c.p.leaky_index", "c.p.clean_index", "blind c.p.clean_index"),
     "sensitive_readable_by_all": ("c.p.copy c.open.pay", "c.locked.pay c.p.people", "blind c.open.pay"),
     "view_source_gone": ("c.s.broken", "c.s.view", "c.s.browsed_view"),
+    "view_column_gone": ("c.s.outdated", "c.s.view c.s.broken", "c.s.browsed_view"),
+    "job_compute_gone": ("Stranded", "Steady", "Private"),
+    "owner_departed": ("c.gold.left_behind", "c.gold.proper c.gold.shortcut", "blind c.gold.proper"),
     "dashboard_source_gone": ("Broken", "Sound", "Unparsed"),
     "production_owned_by_individual": (
         "c.gold.shortcut c.products.tagged",
@@ -180,6 +183,7 @@ def test_a_blind_scan_finds_only_what_listings_and_table_tags_show(blind):
         *("no_comment", "no_description", "undocumented_tables", "no_owner", "high_partition_count"),
         *("empty_table", "very_large_table", "view_source_gone", "dashboard_source_gone"),
         *("no_tags", "untagged_tables", "sensitive_flow_indexed", "production_owned_by_individual"),
+        *("view_column_gone", "job_compute_gone"),
     }
 
 

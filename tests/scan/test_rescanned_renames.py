@@ -4,9 +4,12 @@ from tests.scan.test_rescans import days_pass  # noqa: F401
 
 
 def test_a_rename_is_seen_however_the_scans_fall(estate, workspace):
+    estate.steady_lineage()
     for name in ("c.a.moved", "c.a.hidden", "c.a.early", "c.out.upstream", "c.far.returns", "c.b.dead"):
         estate.table(name)
     estate.lineage("c.out.upstream", "c.a.moved", days_ago=100)
+    for name in ("c.a.moved", "c.a.hidden", "c.a.early", "c.out.upstream", "c.far.returns"):
+        estate.lineage(name)
     workspace.scan("c.a", "c.far", shallow=True)
     estate.rename("c.far.returns", "c.a.away")
     estate.rename("c.a.early", "c.a.blinks")
@@ -30,10 +33,11 @@ def test_a_rename_is_seen_however_the_scans_fall(estate, workspace):
         "c.far.returns": "c.a.away",
     }
     assert graph.values("lg:formerName") == former
-    assert graph.values("lg:useStatus") == dict.fromkeys(former, "unknown") | {"c.b.dead": "orphan"}
+    assert graph.values("lg:useStatus") == dict.fromkeys(former, "in-use") | {"c.b.dead": "orphan"}
 
 
 def test_a_rename_still_counts_after_the_window(estate, workspace, days_pass):  # noqa: F811
+    estate.steady_lineage(range(-39, 41))
     estate.job(1, "Quarterly")
     for name, reader in (("by_job", ("JOB", 1)), ("by_person", None)):
         estate.table(f"c.s.{name}")
@@ -52,12 +56,24 @@ def test_a_rename_still_counts_after_the_window(estate, workspace, days_pass):  
     graph = workspace.scan(shallow=True)
 
     assert graph.values("lg:useStatus") == {
-        "c.s.by_job_2": "unknown",
-        "c.s.by_person_2": "unknown",
-        "c.s.by_turns_2": "unknown",
+        "c.s.by_job_2": "in-use",
+        "c.s.by_person_2": "in-use",
+        "c.s.by_turns_2": "in-use",
         "c.s.once_2": "orphan",
     }
-    assert "renamed from c.s.once" in graph.values("lg:caveat")["c.s.once_2"]
-    assert graph.values("lg:daysWithoutRead") == {"c.s.once_2": 40}
-    assert graph.values("lg:isReadAgeExact") == {}
+    assert graph.values("lg:formerName")["c.s.once_2"] == "c.s.once"
     assert "not_accessed_90d" not in {row["rule"] for row in graph.query("findings")}
+
+
+def test_a_table_keeps_the_reads_of_all_its_names_when_history_is_lost(estate, workspace):
+    estate.table("c.s.first")
+    estate.lineage("c.s.first", days_ago=9)
+    estate.rename_by_sql("c.s.first", "c.s.second", 8)
+    estate.lineage("c.s.second", days_ago=7)
+    workspace.scan(shallow=True)
+    workspace.faults.deny("system.query.history")
+    for old, new in (("second", "third"), ("third", "fourth")):
+        estate.rename(f"c.s.{old}", f"c.s.{new}")
+        graph = workspace.scan(shallow=True)
+
+    assert graph.values("lg:readCount30d") == {"c.s.fourth": 2}

@@ -91,7 +91,7 @@ def test_without_lineage_to_go_by_every_table_is_described(estate, workspace, da
     assert "lineage has no event in the last 3 days" in graph.coverage("delta")["reason"]
 
     days_pass(5)
-    workspace.faults.cut_result("last_written")
+    workspace.faults.cut_result("last_week")
     estate.lineage(None, "elsewhere.s.u")
 
     graph, described = rescan(workspace)
@@ -105,7 +105,7 @@ def test_a_change_is_not_lost_to_a_shallow_scan_or_a_failure(estate, workspace):
     rescan(workspace)
     write(estate, "a")
     assert rescan(workspace, shallow=True)[0].values("lg:isDeltaReused") == {}
-    workspace.faults.deny("DESCRIBE", times=1)
+    workspace.faults.deny("DESCRIBE DETAIL", times=1)
 
     graph, _ = rescan(workspace)
 
@@ -191,6 +191,7 @@ def test_a_reused_history_is_judged_as_of_its_reading_and_not_for_ever(estate, w
     write(estate, "nearly", -1, in_lineage=False)
     write(estate, "slow", -0.1, in_lineage=False)
     days_pass(10)
+    estate.steady_lineage(range(-10, 41))
 
     graph, described = rescan(workspace)
 

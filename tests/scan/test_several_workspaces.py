@@ -1,8 +1,9 @@
 """Several workspaces as one graph."""
 
 import json
+import re
 from contextlib import ExitStack
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -10,8 +11,10 @@ from lakegraph.analysis.cost import cost
 from lakegraph.analysis.impact import impact
 from lakegraph.analysis.orphans import orphans
 from lakegraph.errors import BadInput
+from lakegraph.scan import run as scanning
 from lakegraph.scan.published import current_snapshot
 from lakegraph.settings import load_settings
+from lakegraph.store.manifest import Manifest
 from tests.support.scanning import Graph
 from tests.support.served_shop import answer, query, served
 from tests.support.two_workspaces import ONLY_US, ORDERS, SHOWN, UNUSED, scan_both, two_workspaces
@@ -30,6 +33,12 @@ def combined(workspace, profile="eu,us"):
 def unused(graph):
     found = orphans(graph.store)
     return {each.fqn for each in found.orphans}, {each["fqn"]: each["reason"] for each in found.unknown}
+
+
+def doubts(graph):
+    """Those that reach the table that nothing uses."""
+    whose = f'{{ ?x a lg:Scan }} UNION {{ ?x lg:fqn "{UNUSED}" }}'
+    return graph.select(f"SELECT ?doubt {{ {whose} ?x lg:hasDoubt/lg:doubt ?doubt }}")
 
 
 def test_use_is_seen_from_both_and_neither_use_nor_cost_counts_twice(pair, run):
@@ -94,6 +103,88 @@ def test_what_one_workspace_could_not_read_is_unknown_for_both(pair):
     assert cost(both.store).billed is None
 
 
+def open_to_outside_engines(*workspaces):
+    for estate in (each.simulator.estate for each in workspaces):
+        estate.external_access = True
+        estate.grant("analysts", "EXTERNAL_USE_SCHEMA", "shop.s")
+        estate.audit()
+
+
+def test_each_doubt_of_one_workspace_holds_for_both(pair):
+    eu, us = pair()
+    open_to_outside_engines(eu, us)
+    rows, start = us.simulator.estate.system["access.table_lineage"].rows, us.simulator.estate.ago(10)
+    rows[:] = [row for row in rows if row["event_time"] > start]
+    us.faults.deny("system.access.audit")
+    us.faults.deny("serving-endpoints")
+    # That eu has no shares says nothing of those that us could list only in part.
+    eu.faults.missing("unity-catalog/shares")
+    us.simulator.estate.share("partners", [ORDERS])
+    us.faults.deny("unity-catalog/shares/partners")
+    scan_both(eu, us)
+    both = combined(eu)
+
+    first_day = us.simulator.estate.ago(9.2).date()
+    assert UNUSED in unused(combined(eu, "eu"))[0]
+    assert unused(both)[0] == set()
+    assert doubts(both) == {
+        f"lineage begins on {first_day}, inside the window",
+        f"lineage has no event from {us.simulator.estate.ago(30).date()} to {first_day}",
+        "something that leaves no lineage may need it: serving_endpoints is denied",
+        "it may be in a Delta Share: shares is partial",
+        "an outside engine may read it, and the audit log does not rule that out",
+    }
+
+
+def test_logs_that_stopped_between_two_scans_prove_nothing(pair, monkeypatch):
+    eu, us = pair()
+    open_to_outside_engines(eu, us)
+    scan_both(eu, us)
+    assert unused(combined(eu)) == ({UNUSED}, {})
+
+    later = datetime.now(UTC) + timedelta(days=5)
+    monkeypatch.setattr(scanning, "datetime", type("Later", (), {"now": lambda zone: later}))
+    eu.scan(profile="eu", shallow=True)
+    both = combined(eu)
+
+    assert unused(both)[0] == set()
+    assert {re.sub(r" [-\d]{10}", "", doubt) for doubt in doubts(both)} == {
+        "lineage has no event from to",
+        "an outside engine may read it, and the audit log does not rule that out",
+    }
+
+
+def test_a_source_that_one_scan_lacks_is_not_read(pair):
+    eu, us = pair()
+    scan_both(eu, us)
+    [path] = [
+        path
+        for path in eu.data_dir.rglob("manifest.json")
+        if Manifest.read(path).identity.workspace_id == "2"
+    ]
+    manifest = Manifest.read(path)
+    others = tuple(row for row in manifest.coverage if row.source != "monitors")
+    manifest.model_copy(update={"coverage": others}).write(path)
+    both = combined(eu)
+
+    assert both.coverage("monitors")["reason"].startswith("in us:")
+    assert doubts(both) == {"something that leaves no lineage may need it: monitors is skipped"}
+    assert unused(both)[0] == set()
+
+
+def test_a_former_name_that_only_one_scan_knows_keeps_its_table_in_use(pair):
+    eu, us = pair()
+    for estate in (eu.simulator.estate, us.simulator.estate):
+        estate.lineage("shop.s.before", days_ago=[12])
+        estate.lineage("shop.s.after", days_ago=[100])
+    eu.simulator.estate.table("shop.s.after")
+    us.simulator.estate.table("shop.s.before")
+    us.simulator.estate.rename_by_sql("shop.s.before", "shop.s.after", 10)
+    scan_both(eu, us)
+
+    assert combined(eu).values("lg:useStatus")["shop.s.after"] == "in-use"
+
+
 def test_bills_with_different_discounts_are_not_added_and_different_windows_are_refused(pair):
     eu, us = pair()
     scan_both(eu, us, discount=0.5)
@@ -118,6 +209,9 @@ def test_namesakes_in_two_metastores_stay_apart_and_neither_is_an_orphan(pair):
     assert [row["fqn"] for row in both.query("assets", type="Table")].count(UNUSED) == 2
     found, unknown = unused(both)
     assert found == set() and "same name" in unknown[UNUSED]
+    assert [each.step for each in orphans(both.store).settle if UNUSED in each.tables] == [
+        "Ask about it with the profiles of one metastore at a time."
+    ]
     with pytest.raises(BadInput, match="Several things are named"):
         impact(both.store, UNUSED)
     assert cost(both.store).billed == 70

@@ -35,6 +35,7 @@ def scanned(tmp_path_factory):
     )
     estate.table("prod.crm.wide", [f"c{n} int" for n in range(400)])
     estate.view("prod.crm.report", sources=[PROD])
+    estate.steady_lineage()
     estate.lineage(PROD, days_ago=[1, 2, 3])
     estate.lineage(PEOPLE, PROD, columns=[("email", "amount")])
     with Simulator(estate) as simulator:

@@ -20,7 +20,8 @@ def start(http, **body):
     return answer(http.post("/api/v1/scan-jobs", json=body))
 
 
-def test_a_first_scan_shows_the_topology_while_the_warehouse_still_works(workspace):
+def test_a_first_scan_shows_the_topology_while_the_warehouse_still_works(estate, workspace):
+    estate.steady_lineage()
     workspace.faults.stall("DESCRIBE DETAIL", 4)
     with served(workspace, refresh_on_start=True) as http:
         eventually(lambda: http.get("/readyz").is_success)

@@ -58,7 +58,11 @@ def test_every_kind_of_asset_is_there(served):
     kinds = {table["table_type"] for table in own_relations(estate)}
 
     assert kinds >= {"MANAGED", "EXTERNAL", "VIEW", "MATERIALIZED_VIEW", "STREAMING_TABLE", "FOREIGN"}
-    assert [kind for kind, held in estate.assets.items() if not held] == []
+    # Its synced table is of the first of the three APIs for them.
+    assert [kind for kind, held in estate.assets.items() if not held] == [
+        "postgres_synced_table",
+        "online_table",
+    ]
     others = ("functions", "volumes", "models", "connections", "shares", "recipients")
     assert [name for name in others if not getattr(estate, name)] == []
 
@@ -89,11 +93,12 @@ def test_lineage_queries_runs_and_bills_agree(served, contradiction):
     assert rows(served, contradiction) == []
 
 
-def test_lineage_names_only_one_table_that_is_gone(served):
+def test_lineage_names_only_the_planted_tables_that_are_gone(served):
     named = rows(served, f"SELECT source_table_full_name, target_table_full_name FROM {LINEAGE} GROUP BY ALL")
 
     assert {name.lower() for pair in named for name in pair if name} - set(served.estate.tables) == {
-        "gold.sales.store_targets"
+        "gold.sales.store_targets",
+        "gold.sales.channel_mix__dbt_tmp",
     }
 
 

@@ -4,7 +4,13 @@ import json
 
 import pytest
 from databricks.sdk.errors import NotFound, PermissionDenied, ResourceDoesNotExist
-from databricks.sdk.service.catalog import CatalogType
+from databricks.sdk.errors import NotImplemented as NotImplementedByServer
+from databricks.sdk.service.catalog import (
+    CatalogType,
+    ExternalLineageExternalMetadata,
+    ExternalLineageObject,
+    LineageDirection,
+)
 from databricks.sdk.service.compute import ClusterSource, ListClustersFilterBy
 
 from lakegraph.simulator import SECRET_MARKER
@@ -113,3 +119,41 @@ def test_a_hidden_job_is_unlisted_and_denied(estate, client):
     assert list(client.jobs.list()) == []
     with pytest.raises(PermissionDenied):
         client.jobs.get(7)
+
+
+def test_alerts_and_saved_queries_in_the_trash_are_only_found_by_id(estate, client):
+    estate.alert("new", "New", "SELECT 1")
+    estate.alert("old", "Old", query_id="q")
+    estate.saved_query("q", "Saved", "SELECT 2", catalog="c")
+    estate.saved_query("t", "Trashed", lifecycle_state="TRASHED")
+
+    assert {(alert.id, alert.query_text) for alert in client.alerts_v2.list_alerts()} == {("new", "SELECT 1")}
+    assert {(alert.id, alert.query_id) for alert in client.alerts.list()} == {("old", "q")}
+    assert {(query.query_text, query.catalog) for query in client.queries.list()} == {("SELECT 2", "c")}
+    assert client.queries.get("t").lifecycle_state.value == "TRASHED"
+
+
+def test_what_else_needs_a_table(estate, client):
+    estate.table("c.s.t")
+    estate.outside_asset("report", ["c.s.t"])
+    estate.monitor("c.s.t")
+    estate.model_version("c.s.m", 2, ["c.s.t"])
+    for api in ("database", "postgres", "online"):
+        estate.synced_table(f"c.s.{api}", "c.s.t", api)
+    report = ExternalLineageObject(external_metadata=ExternalLineageExternalMetadata("report"))
+
+    [link] = client.external_lineage.list_external_lineage_relationships(report, LineageDirection.UPSTREAM)
+    [needed] = client.model_versions.get("c.s.m", 2).model_version_dependencies.dependencies
+    copies = (
+        client.database.get_synced_database_table("c.s.database"),
+        client.postgres.get_synced_table("synced_tables/c.s.postgres"),
+        client.online_tables.get("c.s.online"),
+    )
+
+    assert [each.name for each in client.external_metadata.list_external_metadata()] == ["report"]
+    assert (link.table_info.schema_name, link.table_info.name) == ("s", "t")
+    assert needed.table.table_full_name == "c.s.t"
+    assert [copy.spec.source_table_full_name for copy in copies] == ["c.s.t"] * 3
+    assert client.quality_monitors.get("c.s.t").profile_metrics_table_name == "c.s.t_profile_metrics"
+    with pytest.raises(NotImplementedByServer):
+        list(client.data_quality.list_monitor())

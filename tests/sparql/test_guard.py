@@ -181,8 +181,8 @@ def test_workers_apply_the_guard_and_never_fetch_a_dataset(listener, shop):
         with pytest.raises(BadInput, match="SERVICE is refused"):
             workers.ask(shop, Question(listener.query(CALLS[0])))
         by_from = workers.ask(shop, Question(f"ASK FROM <{url}> {{ ?s ?p ?o }}"))
-        by_protocol = workers.ask(shop, Question("ASK { ?s ?p ?o }", default_graphs=(url,)))
+        with pytest.raises(BadInput, match="There is no graph"):
+            workers.ask(shop, Question("ASK { ?s ?p ?o }", default_graphs=(url,)))
 
     assert listener.calls == before
     assert by_from.warnings[0].endswith("Leave out FROM.")
-    assert by_protocol.warnings[0].endswith("Leave out the dataset parameters.")

@@ -47,6 +47,7 @@ def _storage(estate):
     estate.table("c.s.foreign", table_type="FOREIGN")
     estate.view("c.s.view", ["c.s.good"])
     estate.view("c.s.broken", ["c.s.gone"])
+    estate.view("c.s.outdated", ["c.s.good"], view_definition="SELECT lost FROM c.s.good")
     estate.dashboard("d1", "Sound", ["SELECT * FROM c.s.good"])
     estate.dashboard("d2", "Broken", ["SELECT * FROM c.s.gone"])
     estate.table("c.s.browsed")
@@ -82,6 +83,10 @@ def _work(estate):
         estate.job(job, name)
         for day, result in enumerate(results, 1):
             estate.job_run(job, day, "SUCCEEDED" if result == "S" else "FAILED")
+    for job, name, cluster in ((4, "Stranded", "deleted"), (5, "Private", "hidden")):
+        estate.job(job, name, [{"existing_cluster_id": cluster}])
+    estate.cluster("hidden", "Hidden")
+    estate.hide("cluster:hidden")
     estate.table("c.s.costly")
     estate.usage(20, 1, "DBU", job_id=2)
     estate.lineage(None, "c.s.costly", 1, ("JOB", 2))

@@ -48,11 +48,13 @@ SHOP = r"""
     lg:host "https://shop.example"^^xsd:anyURI ; lg:scope "shop", "hr" ; lg:windowDays 30 ;
     lg:lookbackDays 365 ; lg:durationSeconds 1.5e0 ; lg:requestCount 12 ; lg:statementCount 4 ;
     lg:isScannedByAdmin false .
-[] lg:source "catalogs" ; lg:scope "*" ; lg:coverageState "complete" ;
+[] lg:source "catalogs" ; lg:scope "*" ; lg:coverageState "complete" ; lg:isWhole true ; lg:isReadToEnd true ;
     lg:readAt "2026-03-01T06:30:00Z"^^xsd:dateTime .
-[] lg:source "tables" ; lg:scope "hr" ; lg:coverageState "denied" ; lg:reason "No USE." ;
+[] lg:source "tables" ; lg:scope "hr" ; lg:coverageState "denied" ; lg:shortfall "denied" ;
+    lg:reason "No USE." ;
     lg:grant "GRANT USE" ; lg:isStale true .
-[] lg:source "tables" ; lg:scope "shop" ; lg:coverageState "partial" ; lg:reason "Capped." .
+[] lg:source "tables" ; lg:scope "shop" ; lg:coverageState "partial" ; lg:shortfall "partial" ;
+    lg:reason "Capped." .
 """ + "".join(path.read_text(encoding="utf-8") for path in ontology_files())
 
 # With the vocabulary's triples alone, this joins more than 10^11 rows.

@@ -23,6 +23,7 @@ def estate_of(name, **identity):
         estate.lineage(None, ORDERS, 1, ("JOB", 7), workspace_id=workspace)
         estate.lineage(ORDERS, None, [2, 3, 50], workspace_id=workspace)
     estate.lineage(ONLY_US, None, 4, workspace_id="2")
+    estate.steady_lineage()
     return estate
 
 

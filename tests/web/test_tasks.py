@@ -1,6 +1,7 @@
 """The first-week jobs, each done as a user would do it, on the demo's planted cases."""
 
 import re
+import tomllib
 
 from playwright.sync_api import expect
 
@@ -40,7 +41,7 @@ def test_which_table_should_i_use_and_what_breaks_if_i_drop_its_column(app):
     page.get_by_role("link", name="discount_amount", exact=True).click()
 
     expect(app.card("If it goes")).to_contain_text("breaks")
-    expect(row(app.card("Affected"), "gold.sales.fct_orders.discount_amount")).to_contain_text("certain")
+    expect(app.card("Certainly affected")).to_contain_text("gold.sales.fct_orders.discount_amount")
     app.check("asset-impact")
 
 
@@ -53,16 +54,20 @@ def test_this_dashboard_is_stale_what_upstream_failed(app):
     first = app.page.get_by_role("row").nth(1)
     expect(first).to_contain_text("failing")
     expect(first).to_contain_text("replenishment_plan")
+    expect(app.page.get_by_role("row").nth(2)).to_contain_text("Its writer is failing.")
     app.check("asset-freshness")
 
 
 def test_which_tables_can_i_retire_and_what_does_one_cost(app):
     page = app.open("/")
     page.get_by_role("link", name="All orphans").click()
-    orphans = app.card("No use was seen")
+    orphans = app.card("Shown to be unused")
     # $36 a night. By the hour of the scan, the window holds a night more or fewer.
     month = r"\$1,(044|080|116).00"
-    expect(row(orphans, "gold.sales.order_snapshots")).to_contain_text(re.compile(f"{month}.*Written by"))
+    expect(row(orphans, "gold.sales.order_snapshots")).to_contain_text(re.compile(month))
+    expect(row(orphans, "Still written by order_snapshots").get_by_role("link")).to_have_text(
+        "order_snapshots"
+    )
     expect(app.card("Could not be judged")).to_contain_text("Delta Share")
     app.check("health-orphans")
 
@@ -75,6 +80,53 @@ def test_which_tables_can_i_retire_and_what_does_one_cost(app):
     expect(app.card("Cost in 30 days")).to_contain_text(re.compile(rf"To produce{month}To query\$0.00"))
     expect(app.card("Where it comes from")).to_contain_text("job-wrote")
     app.check("asset-cost")
+
+
+def test_why_is_it_an_orphan_and_what_would_settle_the_rest(app):
+    app.open("/health?tab=orphans")
+    orphans, steps = app.card("Shown to be unused"), app.card("To settle the unknown tables")
+    # Four jobs take 310 DBUs a night at $0.15, on 29 or 30 nights.
+    expect(orphans).to_contain_text(re.compile(r"all of them would save \$1,(348.50|395.00) in 30 days"))
+    snapshots = row(orphans, "Still written by order_snapshots")
+    proof = snapshots.get_by_text("Delta Sharing: every share was seen")
+    expect(proof).to_be_hidden()
+    snapshots.get_by_text("8 ways of use checked").click()
+    expect(proof).to_be_visible()
+
+    # 40 DBUs a night.
+    cost = re.compile(r"query history.*\$(174|180).00")
+    expect(row(steps, "gold.marketing.promotion_uplift")).to_contain_text(cost)
+    expect(row(app.card("Could not be judged"), "promotion_uplift")).to_contain_text(
+        re.compile(r"\$1\d\d.00")
+    )
+    line = row(steps, "bronze.products.postcodes").locator("pre").inner_text()
+    assert tomllib.loads(line) == {"only_through_databricks": ["s3://retail-landing/"]}
+    app.check("health-settle")
+
+    steps.get_by_role("link", name="bronze.products.postcodes").click()
+    expect(app.card("Properties")).to_contain_text("its files may be read directly")
+    tab(app, "Impact")
+    expect(app.card("If it goes")).to_contain_text("unknown")
+    expect(app.card("To settle it")).to_contain_text("If only Databricks reads s3://retail-landing/")
+
+
+def test_whom_must_i_tell_and_what_is_only_possibly_affected(app):
+    app.open("/asset?ref=silver.sales.orders&tab=impact&affected.filter=fct_")
+    certain, possible = app.card("Certainly affected"), app.card("Possibly affected")
+    expect(certain).to_contain_text("gold.sales.fct_returns")
+    # It was copied from fct_returns once, months ago.
+    copy = "gold.sales.fct_returns_bak"
+    expect(certain).not_to_contain_text(copy)
+    expect(possible.get_by_role("table")).to_be_hidden()
+    possible.get_by_text("reached only by an old edge").click()
+    expect(possible.get_by_role("link", name=copy)).to_be_visible()
+
+    app.open("/asset?ref=gold.sales.channel_mix&tab=impact")
+    people = app.card("People to tell")
+    expect(people.get_by_role("row")).to_have_count(3)
+    expect(row(people, "data-platform")).to_contain_text(re.compile("owns.*gold.sales.channel_mix"))
+    expect(row(people, "@example.com").get_by_role("link", name="Channel mix")).to_be_visible()
+    app.check("asset-people")
 
 
 def test_where_did_the_spend_go_and_does_it_add_up(app):

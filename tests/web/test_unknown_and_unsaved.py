@@ -43,11 +43,29 @@ def test_a_viewer_sees_unknown_where_the_system_tables_were_denied(browser, deni
 
         app.open("/health")
         expect(app.card("Use of tables and views")).to_contain_text("The use of every table is unknown")
+        expect(app.card("Shown to be unused")).not_to_contain_text("would save")
+        steps = app.card("To settle the unknown tables")
+        expect(steps.locator("pre").filter(has_text="system.access.table_lineage")).to_contain_text("GRANT")
+        expect(steps.get_by_role("row").nth(1).get_by_role("cell").last).to_have_text("unknown")
         app.open("/health?tab=jobs")
         expect(app.card("Job runs")).to_contain_text("Nightly")
         expect(app.card("Job runs")).not_to_contain_text("none seen")
         app.open("/settings")
         expect(page.get_by_label("SQL warehouse")).to_have_text("That of the profile, if it has one")
+
+
+def test_savings_are_not_known_without_the_bill(browser, estate, workspace):
+    stock(estate)
+    estate.steady_lineage()
+    workspace.faults.deny("system.billing.usage")
+    workspace.scan(shallow=True)
+    with running(service_for(workspace)) as url, App(browser, url) as app:
+        app.open("/health?tab=orphans")
+        orphans = app.card("Shown to be unused")
+
+        expect(orphans).to_contain_text(ORDERS)
+        expect(orphans).to_contain_text("What retiring them would save is not known.")
+        expect(orphans).not_to_contain_text("0.00")
 
 
 def test_a_note_outlasts_another_edit_and_a_failed_request(browser, denied):

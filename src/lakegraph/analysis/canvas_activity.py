@@ -8,7 +8,7 @@ from functools import cache
 from math import ceil, floor
 
 from lakegraph.analysis.asset_table import AssetEdge, AssetTable
-from lakegraph.analysis.sight import Sight
+from lakegraph.analysis.basis import Basis
 
 _SIGNS = ("createdAt", "lastReadAt", "lastWriteEventAt", "lastWriteAt", "lastRunAt", "lastRunEndedAt")
 _DONE_BY_SOURCE = ("readsFrom", "writesTo", "queries")
@@ -22,9 +22,9 @@ class Activity:
     quiet_for: int
 
 
-def activity_of(table: AssetTable, edges: Iterable[AssetEdge], sight: Sight) -> dict[str, Activity]:
+def activity_of(table: AssetTable, edges: Iterable[AssetEdge], basis: Basis) -> dict[str, Activity]:
     """By IRI. To be created, read, written, run or billed is to be active."""
-    value, basis = cache(table.value), sight.basis
+    value = cache(table.value)
     clock = datetime.fromisoformat(basis.clock)
 
     @cache
@@ -40,7 +40,6 @@ def activity_of(table: AssetTable, edges: Iterable[AssetEdge], sight: Sight) -> 
             contents[edge.source].append(edge.target)
         elif edge.last_seen and edge.edge in _DONE_BY_SOURCE:
             ages[edge.source].append(age(edge.last_seen))
-    lineage_days = age(sight.events_from) if sight.events_from and not sight.has_lineage_stopped else 0
 
     def watched_days(iri: str) -> float:
         """How far back any activity would have been seen."""
@@ -48,7 +47,7 @@ def activity_of(table: AssetTable, edges: Iterable[AssetEdge], sight: Sight) -> 
             return 0
         if value("heat").get(iri, "unknown") != "unknown":
             # This is absent wherever a read could go unseen, as behind a shared view.
-            return float(min(lineage_days, value("daysWithoutRead").get(iri, 0)))
+            return float(value("daysWithoutRead").get(iri, 0))
         if iri in value("runCount"):
             may_be_running = value("lastRunAt").get(iri) != value("lastFinishedRunAt").get(iri)
             return 0 if may_be_running else basis.lookback_days

@@ -86,7 +86,11 @@ def canvas_graph(store: Store) -> CanvasGraph:
     tags = defaultdict(list)
     for row in ask(store, "map/tags"):
         tags[row["subject"]].append(f"{row['key']}={row['value']}" if row["value"] else row["key"])
-    comments, heat, activity = table.value("comment"), table.value("heat"), activity_of(table, edges, sight)
+    comments, heat, activity = (
+        table.value("comment"),
+        table.value("heat"),
+        activity_of(table, edges, sight.basis),
+    )
     dbus = _amounts(table, held_by, "allocatedDbus") | table.value("billedDbus") | table.value("computeDbus")
     cost = _amounts(table, held_by, "allocatedCost") | table.value("billedCost")
     links = [edge for edge in edges if edge.edge != "contains"]

@@ -17,10 +17,8 @@ def sort_readers(store: Store, table: str, reach: Reach) -> tuple[list[Row], lis
     tables = sorted({table, *(reach.holders[each] for each in reach.certain if each in reach.holders)})
     names = {label.fqn for label in labels_of(store, reach.starts).values()}
     uses = ask(store, "impact/known-columns", table=tables)
-    known = {
-        (use["table"], who) for use in uses for who in (use["reader"], use["by"]) if who and use["is_whole"]
-    }
     takers = {use["reader"] for use in uses if use["fqn"] in names}
+    known = {(use["table"], use["by"]) for use in uses if use["is_whole"]} | {(table, who) for who in takers}
     reads = ask(store, "impact/readers", asset=tables)
     steps = [
         (here, step) for here, step in dependants(partial(ask, store), tables) if step.certainty == "certain"
@@ -37,9 +35,15 @@ def sort_readers(store: Store, table: str, reach: Reach) -> tuple[list[Row], lis
             return True
         if not row["is_direct"]:
             return (row["asset"], row["reader"]) not in through_known
-        return (row["asset"], row["by"] or row["reader"]) not in known
+        return known.isdisjoint((row["asset"], who) for who in (row["by"], row["reader"]) if who)
 
-    needing = [{"asset": here, "by": step.there, "reader": None, "is_direct": True} for here, step in steps]
+    # A table that is fed has no SQL of its own. What feeds it is among the readers, unless lineage lost that.
+    read = {row["asset"] for row in reads}
+    needing = [
+        {"asset": here, "by": step.there, "reader": None, "is_direct": True}
+        for here, step in steps
+        if step.edge != "feedsInto" or here not in read
+    ]
     unsure = {
         (row["asset"], row["by"] or row["reader"]): row
         for row in (*reads, *needing)

@@ -119,7 +119,7 @@ def _merged(shares: list[Share]) -> list[Share]:
 
 
 def _retirement(store: Store, ledger: Ledger, flow: Flow, iri: str) -> Retirement:
-    savings = Retirements(store, ledger, flow).savings(iri)
+    savings = Retirements(store, ledger).savings(iri, flow)
     lists = (savings.feeders, savings.stops, savings.keeps_running)
     labels = labels_of(store, {each for iris in lists for each in iris})
     return Retirement(savings.amount, savings.at_most, *([labels[each] for each in iris] for iris in lists))

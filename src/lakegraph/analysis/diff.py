@@ -10,8 +10,8 @@ from pyoxigraph import Store
 from lakegraph.analysis.basis import Basis, Gap, basis_of, coverage_gaps
 from lakegraph.analysis.diff_breaking import Breaking, is_breaking, with_impact
 from lakegraph.analysis.diff_changes import Change, Comparison, Pair, paired
-from lakegraph.analysis.diff_sight import key_of_scope, narrowest_coverage
 from lakegraph.analysis.diff_view import View, add_columns, column_digests, spelt, view_of
+from lakegraph.store.manifest import scope_key
 
 _SCOPE = ("scope", "excludes", "window_days", "lookback_days", "metastore")
 
@@ -146,13 +146,14 @@ def _settings(old: View, new: View, names: tuple[str, ...]) -> list[Setting]:
 
 
 def _coverage_changes(old: View, new: View) -> Iterator[CoverageChange]:
-    for source, scope in sorted(old.coverage.keys() | new.coverage.keys()):
-        rows = [narrowest_coverage(view, source, key_of_scope(scope)) or {} for view in (old, new)]
-        before, after = (row.get("state") for row in rows)
+    for source, scope in sorted(old.coverage.places() | new.coverage.places()):
+        extents = [view.coverage.narrowest(source, scope_key(scope)) for view in (old, new)]
+        before, after = (extent.state if extent else None for extent in extents)
         # A schema that came or went takes its coverage with it, and a wider row speaks for a narrower.
-        is_told = any(row.get("state", "complete") != "complete" and row["scope"] == scope for row in rows)
+        is_told = any(each and each.state != "complete" and each.scope == scope for each in extents)
         if before != after and is_told:
-            yield CoverageChange(source, scope, before, after, rows[1].get("reason") or rows[0].get("reason"))
+            reason = next((each.reason for each in reversed(extents) if each and each.reason), None)
+            yield CoverageChange(source, scope, before, after, reason)
 
 
 def _notes(old: View, new: View, settings: list[Setting], breaking: list[Breaking]) -> list[str]:

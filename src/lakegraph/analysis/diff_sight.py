@@ -5,18 +5,14 @@ Each method gives the reason why it does not, or None if it does.
 
 from datetime import datetime, timedelta
 from functools import cached_property
-from typing import Any
 
 from lakegraph.analysis.diff_view import Asset, Fact, Link, View, key_in
 from lakegraph.connectors.listed_by import LISTED_BY
 from lakegraph.connectors.scope import Scope
-from lakegraph.store.manifest import Request, scope_text
+from lakegraph.store.manifest import LISTED_WITHIN
 from lakegraph.store.records import Key
 
-_PARENT_SOURCE = {"schemas": "catalogs"} | dict.fromkeys(
-    ("tables", "volumes", "models", "functions"), "schemas"
-)
-_NAMESPACE_SOURCES = {"catalogs", *_PARENT_SOURCE}
+_NAMESPACE_SOURCES = {"catalogs", *LISTED_WITHIN}
 # These are defined at their end: a table names its pipeline, a recipient its shares, a catalog its source.
 _DEFINED_BY_END = ("writesTo", "sharedWith", "exposes")
 _BROWSE_ONLY = "it was seen by BROWSE alone"
@@ -97,30 +93,14 @@ class Witness:
 
     @cached_property
     def _scope(self) -> Scope:
-        """The graph does not say which pattern went with which scope, so each counts for all."""
-        patterns = tuple(self.view.setup.get("excludes", ()))
-        names = self.view.setup["scope"]
-        return Scope(tuple(Request(scope=key_of_scope(name), exclude=patterns) for name in names))
+        return Scope.stated(self.view.setup["scope"], self.view.setup.get("excludes", ()))
 
     @cached_property
     def _is_same_identity(self) -> bool:
         return self.view.setup.get("identity") == self._other.setup.get("identity")
 
 
-def key_of_scope(name: str) -> Key:
-    return () if name == "*" else tuple(name.split("."))
-
-
-def narrowest_coverage(view: View, source: str, key: Key) -> dict[str, Any] | None:
-    places = ((source, scope_text(key[:length])) for length in range(len(key), -1, -1))
-    return next((view.coverage[place] for place in places if place in view.coverage), None)
-
-
 def _unlisted(view: View, source: str, key: Key) -> str | None:
-    if row := narrowest_coverage(view, source, key):
-        is_whole = row["state"] == "complete" or row["only_gaps"]
-        return None if is_whole else f"{source} is {row['state']}: {row['reason']}"
-    # Nothing is listed in a schema that was not there.
-    if source in _PARENT_SOURCE:
-        return _unlisted(view, _PARENT_SOURCE[source], key[:-1])
-    return f"{source} was not read"
+    if not (extent := view.coverage.listing(source, key)):
+        return f"{source} was not read"
+    return None if extent.is_read_to_end else f"{extent.source} is {extent.state}: {extent.reason}"

@@ -13,6 +13,7 @@ from lakegraph.analysis.basis import basis_of
 from lakegraph.graph.iris import parse
 from lakegraph.knowledge import QUERIES_DIR
 from lakegraph.sparql.catalogue import ask, load_query
+from lakegraph.sparql.coverage import CoverageMap
 
 _COLUMN, _RELATION = "urn:lakegraph:column:", "urn:lakegraph:relation:"
 # The metastore, catalog, schema and table.
@@ -86,7 +87,7 @@ class Focus(NamedTuple):
 class View:
     clock: datetime
     setup: dict[str, list[Any]]
-    coverage: dict[tuple[str, str], dict[str, Any]]
+    coverage: CoverageMap
     assets: dict[str, Asset]
     facts: dict[str, dict[Fact, str]]
     links: dict[Link, Evidence]
@@ -109,7 +110,7 @@ def view_of(store: Store) -> View:
     return View(
         clock=datetime.fromisoformat(basis_of(store).clock),
         setup=dict(setup),
-        coverage={(row["source"], row["scope"]): row for row in ask(store, "coverage")},
+        coverage=CoverageMap(store),
         assets={iri: asset for iri, asset in assets.items() if iri not in new_names},
         facts=_facts(store),
         links=_links(store, new_names),

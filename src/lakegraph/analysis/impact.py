@@ -1,7 +1,7 @@
 """What breaks if an asset or a column goes. docs/answers.md says what each part means."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from operator import attrgetter
@@ -12,7 +12,8 @@ from pyoxigraph import Store
 from lakegraph.analysis.basis import Basis, Gap
 from lakegraph.analysis.column_readers import sort_readers
 from lakegraph.analysis.labels import Label, indexed_label, labels_of
-from lakegraph.analysis.sight import COLUMN_SOURCES, LINEAGE_SOURCES, Sight, sight_of
+from lakegraph.analysis.people import Person, people_of
+from lakegraph.analysis.sight import COLUMN_SOURCES, Doubt, Sight, sight_of
 from lakegraph.errors import BadInput
 from lakegraph.sparql.catalogue import ask
 from lakegraph.sparql.lookup import find_asset
@@ -24,7 +25,7 @@ Row = dict[str, Any]
 _CONTAINERS = ("Catalog", "ForeignCatalog", "Schema")
 _SEEN_BY_LINEAGE = (*_CONTAINERS, "Table", "View", "MaterializedView", "StreamingTable", "Column")
 _LISTINGS = ("catalogs", "schemas", "tables", "volumes", "models", "functions")
-_FILTER_NOTE = "Column lineage does not record a column that a job only filters or joins on."
+_MOST_DOUBTS = 3
 
 
 @dataclass(frozen=True)
@@ -66,8 +67,11 @@ class Impact:
     type: str
     verdict: Verdict
     reason: str
+    # For `unknown`, what would settle it.
+    settle: list[str]
     affected: list[Affected]
     readers: list[Reader]
+    people: list[Person]
     columns_unknown: list[UnknownColumns]
     writers: list[Label]
     contains: list[Label]
@@ -76,9 +80,12 @@ class Impact:
     basis: Basis
 
 
-def impact(store: Store, reference: str, sight: Sight | None = None) -> Impact:
+def impact(store: Store, reference: str, sight: Sight | None = None, *, certain: bool = False) -> Impact:
     """`sight` is the same for every question to one snapshot, so a server may keep it."""
-    return _Inquiry(store, _subject(store, reference), sight or sight_of(store)).answer()
+    answer = _Inquiry(store, _subject(store, reference), sight or sight_of(store)).answer()
+    if certain:
+        return replace(answer, affected=[each for each in answer.affected if each.certainty == "certain"])
+    return answer
 
 
 def _subject(store: Store, reference: str) -> Label:
@@ -126,13 +133,14 @@ class _Inquiry:
 
     def answer(self) -> Impact:
         labels = self.labels
-        verdict, reason = self._verdict()
+        verdict, reason, settle = self._verdict()
         on_the_way = {*self.dropped, *self.routes}
         return Impact(
             asset=self.subject.ref,
             type=self.subject.type,
             verdict=verdict,
             reason=reason,
+            settle=settle,
             affected=sorted(
                 map(self._affected, self.routes.values()), key=attrgetter("certainty", "depth", "ref", "iri")
             ),
@@ -147,6 +155,7 @@ class _Inquiry:
                 for row in self.reads
                 if row["by"] not in self.reach.certain
             ],
+            people=self._people(),
             columns_unknown=[self._unknown_columns(row) for row in self.unsure],
             writers=_by_ref({labels[row["other"]] for row in self.facts["written-by"]}),
             contains=_by_ref([labels[asset] for asset in self.contents if not labels[asset].stub]),
@@ -170,28 +179,51 @@ class _Inquiry:
             last_seen=step.last_seen or None,
         )
 
-    def _verdict(self) -> tuple[Verdict, str]:
+    def _people(self) -> list[Person]:
+        """Of a column's own table, only those who are known to take the column count as readers."""
+        certain = [each for each in self.reach.certain if each not in self.reach.holders]
+        whole = certain if self.is_column else [*self.dropped, *certain]
+        reads = [row for row in self.reads if row["login"]]
+        reads += ask(self.store, "impact/people", asset=whole) if whole else []
+        return people_of(
+            [self.labels[each] for each in (*self.dropped, *certain)],
+            [(row["login"], self.labels[row["asset"]]) for row in reads],
+        )
+
+    def _verdict(self) -> tuple[Verdict, str, list[str]]:
         if uses := self._signs_of_use():
-            return "breaks", _sentence(uses)
+            return "breaks", _sentence(uses), []
         if doubts := self._doubts():
-            return "unknown", _sentence(["no use was seen, but " + doubts[0], *doubts[1:]])
+            first, *others = list(dict.fromkeys(each.doubt for each in doubts))[:_MOST_DOUBTS]
+            steps = list(dict.fromkeys(each.step for each in doubts))
+            return "unknown", _sentence([f"no use was seen, but {first}", *others]), steps
         window = self.sight.basis.window_days
         old = f", though {_count(len(self.reach.possible), 'asset')} may" if self.reach.possible else ""
-        return (
-            "no-use-observed",
-            f"Nothing read it in the last {window} days, and nothing depends on it{old}.",
-        )
+        reason = f"Nothing read it in the last {window} days, and nothing depends on it{old}."
+        return "no-use-observed", reason, []
+
+    def _others(self, fact: str) -> list[str]:
+        """The names of the assets, other than those that go too, that have this to do with what goes."""
+        staying = {row["other"] for row in self.facts[fact]}.difference(self.dropped)
+        return sorted(self.labels[each].fqn or self.labels[each].name for each in staying)
 
     def _signs_of_use(self) -> list[str]:
         readers = {row["reader"] for row in self.reads}
         outputs = {row["other"] for row in self.facts["writes"]}
-        due = set() if self.is_column else {self.labels[row["other"]].name for row in self.facts["last-run"]}
+        owners, due = self._others("belongs-to"), [] if self.is_column else self._others("last-run")
+        if self.is_column:
+            keys = (row for row in self.facts["column-referred-to"] if row["text"] in self.starts)
+            children = sorted(self.labels[row["other"]].ref for row in keys)
+        else:
+            children = self._others("referred-to")
         signs = [
             self.reach.certain and f"it is certainly needed by {_count(len(self.reach.certain), 'asset')}",
             readers and f"it has {_count(len(readers), 'current reader')}",
             self.is_column and not readers and self._was_column_read() and "it was read in the last 30 days",
             outputs and f"it keeps {_count(len(outputs), 'table')} up to date",
-            due and f"the scheduled job {min(due)} read it on its last run",
+            due and f"{due[0]}, which is scheduled or running, read it on its last run",
+            owners and f"it belongs to {owners[0]}, and goes only with that",
+            children and f"a foreign key of {children[0]}, which is in use, refers to it",
         ]
         return [sign for sign in signs if isinstance(sign, str)]
 
@@ -199,32 +231,49 @@ class _Inquiry:
         """Through a view, even one that is not in the graph."""
         return bool(ask(self.store, "impact/column-reads", column=self.starts))
 
-    def _doubts(self) -> list[str]:
-        sight, dropped = self.sight, [self.labels[asset] for asset in self.dropped]
-        name = self.subject.fqn or ""
-        unseen = sorted({label.type for label in dropped} - set(_SEEN_BY_LINEAGE))
-        unlisted = [
-            gap
-            for gap in sight.source_gaps
-            if self.subject.type in _CONTAINERS and gap.source in _LISTINGS and _overlap(gap.scope, name)
+    def _doubts(self) -> list[Doubt]:
+        own = [Doubt(row["text"], row["step"]) for row in self.facts["doubt"]]
+        passed = [
+            Doubt(f"something that needs it cannot be judged: {row['text']}", row["step"])
+            for row in self.facts["passed-doubt"]
+            if not self.is_column
         ]
-        is_outside = self.subject.stub not in (None, "not-visible") or self.facts["backfilled"]
-        is_partly_scanned = self.subject.type in _CONTAINERS and not any(
+        unparsed = [
+            Doubt(row["text"], row["step"])
+            for row in self.facts["may-be-named"]
+            if row["other"] not in self.dropped
+        ]
+        of_tables = sorted({*own, *passed, *unparsed}, key=attrgetter("doubt", "step"))
+        doubts = [*self.sight.doubts, *self._doubts_about_subject(), *of_tables]
+        # Whatever else keeps a table from being an orphan, such as a read of its backing table.
+        if not (doubts or self.is_column) and any(row["text"] != "orphan" for row in self.facts["status"]):
+            return [Doubt("a table that goes with it is in use", "Ask about the tables that belong to it.")]
+        return doubts
+
+    def _doubts_about_subject(self) -> Iterator[Doubt]:
+        sight, subject, name = self.sight, self.subject, self.subject.fqn or ""
+        is_container = subject.type in _CONTAINERS
+        for gap in sight.source_gaps:
+            step = gap.grant or f"Remove this obstacle: {gap.reason}"
+            if self.is_column and gap.source in COLUMN_SOURCES:
+                yield Doubt(f"{gap.source} is {gap.state}", step)
+            if is_container and gap.source in _LISTINGS and _overlap(gap.scope, name):
+                yield Doubt(f"not all that it holds was listed: {gap.reason}", step)
+        if self.unsure:
+            readers = _count(len(self.unsure), "reader")
+            step = "Check by hand the SQL of those that use the table, columns unknown."
+            yield Doubt(f"the SQL of {readers} of its table is not known", step)
+        for job in self._others("last-run") if self.is_column else ():
+            yield Doubt(f"{job} read its table on its last run", f"Check {job} by hand.")
+        for kind in sorted({self.labels[asset].type for asset in self.dropped} - set(_SEEN_BY_LINEAGE)):
+            yield Doubt(f"lineage does not show all use of a {kind}", f"Ask the owner of the {kind}.")
+        is_partly_scanned = is_container and not any(
             scope in ("*", name) or name.startswith(f"{scope}.") for scope in sight.basis.scope.split(", ")
         )
-        doubts = [
-            not sight.sees_all_reads
-            and (sight.blindness(LINEAGE_SOURCES) or "this scan did not read lineage"),
-            self.is_column and sight.blindness(COLUMN_SOURCES),
-            self.unsure
-            and f"which columns {_count(len(self.unsure), 'reader')} of its table take is not known",
-            self.is_column and self.facts["last-run"] and "a scheduled job read its table on its last run",
-            unseen and f"lineage does not show all use of a {unseen[0]}",
-            unlisted and f"not all that it holds was listed: {unlisted[0].reason}",
-            (is_outside or is_partly_scanned) and "it is not within the scanned scope",
-            *sorted({row["text"] for row in self.facts["blind-spot"]})[:3],
-        ]
-        return [doubt for doubt in doubts if isinstance(doubt, str)]
+        if subject.stub not in (None, "not-visible") or self.facts["backfilled"] or is_partly_scanned:
+            yield Doubt("it is not within the scanned scope", "Scan all that holds it.")
+        elif subject.stub and not self.is_column:
+            yield Doubt("it is gone already, or hidden", "If it is there, let the scanning identity see it.")
 
     def _notes(self) -> list[str]:
         notes = [
@@ -235,7 +284,6 @@ class _Inquiry:
                 for row in self.facts["caveat"]
                 if row["asset"] == self.dropped[0]
             ),
-            self.is_column and _FILTER_NOTE,
             self.subject.iri not in self.starts
             and "Lineage knows whole columns, so this answers for its column.",
         ]

@@ -128,9 +128,11 @@ class Nodes:
                     "cluster_ids": names("runsOn", "cluster"),
                     "uses_serverless": None if is_stub else bool(names("runsOn", "serverless")),
                 }
-            case "Dashboard" | "GenieSpace":
-                field = "table_fqns" if kind == "Dashboard" else "table_identifiers"
+            case "Dashboard" | "GenieSpace" | "Alert" | "SavedQuery":
+                field = "table_identifiers" if kind == "GenieSpace" else "table_fqns"
                 return {"warehouse_id": one("runsOn", "warehouse"), field: names("queries", "relation")}
+            case "Monitor" | "OutsideAsset":
+                return {"table_fqns": names("readsFrom", "relation")}
             case "App":
                 return {
                     "warehouse_ids": names("uses", "warehouse"),

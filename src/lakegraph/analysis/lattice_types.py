@@ -66,8 +66,12 @@ NODE_TYPES = {
     "ServingEndpoint": NodeType("serving", "#e11d48", "radio", _SERVICE | {"created_at": "createdAt"}),
     "VectorSearchIndex": NodeType("vsindex", "#0d9488", "search", _INDEX),
     "GenieSpace": NodeType("genie", "#ca8a04", "message-circle", _GENIE),
-    # Lattice has none of these three. Leaving them out would hide what needs a table.
+    # Lattice has none of these. Leaving them out would hide what needs a table.
     "Function": NodeType("function", "#4d7c0f", "code", _OWNED),
     "Notebook": NodeType("notebook", "#475569", "book-open", {}),
     "StoragePath": NodeType("path", "#a16207", "folder-open", {}),
+    "Alert": NodeType("alert", "#dc2626", "bell", _OWNED | {"schedule": "schedule"}),
+    "SavedQuery": NodeType("query", "#2563eb", "file-code", _OWNED),
+    "Monitor": NodeType("monitor", "#059669", "gauge", {"state": "state", "schedule": "schedule"}),
+    "OutsideAsset": NodeType("outside", "#9333ea", "external-link", _OWNED | {"system_type": "subtype"}),
 }

@@ -17,6 +17,7 @@ from lakegraph.analysis.scorecard_standing import (
     Definition,
     Standing,
     definitions,
+    doubts_about_cold,
     graded,
     read_standing,
     weighted,
@@ -150,7 +151,8 @@ def scorecard(
     offenders = Offenders(store, standing, offending, catalog)
     scores = standing.scores(catalog, without)
     gaps = coverage_gaps(store, *_OTHER_SOURCES, *(source for d in definitions() for source in d.sources))
-    left_out = [_left_out(d, without, gaps) for d in definitions() if d not in scores]
+    doubts = doubts_about_cold(store, standing.clock, staleness_days)
+    left_out = [_left_out(d, without, gaps, doubts) for d in definitions() if d not in scores]
     trend = [_point(each, standing, catalog, without) for each in (*history.before(basis.scan), standing)]
     # As in Lattice, cold and costly tables go with freshness.
     hidden = {definition.category for definition in definitions() if definition.key in without}
@@ -208,12 +210,17 @@ def _check_staleness(days: int, basis: Basis) -> None:
         )
 
 
-def _left_out(definition: Definition, without: Collection[str], gaps: Sequence[Gap]) -> LeftOut:
+def _left_out(
+    definition: Definition, without: Collection[str], gaps: Sequence[Gap], doubts: Sequence[dict[str, Any]]
+) -> LeftOut:
     if definition.key in without:
         return LeftOut(definition.key, definition.name, "it was turned off")
     own = [gap for gap in gaps if gap.source in definition.sources]
     reason = "; ".join(dict.fromkeys(f"{gap.source} is {gap.state}: {gap.reason}" for gap in own))
     grant = "\n".join(dict.fromkeys(line for gap in own for line in (gap.grant or "").splitlines()))
+    if not own and "table_use" in definition.sources:
+        reason = "; ".join(dict.fromkeys(each["doubt"] for each in doubts))
+        grant = "\n".join(dict.fromkeys(each["step"] for each in doubts if each["step"]))
     return LeftOut(definition.key, definition.name, reason or "there is nothing it can judge", grant or None)
 
 

@@ -107,12 +107,22 @@ def exact(dbus: float) -> Fraction:
     return Fraction(f"{dbus:.6f}")
 
 
+def doubts_about_cold(store: Store, clock: str, staleness_days: int) -> list[dict[str, Any]]:
+    """What keeps every table from being found cold, each as `doubt` and `step`."""
+    return ask(store, "scorecard/reads", since=_since(clock, staleness_days))
+
+
+def _since(clock: str, staleness_days: int) -> datetime:
+    """Standard SPARQL has no arithmetic on times."""
+    return datetime.fromisoformat(clock) - timedelta(days=min(staleness_days, _MOST_DAYS))
+
+
 def read_standing(store: Store, staleness_days: int) -> tuple[Standing, list[Offending]]:
     scan, workspace = ask(store, "scan")[0], ask(store, "scorecard/workspace")[0]
-    # Standard SPARQL has no arithmetic on times.
-    since = datetime.fromisoformat(scan["clock"]) - timedelta(days=min(staleness_days, _MOST_DAYS))
+    since = _since(scan["clock"], staleness_days)
+    doubts = doubts_about_cold(store, scan["clock"], staleness_days)
     groups: dict[tuple[str, str | None, str], list[dict[str, Any]]] = defaultdict(list)
-    for row in ask(store, "scorecard/table-verdicts", days=staleness_days, since=since):
+    for row in ask(store, "scorecard/table-verdicts", days=staleness_days, since=since, doubts=len(doubts)):
         for test in _OF_TABLES:
             if row[test]:
                 groups[test, row["catalog"], row[test]].append(row)

@@ -1,9 +1,7 @@
-"""What limits any statement about who needs what."""
+"""The gaps and doubts that close every answer about who needs what. `queries/derive/` decides them."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from datetime import datetime
-from typing import Any
 
 from pyoxigraph import Store
 
@@ -11,23 +9,27 @@ from lakegraph.analysis.basis import Basis, Gap, basis_of, coverage_gaps
 from lakegraph.analysis.labels import labels_of
 from lakegraph.sparql.catalogue import ask
 
-LINEAGE_SOURCES = ("table_lineage", "table_use")
 COLUMN_SOURCES = ("column_lineage", "column_use")
 # These say nothing of dependencies.
 _OTHER_SOURCES = (
-    *("billing_usage", "billed_writes", "delta", "grants", "keys", "table_tags", "column_tags"),
+    *("billing_usage", "billed_writes", "delta", "grants", "table_tags", "column_tags"),
     "language_model",
 )
 _MOST_ASSET_GAPS = 50
-_LONGEST_SILENCE_DAYS = 3
+
+
+@dataclass(frozen=True)
+class Doubt:
+    doubt: str
+    step: str
 
 
 @dataclass(frozen=True)
 class Sight:
     basis: Basis
     sees_all_reads: bool
-    events_from: str | None
-    has_lineage_stopped: bool
+    # What keeps every table from being judged, each with the step that would settle it.
+    doubts: list[Doubt]
     source_gaps: list[Gap]
     # By the IRI of the asset whose lineage goes on outside the graph.
     cuts: dict[str, Gap]
@@ -37,14 +39,6 @@ class Sight:
     def gaps(self, cut_at: Collection[str] = (), *, of_columns: bool = False) -> list[Gap]:
         sources = [gap for gap in self.source_gaps if of_columns or gap.source not in COLUMN_SOURCES]
         return [*sources, *(gap for asset, gap in self.cuts.items() if asset in cut_at), *self.lesser_gaps]
-
-    def blindness(self, sources: Collection[str]) -> str | None:
-        """Why the absence of a read proves nothing, with the grant that would mend it."""
-        for gap in self.source_gaps:
-            if gap.source in sources:
-                grant = f" {' '.join(gap.grant.splitlines())}" if gap.grant else ""
-                return f"{gap.source} is {gap.state}: {gap.reason.rstrip('.')}.{grant}"
-        return None
 
 
 def sight_of(store: Store) -> Sight:
@@ -67,7 +61,10 @@ def sight_of(store: Store) -> Sight:
         lesser.insert(
             0, Gap("tables", "*", "stale", f"{reason} {carried['oldest'][:10]}: newer views are not known")
         )
-    notes = _doubts_about_lineage(scan, basis) if scan["sees_all_reads"] else []
+    doubts = [Doubt(**row) for row in ask(store, "internal/scan-doubts")]
+    notes = [
+        f"No table can be called unused, since {each}." for each in dict.fromkeys(d.doubt for d in doubts)
+    ][:3]
     if not scan["admin"]:
         notes.append(
             f"{basis.identity} is no workspace admin: jobs and dashboards hidden from it are not known."
@@ -75,31 +72,9 @@ def sight_of(store: Store) -> Sight:
     return Sight(
         basis=basis,
         sees_all_reads=scan["sees_all_reads"],
-        events_from=scan["events_from"],
-        has_lineage_stopped=_has_stopped(scan, basis),
+        doubts=doubts,
         source_gaps=[gap for gap in coverage_gaps(store) if gap.source not in _OTHER_SOURCES],
         cuts={asset: gap for asset, gap in gaps if gap.state == "lineage-cut"},
         lesser_gaps=lesser,
         notes=notes,
     )
-
-
-def _has_stopped(scan: dict[str, Any], basis: Basis) -> bool:
-    if not scan["events_until"]:
-        return True
-    silence = datetime.fromisoformat(basis.clock) - datetime.fromisoformat(scan["events_until"])
-    return silence.days >= _LONGEST_SILENCE_DAYS
-
-
-def _doubts_about_lineage(scan: dict[str, Any], basis: Basis) -> list[str]:
-    """A lineage table that was enabled lately, or has stopped filling, reads without any error."""
-    if not scan["events_from"]:
-        return ["Table lineage holds no event at all. Check that it is being recorded."]
-    clock = datetime.fromisoformat(basis.clock)
-    first, last = (datetime.fromisoformat(scan[name]) for name in ("events_from", "events_until"))
-    doubts = []
-    if (clock - first).days < basis.window_days:
-        doubts.append(f"Lineage begins on {first:%Y-%m-%d}, inside the window: earlier reads are not known.")
-    if _has_stopped(scan, basis):
-        doubts.append(f"Lineage ends on {last:%Y-%m-%d}. Check that it is still being recorded.")
-    return doubts

@@ -29,13 +29,17 @@ def router(snapshots: Callable[[], Snapshot]) -> APIRouter:
     @routes.get("/impact", summary="What breaks if this asset or column goes?")
     def get_impact(
         asset: Annotated[str, Query(description="An fqn, a type with an id or name (job:42), or an IRI.")],
+        certain: Annotated[bool, Query(description="Leave out what is only possibly affected.")] = False,
     ) -> Impact:
         store, sight = opened(snapshots())
-        return impact(store, asset, sight)
+        return impact(store, asset, sight, certain=certain)
 
     @routes.get("/orphans", summary="Which tables does nothing use?")
-    def get_orphans() -> Orphans:
-        return orphans(opened(snapshots())[0])
+    def get_orphans(
+        scope: Annotated[str | None, Query(description="Only this catalog, schema or table.")] = None,
+        owner: Annotated[str | None, Query(description="Only this owner's tables.")] = None,
+    ) -> Orphans:
+        return orphans(opened(snapshots())[0], scope, owner)
 
     @routes.get("/summary", summary="The executive summary")
     def get_summary() -> Summary:

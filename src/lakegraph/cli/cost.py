@@ -17,6 +17,7 @@ from lakegraph.cli.common import (
     settings_from,
 )
 from lakegraph.cli.output import note, print_json, print_rows, print_table, say, warn
+from lakegraph.cli.policy import ConfigOption, with_verdicts
 from lakegraph.errors import BadInput
 
 if TYPE_CHECKING:
@@ -50,6 +51,7 @@ def cost(
     ] = None,
     format: FormatOption = Format.TABLE,
     scan: ScanOption = None,
+    config: ConfigOption = None,
     data_dir: DataDirOption = None,
     profile: ProfileOption = None,
 ) -> None:
@@ -59,7 +61,8 @@ def cost(
 
     if asset is not None and by not in (None, "asset"):
         raise BadInput("A roll-up covers the whole workspace. Give either ASSET or --by.")
-    store = current_snapshot(settings_from(data_dir, profile), scan).open()
+    settings = settings_from(data_dir, profile)
+    store = with_verdicts(current_snapshot(settings, scan), settings, config).open()
     answer = analysis.cost(store, analysis.By(by or "asset")) if asset is None else cost_of(store, asset)
     document = asdict(answer)
     if format is Format.JSON:

@@ -40,6 +40,13 @@ def note_gaps(
         say(f"  {', '.join(sources)}{'' if scope == '*' else f' in {scope}'}: {state}: {reason}", "yellow")
     if len(gaps) > _MOST_GAPS_SHOWN:
         say(f"  and {len(gaps) - _MOST_GAPS_SHOWN:,} more, which --format json lists", "dim")
+    # Delta's remark is on what was reused, which is no limit.
+    if remarks := [
+        row for row in coverage if row.state == "complete" and row.reason and row.source != "delta"
+    ]:
+        say("\nLimits of what was read:", "bold")
+        for row in remarks:
+            say(f"  {row.source}: {row.reason}", "dim")
     if grants := dict.fromkeys(line for row in coverage for line in (row.grant or "").splitlines()):
         say("\nWhat would let lakegraph see it:", "bold")
         for grant in grants:

@@ -20,6 +20,7 @@ from lakegraph.cli.common import (
     settings_from,
 )
 from lakegraph.cli.output import note, plain, print_json, print_rows, results_console, say, warn
+from lakegraph.cli.policy import ConfigOption, with_verdicts
 
 if TYPE_CHECKING:
     from lakegraph.analysis.impact import Affected, Impact
@@ -27,22 +28,30 @@ if TYPE_CHECKING:
 _CSV_COLUMNS = ("fqn", "name", "type", "depth", "certainty", "path", "owner", "edge", "origin", "last_seen")
 _VERDICT_STYLES = {"breaks": "bold red", "no-use-observed": "bold green", "unknown": "bold yellow"}
 _DEEPEST_INDENT = 12
+_MOST_POSSIBLE = 5
 
 
 def impact(
     asset: Annotated[
         str, typer.Argument(help="An fqn (of a column too), a type with an id or name (job:42), or an IRI.")
     ],
+    certain: Annotated[
+        bool, typer.Option("--certain", help="Leave out what is only possibly affected.")
+    ] = False,
     limit: LimitOption = 60,
     format: FormatOption = Format.TABLE,
     scan: ScanOption = None,
+    config: ConfigOption = None,
     data_dir: DataDirOption = None,
     profile: ProfileOption = None,
 ) -> None:
     """Show what breaks if an asset or a column goes."""
     from lakegraph.analysis.impact import impact
 
-    answer = impact(current_snapshot(settings_from(data_dir, profile), scan).open(), asset)
+    settings = settings_from(data_dir, profile)
+    answer = impact(
+        with_verdicts(current_snapshot(settings, scan), settings, config).open(), asset, certain=certain
+    )
     if format is Format.JSON:
         print_json(asdict(answer))
     elif format is Format.CSV:
@@ -61,14 +70,25 @@ def _print_for_people(answer: "Impact", limit: int) -> None:
     verdict = plain(answer.verdict, _VERDICT_STYLES[answer.verdict])
     console.print(Text.assemble(plain(answer.asset, "bold"), f" ({answer.type}): ", verdict), soft_wrap=True)
     say(answer.reason)
-    if answer.affected:
-        kinds = Counter(each.type for each in answer.affected).most_common()
-        say(f"\nAffected: {', '.join(f'{count:,} {kind}' for kind, count in kinds)}", "bold")
-        # They come certain first and nearest first, so what is shown has its parents shown.
-        for line in _tree(answer.affected[:limit]):
+    certain = [each for each in answer.affected if each.certainty == "certain"]
+    if certain:
+        say(f"\nAffected: {_by_kind(certain)}", "bold")
+        # They come nearest first, so what is shown has its parents shown.
+        for line in _tree(certain[:limit]):
             console.print(line, soft_wrap=True)
-        say_how_many_more(len(answer.affected), limit)
+        say_how_many_more(len(certain), limit)
+    if possible := answer.affected[len(certain) :]:
+        say(f"\nPossibly affected, by an old edge or a job's other outputs: {_by_kind(possible)}", "bold")
+        for each in possible[:_MOST_POSSIBLE]:
+            console.print(Text.assemble("  ", _line(each)), soft_wrap=True)
+        say_how_many_more(len(possible), _MOST_POSSIBLE)
     sections = {
+        "To settle it": [line for step in answer.settle for line in step.splitlines()],
+        "People to tell": [
+            f"{person.name} {person.why} {person.assets[0]}"
+            + f" and {len(person.assets) - 1:,} more" * (len(person.assets) > 1)
+            for person in answer.people
+        ],
         "Other readers": [
             f"{reader.name} read {reader.reads} on {reader.last_read[:10]}" for reader in answer.readers
         ],
@@ -85,6 +105,11 @@ def _print_for_people(answer: "Impact", limit: int) -> None:
             say("\n".join(f"  {line}" for line in lines[:limit]))
             say_how_many_more(len(lines), limit)
     print_footer(answer.gaps, answer.notes, answer.basis)
+
+
+def _by_kind(affected: Sequence["Affected"]) -> str:
+    kinds = Counter(each.type for each in affected).most_common()
+    return ", ".join(f"{count:,} {kind}" for kind, count in kinds)
 
 
 def _tree(affected: Sequence["Affected"]) -> Iterator[Text]:
@@ -110,6 +135,5 @@ def _line(each: "Affected") -> Text:
     details = (each.type, each.stub, each.owner, each.origin if each.origin != "observed" else None, seen)
     return Text.assemble(
         plain(each.fqn or each.name),
-        ("" if each.certainty == "certain" else " (possible)", "yellow"),
         plain(f"  {' · '.join(filter(None, details))}", "dim"),
     )

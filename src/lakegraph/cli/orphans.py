@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
+import typer
 from rich.filesize import decimal
 
 from lakegraph.cli.answer_footer import print_footer, say_how_many_more
@@ -18,27 +19,35 @@ from lakegraph.cli.common import (
     settings_from,
 )
 from lakegraph.cli.output import note, print_json, print_rows, print_table, say
+from lakegraph.cli.policy import ConfigOption, with_verdicts
 
 if TYPE_CHECKING:
     from lakegraph.analysis.orphans import Orphan, Orphans
 
 _CSV_COLUMNS = (
     *("fqn", "status", "type", "owner", "cost", "savings", "size_bytes", "last_read", "last_write"),
-    *("writers", "dead_chain", "reason"),
+    *("writers", "dead_chain", "reason", "step"),
 )
+_TABLES_NAMED = 3
 
 
 def orphans(
+    scope: Annotated[
+        str | None, typer.Option(help="Only this catalog, schema or table.", show_default=False)
+    ] = None,
+    owner: Annotated[str | None, typer.Option(help="Only this owner's tables.", show_default=False)] = None,
     limit: LimitOption = 25,
     format: FormatOption = Format.TABLE,
     scan: ScanOption = None,
+    config: ConfigOption = None,
     data_dir: DataDirOption = None,
     profile: ProfileOption = None,
 ) -> None:
     """List the tables that nothing uses, the costliest first."""
     from lakegraph.analysis.orphans import orphans
 
-    answer = orphans(current_snapshot(settings_from(data_dir, profile), scan).open())
+    settings = settings_from(data_dir, profile)
+    answer = orphans(with_verdicts(current_snapshot(settings, scan), settings, config).open(), scope, owner)
     if format is Format.JSON:
         print_json(asdict(answer))
     elif format is Format.CSV:
@@ -66,10 +75,16 @@ def _print_for_people(answer: "Orphans", limit: int) -> None:
         f"{counts.get('unknown', 0):,} unknown.",
         "bold",
     )
+    if answer.orphans and answer.savings is not None:
+        window = answer.basis.window_days
+        say(f"Retiring all the orphans would save {answer.savings:,.2f} {answer.currency} in {window} days.")
     cost = f"cost {answer.currency}" if answer.currency else "cost"
     sections: dict[str, Sequence[Mapping[str, object]]] = {
         "Orphans": [_orphan_row(orphan, cost) for orphan in answer.orphans],
-        "Cannot be judged": [{"table": row["fqn"], "reason": row["reason"]} for row in answer.unknown],
+        "No use seen, but cannot be judged": [
+            {"table": row["fqn"], cost: _amount(row["cost"]), "reason": row["reason"]}
+            for row in answer.unknown
+        ],
         "In use, with nobody to answer for them": [
             {"asset": row["fqn"] or row["name"], **{name: row[name] for name in ("type", "owner", "problem")}}
             for row in answer.unowned
@@ -81,6 +96,14 @@ def _print_for_people(answer: "Orphans", limit: int) -> None:
             say(f"\n{title}", "bold")
             print_table(list(rows[0]), rows[:limit])
             say_how_many_more(len(rows), limit)
+    if answer.settle:
+        say("\nTo settle the unknown tables", "bold")
+    for each in answer.settle[:limit]:
+        more = len(each.tables) - _TABLES_NAMED
+        tables = ", ".join(each.tables[:_TABLES_NAMED]) + f" and {more:,} more" * (more > 0)
+        say(f"  {tables} ({cost}: {_amount(each.cost)})")
+        say("\n".join(f"    {line}" for line in each.step.splitlines()), "cyan")
+    say_how_many_more(len(answer.settle), limit)
     print_footer(answer.gaps, answer.notes, answer.basis)
 
 

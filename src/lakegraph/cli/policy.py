@@ -1,4 +1,4 @@
-"""The policy file, for the commands that show findings or scores."""
+"""The policy file, for the commands that show findings, scores or verdicts on use."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -41,3 +41,10 @@ def under_policy(snapshot: "Snapshot", settings: "Settings", config: Path | None
     from lakegraph.curation.view import View
 
     return View.of(snapshot, policy_from(settings, config)).graph()
+
+
+def with_verdicts(snapshot: "Snapshot", settings: "Settings", config: Path | None = None) -> "Snapshot":
+    """With the verdicts on use that today's policy gives."""
+    from lakegraph.rules.judged import with_verdicts_of
+
+    return with_verdicts_of(policy_from(settings, config), snapshot)

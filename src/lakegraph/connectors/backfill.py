@@ -4,12 +4,14 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from lakegraph.connectors.base import Connector, Context
+from lakegraph.connectors.describe import moment
 from lakegraph.connectors.listing import ODD_REPLY, not_understood
 from lakegraph.connectors.mentions import CLASSES, Mentions
 from lakegraph.connectors.reading import Part, Reading
+from lakegraph.connectors.trash import Trashed
 from lakegraph.databricks.failures import Failure, Missing
 from lakegraph.graph.iris import NAMESPACE_KINDS, SECURABLE_KINDS, Ref, parse
-from lakegraph.graph.vocab import Term
+from lakegraph.graph.vocab import LG, Term, Triple, literal
 from lakegraph.store.records import Record
 
 SOURCE = "backfill"
@@ -85,7 +87,12 @@ class Backfill:
             part.add({"key": key, "found": found})
             self._watch(connector, found)
             return
-        if isinstance(failure, Missing) or (failure.state == "denied" and self._listing_lacks(ref)):
+        if isinstance(failure, Trashed):
+            deleted = moment(failure.since) or self._reading.plan.clock
+            part.add({"key": key, "stub": "not-visible", "deleted": deleted.isoformat()})
+        elif isinstance(failure, Missing) and ref.kind == "cluster":
+            part.add({"key": key, "stub": "not-visible", "absent": True})
+        elif isinstance(failure, Missing) or (failure.state == "denied" and self._listing_lacks(ref)):
             part.add({"key": key, "stub": "not-visible"})
         else:
             part.add({"key": key, "name": ".".join(ref.key), "gaps": [part.unread("it", failure)]})
@@ -110,3 +117,11 @@ class Backfill:
         if ref.kind not in NAMESPACE_KINDS:
             return True
         return ref.key[0] != "hive_metastore" and len(ref.key) == _NAME_LENGTHS.get(ref.kind, 3)
+
+
+def stub_triples(record: Record, context: Context) -> Iterator[Triple]:
+    """What is known of an asset that was not found."""
+    if "absent" in record:
+        yield context.iris.of(*record["key"]), LG.isAbsent, literal(True)
+    if deleted := moment(record.get("deleted")):
+        yield context.iris.of(*record["key"]), LG.deletedAt, literal(deleted)

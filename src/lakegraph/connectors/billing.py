@@ -11,6 +11,7 @@ from decimal import Decimal
 from lakegraph.connectors.base import Connector, Context
 from lakegraph.connectors.billing_owners import Owners, owner_triples
 from lakegraph.connectors.billing_sql import CURRENCIES, PRICES_TABLE, USAGE_TABLE, UsageTable, window
+from lakegraph.connectors.dated import dated_rows
 from lakegraph.connectors.describe import moment, properties
 from lakegraph.connectors.listing import fields
 from lakegraph.connectors.reading import Reading
@@ -95,10 +96,10 @@ def fetch(reading: Reading) -> None:
             reason = f"usage has no amounts, as list prices could not be read: {failure.reason}"
             no_prices = Failure(failure.state, reason, grant=select_grant(reading, PRICES_TABLE))
         # Half a bill would pass for a small one, so nothing is kept until all of it has come.
-        rows = list(reading.rows(table.charges(with_prices=currency is not None), parameters))
+        rows = list(dated_rows(reading, table.charges(with_prices=currency is not None), parameters))
         for bill in list(_bills(reading, rows)):
             part.add(bill)
-        total = (rows[0]["total_text"] if rows else None) or "0"
+        total = str(sum(Decimal(row["cost_text"] or 0) for row in rows))
         summary = stamped(
             reading,
             key=_SUMMARY,
@@ -106,7 +107,7 @@ def fetch(reading: Reading) -> None:
             total=total if currency else None,
             discount=reading.plan.settings.discount,
             since=parameters["from_millis"],
-            through=max((row["last_millis"] or 0 for row in rows), default=None),
+            through=max((row["last_seen"] or 0 for row in rows), default=None),
             metadata_fields=table.metadata_fields,
         )
         part.add(summary)

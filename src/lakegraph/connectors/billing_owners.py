@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cached_property
 
 from lakegraph.connectors.base import Context
-from lakegraph.connectors.lineage import known_only_from_lineage
-from lakegraph.connectors.listing import fields
+from lakegraph.connectors.lineage import known_only_from_lineage, named_node
+from lakegraph.connectors.listing import dig, fields
 from lakegraph.connectors.reading import Reading
+from lakegraph.connectors.vector_search import endpoints
 from lakegraph.databricks.failures import Failure
-from lakegraph.graph.vocab import LG, TYPE, Term, Triple, text
-from lakegraph.names import split_name
+from lakegraph.graph.vocab import LG, TRUE, TYPE, Term, Triple, text
 from lakegraph.store.records import Key, Record
 
 # What is billed and is no asset.
@@ -32,7 +33,7 @@ class Owners:
 
     def node(self, kind: str, key: str) -> Key:
         if kind == "relation":
-            return (kind, *split_name(key))
+            return named_node(self._reading, key)
         if kind in _LISTED_BY_NAME and kind not in self._keys_by_id:
             self._keys_by_id[kind] = {
                 record["id"]: record["key"][0]
@@ -47,11 +48,19 @@ class Owners:
         kind, key = node[0], node[1:]
         if kind == "relation":
             return {"look_up": self._reading.plan.all_scopes.covers(key)}
+        if kind == "vector-endpoint" and key[0] not in self._vector_endpoints:
+            return {"look_up": True, "is_unlisted": True}
         if kind not in _REMEMBERED or key in self._reading.after(_REMEMBERED[kind][0]).fresh_keys:
             return {"look_up": True}
         name = self._remembered_names(kind).get(key[0])
         # Each one-time run has a job id of its own, and asking for them all would take a call for each.
         return fields(name=name or job_name, look_up=kind != "job" or name is not None)
+
+    @cached_property
+    def _vector_endpoints(self) -> set[str]:
+        with suppress(Failure):  # The vector_indexes source reports why.
+            return {dig(endpoint, "name") for endpoint in endpoints(self._reading)}
+        return set()
 
     def _remembered_names(self, kind: str) -> dict[str, str]:
         if kind not in self._names:
@@ -74,6 +83,8 @@ def owner_triples(owner: Term, record: Record, context: Context) -> Iterator[Tri
         yield owner, TYPE, LG.BilledService
         yield owner, LG.name, text(key[0])
         yield owner, LG.subtype, text(_SERVICES[kind])
+        if record.get("is_unlisted"):
+            yield owner, LG.isUnlisted, TRUE
     elif kind == "notebook":
         yield from known_only_from_lineage(owner, [kind, context.identity.workspace_id, *key], context)
     if "name" in record:

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from datetime import timedelta
 
+from lakegraph.connectors.dated import within
 from lakegraph.connectors.reading import Reading
 from lakegraph.connectors.system_tables import days_back
 
@@ -42,7 +43,7 @@ owned AS (
          coalesce(billing_origin_product, 'UNKNOWN') AS product,
          sku_name, cloud, usage_unit, usage_quantity, usage_start_time, usage_end_time
   FROM {table}
-  WHERE workspace_id = :workspace AND usage_date >= :since
+  WHERE workspace_id = :workspace AND {within}
     AND unix_millis(usage_start_time) >= :from_millis AND unix_millis(usage_start_time) < :to_millis
 )"""
 # A price also ends where the next one starts, so that overlapping prices cannot count a row twice.
@@ -67,7 +68,7 @@ prices AS (
 _WITHOUT_PRICES = "\npriced AS (SELECT *, CAST(NULL AS DECIMAL(18, 6)) AS price FROM owned)"
 
 # Spark rounds a product of decimals to six places, so quantities are summed before they are priced.
-# The total is part of the same statement, as billing may gain rows between two.
+# The warehouse prices them too, which gives the total that our own arithmetic must come to.
 _CHARGES = """
 WITH {priced}, by_price AS (
   SELECT owner_kind, owner_key, product, sku_name, usage_unit, price, sum(usage_quantity) AS quantity,
@@ -77,7 +78,7 @@ WITH {priced}, by_price AS (
 )
 SELECT owner_kind, owner_key, product, sku_name, usage_unit, job_name,
        CAST(quantity AS STRING) AS quantity_text, CAST(price AS STRING) AS price_text,
-       CAST(sum(quantity * price) OVER () AS STRING) AS total_text, unix_millis(last_time) AS last_millis
+       CAST(quantity * price AS STRING) AS cost_text, unix_millis(last_time) AS last_seen
 FROM by_price"""
 
 
@@ -123,6 +124,7 @@ class UsageTable:
             keys=", ".join(keys.values()),
             job_name="coalesce({job_name}, {run_name})".format(**metadata),
             table=USAGE_TABLE,
+            within=within("usage_date"),
         )
         return f"{owned},{_PRICED if with_prices else _WITHOUT_PRICES}"
 

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from lakegraph.connectors.base import Connector, Context
 from lakegraph.connectors.billing import is_of_this_scan, priced_bill, stamped
 from lakegraph.connectors.billing_sql import window
+from lakegraph.connectors.dated import dated_rows
 from lakegraph.connectors.lineage import TABLE_LINEAGE_TABLE, Node, data_node, known_only_from_lineage
 from lakegraph.connectors.lineage_sql import RECENT, TARGET, LineageTable, end
 from lakegraph.connectors.reading import Reading
@@ -45,7 +46,7 @@ def fetch(reading: Reading) -> None:
             return
         table = LineageTable.probed(reading, TABLE_LINEAGE_TABLE)
         outputs = defaultdict(set)
-        for row in list(reading.rows(_statement(table), table.parameters | window(reading))):
+        for row in list(dated_rows(reading, _statement(table), table.parameters | window(reading))):
             if (writer := (row["writer_kind"], row["writer_key"])) in writers:
                 outputs[writer].add(data_node(reading, row, "target"))
         for writer, nodes in outputs.items():

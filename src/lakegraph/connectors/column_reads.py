@@ -7,10 +7,10 @@ from typing import Any
 from lakegraph.connectors.base import Connector, Context
 from lakegraph.connectors.column_uses import column_use
 from lakegraph.connectors.describe import age_in_days, instant
-from lakegraph.connectors.lineage import COLUMN_LINEAGE_TABLE, Node, data_node
+from lakegraph.connectors.lineage import COLUMN_LINEAGE_TABLE, Node, data_nodes, named_node
 from lakegraph.connectors.reading import Reading
+from lakegraph.connectors.reads import nodes_in_graph, reader_of, reader_triples
 from lakegraph.connectors.system_tables import select_grant
-from lakegraph.connectors.use import nodes_in_graph, reader_of, reader_triples
 from lakegraph.connectors.use_sql import Events
 from lakegraph.databricks.rest import Json
 from lakegraph.graph.iris import column_of, hashed
@@ -24,17 +24,23 @@ def fetch(reading: Reading) -> None:
     """One record for each table. A row is kept as a short list, as there are many."""
     with reading.part(grant=select_grant(reading, COLUMN_LINEAGE_TABLE)) as part:
         events = Events.probed(reading, COLUMN_LINEAGE_TABLE)
-        in_graph = nodes_in_graph(reading)
+        in_graph = {node for node in nodes_in_graph(reading) if node[0] == "relation"}
         reads: dict[Node, dict[str, Record]] = defaultdict(dict)
-        writes: dict[Node, list[list[Any]]] = defaultdict(list)
+        writes: dict[Node, dict[str, list[Any]]] = defaultdict(dict)
         for row in events.rows(reading, events.column_reads()):
-            if (node := data_node(reading, row, "source")) in in_graph and not row["may_be_ours"]:
+            nodes = data_nodes(reading, row, "source")
+            if row["may_be_ours"] or (row["written"] and named_node(reading, row["written"]) in nodes):
+                continue
+            for node in in_graph.intersection(nodes):
                 reader = reader_of(row)
                 entry = reads[node].setdefault(reader["reader"], {**reader, "columns": []})
                 entry["columns"].append([*_column_row(row), row["is_direct"]])
         for row in events.rows(reading, events.column_writes()):
-            if (node := data_node(reading, row, "target")) in in_graph:
-                writes[node].append(_column_row(row))
+            for node in in_graph.intersection(data_nodes(reading, row, "target")):
+                # A table may be written under several names and paths.
+                name, last, count_7d, count_30d = _column_row(row)
+                known = writes[node].get(name, [name, 0, 0, 0])
+                writes[node][name] = [name, max(last, known[1]), count_7d + known[2], count_30d + known[3]]
         as_of, window = reading.plan.clock.isoformat(), reading.plan.settings.window_days
         for node in reads.keys() | writes.keys():
             readers = [reader for _, reader in sorted(reads.pop(node, {}).items())]
@@ -44,7 +50,7 @@ def fetch(reading: Reading) -> None:
                     "as_of": as_of,
                     "window": window,
                     "readers": readers,
-                    "writes": writes.pop(node, []),
+                    "writes": list(writes.pop(node, {}).values()),
                 }
             )
 

@@ -31,6 +31,19 @@ def defined_column_uses(asset: Term, record: Record, context: Context) -> Iterat
         yield from _defined(asset, asset, record["key"], inputs)
 
 
+def column_needs(view: Term, record: Record, context: Context) -> Iterator[Triple]:
+    if "needs" in record:
+        yield view, LG.listsColumnNeeds, TRUE
+    for number, need in enumerate(record.get("needs", ())):
+        node = hashed("column-need", view, str(number))
+        yield view, LG.hasColumnNeed, node
+        yield node, TYPE, LG.ColumnNeed
+        yield from ((node, LG.isMetBy, context.iris.of("relation", *table)) for table in need["tables"])
+        yield from ((node, LG.neededName, text(name)) for name in need["names"])
+        if "qualifier" in need:
+            yield node, LG.qualifier, text(need["qualifier"])
+
+
 def _defined(asset: Term, table: Term, table_name: Sequence[str], columns: Iterable[str]) -> Iterator[Triple]:
     use = hashed("column-use", table, asset)
     yield from column_use(use, table, table_name, columns)

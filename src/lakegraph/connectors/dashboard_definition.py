@@ -4,9 +4,8 @@ import json
 from dataclasses import replace
 from typing import Any
 
-from lakegraph.connectors.sql_references import References, references, union
-from lakegraph.connectors.sql_statements import split_name
-from lakegraph.names import quoted
+from lakegraph.connectors.metric_views import read_metric_view
+from lakegraph.connectors.sql_references import References, named_table, references, union, unreadable
 
 
 def read_dashboard(serialized: str, default_catalog: str | None = None) -> References:
@@ -14,17 +13,21 @@ def read_dashboard(serialized: str, default_catalog: str | None = None) -> Refer
     try:
         definition = json.loads(serialized.removeprefix("\ufeff"))
     except json.JSONDecodeError as error:
-        return _gap(f"the definition is not valid JSON (line {error.lineno}, column {error.colno})")
+        return unreadable(
+            f"the definition is not valid JSON (line {error.lineno}, column {error.colno})", serialized
+        )
     except (RecursionError, ValueError):
-        return _gap("the definition is nested too deeply, or holds a number too long, to read")
+        return unreadable(
+            "the definition is nested too deeply, or holds a number too long, to read", serialized
+        )
     datasets = definition.get("datasets", []) if isinstance(definition, dict) else None
     if not isinstance(datasets, list):
-        return _gap("the definition has no list of datasets")
+        return unreadable("the definition has no list of datasets", serialized)
     return union(_labelled(dataset, number, default_catalog) for number, dataset in enumerate(datasets, 1))
 
 
-def _gap(text: str) -> References:
-    return References(gaps=(text,))
+def _gap(text: str, part: object) -> References:
+    return unreadable(text, json.dumps(part))
 
 
 def _text(value: object) -> str | None:
@@ -33,9 +36,11 @@ def _text(value: object) -> str | None:
 
 def _labelled(dataset: object, number: int, default_catalog: str | None) -> References:
     if not isinstance(dataset, dict):
-        return _gap(f"dataset {number}: it is not a JSON object")
+        return _gap(f"dataset {number}: it is not a JSON object", dataset)
     label = _text(dataset.get("displayName")) or _text(dataset.get("name")) or f"dataset {number}"
     found = _read_dataset(dataset, default_catalog)
+    if found.doubtful_texts and (parameters := dataset.get("parameters")):
+        found = replace(found, doubtful_texts=(*found.doubtful_texts, json.dumps(parameters)))
     return replace(found, gaps=tuple(f"{label}: {gap}" for gap in found.gaps))
 
 
@@ -44,15 +49,15 @@ def _read_dataset(dataset: dict[str, Any], default_catalog: str | None) -> Refer
     schema = _text(dataset.get("schema"))
     if lines := dataset.get("queryLines"):
         if not isinstance(lines, list) or not all(isinstance(line, str) for line in lines):
-            return _gap("queryLines is not a list of strings")
+            return _gap("queryLines is not a list of strings", lines)
         return references(_join(lines), catalog, schema, _defaults(dataset))
     if query := _text(dataset.get("query")):
         return references(query, catalog, schema, _defaults(dataset))
     if asset := _text(dataset.get("asset_name")) or _text(dataset.get("assetName")):
-        if not (parts := split_name(asset)):
-            return _gap("the asset it names is not a valid name")
-        return references(f"SELECT * FROM {quoted(*parts)}", catalog, schema)
-    return _gap("it has neither SQL nor the name of an asset")
+        return named_table(asset, catalog, schema)
+    if config := dataset.get("config"):
+        return read_metric_view(config, catalog, schema) or _gap("its metric view names no source", config)
+    return _gap("it has neither SQL nor the name of an asset", dataset)
 
 
 def _join(lines: list[str]) -> str:

@@ -1,18 +1,18 @@
 """Lakeview dashboards and what their datasets select from. The SQL is not kept: it may hold secrets."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from lakegraph.connectors.base import Connector, Context
-from lakegraph.connectors.column_uses import defined_column_uses
 from lakegraph.connectors.dashboard_definition import read_dashboard
-from lakegraph.connectors.describe import describe, edges_to
-from lakegraph.connectors.joins import join_field, join_triples
+from lakegraph.connectors.definitions import in_default_catalog, query_fields, query_triples
+from lakegraph.connectors.describe import describe
 from lakegraph.connectors.listing import Listing, fields
-from lakegraph.connectors.locations import locations
 from lakegraph.connectors.reading import Reading
-from lakegraph.databricks.failures import Failure, Missing
+from lakegraph.connectors.trash import refuse_trashed
+from lakegraph.databricks.failures import Failure
 from lakegraph.databricks.rest import Json, segment
-from lakegraph.graph.vocab import LG, Triple
+from lakegraph.graph.vocab import Triple
 from lakegraph.store.records import Key, Record, key_of
 
 _PATH = "/api/2.0/lakeview/dashboards"
@@ -32,21 +32,11 @@ def _record(item: Json) -> Record:
 
 
 def by_name(reading: Reading, key: Key) -> Record:
-    item = reading.rest.get(f"{_PATH}/{segment(*key)}")
-    if item.get("lifecycle_state") == "TRASHED":
-        raise Missing("unavailable", "it is in the trash")
+    item = refuse_trashed(reading.rest.get(f"{_PATH}/{segment(*key)}"))
     if not item.get("serialized_dashboard"):
         raise Failure("unavailable", "the reply had no definition")
-    found = read_dashboard(item["serialized_dashboard"], reading.plan.client.default_catalog)
-    return {
-        **_record(item),
-        "sources": [["relation", *table] for table in sorted(found.tables)]
-        + [["function", *function] for function in sorted(found.functions)]
-        + [locations(reading).owner_of(path) for path in sorted(found.paths)],
-        "used_columns": {".".join(table): sorted(names) for table, names in found.columns.items()},
-        "gaps": [{"kind": "unparsed", "reason": gap} for gap in found.gaps],
-        **join_field(found),
-    }
+    found = in_default_catalog(reading, partial(read_dashboard, item["serialized_dashboard"]))
+    return {**_record(item), **query_fields(reading, found)}
 
 
 LISTING = Listing(
@@ -64,10 +54,7 @@ def to_triples(record: Record, context: Context) -> Iterator[Triple]:
     dashboard = context.iris.of("dashboard", *record["key"])
     link = context.console("sql/dashboardsv3", *record["key"])
     yield from describe(dashboard, "Dashboard", record, context, link)
-    yield from edges_to(dashboard, LG.runsOn, record.get("compute", ()), context)
-    yield from edges_to(dashboard, LG.queries, record.get("sources", ()), context, "parsed")
-    yield from defined_column_uses(dashboard, record, context)
-    yield from join_triples(record)
+    yield from query_triples(dashboard, record, context)
 
 
 DASHBOARDS = Connector("dashboards", LISTING.fetch, to_triples, kind="dashboard", by_name=by_name)

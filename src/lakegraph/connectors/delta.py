@@ -24,6 +24,7 @@ from lakegraph.store.records import Key, Record, key_of
 
 SOURCE = "delta"
 
+_BUILDS_ON_THIS = "shallow_clones"
 _SELECT_GRANT = "GRANT USE CATALOG, USE SCHEMA, SELECT ON CATALOG {catalog} TO {who};"
 _REMOTE_CATALOGS = ("FOREIGN_CATALOG", "DELTASHARING_CATALOG", "SYSTEM_CATALOG")
 # The rest of the deadline is for the statements that are under way.
@@ -174,7 +175,7 @@ def _sessions_to_take(reading: Reading) -> int:
     """A quarter of the sessions stay free for the system tables. A single one is theirs first."""
     concurrency = reading.plan.settings.concurrency
     if concurrency == 1:
-        for source in reading.plan.readings.keys() - {SOURCE}:
+        for source in reading.plan.readings.keys() - {SOURCE, _BUILDS_ON_THIS}:
             reading.after(source)
     return max(1, concurrency - max(1, concurrency // 4))
 

@@ -1,4 +1,7 @@
-"""A summary of DESCRIBE HISTORY. Who committed, `userMetadata` and operation parameters are never kept."""
+"""A summary of DESCRIBE HISTORY. Who committed, `userMetadata` and operation parameters are never kept.
+
+The one exception is the name of the table that was cloned.
+"""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -6,7 +9,9 @@ from datetime import UTC, datetime
 
 from lakegraph.connectors.delta_properties import nested
 from lakegraph.connectors.listing import fields
+from lakegraph.connectors.sql_statements import split_name
 from lakegraph.databricks.rest import Json
+from lakegraph.storage_paths import normal_path
 from lakegraph.store.records import Record
 
 HISTORY_LIMIT = 100
@@ -63,6 +68,7 @@ def summarise(rows: Sequence[Json]) -> Record:
         last_optimize=_latest(optimizes),
         last_vacuum=_latest(vacuums),
         last_unknown=_latest(unknown),
+        cloned_from=_cloned_from(commits),
         **(_size_of(writes[0]) if writes else {}),
     )
 
@@ -83,6 +89,20 @@ def _extent(commits: Sequence[Json]) -> str:
 
 def _failed(commit: Json) -> bool:
     return dict(nested(commit.get("operationParameters")) or ()).get("status") == "FAILED"
+
+
+def _cloned_from(commits: Sequence[Json]) -> list[str] | None:
+    clone = next((commit for commit in commits if commit["operation"] == "CLONE"), {})
+    parameters = dict(nested(clone.get("operationParameters")) or ())
+    if str(parameters.get("isShallow")).lower() == "false":
+        return None
+    source = str(parameters.get("source") or "")
+    match split_name(source):
+        case [_, path] if "/" in path:
+            return ["path", normal_path(path)]
+        case [_, _, _] as name if "/" not in source:
+            return ["relation", *map(str.lower, name)]
+    return ["path", normal_path(source)] if "://" in source and "`" not in source else None
 
 
 def _size_of(write: Json) -> Record:

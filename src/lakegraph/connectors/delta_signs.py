@@ -1,9 +1,10 @@
 """What shows, without describing a table, that it has changed: its listing, and its writes in lineage."""
 
 from dataclasses import dataclass
-from datetime import timedelta
 from hashlib import blake2b
 
+from lakegraph.connectors.dated import dated_rows
+from lakegraph.connectors.holes import LONG_WEEKEND, has_stopped
 from lakegraph.connectors.lineage import TABLE_LINEAGE_TABLE, data_node
 from lakegraph.connectors.lineage_sql import RECENT, TARGET, LineageTable, end
 from lakegraph.connectors.listing import fields
@@ -12,25 +13,26 @@ from lakegraph.databricks.failures import Failure
 from lakegraph.store.records import Key, Record, encode, key_of
 
 _LISTED = ("id", "created", "updated", "table_type", "format", "location", "properties")
-_LONGEST_SILENCE = timedelta(days=3)
 _WEEK_IN_MILLIS = 7 * 86_400_000
 
-# The count tells of a row that arrives after a later one. It goes back from the table's last write and not
-# from today, so that it stays the same for as long as no row arrives.
+# The count tells of a row that arrives after a later one. It is of the week of the table's last write and the
+# week before, and does not go back from today, so that it stays the same for as long as no row arrives.
 _WRITES = """
 WITH events AS (
   SELECT {target_table} AS target_table, {target_location} AS target_location,
-         unix_millis(event_time) AS written, {event} AS event
+         unix_millis(event_time) AS written, {event} AS event,
+         CAST(floor(unix_millis(event_time) / {week}) AS BIGINT) AS week_number
   FROM {table}
   WHERE {recent} AND {target} IS NOT NULL
 ), dated AS (
-  SELECT *, max(written) OVER (PARTITION BY target_table, target_location) AS last_written FROM events
+  SELECT *, max(week_number) OVER (PARTITION BY target_table, target_location) AS last_week FROM events
 )
-SELECT target_table, target_location, max(written) AS last_seen, count(DISTINCT event) AS event_count
+SELECT target_table, target_location, week_number, max(written) AS last_seen,
+       count(DISTINCT event) AS event_count
 FROM dated
-WHERE written >= last_written - {week}
-GROUP BY target_table, target_location"""
-_NEWEST = f"SELECT unix_millis(max(event_time)) AS newest FROM {TABLE_LINEAGE_TABLE} WHERE {RECENT}"
+WHERE week_number >= last_week - 1
+GROUP BY target_table, target_location, week_number"""
+_NEWEST = f"SELECT unix_millis(max(event_time)) AS last_seen FROM {TABLE_LINEAGE_TABLE} WHERE {RECENT}"
 
 
 @dataclass(frozen=True)
@@ -68,17 +70,22 @@ def read_signs(reading: Reading) -> Signs:
             target=TARGET,
             week=_WEEK_IN_MILLIS,
         )
-        rows = list(reading.rows(statement, lineage.parameters))
-        [latest] = reading.rows(_NEWEST, lineage.parameters)
+        rows = list(dated_rows(reading, statement, lineage.parameters))
+        [latest] = dated_rows(reading, _NEWEST, lineage.parameters)
     except Failure:
         return Signs(user, doubt=unread)
     writes: dict[Key, list[int]] = {}
-    for row in rows:
+    # A statement that was split gives the last weeks of each of its parts.
+    last_weeks: dict[tuple[str, str], int] = {}
+    for row in sorted(rows, key=lambda row: -row["week_number"]):
+        target = row["target_table"], row["target_location"]
+        if row["week_number"] < last_weeks.setdefault(target, row["week_number"]) - 1:
+            continue
         # A table is written by its name, or by any path within it.
         kind, *name = data_node(reading, row, "target")
         if kind == "relation":
             last, count = writes.get(tuple(name), (0, 0))
             writes[tuple(name)] = [max(last, row["last_seen"]), count + row["event_count"]]
-    if (latest["newest"] or 0) / 1000 < (plan.clock - _LONGEST_SILENCE).timestamp():
-        return Signs(user, writes, f"lineage has no event in the last {_LONGEST_SILENCE.days} days")
+    if has_stopped(latest["last_seen"] or 0, plan.clock):
+        return Signs(user, writes, f"lineage has no event in the last {LONG_WEEKEND} days")
     return Signs(user, writes)

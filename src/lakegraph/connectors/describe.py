@@ -1,6 +1,6 @@
 """The triples that all kinds of asset and edge have in common."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from functools import lru_cache
 
@@ -71,6 +71,15 @@ def edges_to(
         if kind == "path":
             yield from storage_path(end, key[0])
         yield from edge(start, predicate, end, origin)
+
+
+def doubt_triples(assets: Iterable[Term], way: Term, doubt: str, step: str) -> Iterator[Triple]:
+    check = hashed("use-check", doubt, step)
+    yield check, TYPE, LG.UseCheck
+    yield check, LG.way, way
+    yield check, LG.doubt, text(doubt)
+    yield check, LG.step, text(step)
+    yield from ((asset, LG.hasDoubt, check) for asset in assets)
 
 
 def gap_triples(asset: Term, source: str, kind: str, reason: str) -> Iterator[Triple]:

@@ -4,9 +4,11 @@ import json
 from collections.abc import Iterator
 
 from lakegraph.connectors.base import Connector, Context
+from lakegraph.connectors.definitions import may_name_triples, parsed_sources
 from lakegraph.connectors.describe import describe, edges_to
-from lakegraph.connectors.listing import Listing, fields
+from lakegraph.connectors.listing import ODD_REPLY, Listing, fields
 from lakegraph.connectors.reading import Reading
+from lakegraph.connectors.sql_references import References, named_table, references, union, unreadable
 from lakegraph.databricks.failures import Failure
 from lakegraph.databricks.rest import Json, segment
 from lakegraph.graph.vocab import LG, Triple
@@ -33,20 +35,27 @@ def _details(reading: Reading, record: Record) -> Record:
     item = reading.rest.get(f"{_PATH}/{segment(record['id'])}", include_serialized_space=True)
     if not item.get("serialized_space"):
         raise Failure("denied", "the reply left them out")
-    sources = json.loads(item["serialized_space"]).get("data_sources") or {}
-    names = [
-        entry["identifier"] for group in ("tables", "metric_views") for entry in sources.get(group) or ()
-    ]
-    parsed = {name: parse_name(name) for name in names}
-    return {
-        **_record(item),
-        "sources": [["relation", *key] for key in parsed.values() if len(key) == 3],
-        "gaps": [
-            {"kind": "unparsed", "reason": f"{name} is not a three-part table name"}
-            for name, key in parsed.items()
-            if len(key) != 3
-        ],
-    }
+    return {**_record(item), **parsed_sources(reading, _read_space(item["serialized_space"]))}
+
+
+def _read_space(serialized: str) -> References:
+    try:
+        space = json.loads(serialized)
+        sources, instructions = (space.get(name) or {} for name in ("data_sources", "instructions"))
+        tables = [entry["identifier"] for group in sources.values() for entry in group or ()]
+        functions = [parse_name(entry["identifier"]) for entry in instructions.get("sql_functions") or ()]
+        examples = [
+            references("".join(entry.get("sql") or ()))
+            for entry in instructions.get("example_question_sqls") or ()
+        ]
+        # Genie reads only the space's own tables, which is what an example's short names mean.
+        in_full = References(
+            tables=union(examples).tables,
+            functions=frozenset((n[0], n[1], n[2]) for n in functions if len(n) == 3),
+        )
+        return union([in_full, *map(named_table, tables)])
+    except (*ODD_REPLY, RecursionError):
+        return unreadable("its definition was not understood", serialized)
 
 
 LISTING = Listing(
@@ -64,6 +73,7 @@ def to_triples(record: Record, context: Context) -> Iterator[Triple]:
     yield from describe(space, "GenieSpace", record, context, context.console("genie/rooms", *record["key"]))
     yield from edges_to(space, LG.runsOn, record.get("compute", ()), context)
     yield from edges_to(space, LG.queries, record.get("sources", ()), context)
+    yield from may_name_triples(space, record)
 
 
 GENIE_SPACES = Connector("genie_spaces", LISTING.fetch, to_triples, kind="genie")

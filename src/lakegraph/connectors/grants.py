@@ -2,11 +2,11 @@
 
 Unity Catalog shows most callers only their own grants, and does not say so. The information schema shows
 all to a metastore admin and to the object's owner; REST also to a parent's owner and a holder of MANAGE.
+That READ METADATA shows them too is believed only where somebody else's grant has shown up.
 """
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 
 from lakegraph.connectors.base import Connector, Context
 from lakegraph.connectors.describe import gap_triples, moment
@@ -14,21 +14,21 @@ from lakegraph.connectors.held import Held, held, keeping_facts_of
 from lakegraph.connectors.listing import ODD_REPLY, fields, not_understood
 from lakegraph.connectors.namespace import catalog_grant
 from lakegraph.connectors.reading import Part, Reading
+from lakegraph.connectors.standing import EVERYONE, Standing
 from lakegraph.databricks.failures import Failure
 from lakegraph.databricks.rest import UC, segment
 from lakegraph.graph.iris import hashed
 from lakegraph.graph.vocab import LG, TRUE, TYPE, Triple, literal, text
 from lakegraph.store.records import Key, Record
 
-EVERYONE = "account users"
-
 # A key here is the securable's kind and then its name.
 Privileges = dict[str, list[str]]
 
 _SOURCES = {"catalog": "catalogs", "schema": "schemas", "relation": "tables", "volume": "volumes"}
+READ_METADATA_GRANT = "GRANT USE CATALOG, USE SCHEMA, READ METADATA ON CATALOG {catalog} TO {who};"
 _MANAGE_GRANT = (
     "GRANT USE CATALOG, USE SCHEMA, MANAGE ON CATALOG {catalog} TO {who};"
-    " -- only to read others' grants, and it allows changing them too"
+    " -- READ METADATA showed no grants of others; this does, and allows changing them too"
 )
 _NO_NAME = "CAST(NULL AS STRING)"
 _DIRECT_GRANTS = "\nUNION ALL\n".join(
@@ -45,24 +45,8 @@ _DIRECT_GRANTS = "\nUNION ALL\n".join(
 _MOST_FAILURES_IN_A_ROW = 50
 
 
-def _login(name: str) -> str:
-    return name.lower() if "@" in name else name
-
-
-def _identities(reading: Reading) -> set[str]:
-    """The scanning identity, and the groups that it is in at any depth."""
-    groups = [record for record in reading.after("principals").records() if "members" in record]
-    mine = {_login(reading.plan.identity.user), EVERYONE}
-    while more := {g["key"][0] for g in groups if not mine.isdisjoint(map(_login, g["members"]))} - mine:
-        mine |= more
-    return mine
-
-
-def _metastore_admin(reading: Reading) -> str:
-    """Being an admin of the workspace shows no grants."""
-    with suppress(Failure):
-        return _login(str(reading.rest.get(f"{UC}/metastore_summary").get("owner")))
-    return ""
+def _spelt(privilege: str) -> str:
+    return privilege.upper().replace(" ", "_")
 
 
 def _in_bulk(reading: Reading) -> dict[Key, Privileges] | None:
@@ -87,10 +71,12 @@ class _Reader:
         self, reading: Reading, part: Part, securables: Mapping[Key, Held], earlier: Mapping[Key, Record]
     ) -> None:
         self._reading, self._part, self._securables, self._earlier = reading, part, securables, earlier
-        self._mine = _identities(reading)
-        self._is_admin = _metastore_admin(reading) in self._mine
+        self._standing = Standing(reading)
+        self._is_admin = self._standing.is_metastore_admin
         self._bulk = _in_bulk(reading)
-        self._managed: set[Key] = set()
+        self._reads_all_metadata = self._standing.holds_on_metastore("READ METADATA")
+        self._with_read_metadata: set[Key] = set()
+        self._shown_in_full: set[Key] = set()
         self._failures_in_a_row: list[Failure] = []
         self._seen_in_part: list[Key] = []
         self._spared_calls = False
@@ -108,7 +94,7 @@ class _Reader:
         seen = {
             "read_at": self._reading.plan.clock.isoformat(),
             "privileges": {
-                grantee: sorted({name.upper().replace(" ", "_") for name in names})
+                grantee: sorted({_spelt(name) for name in names})
                 for grantee, names in sorted(privileges.items())
             },
         }
@@ -136,8 +122,13 @@ class _Reader:
                 f"{'.'.join(min(hidden)[1:])}, only the scanning identity's own grants could be seen"
                 + (": scan without --shallow to ask for each table's" if self._spared_calls else "")
             )
-            grant = "\n".join(catalog_grant(self._reading, key, _MANAGE_GRANT) for key in catalogs)
+            grant = "\n".join(map(self._grant_for, catalogs))
             raise Failure("denied", reason, grant=grant)
+
+    def _grant_for(self, catalog: Key) -> str:
+        key = ("catalog", *catalog)
+        was_in_vain = key in self._with_read_metadata and key not in self._shown_in_full
+        return catalog_grant(self._reading, catalog, _MANAGE_GRANT if was_in_vain else READ_METADATA_GRANT)
 
     def _privileges(self, key: Key) -> tuple[Privileges, bool]:
         """And whether they are all that there are."""
@@ -148,6 +139,9 @@ class _Reader:
             return privileges, self._sees_all_by_rest(key, privileges)
         privileges = self._bulk.get(key, {})
         sees_more_by_rest = self._sees_all_by_rest(key, privileges)
+        if not sees_more_by_rest and key in self._with_read_metadata and len(key) < 4:
+            privileges = self._ask(key)
+            return privileges, self._sees_all_by_rest(key, privileges)
         if self._is_mine(key) or not sees_more_by_rest:
             return privileges, self._is_mine(key)
         if self._reading.plan.settings.shallow and key[0] == "relation":
@@ -162,24 +156,34 @@ class _Reader:
             raise not_understood(error) from None
 
     def _is_mine(self, key: Key) -> bool:
-        return self._is_admin or _login(self._securables[key].record.get("owner", "")) in self._mine
+        return self._is_admin or self._standing.acts_as(self._securables[key].record.get("owner", ""))
 
-    def _sees_all_by_rest(self, key: Key, own: Privileges) -> bool:
-        """Parents are read first, so it is known by now which of them we manage."""
+    def _sees_all_by_rest(self, key: Key, seen: Privileges) -> bool:
+        """Parents are read first, and whatever shows all of a parent's grants is inherited."""
         parents = [("catalog", key[1]), ("schema", *key[1:3])][: len(key) - 2]
+        mine = {
+            _spelt(n) for grantee, names in seen.items() if self._standing.acts_as(grantee) for n in names
+        }
+        if (
+            self._reads_all_metadata
+            or "READ_METADATA" in mine
+            or self._with_read_metadata.intersection(parents)
+        ):
+            self._with_read_metadata.add(key)
         if (
             self._is_mine(key)
-            or not self._managed.isdisjoint(parents)
-            or any("MANAGE" in names for grantee, names in own.items() if _login(grantee) in self._mine)
+            or not self._shown_in_full.isdisjoint(parents)
+            or "MANAGE" in mine
+            or (key in self._with_read_metadata and any(map(self._standing.is_another, seen)))
         ):
-            self._managed.add(key)
-        return key in self._managed
+            self._shown_in_full.add(key)
+        return key in self._shown_in_full
 
 
 def fetch(reading: Reading) -> None:
     by_kind = held(reading, **_SOURCES)
     securables = {(kind, *key): asset for kind, assets in by_kind.items() for key, asset in assets.items()}
-    grant = catalog_grant(reading, (), _MANAGE_GRANT)
+    grant = catalog_grant(reading, (), READ_METADATA_GRANT)
     with keeping_facts_of(reading, securables) as earlier, reading.part(grant=grant) as part:
         reader = _Reader(reading, part, securables, earlier)
         for kind, assets in by_kind.items():

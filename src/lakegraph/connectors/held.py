@@ -40,7 +40,7 @@ def held(reading: Reading, **sources: str) -> dict[str, dict[Key, Held]]:
 
 def tables_before(reading: Reading, *, with_backfilled: bool) -> dict[Key, tuple[str | None, datetime]]:
     """The tables in the last scan's graph, each with its id and the time when it was seen."""
-    backfilled = reading.after("backfill").earlier_records() if with_backfilled else ()
+    backfilled = reading.plan.readings["backfill"].ledger.earlier_records() if with_backfilled else ()
     return {
         key_of(record["found"]): (record["found"].get("id"), at)
         for record, at in backfilled

@@ -1,36 +1,47 @@
 """How each job's runs went, counted in the warehouse."""
 
+from collections import defaultdict
 from collections.abc import Iterator
-from datetime import timedelta
+from contextlib import suppress
 
 from lakegraph.connectors.base import Connector, Context
+from lakegraph.connectors.dated import dated_rows, within
 from lakegraph.connectors.delta import moments
 from lakegraph.connectors.describe import moment, properties
 from lakegraph.connectors.held import Held, held, keeping_facts_of
 from lakegraph.connectors.listing import fields
 from lakegraph.connectors.reading import Reading
-from lakegraph.connectors.system_tables import select_grant
+from lakegraph.connectors.system_tables import days_back, millis_back, select_grant
+from lakegraph.databricks.failures import TooMuchData
+from lakegraph.databricks.rest import Json
 from lakegraph.graph.vocab import LG, Triple, literal
 from lakegraph.store.records import Record, key_of
 
 _TIMELINE = "system.lakeflow.job_run_timeline"
 
+_UNFINISHED = ("RUNNING", "SKIPPED")
+_NO_FAILURE = (*_UNFINISHED, "SUCCEEDED", "CANCELLED", "CANCELED")
+_BY_HAND = ("ONETIME", "ONETIME_RETRY")
+
 # A run has a row for each hour and each repair, and its latest row says how it stands.
 _RUNS = f"""
-WITH runs AS (
-  SELECT job_id, unix_millis(min(period_start_time)) AS started, unix_millis(max(period_end_time)) AS ended,
-         max_by(
-           coalesce(result_state, 'RUNNING'),
-           unix_millis(period_end_time) * 2 + CASE WHEN result_state IS NULL THEN 0 ELSE 1 END
-         ) AS outcome
-  FROM {_TIMELINE}
-  WHERE workspace_id = :workspace AND period_end_time >= timestamp_millis(:lookback_start)
-  GROUP BY job_id, run_id
+SELECT job_id, run_id,
+       unix_millis(min(period_start_time)) AS first_seen, unix_millis(max(period_end_time)) AS last_seen,
+       max_by(
+         coalesce(result_state, 'RUNNING'),
+         unix_millis(period_end_time) * 2 + CASE WHEN result_state IS NULL THEN 0 ELSE 1 END
+       ) AS last_outcome,
+       max(CASE WHEN trigger_type NOT IN {_BY_HAND} THEN 1 ELSE 0 END) AS is_triggered
+FROM {_TIMELINE}
+WHERE workspace_id = :workspace AND period_end_time >= timestamp_millis(:lookback_start) AND {{dates}}
+GROUP BY job_id, run_id"""
+_TALLIES = f"""
+WITH runs AS ({_RUNS.format(dates="TRUE")}
 ), judged AS (
-  SELECT job_id, started, ended, outcome,
-         started >= :window_start AS is_recent,
-         outcome NOT IN ('RUNNING', 'SKIPPED') AS is_finished,
-         outcome NOT IN ('RUNNING', 'SKIPPED', 'SUCCEEDED', 'CANCELLED', 'CANCELED') AS is_failure
+  SELECT job_id, first_seen AS started, last_seen AS ended, last_outcome AS outcome, is_triggered,
+         first_seen >= :window_start AS is_recent,
+         last_outcome NOT IN {_UNFINISHED} AS is_finished,
+         last_outcome NOT IN {_NO_FAILURE} AS is_failure
   FROM runs
 )
 SELECT job_id,
@@ -43,9 +54,52 @@ SELECT job_id,
        max_by(ended, CASE WHEN is_finished THEN started END) AS last_end,
        max_by(outcome, CASE WHEN is_finished THEN started END) AS last_result,
        max(CASE WHEN outcome = 'SUCCEEDED' THEN started END) AS last_success,
-       max(CASE WHEN is_failure THEN started END) AS last_failure
+       max(CASE WHEN is_failure THEN started END) AS last_failure,
+       coalesce(
+         max(CASE WHEN is_triggered = 1 AND outcome = 'SUCCEEDED' THEN started END),
+         max(CASE WHEN is_triggered = 1 AND is_finished THEN started END)
+       ) AS last_triggered,
+       min(CASE WHEN NOT is_recent AND ended >= :window_start THEN started END) AS long_run
 FROM judged
 GROUP BY job_id"""
+
+
+def _tally(runs: list[Json], window_start: int) -> Json:
+    """A row of `_TALLIES`."""
+    runs = sorted(runs, key=lambda run: run["first_seen"])
+    finished = [run for run in runs if run["last_outcome"] not in _UNFINISHED]
+    successes = [run for run in runs if run["last_outcome"] == "SUCCEEDED"]
+    failures = [run for run in runs if run["last_outcome"] not in _NO_FAILURE]
+    tally: Json = {}
+    for name, these in {"run": runs, "finished": finished, "success": successes, "failure": failures}.items():
+        tally[f"{name}_count"] = sum(run["first_seen"] >= window_start for run in these)
+        tally[f"last_{name}"] = these[-1]["first_seen"] if these else None
+    if finished:
+        tally |= {"last_end": finished[-1]["last_seen"], "last_result": finished[-1]["last_outcome"]}
+    triggered = [run["first_seen"] for run in (*finished, *successes) if run["is_triggered"]]
+    long_runs = (run["first_seen"] for run in runs if run["first_seen"] < window_start <= run["last_seen"])
+    tally["last_triggered"] = triggered[-1] if triggered else None
+    return tally | {"long_run": min(long_runs, default=None)}
+
+
+def _tallies(reading: Reading) -> dict[str, Json]:
+    settings = reading.plan.settings
+    days, window_start = (
+        max(settings.lookback_days, settings.window_days),
+        millis_back(reading, settings.window_days),
+    )
+    parameters = {
+        "workspace": reading.plan.identity.workspace_id,
+        "lookback_start": millis_back(reading, days),
+    }
+    with suppress(TooMuchData):
+        rows = reading.rows(_TALLIES, parameters | {"window_start": window_start})
+        return {str(row.pop("job_id")): row for row in rows}
+    # A repair can come weeks after its run, so the parts of a split can be joined only run by run.
+    statement, by_job = _RUNS.format(dates=within("period_end_time")), defaultdict(list)
+    for run in dated_rows(reading, statement, parameters | {"since": days_back(reading, days + 1)}):
+        by_job[str(run["job_id"])].append(run)
+    return {job: _tally(runs, window_start) for job, runs in by_job.items()}
 
 
 def fetch(reading: Reading) -> None:
@@ -56,16 +110,8 @@ def fetch(reading: Reading) -> None:
         if record["key"][0] == "job":
             jobs.setdefault(key_of(record)[1:], Held({}, is_fresh=False))
 
-    def millis_ago(days: int) -> int:
-        return int((plan.clock - timedelta(days=days)).timestamp() * 1000)
-
-    parameters = {
-        "workspace": plan.identity.workspace_id,
-        "window_start": millis_ago(plan.settings.window_days),
-        "lookback_start": millis_ago(max(plan.settings.lookback_days, plan.settings.window_days)),
-    }
     with keeping_facts_of(reading, jobs), reading.part(grant=select_grant(reading, _TIMELINE)) as part:
-        runs = {str(row.pop("job_id")): row for row in reading.rows(_RUNS, parameters)}
+        runs = _tallies(reading)
         for key, job in jobs.items():
             counts = runs.get(key[0], {"run_count": 0, "failure_count": 0})
             part.add(fields(key=key, id=job.record.get("id"), read_at=plan.clock.isoformat(), **counts))
@@ -82,6 +128,8 @@ def to_triples(record: Record, context: Context) -> Iterator[Triple]:
         last_end=LG.lastRunEndedAt,
         last_success=LG.lastSuccessAt,
         last_failure=LG.lastFailureAt,
+        last_triggered=LG.lastTriggeredRunAt,
+        long_run=LG.runningSince,
     )
     yield from properties(job, record, last_result=LG.lastRunResult)
     # What an earlier scan read can show runs, but never their absence.

@@ -1,21 +1,29 @@
 """Jobs and their tasks. Parameters and environments are free text, and are never kept."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from lakegraph.connectors.base import Connector, Context
 from lakegraph.connectors.compute import runs_on_serverless
+from lakegraph.connectors.definitions import doubt_fields, may_name_triples
 from lakegraph.connectors.describe import describe, edges_to, properties
+from lakegraph.connectors.job_triggers import other_watched, trigger_fields, watched_tables
 from lakegraph.connectors.listing import Listing, dig, fields
 from lakegraph.connectors.reading import Reading
+from lakegraph.connectors.sql_references import References, named_table, union
 from lakegraph.databricks.rest import Json
 from lakegraph.graph.vocab import LG, TYPE, Triple, text
-from lakegraph.names import split_name
+from lakegraph.names import quoted
 from lakegraph.store.records import Key, Record, key_of
 
 _STARTED_BY_TASKS = (
     ("job", "run_job_task", "job_id"),
     ("pipeline", "pipeline_task", "pipeline_id"),
     ("dashboard", "dashboard_task", "dashboard_id"),
+    ("dashboard", "sql_task", "dashboard", "dashboard_id"),
+    ("query", "sql_task", "query", "query_id"),
+    ("alert", "sql_task", "alert", "alert_id"),
+    ("alert", "alert_task", "alert_id"),
 )
 # Only these need compute of their own, so only for these does naming none mean serverless.
 _TASKS_THAT_RUN_CODE = (
@@ -27,8 +35,12 @@ _TASKS_THAT_RUN_CODE = (
 )
 
 
+def _work(task: Json) -> Json:
+    return dig(task, "for_each_task", "task") or task
+
+
 def _task(task: Json) -> Record:
-    work = dig(task, "for_each_task", "task") or task
+    work = _work(task)
     variety = next((name for name in work if name.endswith("_task")), None)
     warehouse = dig(work, variety or "", "warehouse_id")
     cluster = work.get("existing_cluster_id")
@@ -43,26 +55,21 @@ def _task(task: Json) -> Record:
         compute=[[kind, id_] for kind, id_ in (("cluster", cluster), ("warehouse", warehouse)) if id_],
         serverless=runs_code and not has_cluster,
         starts=[[kind, str(id_)] for kind, *path in _STARTED_BY_TASKS if (id_ := dig(work, *path))],
+        reads=[["relation", *name] for name in sorted(union(_power_bi_tables(task)).tables)] or None,
     )
 
 
-def _schedule(settings: Json) -> Record:
-    for name in ("schedule", "continuous", "trigger"):
-        if (given := settings.get(name)) is not None:
-            variety = (
-                next((key for key in given if key != "pause_status"), name) if name == "trigger" else name
-            )
-            return {
-                "schedule": given.get("quartz_cron_expression") or variety,
-                "paused": given.get("pause_status") == "PAUSED",
-            }
-    return {}
+def _power_bi_tables(task: Json) -> Iterator[References]:
+    for table in dig(_work(task), "power_bi_task", "tables") or ():
+        if table.get("name"):
+            yield named_table(quoted(table["name"]), table.get("catalog"), table.get("schema"))
 
 
-def _record(item: Json) -> Record:
+def _record(reading: Reading, item: Json) -> Record:
     settings = item.get("settings") or {}
     run_as = settings.get("run_as") or {}
-    watched = dig(settings, "trigger", "table_update", "table_names")
+    watched = union(map(named_table, watched_tables(settings)))
+    exported = [table for task in settings.get("tasks") or () for table in _power_bi_tables(task)]
     return fields(
         key=[str(item["job_id"])],
         id=item["job_id"],
@@ -73,29 +80,32 @@ def _record(item: Json) -> Record:
         or run_as.get("user_name")
         or run_as.get("service_principal_name"),
         created=item.get("created_time"),
-        watches=[["relation", *name] for full in watched or () if len(name := split_name(full)) == 3],
+        watches=[["relation", *name] for name in sorted(watched.tables)] + other_watched(reading, settings),
         # Left out while there are more, so that an earlier scan's full list stands if they cannot be read.
         tasks=None if item.get("has_more") else [_task(task) for task in settings.get("tasks") or ()],
-        **_schedule(settings),
+        **trigger_fields(settings),
+        **doubt_fields(reading, union([watched, *exported])),
     )
 
 
 def by_name(reading: Reading, key: Key) -> Record:
     pages = list(reading.rest.pages("/api/2.2/jobs/get", job_id=key[0]))
     tasks = {task["task_key"]: task for page in pages for task in page.get("settings", {}).get("tasks") or ()}
-    return {**_record(pages[0]), "tasks": [_task(task) for task in tasks.values()]}
+    settings = {**pages[0].get("settings", {}), "tasks": list(tasks.values())}
+    return _record(reading, {**pages[0], "settings": settings, "has_more": False})
 
 
-LISTING = Listing(
-    "/api/2.2/jobs/list",
-    "jobs",
-    _record,
-    "Give {who} CAN VIEW on the jobs.",
-    {"expand_tasks": True, "limit": 100},
-    details=lambda reading, record: by_name(reading, key_of(record)),
-    needs_details=lambda item: bool(item.get("has_more")),
-    details_name="its tasks",
-)
+def fetch(reading: Reading) -> None:
+    Listing(
+        "/api/2.2/jobs/list",
+        "jobs",
+        partial(_record, reading),
+        "Give {who} CAN VIEW on the jobs.",
+        {"expand_tasks": True, "limit": 100},
+        details=lambda reading, record: by_name(reading, key_of(record)),
+        needs_details=lambda item: bool(item.get("has_more")),
+        details_name="its tasks",
+    ).fetch(reading)
 
 
 def to_triples(record: Record, context: Context) -> Iterator[Triple]:
@@ -104,6 +114,9 @@ def to_triples(record: Record, context: Context) -> Iterator[Triple]:
     yield from describe(job, "Job", record, context, context.console("jobs", job_id))
     yield from properties(job, record, schedule=LG.schedule, paused=LG.isPaused)
     yield from edges_to(job, LG.readsFrom, record["watches"], context)
+    yield from edges_to(job, LG.triggers, record.get("starts", ()), context)
+    yield from edges_to(job, LG.runsOn, record.get("compute", ()), context)
+    yield from may_name_triples(job, record)
     for task in record.get("tasks", ()):
         node = context.iris.of("task", job_id, task["name"])
         yield job, LG.hasTask, node
@@ -114,8 +127,9 @@ def to_triples(record: Record, context: Context) -> Iterator[Triple]:
             yield node, LG.runsAfter, context.iris.of("task", job_id, earlier)
         yield from edges_to(job, LG.runsOn, task["compute"], context)
         yield from edges_to(job, LG.triggers, task["starts"], context)
+        yield from edges_to(job, LG.readsFrom, task.get("reads", ()), context)
         if task["serverless"]:
             yield from runs_on_serverless(job, context)
 
 
-JOBS = Connector("jobs", LISTING.fetch, to_triples, kind="job", by_name=by_name)
+JOBS = Connector("jobs", fetch, to_triples, kind="job", by_name=by_name)

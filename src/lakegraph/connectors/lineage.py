@@ -5,11 +5,12 @@ of the scope are kept, and an asset whose lineage goes on beyond them gets a gap
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from itertools import islice
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice, product
 from sys import intern
 
 from lakegraph.connectors.base import Connector, Context
+from lakegraph.connectors.dated import dated_rows
 from lakegraph.connectors.describe import (
     age_in_days,
     describe,
@@ -19,29 +20,38 @@ from lakegraph.connectors.describe import (
     properties,
     storage_path,
 )
+from lakegraph.connectors.identities import identities
 from lakegraph.connectors.lineage_sql import SOURCE, TARGET, LineageTable, end
 from lakegraph.connectors.listing import fields
-from lakegraph.connectors.locations import locations, normal_path
+from lakegraph.connectors.locations import locations
+from lakegraph.connectors.merging import merged
 from lakegraph.connectors.reading import Part, Reading
+from lakegraph.connectors.rebuilds import is_of_earlier_table, rebuilt_since
 from lakegraph.connectors.system_tables import select_grant
 from lakegraph.databricks.rest import Json
 from lakegraph.graph.iris import METASTORE_KINDS, column_of, hashed
-from lakegraph.graph.vocab import LG, Term, Triple, literal
+from lakegraph.graph.vocab import LG, TRUE, Term, Triple, literal
 from lakegraph.memory import with_shared_strings
 from lakegraph.names import parse_name, split_name
-from lakegraph.store.records import Record
+from lakegraph.storage_paths import normal_path
+from lakegraph.store.records import Key, Record
 
 TABLE_LINEAGE_TABLE = "system.access.table_lineage"
 COLUMN_LINEAGE_TABLE = "system.access.column_lineage"
-# Saved queries, alerts and BI tools read too, but are no assets.
+# Legacy dashboards and BI tools read too, but are no assets.
 ENTITY_KINDS = {
     "JOB": "job",
     "PIPELINE": "pipeline",
     "NOTEBOOK": "notebook",
     "DASHBOARD_V3": "dashboard",
     "GENIE_SPACE": "genie",
+    "ALERT": "alert",
+    "DBSQL_QUERY": "query",
 }
-_ASKERS = ("dashboard", "genie")
+_NEVER_WRITE = ("dashboard", "genie")
+_ASKERS = (*_NEVER_WRITE, "alert", "query")
+# Stands for the writer of what no asset wrote. It shows whether a table is rebuilt, and gives no edge.
+_PERSON = "person"
 PAUSE_PROPERTIES = {
     "pauses": LG.pauseCount,
     "mean_pause": LG.meanPauseDays,
@@ -53,10 +63,25 @@ _CUT = "what it feeds goes on outside the graph: widen the scope, or raise LAKEG
 Node = tuple[str, ...]
 
 
-def data_node(reading: Reading, row: Json, side: str) -> Node:
+def named_node(reading: Reading, name: str) -> Node:
+    parts = (parse_name if "`" in name else split_name)(name)
+    return ("relation", *map(intern, identities(reading).table_of(parts)))
+
+
+def data_nodes(reading: Reading, row: Json, side: str) -> list[Node]:
+    """A path can be in several tables, of which the innermost comes first."""
     if name := row[f"{side}_table"]:
-        return ("relation", *map(intern, (parse_name if "`" in name else split_name)(name)))
-    return tuple(locations(reading).owner_of(row[f"{side}_location"]))
+        return [named_node(reading, name)]
+    return [tuple(owner) for owner in locations(reading).owners_of(row[f"{side}_location"])]
+
+
+def data_node(reading: Reading, row: Json, side: str) -> Node:
+    return data_nodes(reading, row, side)[0]
+
+
+def _flows(reading: Reading, row: Json) -> Iterator[tuple[Node, Node]]:
+    sources, targets = data_nodes(reading, row, "source"), data_nodes(reading, row, "target")
+    return (flow for flow in product(sources, targets) if flow[0] not in targets)
 
 
 def node_iri(node: Node | list[str], context: Context) -> Term:
@@ -68,9 +93,9 @@ def node_iri(node: Node | list[str], context: Context) -> Term:
 
 def pauses(row: Json) -> Record:
     return fields(
-        pauses=row["pause_count"] or None,
-        mean_pause=row["mean_pause"],
-        longest_pause=row["longest_pause"],
+        pauses=row.get("pause_count") or None,
+        mean_pause=row.get("mean_pause"),
+        longest_pause=row.get("longest_pause"),
     )
 
 
@@ -84,6 +109,9 @@ def _edge(row: Json, variety: str, start: Node, finish: Node, **more: object) ->
         first=row["first_seen"],
         last=row["last_seen"],
         events=row["event_count"],
+        days=row["day_count"] if variety == "write" else None,
+        resumed=row["resumed"],
+        to_path=bool(row.get("target_location")) or None,
         **pauses(row),
         **more,
     )
@@ -93,28 +121,38 @@ def _table_edges(reading: Reading) -> Iterator[Record]:
     table = LineageTable.probed(reading, TABLE_LINEAGE_TABLE)
     entity = table.entity()
     by_asset = f"{entity['entity_kind']} IN ({', '.join(repr(kind) for kind in ENTITY_KINDS)})"
+    by_hand = f"{entity['entity_key']} IS NULL AND {SOURCE} IS NULL"
+    writer = entity | {"writer_login": f"CASE WHEN {by_hand} THEN created_by END"}
     # A stream or a MERGE lists its own target as a source, which is no dependency.
     statements = {
         "flow": table.edges(end("source") | end("target"), f"{SOURCE} <> {TARGET}"),
         "read": table.edges(entity | end("source"), f"{by_asset} AND {SOURCE} <> coalesce({TARGET}, '')"),
-        "write": table.edges(entity | end("target"), f"{by_asset} AND {TARGET} IS NOT NULL"),
+        "write": table.edges(writer | end("target"), f"({by_asset} OR {by_hand}) AND {TARGET} IS NOT NULL"),
     }
     # All rows come first, so that no session is held while a path waits for the tables to be listed.
     results = {
-        variety: [*map(with_shared_strings, reading.rows(sql, table.parameters))]
+        variety: [*map(with_shared_strings, dated_rows(reading, sql, table.parameters))]
         for variety, sql in statements.items()
     }
     for row in results.pop("flow"):
-        source, target = data_node(reading, row, "source"), data_node(reading, row, "target")
-        if source != target:
+        for source, target in _flows(reading, row):
             yield _edge(row, "flow", source, target)
     for variety, rows in results.items():
         for row in rows:
-            work = (ENTITY_KINDS[row["entity_kind"]], row["entity_workspace"], row["entity_key"])
-            if all(work) and not (variety == "write" and work[0] in _ASKERS):
-                yield _edge(
-                    row, variety, work, data_node(reading, row, "source" if variety == "read" else "target")
-                )
+            work: Node = (
+                ENTITY_KINDS.get(row["entity_kind"], ""),
+                row["entity_workspace"],
+                row["entity_key"],
+            )
+            if row.get("writer_login"):
+                work = (_PERSON, row["writer_login"])
+            if all(work) and not (variety == "write" and work[0] in _NEVER_WRITE):
+                for node in data_nodes(reading, row, "source" if variety == "read" else "target"):
+                    yield _edge(row, variety, work, node)
+
+
+def _dated(reading: Reading, edge: Record, since: Mapping[Key, int]) -> Record:
+    return edge | {"is_past": True} if is_of_earlier_table(edge, identities(reading).tables, since) else edge
 
 
 def _within_reach(reading: Reading, edges: list[Record]) -> set[Node]:
@@ -152,7 +190,11 @@ def _add_up_to_cap(reading: Reading, part: Part, records: Iterable[Record]) -> N
 
 def fetch_table_lineage(reading: Reading) -> None:
     with reading.part(grant=select_grant(reading, TABLE_LINEAGE_TABLE)) as part:
-        edges = list(_table_edges(reading))
+        edges = merged(_table_edges(reading))
+        since = rebuilt_since(edges, identities(reading).tables)
+        for key, first in since.items():
+            part.add({"key": ["since", "/".join(key)], "table": key, "since": first})
+        edges = [_dated(reading, edge, since) for edge in edges if edge["start"][0] != _PERSON]
         reached = _within_reach(reading, edges)
         kept, cut = [], set()
         for edge in edges:
@@ -170,26 +212,31 @@ def fetch_table_lineage(reading: Reading) -> None:
 def fetch_column_lineage(reading: Reading) -> None:
     with reading.part(grant=select_grant(reading, COLUMN_LINEAGE_TABLE)) as part:
         table = LineageTable.probed(reading, COLUMN_LINEAGE_TABLE)
-        ends = {
-            f"{side}_{name}": f"lower({side}_{column})"
-            for side in ("source", "target")
-            for name, column in (("table", "table_full_name"), ("column", "column_name"))
-        }
-        present = " AND ".join(f"{expression} IS NOT NULL" for expression in ends.values())
-        statement = table.edges(ends, f"{present} AND {SOURCE} <> {TARGET}")
-        walked = {
-            (tuple(r["start"]), tuple(r["end"]))
-            for r in reading.after("table_lineage").records()
-            if "end" in r
-        }
+        columns = {f"{side}_column": f"lower({side}_column_name)" for side in ("source", "target")}
+        present = " AND ".join(f"{expression} IS NOT NULL" for expression in columns.values())
+        statement = table.edges(
+            end("source") | end("target") | columns, f"{present} AND {SOURCE} <> {TARGET}"
+        )
+        of_tables = reading.after("table_lineage").records()
+        walked = {(tuple(r["start"]), tuple(r["end"])) for r in of_tables if "end" in r}
+        since = {tuple(r["table"]): r["since"] for r in of_tables if "since" in r}
+        has_other_names = {(tuple(r["start"]), tuple(r["end"])) for r in of_tables if "is_merged" in r}
         covers = reading.plan.all_scopes.covers
+        identities(reading)  # Waited for before a session is held.
 
         def edges() -> Iterator[Record]:
-            for row in reading.rows(statement, table.parameters):
-                source, target = data_node(reading, row, "source"), data_node(reading, row, "target")
-                if (source, target) in walked or covers(source[1:]) or covers(target[1:]):
-                    columns = {"start_column": row["source_column"], "end_column": row["target_column"]}
-                    yield _edge(row, "flow", source, target, **columns)
+            held_back = []  # Only these can have a second row, and there may be too many to hold them all.
+            for row in dated_rows(reading, statement, table.parameters):
+                names = {"start_column": row["source_column"], "end_column": row["target_column"]}
+                for source, target in _flows(reading, row):
+                    is_near = (source, target) in walked or covers(source[1:]) or covers(target[1:])
+                    if is_near and source[0] == target[0] == "relation":
+                        edge = _edge(row, "flow", source, target, **names)
+                        if (source, target) in has_other_names:
+                            held_back.append(edge)
+                        else:
+                            yield _dated(reading, edge, since)
+            yield from (_dated(reading, edge, since) for edge in merged(held_back))
 
         _add_up_to_cap(reading, part, edges())
 
@@ -198,6 +245,9 @@ def to_triples(record: Record, context: Context) -> Iterator[Triple]:
     variety = record["key"][0]
     if variety == "cut":
         yield from gap_triples(node_iri(record["node"], context), "table_lineage", "lineage-cut", _CUT)
+        return
+    if variety == "since":
+        yield context.iris.of("relation", *record["table"]), LG.existsSince, instant(record["since"])
         return
     start, finish = node_iri(record["start"], context), node_iri(record["end"], context)
     if "start_column" in record:
@@ -212,7 +262,9 @@ def to_triples(record: Record, context: Context) -> Iterator[Triple]:
         predicate = LG.queries if record["start"][0] in _ASKERS else LG.readsFrom
     evidence = hashed("evidence", context.iris.metastore_id, *record["key"])
     yield from evidenced(evidence, start, predicate, finish, "observed")
-    yield from properties(evidence, record, events=LG.eventCount, **PAUSE_PROPERTIES)
+    yield from properties(evidence, record, events=LG.eventCount, days=LG.dayCount, **PAUSE_PROPERTIES)
+    if "is_past" in record:
+        yield evidence, LG.isOfEarlierTable, TRUE
     yield evidence, LG.firstSeen, instant(record["first"])
     yield evidence, LG.lastSeen, instant(record["last"])
     yield evidence, LG.ageDays, literal(age_in_days(record["last"], context))

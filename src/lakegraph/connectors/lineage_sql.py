@@ -2,11 +2,15 @@
 
 from dataclasses import dataclass
 
+from lakegraph.connectors.dated import within
+from lakegraph.connectors.folding import (
+    LONGEST_BREAK_DAYS,
+    SHORTEST_PAUSE_DAYS,
+)
 from lakegraph.connectors.reading import Reading
-from lakegraph.connectors.system_tables import days_back, metastore_id
+from lakegraph.connectors.system_tables import columns_of, days_back, metastore_id
 
-# Events within a week of each other are one occurrence, such as a quarterly run and its repair.
-_PAUSE = "CASE WHEN days_since > 7 THEN days_since END"
+_PAUSE = f"CASE WHEN days_since > {SHORTEST_PAUSE_DAYS} THEN days_since END"
 PAUSES = f"count({_PAUSE}) AS pause_count, avg({_PAUSE}) AS mean_pause, max({_PAUSE}) AS longest_pause"
 
 _EDGES = """
@@ -26,12 +30,14 @@ WITH events AS (
 )
 SELECT {ends},
        unix_millis(min(first_time)) AS first_seen, unix_millis(max(last_time)) AS last_seen,
-       CAST(sum(event_count) AS BIGINT) AS event_count,
+       CAST(sum(event_count) AS BIGINT) AS event_count, count(*) AS day_count,
+       unix_millis(max(CASE WHEN days_since > {longest_break} THEN first_time END)) AS resumed,
        {pauses}
 FROM spaced
 GROUP BY {ends}"""
 
-RECENT = "metastore_id = :metastore AND event_date >= :since"
+IN_METASTORE = "metastore_id = :metastore"
+RECENT = f"{IN_METASTORE} AND {within('event_date')}"
 SOURCE = "coalesce(lower(source_table_full_name), source_path)"
 TARGET = "coalesce(lower(target_table_full_name), target_path)"
 
@@ -58,10 +64,8 @@ class LineageTable:
             "metastore": metastore_id(reading),
             "since": days_back(reading, reading.plan.settings.lookback_days),
         }
-        columns = reading.plan.client.warehouse.columns(
-            f"SELECT * FROM {name} WHERE {RECENT} LIMIT 0", parameters
-        )
-        return cls(name, parameters, columns)
+        probe = f"SELECT * FROM {name} WHERE {IN_METASTORE} AND event_date >= :since"
+        return cls(name, parameters, columns_of(reading, probe, parameters))
 
     @property
     def event(self) -> str:
@@ -82,6 +86,8 @@ class LineageTable:
             f"coalesce(entity_id, CASE entity_type WHEN 'JOB' THEN {job}"
             f" WHEN 'PIPELINE' THEN {self._metadata('dlt_pipeline_info.dlt_pipeline_id')}"
             f" WHEN 'DASHBOARD_V3' THEN {self._metadata('dashboard_id')}"
+            f" WHEN 'DBSQL_DASHBOARD' THEN {self._metadata('legacy_dashboard_id')}"
+            f" WHEN 'DBSQL_QUERY' THEN {self._metadata('sql_query_id')}"
             f" WHEN 'NOTEBOOK' THEN {self._metadata('notebook_id')} END)"
         )
         is_itself = "entity_type IN ('JOB', 'PIPELINE', 'DASHBOARD_V3')"
@@ -107,6 +113,7 @@ class LineageTable:
             direct=self.is_direct,
             condition=condition,
             pauses=PAUSES,
+            longest_break=LONGEST_BREAK_DAYS,
         )
 
     def _metadata(self, path: str) -> str:

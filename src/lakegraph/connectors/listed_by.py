@@ -8,11 +8,13 @@ LISTED_BY = {
         kind: (f"{kind.lower()}s",)
         for kind in (
             *("Schema", "Volume", "Model", "Function", "Warehouse", "Cluster", "Job", "Pipeline"),
-            *("Dashboard", "App", "Connection", "Share", "Recipient"),
+            *("Dashboard", "App", "Connection", "Share", "Recipient", "Alert", "Monitor"),
         )
     },
     "VectorSearchIndex": ("tables", "vector_indexes"),
     "Database": ("lakebase_instances", "lakebase_projects"),
     "GenieSpace": ("genie_spaces",),
+    "SavedQuery": ("saved_queries",),
+    "OutsideAsset": ("outside_lineage",),
     "ServingEndpoint": ("serving_endpoints",),
 }

@@ -2,64 +2,63 @@
 
 import re
 from bisect import bisect_left
+from collections import defaultdict
 from functools import cached_property
+from urllib.parse import unquote
 from weakref import WeakKeyDictionary, proxy
 
 from lakegraph.connectors.reading import Reading
+from lakegraph.storage_paths import normal_path
+from lakegraph.store.records import key_of
 
-# `container@account` on Azure is part of the address; `key:secret@bucket` is not.
-_USER_AND_PASSWORD = re.compile(r"(?<=://)[^/@:]*:[^@]*@")
-_SAME_SCHEMES = {"s3a": "s3", "s3n": "s3", "abfs": "abfss", "wasb": "wasbs"}
 _VOLUME_PATH = re.compile(r"(?:dbfs:)?/Volumes/([^/]+)/([^/]+)/([^/]+)", re.IGNORECASE)
 
 
-def without_credentials(path: str) -> str:
-    """A signed URL keeps its secret in the query or fragment, and a JDBC one after a semicolon."""
-    ends = r"[?;#]" if path.lower().startswith("http") else r"[?;]"
-    return _USER_AND_PASSWORD.sub("", re.split(ends, path, maxsplit=1)[0])
-
-
-def normal_path(path: str) -> str:
-    scheme, separator, rest = without_credentials(path).rstrip("/").partition("://")
-    return f"{_SAME_SCHEMES.get(scheme.lower(), scheme.lower())}://{rest}" if separator else scheme
+def _place(path: str) -> str:
+    """Engines differ in whether they escape a path, and an earlier release may have spelt it otherwise."""
+    return unquote(normal_path(path))
 
 
 def volume_or_path(path: str) -> list[str]:
     """As much as can be told from the path alone."""
-    volume = _VOLUME_PATH.match(path)
+    volume = _VOLUME_PATH.match(normal_path(path))
     return ["volume", *map(str.lower, volume.groups())] if volume else ["path", normal_path(path)]
 
 
 class Locations:
     def __init__(self, reading: Reading) -> None:
         self._reading = reading
-        self._found: dict[str, list[str]] | None = None
+        self._found: dict[str, list[list[str]]] | None = None
 
     def owner_of(self, path: str) -> list[str]:
         """The kind and name of the table or volume that the path is in, or else the path itself."""
+        return self.owners_of(path)[0]
+
+    def owners_of(self, path: str) -> list[list[str]]:
+        """All of them, the innermost first, since tables can share a location or lie within each other."""
         unowned = volume_or_path(path)
-        prefix = unowned[1] if unowned[0] == "path" else ""
+        prefix = _place(path) if unowned[0] == "path" else ""
+        owners: list[list[str]] = []
         while prefix:
-            if prefix in self._owners:
-                return self._owners[prefix]
+            owners += self._owners.get(prefix, ())
             prefix = prefix.rpartition("/")[0]
-        return unowned
+        return owners or [unowned]
 
     def under(self, folder: str) -> list[list[str]]:
         # "0" is the character after "/".
-        first, last = (bisect_left(self._sorted, folder + end) for end in "/0")
-        return [self._owners[location] for location in self._sorted[first:last]]
+        first, last = (bisect_left(self._sorted, _place(folder) + end) for end in "/0")
+        return [owner for location in self._sorted[first:last] for owner in self._owners[location]]
 
     @property
-    def _owners(self) -> dict[str, list[str]]:
+    def _owners(self) -> dict[str, list[list[str]]]:
         # No cached_property: in Python 3.11 its lock would hold up other sources while this one waits.
         if self._found is None:
-            self._found = {
-                record["location"]: [kind, *record["key"]]
-                for source, kind in (("volumes", "volume"), ("tables", "relation"))
-                for record in self._reading.after(source).records()
-                if "location" in record
-            }
+            found = defaultdict(list)
+            for source, kind in (("tables", "relation"), ("volumes", "volume")):
+                for record in sorted(self._reading.after(source).records(), key=key_of):
+                    if "location" in record:
+                        found[_place(record["location"])].append([kind, *record["key"]])
+            self._found = dict(found)
         return self._found
 
     @cached_property

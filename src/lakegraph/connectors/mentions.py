@@ -7,6 +7,7 @@ from lakegraph.graph.iris import NAMESPACE_KINDS, SECURABLE_KINDS, Iris, Ref, pa
 from lakegraph.graph.vocab import LG, TYPE, Term, Triple, text
 
 CLASSES = {
+    "alert": "Alert",
     "app": "App",
     "catalog": "Catalog",
     "cluster": "Cluster",
@@ -18,8 +19,11 @@ CLASSES = {
     "genie": "GenieSpace",
     "job": "Job",
     "model": "Model",
+    "monitor": "Monitor",
     "notebook": "Notebook",
+    "outside": "OutsideAsset",
     "pipeline": "Pipeline",
+    "query": "SavedQuery",
     "recipient": "Recipient",
     "relation": "Table",
     "schema": "Schema",
@@ -43,6 +47,8 @@ _MENTIONING_OBJECT = frozenset(
         LG.hasKeyColumn,
         LG.allocatedTo,
         LG.wroteInWindow,
+        LG.belongsTo,
+        LG.hasFeatureTable,
     }
 )
 _MENTIONING_SUBJECT = frozenset(

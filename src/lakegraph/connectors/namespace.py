@@ -4,12 +4,11 @@ from collections.abc import Iterator
 
 from lakegraph.connectors.base import Context
 from lakegraph.connectors.listing import Listing, dig, fields
-from lakegraph.connectors.locations import normal_path, volume_or_path
 from lakegraph.connectors.reading import Reading
-from lakegraph.connectors.sql_references import References
 from lakegraph.databricks.rest import UC, Json, segment
 from lakegraph.graph.vocab import LG, Term, Triple
 from lakegraph.names import quoted, split_name
+from lakegraph.storage_paths import normal_path
 from lakegraph.store.records import Key, Record
 
 PAGED_WITH_BROWSE = {"max_results": 0, "include_browse": True}
@@ -53,17 +52,6 @@ def dependencies(listed: Json) -> list[list[str]]:
         )
         if name
     ]
-
-
-def parsed_sources(parsed: References) -> Record:
-    """The dependencies of a definition for which Unity Catalog declares none."""
-    return fields(
-        sources=[["relation", *table] for table in sorted(parsed.tables)]
-        + [["function", *function] for function in sorted(parsed.functions)]
-        + [volume_or_path(path) for path in sorted(parsed.paths)],
-        sources_origin="parsed",
-        gaps=[{"kind": "unparsed", "reason": gap} for gap in parsed.gaps] or None,
-    )
 
 
 def containment(asset: Term, key: Key, context: Context) -> Iterator[Triple]:

@@ -4,15 +4,18 @@ from collections.abc import Iterator
 
 from lakegraph.connectors.base import Connector, Context
 from lakegraph.connectors.compute import runs_on_serverless
-from lakegraph.connectors.describe import describe, edges_to
+from lakegraph.connectors.describe import describe, edges_to, moment
 from lakegraph.connectors.listing import Listing, dig, fields
 from lakegraph.connectors.reading import Reading
 from lakegraph.databricks.rest import Json, segment
-from lakegraph.graph.vocab import LG, Triple
+from lakegraph.graph.vocab import LG, TRUE, Triple, literal
 from lakegraph.store.records import Key, Record, key_of
+
+_AT_WORK = ("DEPLOYING", "STARTING", "RUNNING", "RECOVERING", "RESETTING")
 
 
 def _record(item: Json) -> Record:
+    newest_first = item.get("latest_updates") or [{}]
     return fields(
         key=[str(item["pipeline_id"])],
         id=item["pipeline_id"],
@@ -21,7 +24,15 @@ def _record(item: Json) -> Record:
         run_as=item.get("run_as_user_name"),
         updated=item.get("last_modified"),
         state=item.get("state"),
+        update_began=newest_first[0].get("creation_time") if item.get("state") in _AT_WORK else None,
     )
+
+
+def _published_event_log(spec: Json) -> list[str] | None:
+    log = spec.get("event_log") or {}
+    schema = log.get("schema") or spec.get("schema") or spec.get("target")
+    name = [log.get("catalog") or spec.get("catalog"), schema, log.get("name")]
+    return [str(part).lower() for part in name] if all(name) else None
 
 
 def by_name(reading: Reading, key: Key) -> Record:
@@ -33,6 +44,7 @@ def by_name(reading: Reading, key: Key) -> Record:
         **_record(item),
         "serverless": bool(dig(item, "spec", "serverless")),
         "reads": [["connection", name] for name in connections if name],
+        "event_log": _published_event_log(item.get("spec") or {}),
     }
 
 
@@ -52,6 +64,12 @@ def to_triples(record: Record, context: Context) -> Iterator[Triple]:
     pipeline = context.iris.of("pipeline", *record["key"])
     yield from describe(pipeline, "Pipeline", record, context, context.console("pipelines", *record["key"]))
     yield from edges_to(pipeline, LG.readsFrom, record.get("reads", ()), context)
+    if record.get("state") in _AT_WORK:
+        yield pipeline, LG.isUpdating, TRUE
+    if began := moment(record.get("update_began")):
+        yield pipeline, LG.runningSince, literal(began)
+    if record.get("event_log"):
+        yield context.iris.of("relation", *record["event_log"]), LG.belongsTo, pipeline
     if record.get("serverless"):
         yield from runs_on_serverless(pipeline, context)
 

@@ -22,16 +22,21 @@ _CLASSES = {"person": LG.Person, "service-principal": LG.ServicePrincipal, "grou
 
 def fetch(reading: Reading) -> None:
     with reading.part(grant=f"Add {reading.grantee} to the workspace's admins group.") as part:
-        logins: dict[str, str] = {}
+        logins = {reading.plan.client.user_id: reading.plan.identity.user}
         found = []
         for kind, (resource, login, more) in _DIRECTORY.items():
             attributes = ",".join(dict.fromkeys(["id", login, "displayName", more]))
             try:
                 entries = reading.rest.directory(resource, attributes)
-                for entry in islice(entries, 1 if reading.plan.is_probe else None):
+                # Other probes need to know which groups the identity is in.
+                for entry in islice(entries, 1 if reading.plan.is_probe and kind != "group" else None):
                     if entry.get(login):
                         logins[str(entry.get("id"))] = entry[login]
                         found.append((kind, entry[login], entry))
+                    else:
+                        part.failure = Failure(
+                            "denied", f"the directory withholds the {login} of some {resource}"
+                        )
             except Failure as failure:
                 part.failure = failure
         for kind, login, entry in found:
@@ -43,6 +48,7 @@ def fetch(reading: Reading) -> None:
                     name=entry.get("displayName"),
                     active=entry.get("active"),
                     members=[logins[id_] for id_ in member_ids if id_ in logins] or None,
+                    has_unlisted_members=not logins.keys() >= set(member_ids) or None,
                 )
             )
 

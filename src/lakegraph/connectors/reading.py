@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import TypeVar
 
+from lakegraph.connectors.counted import checked, counted
 from lakegraph.connectors.scope import Scope
 from lakegraph.databricks.client import Client
 from lakegraph.databricks.failures import Failure
@@ -59,6 +60,7 @@ class Part:
     failure: Failure | None = None
     needs_grant: bool = False
     is_capped: bool = False
+    sees_only_some: bool = False
     remark: str | None = None  # It joins the reason, whatever the state.
 
     def add(self, record: Record) -> None:
@@ -84,11 +86,16 @@ class Part:
         self.cut_short(f"stopped at {cap:,}, the cap set by LAKEGRAPH_{setting.upper()}")
         self.is_capped = True
 
+    def limited(self, reason: str) -> None:
+        """It was read to its end, but the service shows this identity only a part, which may be empty."""
+        if not self.failure:
+            self.failure, self.sees_only_some = Failure("denied", reason), True
+
     def coverage(self) -> Coverage:
         state: State = "complete"
         reason = self.remark
         if self.failure:
-            state = "partial" if self.lines or self.is_capped else self.failure.state
+            state = "partial" if self.lines or self.is_capped or self.sees_only_some else self.failure.state
             reason = self.failure.reason
         elif self.gaps:
             state = "partial"
@@ -168,8 +175,12 @@ class Reading:
         return other.ledger
 
     def rows(self, statement: str, parameters: Mapping[str, object] | None = None) -> Iterator[Json]:
-        limit = "\nLIMIT 0" if self.plan.is_probe else ""
-        for row in self.plan.client.warehouse.rows(statement + limit, parameters):
+        """In no order. A result that lacks rows raises, after those that came."""
+        warehouse = self.plan.client.warehouse
+        if self.plan.is_probe:
+            warehouse.run(f"{counted(statement)}\nLIMIT 0", parameters)
+            return
+        for row in checked(warehouse.rows(counted(statement), parameters)):
             if self._is_closed:
                 raise Abandoned
             yield row

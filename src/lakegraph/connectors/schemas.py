@@ -1,8 +1,11 @@
 """Schemas, and the volumes, models and functions in them."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
 
 from lakegraph.connectors.base import Connector, Context
+from lakegraph.connectors.definitions import in_own_schema, may_name_triples, parsed_sources
 from lakegraph.connectors.describe import describe, edges_to
 from lakegraph.connectors.listing import Listing
 from lakegraph.connectors.namespace import (
@@ -12,15 +15,14 @@ from lakegraph.connectors.namespace import (
     dependencies,
     get_securable,
     list_below,
-    parsed_sources,
     securable,
 )
 from lakegraph.connectors.reading import Reading
-from lakegraph.connectors.sql_references import references
+from lakegraph.connectors.sql_references import references, unreadable
 from lakegraph.databricks.failures import Failure
 from lakegraph.databricks.rest import UC, Json
 from lakegraph.graph.vocab import LG, Triple
-from lakegraph.store.records import Record, key_of
+from lakegraph.store.records import Key, Record, key_of
 
 
 def _connector(kind: str, console_page: str, listing: Listing, fetch: Callable[[Reading], None]) -> Connector:
@@ -31,6 +33,7 @@ def _connector(kind: str, console_page: str, listing: Listing, fetch: Callable[[
         asset = context.iris.of(kind, *key)
         yield from describe(asset, kind.capitalize(), record, context, context.console(console_page, *key))
         yield from containment(asset, key, context)
+        yield from may_name_triples(asset, record)
         yield from edges_to(
             asset,
             LG.derivedFrom,
@@ -65,14 +68,40 @@ def _function(item: Json) -> Record:
     )
 
 
+def _lacks_sources(item: Json) -> bool:
+    """Of the functions that are not SQL, only a feature specification names tables."""
+    language = str(item.get("external_language") or "python").lower()
+    may_have_any = item.get("routine_body") != "EXTERNAL" or language not in ("python", "scala", "java")
+    return may_have_any and not dependencies(item.get("routine_dependencies") or {})
+
+
 def _function_details(reading: Reading, record: Record) -> Record:
-    item = get_securable(reading, "functions", key_of(record))
-    if "routine_dependencies" in item:
-        return _function(item)
-    if not (body := item.get("routine_definition")):
+    return _function_sources(reading, get_securable(reading, "functions", key_of(record)), key_of(record))
+
+
+def _function_sources(reading: Reading, item: Json, key: Key) -> Record:
+    body, declared = item.get("routine_definition"), _function(item)
+    if declared.get("sources") or ("sources" in declared and not body):
+        return declared
+    if not body:
         raise Failure("denied" if item.get("browse_only") else "unavailable", "its definition was withheld")
-    # The body is a query or an expression, and in brackets either is an expression.
-    return parsed_sources(references(f"SELECT ({body}\n)", *record["key"][:2]))
+    if item.get("routine_body") == "EXTERNAL":
+        found = unreadable("its definition is not SQL", body)
+    else:
+        # The body is a query or an expression, and in brackets either is an expression.
+        found = in_own_schema(reading, key, partial(references, f"SELECT ({body}\n)"))
+    return {**parsed_sources(reading, found), "sources_origin": "parsed"}
+
+
+def _function_by_name(reading: Reading, key: Key) -> Record:
+    item = get_securable(reading, "functions", key)
+    record = _function(item)
+    if not _lacks_sources(item):
+        return record
+    try:
+        return {**record, **_function_sources(reading, item, key)}
+    except Failure as failure:
+        return {**record, "gaps": [{"kind": "unread", "reason": failure.reason}]}
 
 
 SCHEMA_LISTING = Listing(
@@ -107,7 +136,7 @@ MODELS = _in_schemas(
         cap_setting="model_limit",
     ),
 )
-FUNCTIONS = _in_schemas(
+_LISTED_FUNCTIONS = _in_schemas(
     "function",
     Listing(
         f"{UC}/functions",
@@ -116,9 +145,8 @@ FUNCTIONS = _in_schemas(
         BROWSE_GRANT,
         PAGED_WITH_BROWSE,
         details=_function_details,
-        needs_details=lambda item: (
-            item.get("routine_body") != "EXTERNAL" and "routine_dependencies" not in item
-        ),
+        needs_details=_lacks_sources,
         details_name="what it depends on",
     ),
 )
+FUNCTIONS = replace(_LISTED_FUNCTIONS, by_name=_function_by_name)

@@ -9,10 +9,10 @@ from itertools import takewhile
 
 from lakegraph.errors import BadInput
 from lakegraph.names import as_unicode, parse_name
-from lakegraph.store.manifest import Manifest, Request
+from lakegraph.store.manifest import Manifest, Request, scope_key
 from lakegraph.store.records import Key, is_within
 
-_BUILT_IN_CATALOGS = ("system", "__databricks_internal")
+BUILT_IN_CATALOGS = ("system", "samples", "__databricks_internal")
 _BUILT_IN_SCHEMAS = ("information_schema", "__databricks_internal")
 _LONGEST_NAME = 255
 # By the length of a scope, the source that reports on it.
@@ -42,10 +42,20 @@ class Scope:
         own = takewhile(lambda r: (_LISTINGS[len(r.scope)], r.scope) in listed, others)
         return cls((first, *own))
 
+    @classmethod
+    def stated(cls, names: Iterable[str], patterns: Iterable[str]) -> "Scope":
+        """A graph does not say which pattern went with which scope, so each counts for all."""
+        exclude = tuple(patterns)
+        return cls(tuple(Request(scope=scope_key(name.lower()), exclude=exclude) for name in names))
+
     def added_to(self, earlier: Iterable[Request]) -> "Scope":
         """What all scans together were asked for. This one supersedes the requests that it covers."""
         standing = (old for old in earlier if not any(is_within(old.scope, r.scope) for r in self.requests))
         return Scope((*self.requests, *standing))
+
+    @property
+    def is_whole(self) -> bool:
+        return any(not request.scope and not request.exclude for request in self.requests)
 
     def covers(self, key: Key) -> bool:
         """Whether the key, and all below it that is not excluded, is asked for."""
@@ -54,6 +64,10 @@ class Scope:
     def below(self, key: Key) -> list[Key]:
         """The requested scopes that are narrower than the key."""
         return [r.scope for r in self.requests if r.scope != key and is_within(r.scope, key)]
+
+    def names(self, catalog: str) -> bool:
+        """Whether the catalog, or something in it, is asked for by name."""
+        return any(request.scope[:1] == (catalog,) for request in self.requests)
 
     def excluded_by(self, key: Key) -> str | None:
         if self.covers(key):
@@ -74,7 +88,7 @@ def _compiled(pattern: str) -> re.Pattern[str]:
 
 def _leaves_out(request: Request, key: Key) -> bool:
     """Databricks' own catalogs and schemas are scanned only when they are asked for by name."""
-    for depth, built_in in enumerate((_BUILT_IN_CATALOGS, _BUILT_IN_SCHEMAS)):
+    for depth, built_in in enumerate((BUILT_IN_CATALOGS, _BUILT_IN_SCHEMAS)):
         if len(request.scope) <= depth < len(key) and key[depth] in built_in:
             return True
     return any(matches(pattern, key) for pattern in request.exclude)

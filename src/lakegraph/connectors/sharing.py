@@ -4,14 +4,16 @@ A connection's options and a recipient's tokens and activation link are never ke
 """
 
 from collections.abc import Iterator
+from functools import partial
 
 from lakegraph.connectors.base import Connector, Context
 from lakegraph.connectors.describe import describe, edge, edges_to
 from lakegraph.connectors.listing import Listing
 from lakegraph.connectors.namespace import securable
 from lakegraph.connectors.reading import Reading
+from lakegraph.connectors.standing import Standing
 from lakegraph.databricks.rest import UC, segment
-from lakegraph.graph.vocab import LG, Triple
+from lakegraph.graph.vocab import LG, TRUE, Triple
 from lakegraph.names import split_name
 from lakegraph.store.records import Record
 
@@ -31,7 +33,8 @@ def _shared_objects(reading: Reading, share: Record) -> Record:
         "includes": [
             ["schema" if len(name) == 2 else _SHARED_KINDS.get(variety, "relation"), *name]
             for name, variety in names
-        ]
+        ],
+        "tables": [name for name, variety in names if variety == "TABLE"],
     }
 
 
@@ -42,16 +45,31 @@ def _received_shares(reading: Reading, recipient: Record) -> Record:
     }
 
 
-def _connector(kind: str, console_page: str, listing: Listing) -> Connector:
+def _fetch_all_or_own(reading: Reading, listing: Listing, privilege: str) -> None:
+    """Without the privilege, the listing has only what the identity owns, and does not say so."""
+    with reading.part(grant=listing.grant.format(who=reading.grantee)) as part:
+        listing.read(reading, part, reading.rest.items(listing.path, listing.list_key, **listing.query))
+        if not part.failure and not Standing(reading).holds_on_metastore(privilege):
+            part.limited(
+                f"only its own {listing.list_key} are listed to an identity that is not known to be "
+                f"a metastore admin or to hold {privilege}"
+            )
+
+
+def _connector(kind: str, console_page: str, listing: Listing, to_see_all: str | None = None) -> Connector:
+    fetch = partial(_fetch_all_or_own, listing=listing, privilege=to_see_all) if to_see_all else listing.fetch
+
     def to_triples(record: Record, context: Context) -> Iterator[Triple]:
         asset = context.iris.of(kind, *record["key"])
         link = context.console(console_page, record["name"])
         yield from describe(asset, kind.capitalize(), record, context, link)
         yield from edges_to(asset, LG.includes, record.get("includes", ()), context)
+        for table in record.get("tables", ()):
+            yield context.iris.of("relation", *table), LG.isSharedAsTable, TRUE
         for share in record.get("shares", ()):
             yield from edge(context.iris.of("share", share), LG.sharedWith, asset)
 
-    return Connector(f"{kind}s", listing.fetch, to_triples, kind)
+    return Connector(f"{kind}s", fetch, to_triples, kind)
 
 
 CONNECTIONS = _connector(
@@ -77,6 +95,7 @@ SHARES = _connector(
         details=_shared_objects,
         details_name="what it includes",
     ),
+    to_see_all="USE SHARE",
 )
 RECIPIENTS = _connector(
     "recipient",
@@ -90,4 +109,5 @@ RECIPIENTS = _connector(
         details=_received_shares,
         details_name="its shares",
     ),
+    to_see_all="USE RECIPIENT",
 )

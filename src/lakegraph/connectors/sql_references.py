@@ -7,9 +7,19 @@ from dataclasses import dataclass, field
 from sqlglot import exp
 
 from lakegraph.connectors.sql_joins import Join, joined_columns
-from lakegraph.connectors.sql_statements import MAX_CHARACTERS, Marks, Statement, split_name, statements
+from lakegraph.connectors.sql_needs import Need, needed_columns
+from lakegraph.connectors.sql_statements import (
+    MAX_CHARACTERS,
+    Marks,
+    Statement,
+    identifiers_and_literals,
+    split_name,
+    statements,
+)
+from lakegraph.names import quoted
 
 Name = tuple[str, str, str]
+PartialName = tuple[str | None, str | None, str]
 ALL_COLUMNS = "*"
 
 _FILE_FORMATS = {"avro", "binaryfile", "csv", "delta", "iceberg", "json", "orc", "parquet", "text", "xml"}
@@ -28,6 +38,11 @@ class References:
 
     `columns` has every table, with each name that *may* be one of its columns, so match them against
     the real ones. It holds `"*"` where any column may be used. The names in `joins` need matching too.
+    `needs` has the names that *must* be columns, and is None unless asked for and worked out.
+
+    The last three fields are for the tables that the gaps may hide: `partial` has the names that lack a
+    default, `identifiers` those of SQL that did not parse, and `doubtful_texts` any other text that may
+    name one. That text may hold secrets, and must never be stored.
     """
 
     tables: frozenset[Name] = frozenset()
@@ -36,6 +51,21 @@ class References:
     paths: frozenset[str] = frozenset()
     gaps: tuple[str, ...] = ()
     joins: frozenset[Join] = frozenset()
+    needs: frozenset[Need] | None = None
+    partial: frozenset[PartialName] = frozenset()
+    identifiers: frozenset[str] = frozenset()
+    doubtful_texts: tuple[str, ...] = field(default=(), repr=False)
+
+
+def unreadable(gap: str, text: str) -> References:
+    return References(gaps=(gap,), doubtful_texts=(text,))
+
+
+def named_table(name: str, catalog: str | None = None, schema: str | None = None) -> References:
+    """For a field that holds a table's name, in full or not."""
+    if not (parts := split_name(name)):
+        return unreadable("the asset it names is not a valid name", name)
+    return references(f"SELECT * FROM {quoted(*parts)}", catalog, schema)
 
 
 def union(parts: Iterable[References]) -> References:
@@ -52,6 +82,9 @@ def union(parts: Iterable[References]) -> References:
         paths=frozenset(path for part in parts for path in part.paths),
         gaps=tuple(dict.fromkeys(gap for part in parts for gap in part.gaps)),
         joins=frozenset(join for part in parts for join in part.joins),
+        partial=frozenset(name for part in parts for name in part.partial),
+        identifiers=frozenset(name for part in parts for name in part.identifiers),
+        doubtful_texts=tuple(text for part in parts for text in part.doubtful_texts),
     )
 
 
@@ -60,13 +93,22 @@ def references(
     catalog: str | None = None,
     schema: str | None = None,
     parameters: Mapping[str, str] | None = None,
+    *,
+    with_needs: bool = False,
 ) -> References:
     """Read one or more statements. `parameters` holds the default value of each parameter that has one."""
     if len(sql) > MAX_CHARACTERS:
-        return References(gaps=(f"the SQL is longer than {MAX_CHARACTERS:,} characters and was not read",))
+        return unreadable(f"the SQL is longer than {MAX_CHARACTERS:,} characters and was not read", sql)
     session = _Session(catalog, schema, Marks(parameters or {}))
+    session.needs = frozenset() if with_needs else None
     for statement in statements(sql, session.marks):
         session.read(statement)
+    identifiers: frozenset[str] = frozenset()
+    doubtful = session.doubtful_names
+    if doubtful or session.has_unparsed:
+        identifiers, literals = identifiers_and_literals(sql)
+        doubtful += [sql] if session.has_unparsed else literals
+        doubtful += (parameters or {}).values()
     return References(
         tables=frozenset(session.columns),
         functions=frozenset(session.functions),
@@ -74,6 +116,10 @@ def references(
         paths=frozenset(session.paths),
         gaps=tuple(dict.fromkeys(session.gaps)),
         joins=frozenset(session.joins),
+        needs=session.needs,
+        partial=frozenset(session.partial),
+        identifiers=identifiers if session.has_unparsed else frozenset(),
+        doubtful_texts=tuple(doubtful),
     )
 
 
@@ -108,6 +154,10 @@ class _Session:
         self.paths: set[str] = set()
         self.gaps: list[str] = []
         self.joins: set[Join] = set()
+        self.needs: frozenset[Need] | None = None
+        self.partial: set[PartialName] = set()
+        self.doubtful_names: list[str] = []
+        self.has_unparsed = False
         self.line = 1
 
     def read(self, statement: Statement) -> None:
@@ -115,6 +165,7 @@ class _Session:
         defined = _temporary_name(statement.words)
         if tree is None:
             self.gaps.append(statement.gap)
+            self.has_unparsed = True
             if statement.words[:1] == ("use",) or statement.words[:2] == ("set", "catalog"):
                 self.catalog = self.schema = None
         elif isinstance(tree, exp.Use):
@@ -127,12 +178,22 @@ class _Session:
                 defined = tree.this.name.lower()
         elif isinstance(tree, exp.Create):
             self._gap(tree, "what this CREATE statement reads is not known")
+            self.has_unparsed = True
         else:
             self._query(tree)
         if defined:
             self.temporary.add(defined)
 
     def _gap(self, node: exp.Expr, text: str) -> None:
+        """Where the node may stand for a table of a name that is not known."""
+        if isinstance(node, exp.Table) and not isinstance(node.this, exp.Func):
+            spelt = ".".join(part.name for part in node.parts)
+        else:
+            spelt = " ".join(part.name for part in node.find_all(exp.Identifier))
+        self.doubtful_names.append(self.marks.with_braces(spelt))
+        self._note(node, text)
+
+    def _note(self, node: exp.Expr, text: str) -> None:
         placed = next((n.meta for n in node.walk() if n.meta.get("line")), None)
         self.gaps.append(f"line {placed['line'] if placed else self.line}: {text}")
 
@@ -185,6 +246,9 @@ class _Session:
         for left, right in joined_columns(root, tables):
             if not self.marks.occur_in(left[-1] + right[-1]):
                 self.joins.add((left, right))
+        if self.needs is not None:
+            more = needed_columns(root, tables)
+            self.needs = None if more is None else self.needs | more
 
     def _source(self, table: exp.Table, ctes: frozenset[str]) -> Name | None:
         """The real table that an item of a FROM clause reads, if any."""
@@ -204,7 +268,10 @@ class _Session:
         *qualifier, name = (part.lower() for part in parts)
         if qualifier in ([], ["global_temp"], ["session"]) and name in self.temporary:
             return None
-        return self._qualify(parts, at)
+        table = self._qualify(parts, at)
+        if not table and len(parts) < 3 and all(parts):
+            self.partial.add((self.catalog, qualifier[0] if qualifier else self.schema, name))
+        return table
 
     def _table_function(self, table: exp.Table, call: exp.Func) -> Name | None:
         spelt = call.name if isinstance(call, exp.Anonymous) else call.sql_name()
@@ -282,7 +349,7 @@ class _Session:
         shown = (
             ".".join(parts).lower() if all(p.replace("-", "_").isidentifier() for p in parts) else "a name"
         )
-        self._gap(
+        self._note(
             at, f"{shown} cannot be resolved, as no default {'schema' if catalog else 'catalog'} is known"
         )
         return None

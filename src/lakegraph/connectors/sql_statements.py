@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 from sqlglot import Dialect, exp
 from sqlglot.errors import ParseError, TokenError
@@ -54,6 +54,9 @@ class Marks:
     def parameter(self, name: str) -> str:
         return self.mark(self._defaults.get(name), (name,))
 
+    def with_braces(self, text: str) -> str:
+        return "".join("{" if letter in self._meanings else letter for letter in text)
+
     def occur_in(self, text: str) -> bool:
         return any(letter in self._meanings for letter in text)
 
@@ -97,6 +100,25 @@ def statements(sql: str, marks: Marks) -> Iterator[Statement]:
         yield Statement(line, (), gap=f"line {line}: a quote or comment from here on is never closed")
 
 
+def identifiers_and_literals(sql: str) -> tuple[frozenset[str], list[str]]:
+    """Where it is not sure which text is quoted, all of it counts as a literal."""
+    try:
+        tokens = _DIALECT.tokenize(sql)
+    except TokenError:
+        return frozenset(), [sql]
+    # A word that touches the end of a literal shows that a stray quote has turned the text inside out.
+    is_inside_out = any(
+        token.token_type in _STRINGS and after.start == token.end + 1 and after.text[:1].isalnum()
+        for token, after in pairwise(tokens)
+    )
+    if is_inside_out or "$$" in sql:
+        return frozenset(), [sql]
+    # What is quoted and odd may be a literal, such as a URL with a key in it.
+    names = (t.text for t in tokens if t.token_type in (TokenType.VAR, TokenType.IDENTIFIER))
+    literals = [token.text for token in tokens if token.token_type in _STRINGS]
+    return frozenset(name.lower() for name in names if name.isidentifier()), literals
+
+
 def _marked(found: re.Match[str], marks: Marks) -> str:
     # Padded, so that lines and columns stay those of the original.
     mark = marks.parameter((found[1] or found[2]).strip())
@@ -124,6 +146,15 @@ def _parse(tokens: list[Token], sql: str, marks: Marks) -> Statement:
     # A stray word or two parses as an expression, which is no statement.
     if tree is None or tree.find(exp.Command) or not _is_statement(tree):
         return Statement(line, words, gap=f"line {line}: this kind of statement is not understood")
+    # sqlglot takes a literal for a table's name. Databricks does not, and it may be a secret.
+    literals = {token.start for token in tokens if token.token_type in _STRINGS}
+    names = (part for table in tree.find_all(exp.Table) for part in table.parts)
+    if (
+        literals
+        and not isinstance(tree, exp.Use)
+        and any(name.meta.get("start") in literals for name in names)
+    ):
+        return Statement(line, words, gap=f"line {line}: the statement could not be parsed")
     return Statement(line, words, tree)
 
 

@@ -3,26 +3,24 @@
 from collections.abc import Iterator
 
 from lakegraph.connectors.base import Connector, Context
-from lakegraph.connectors.column_uses import defined_column_uses
+from lakegraph.connectors.column_uses import column_needs, defined_column_uses
 from lakegraph.connectors.columns import column_records, column_triples
+from lakegraph.connectors.definitions import may_name_triples
 from lakegraph.connectors.delta_properties import allowed_properties, property_triples
 from lakegraph.connectors.describe import describe, edge, edges_to, properties
-from lakegraph.connectors.joins import join_field, join_triples
+from lakegraph.connectors.joins import join_triples
 from lakegraph.connectors.keys import declared_keys, key_triples
-from lakegraph.connectors.listing import Listing, dig, fields
-from lakegraph.connectors.locations import volume_or_path
+from lakegraph.connectors.listing import Listing, dig
 from lakegraph.connectors.namespace import (
     BROWSE_GRANT,
     PAGED_WITH_BROWSE,
     containment,
-    dependencies,
     get_securable,
     list_below,
-    parsed_sources,
     securable,
 )
 from lakegraph.connectors.reading import Reading
-from lakegraph.connectors.sql_references import references
+from lakegraph.connectors.view_definition import view_fields
 from lakegraph.databricks.failures import Failure
 from lakegraph.databricks.rest import UC, Json
 from lakegraph.graph.vocab import LG, TRUE, Triple
@@ -62,34 +60,15 @@ def _record(item: Json) -> Record:
     )
 
 
-def _definition(item: Json, key: Key) -> Record:
-    """The SQL itself is not kept: its literals may be secrets."""
-    declared = item.get("view_dependencies")
-    is_sql = item.get("view_definition") and item.get("table_type") != "METRIC_VIEW"
-    parsed = references(item["view_definition"], key[0], key[1]) if is_sql else None
-    used = None
-    if parsed and not parsed.gaps:
-        used = {".".join(table): sorted(names) for table, names in parsed.columns.items()}
-    if declared is not None:
-        # Unity Catalog declares no paths.
-        paths = [volume_or_path(path) for path in sorted(parsed.paths)] if parsed else []
-        return fields(sources=dependencies(declared) + paths, used_columns=used, **join_field(parsed))
-    if parsed:
-        return fields(**parsed_sources(parsed), used_columns=used, **join_field(parsed))
-    if item.get("table_type") in ("VIEW", "METRIC_VIEW"):
-        raise Failure("denied" if item.get("browse_only") else "unavailable", "its definition was withheld")
-    return {}
-
-
 def _details(reading: Reading, record: Record) -> Record:
-    return _definition(get_securable(reading, "tables", key_of(record)), key_of(record))
+    return view_fields(reading, get_securable(reading, "tables", key_of(record)), key_of(record))
 
 
 def by_name(reading: Reading, key: Key) -> Record:
     item = get_securable(reading, "tables", key)
     record = {**_record(item), "keys": declared_keys(item)}
     try:
-        return {**record, **(_definition(item, key) if item.get("table_type") in _KINDS else {})}
+        return {**record, **(view_fields(reading, item, key) if item.get("table_type") in _KINDS else {})}
     except Failure as failure:
         return {**record, "gaps": [{"kind": "unread", "reason": failure.reason}]}
 
@@ -137,7 +116,9 @@ def to_triples(record: Record, context: Context) -> Iterator[Triple]:
     yield from column_triples(relation, ".".join(key), record.get("columns", []), context)
     yield from links(record, context)
     yield from defined_column_uses(relation, record, context)
+    yield from column_needs(relation, record, context)
     yield from join_triples(record)
+    yield from may_name_triples(relation, record)
     yield from key_triples(record, context)
 
 

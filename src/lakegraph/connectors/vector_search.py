@@ -57,17 +57,24 @@ LISTING = Listing(
 )
 
 
+def endpoints(reading: Reading) -> list[Json]:
+    return list(reading.rest.items(f"{_API}/endpoints", "endpoints"))
+
+
 def fetch(reading: Reading) -> None:
     with reading.part(grant=LISTING.grant.format(who=reading.grantee)) as part:
 
         def indexes() -> Iterator[Json]:
-            for endpoint in list(reading.rest.items(f"{_API}/endpoints", "endpoints")):
+            for endpoint in endpoints(reading):
+                name, shown = endpoint["name"], set()
                 try:
-                    yield from reading.rest.items(
-                        LISTING.path, LISTING.list_key, endpoint_name=endpoint["name"]
-                    )
+                    for index in reading.rest.items(LISTING.path, LISTING.list_key, endpoint_name=name):
+                        shown.add(dig(index, "name"))
+                        yield index
                 except Failure as failure:
                     part.failure = failure
+                if len(shown) < (held := endpoint.get("num_indexes") or 0):
+                    part.limited(f"the endpoint {name} shows {len(shown):,} of its {held:,} indexes")
 
         LISTING.read(reading, part, indexes())
 

@@ -1,7 +1,7 @@
 """How each SQL warehouse's bill divides among the tables that its statements wrote and read.
 
 The split is made in the warehouse, hour by hour, and comes back as a row for each warehouse and table.
-Statement text is never selected.
+Statement text never leaves the warehouse.
 """
 
 from collections import defaultdict
@@ -11,13 +11,14 @@ from lakegraph.connectors.base import Connector, Context
 from lakegraph.connectors.billing import is_of_this_scan, priced_bill, stamped
 from lakegraph.connectors.billing_sql import UsageTable, window
 from lakegraph.connectors.billing_writes import TARGET_IS_VIEW, data_asset
+from lakegraph.connectors.dated import around, dated_rows
+from lakegraph.connectors.history_sql import History
 from lakegraph.connectors.lineage import TABLE_LINEAGE_TABLE, Node, data_node, known_only_from_lineage
-from lakegraph.connectors.lineage_sql import RECENT, SOURCE, TARGET, LineageTable
+from lakegraph.connectors.lineage_sql import IN_METASTORE, SOURCE, TARGET, LineageTable
 from lakegraph.connectors.reading import Reading
-from lakegraph.connectors.system_tables import HISTORY_TABLE, days_back, select_grant
+from lakegraph.connectors.system_tables import HISTORY_TABLE, select_grant
 from lakegraph.databricks.failures import Failure
 from lakegraph.databricks.rest import Json
-from lakegraph.databricks.warehouse import STATEMENT_TAG
 from lakegraph.graph.iris import hashed
 from lakegraph.graph.vocab import LG, TYPE, Triple, literal, text
 from lakegraph.store.records import Record
@@ -52,7 +53,7 @@ WITH {priced}, billed AS (
          unix_millis(start_time) AS first_ms,
          greatest(unix_millis(end_time), unix_millis(start_time) + 1) AS last_ms
   FROM {history}
-  WHERE workspace_id = :workspace AND start_time >= :since_started AND compute.warehouse_id IS NOT NULL
+  WHERE workspace_id = :workspace AND {near_start} AND compute.warehouse_id IS NOT NULL
 ), slices AS (
   SELECT statement_id, warehouse, is_own, hour_number, effort * {part_in_hour} AS effort
   FROM (
@@ -110,9 +111,9 @@ _NOTHING_TOUCHED = """touched AS (
 )"""
 
 
-def _lineage(reading: Reading, *, has_tags: bool) -> LineageTable:
+def _lineage(reading: Reading, history: History) -> LineageTable:
     """Raises if statements cannot be tied to tables."""
-    if not has_tags:
+    if not history.shows_ours(reading):
         raise Failure("unavailable", f"{HISTORY_TABLE} has no query_tags to tell lakegraph's own apart")
     table = LineageTable.probed(reading, TABLE_LINEAGE_TABLE)
     if "statement_id" not in table.columns:
@@ -120,7 +121,7 @@ def _lineage(reading: Reading, *, has_tags: bool) -> LineageTable:
     return table
 
 
-def _statement(usage: UsageTable, lineage: LineageTable | None, *, has_tags: bool) -> str:
+def _statement(usage: UsageTable, lineage: LineageTable | None, history: History) -> str:
     touched = _NOTHING_TOUCHED
     if lineage:
         touched = _TOUCHED.format(
@@ -129,14 +130,15 @@ def _statement(usage: UsageTable, lineage: LineageTable | None, *, has_tags: boo
             target_is_view=TARGET_IS_VIEW,
             direct=lineage.is_direct,
             table=lineage.name,
-            recent=RECENT,
+            recent=f"{IN_METASTORE} AND {around('event_date', _LONGEST_STATEMENT_DAYS)}",
         )
     return _SPLIT.format(
         priced=usage.priced(),
         history=HISTORY_TABLE,
+        near_start=around("start_time", _LONGEST_STATEMENT_DAYS),
         hours_spanned=_HOURS_SPANNED,
         part_in_hour=_PART_IN_HOUR,
-        is_own="coalesce(query_tags['{}'] = '{}', FALSE)".format(*STATEMENT_TAG) if has_tags else "FALSE",
+        is_own=history.is_ours,
         touched=touched,
         without_table="statement-without-table" if lineage else "evidence-unread",
     )
@@ -165,23 +167,21 @@ def _records(reading: Reading, rows: list[Json]) -> Iterator[Record]:
 
 def fetch(reading: Reading) -> None:
     with reading.part(grant=select_grant(reading, HISTORY_TABLE)) as part:
-        earliest = days_back(reading, reading.plan.settings.window_days + _LONGEST_STATEMENT_DAYS)
-        has_tags = "query_tags" in reading.plan.client.warehouse.columns(
-            f"SELECT * FROM {HISTORY_TABLE} WHERE start_time >= :since LIMIT 0", {"since": earliest}
-        )
+        history = History.probed(reading)
         summary, billed = priced_bill(reading)
         if not (reading.plan.is_probe or any(key[0] == "warehouse" for key in billed)):
             return
-        parameters = window(reading) | {"currency": summary["currency"], "since_started": earliest}
+        parameters = window(reading) | history.parameters
+        parameters |= {"currency": summary["currency"]}
         lineage = untied = None
         try:
-            lineage = _lineage(reading, has_tags=has_tags)
+            lineage = _lineage(reading, history)
             parameters["metastore"] = lineage.parameters["metastore"]
         except Failure as failure:
             reason = f"statements cannot be tied to tables, so their cost is unallocated: {failure.reason}"
             untied = Failure(failure.state, reason, grant=select_grant(reading, TABLE_LINEAGE_TABLE))
-        statement = _statement(UsageTable(tuple(summary["metadata_fields"])), lineage, has_tags=has_tags)
-        for record in list(_records(reading, list(reading.rows(statement, parameters)))):
+        statement = _statement(UsageTable(tuple(summary["metadata_fields"])), lineage, history)
+        for record in list(_records(reading, list(dated_rows(reading, statement, parameters)))):
             part.add(record)
         part.failure = untied
 

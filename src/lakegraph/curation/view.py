@@ -8,6 +8,7 @@ from lakegraph.curation.overlay import overlaid
 from lakegraph.graph.vocab import Triple
 from lakegraph.rules.judged import judged
 from lakegraph.rules.policy import Policy
+from lakegraph.rules.stated_use import follows
 from lakegraph.store.snapshot import Snapshot
 from lakegraph.store.user_state import UserState
 
@@ -41,7 +42,7 @@ class View:
 
     def premises(self) -> Snapshot:
         """For running the rules afresh, which needs no stored findings."""
-        if self.policy.statements:
+        if self.policy.statements or not follows(self.snapshot.open(), self.policy):
             return self.graph()
         return overlaid(self.snapshot, self.statements, frozenset())
 

@@ -74,7 +74,7 @@ def _waiver(store: Store, entry: Entry) -> Waiver:
     kind, _, key = parse(subject["iri"])
     asset = subject["name"] if is_securable(subject["iri"]) else f"{kind}:{'/'.join(key)}"
     where = f"Typed by {entry.author} on {entry.updated_at[:10]}"
-    return Waiver(body["rule"], asset, body["reason"], date.fromisoformat(body["expires"]), where)
+    return Waiver(body["rule"], asset, body["reason"], date.fromisoformat(body["expires"]), False, where)
 
 
 def _listed(id_: str | None, waiver: Waiver, policy: Policy) -> ListedWaiver:

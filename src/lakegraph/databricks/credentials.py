@@ -12,7 +12,14 @@ from lakegraph import __version__
 from lakegraph.databricks.failures import tidy
 from lakegraph.errors import BadInput, WorkspaceUnreadable
 from lakegraph.names import did_you_mean
-from lakegraph.profiles import check_encrypted, config_path, is_combination, origin_of, read_profiles
+from lakegraph.profiles import (
+    check_encrypted,
+    config_path,
+    is_combination,
+    origin_of,
+    read_profiles,
+    workspace_in,
+)
 
 # What the SDK would otherwise spend on an unreachable host is five minutes.
 FIRST_CONTACT_RETRY_SECONDS = 1
@@ -45,11 +52,21 @@ def configured_credentials(profile: str | None) -> dict[str, str]:
     if profile and profile not in profiles:
         raise BadInput(f"{config_path()} has no profile named {profile}.{did_you_mean(profile, profiles)}")
     chosen = profiles.get(profile or default, {})
-    if "host" in chosen and origin_of(environment.get("host", chosen["host"])) != origin_of(chosen["host"]):
+    if "host" in chosen and _are_apart(environment, chosen):
         environment = {}
     if not profile:
         return {**chosen, **environment}
     return {**environment, **chosen, "profile": profile}
+
+
+def _are_apart(environment: Mapping[str, str], profile: Mapping[str, str]) -> bool:
+    """Whether they name different workspaces, on two hosts or on one."""
+    ids = {_workspace_id(environment), _workspace_id(profile)} - {None}
+    return len(ids) > 1 or origin_of(environment.get("host", profile["host"])) != origin_of(profile["host"])
+
+
+def _workspace_id(credentials: Mapping[str, str]) -> str | None:
+    return workspace_in(credentials.get("host", "")) or credentials.get("workspace_id")
 
 
 def make_config(credentials: Mapping[str, str]) -> Config:
@@ -64,6 +81,8 @@ def make_config(credentials: Mapping[str, str]) -> Config:
     known = {attribute.name for attribute in Config.attributes()}
     values: dict[str, Any] = {name: value for name, value in credentials.items() if name in known}
     values["host"] = values["host"].strip()
+    if workspace_id := _workspace_id(credentials):
+        values["workspace_id"] = workspace_id
     if token := values.get("token"):
         if not (token.isascii() and token.isprintable()):
             raise BadInput("The Databricks token holds a line break or a stray character. Copy it again.")

@@ -39,6 +39,10 @@ class Invalid(Failure):
     """The service does not take the request as it is."""
 
 
+class TooMuchData(Invalid):
+    """A system table refuses a statement that is not selective enough."""
+
+
 class Busy(Failure):
     """The service answered 429 or 503 until the retry budget was spent."""
 
@@ -83,6 +87,8 @@ def sql_failure(error: Exception, secrets: Iterable[str], warehouse_grant: str) 
         return Failure("denied", reason)
     if _SQL_ABSENT.search(str(error)):
         return Failure("unavailable", reason)
+    if "returned too much data" in str(error):
+        return TooMuchData("failed", reason)
     # With an SQLSTATE, the warehouse has said that the statement failed. Without, it may have run.
     return (Invalid if "SQLSTATE" in str(error) else Failure)("failed", reason)
 

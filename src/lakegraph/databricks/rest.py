@@ -13,6 +13,8 @@ from databricks.sdk.core import ApiClient, Config
 from lakegraph.databricks.failures import Failure, rest_failure
 
 Json = dict[str, Any]
+# Told the path of each GET, and what came of it.
+Watcher = Callable[[str, Json | Failure], None]
 
 UC = "/api/2.1/unity-catalog"
 SCIM = "/api/2.0/preview/scim/v2"
@@ -38,7 +40,8 @@ class Counter:
 class Rest:
     """Every method raises `Failure` and nothing else."""
 
-    def __init__(self, config: Config, secrets: list[str]) -> None:
+    def __init__(self, config: Config, secrets: list[str], watcher: Watcher | None = None) -> None:
+        self._watcher = watcher or (lambda path, reply: None)
         self._client = ApiClient(config)
         self._secrets = secrets
         self._headers = {"Accept": "application/json"}
@@ -54,7 +57,13 @@ class Rest:
         return view
 
     def get(self, path: str, *, reply_headers: list[str] | None = None, **query: Any) -> Json:
-        return self._do("GET", path, query=query, response_headers=reply_headers)
+        try:
+            reply = self._do("GET", path, query=query, response_headers=reply_headers)
+        except Failure as failure:
+            self._watcher(path, failure)
+            raise
+        self._watcher(path, reply)
+        return reply
 
     def post(self, path: str, body: Json) -> Json:
         return self._do("POST", path, body=body)

@@ -15,7 +15,10 @@ from lakegraph.settings import Settings
 
 # Query history keeps this tag, which is how lakegraph's own statements are told from real use.
 STATEMENT_TAG = ("application", "lakegraph")
+# Where a warehouse refuses tags, each statement starts with this comment instead.
+STATEMENT_MARK = "/* lakegraph */"
 
+_TAGS_REFUSED = "[CONFIG_NOT_AVAILABLE"
 _ROWS_PER_FETCH = 50_000
 _ROWS_AS_OBJECTS = 2_000  # A row takes many times the room in Python that it does in Arrow.
 _SHORTEST_RETRY_WAIT = 5  # The connector's minimum. It waits this long whatever Retry-After says.
@@ -26,7 +29,9 @@ _CLOSING_SECONDS = 3
 class Warehouse:
     """Every method raises `Failure` and nothing else. Nothing connects until the first statement."""
 
-    def __init__(self, config: Config, rest: Rest, user: str, settings: Settings, secrets: list[str]) -> None:
+    def __init__(
+        self, config: Config, rest: Rest, user: str, settings: Settings, secrets: list[str], routing: str
+    ) -> None:
         self.id: str | None = config.warehouse_id or None
         self.statements = Counter()
         self._config, self._rest, self._settings, self._secrets = config, rest, settings, secrets
@@ -36,6 +41,8 @@ class Warehouse:
         self._sessions: list[Any] = []
         self._idle: list[Any] = []
         self._unreachable: Failure | None = None
+        self._routing = routing
+        self._takes_tags = True
 
     def rows(self, statement: str, parameters: Mapping[str, object] | None = None) -> Iterator[Json]:
         """All rows of the result. A result that breaks off raises, after the rows that came."""
@@ -51,8 +58,12 @@ class Warehouse:
 
     def columns(self, statement: str, parameters: Mapping[str, object] | None = None) -> dict[str, str]:
         """The names and Arrow types of a result's columns."""
+        return {field.name.lower(): str(field.type) for field in self.schema(statement, parameters)}
+
+    def schema(self, statement: str, parameters: Mapping[str, object] | None = None) -> Any:
+        """A result's Arrow schema."""
         with self._executed(statement, parameters) as cursor:
-            return {field.name.lower(): str(field.type) for field in cursor.fetchall_arrow().schema}
+            return cursor.fetchall_arrow().schema
 
     def close(self) -> None:
         """End all sessions, which cancels what still runs in them, without waiting on a stalled warehouse."""
@@ -71,18 +82,32 @@ class Warehouse:
 
         with self._slots:
             session = self._take_session()
-            self.statements.add()
             try:
                 with session.cursor(arraysize=_ROWS_PER_FETCH) as cursor:
                     # Given even an empty dict, the connector rewrites %(x)s within names and literals.
-                    values = dict(parameters) if parameters else None
-                    cursor.execute(statement, values, query_tags=dict([STATEMENT_TAG]))
+                    self._execute(cursor, statement, dict(parameters) if parameters else None)
                     yield cursor
             except Exception as error:
                 if isinstance(error, ServerOperationError):
                     self._idle.append(session)
                 raise sql_failure(error, self._secrets, self._grant) from None
             self._idle.append(session)
+
+    def _execute(self, cursor: Any, statement: str, values: dict[str, object] | None) -> None:
+        from databricks.sql.exc import Error
+
+        if self._takes_tags:
+            self.statements.add()
+            try:
+                cursor.execute(statement, values, query_tags=dict([STATEMENT_TAG]))
+                return
+            except Error as error:
+                # This refusal comes before the statement runs, so even a write can be sent again.
+                if _TAGS_REFUSED not in str(error):
+                    raise
+                self._takes_tags = False
+        self.statements.add()
+        cursor.execute(f"{STATEMENT_MARK} {statement}", values)
 
     def _take_session(self) -> Any:
         if not self.id:
@@ -106,7 +131,7 @@ class Warehouse:
         # On import, the connector sets this logger to format every request and reply.
         logging.getLogger("databricks.sql.unsafe").disabled = True
         host = urlsplit(self._config.host)
-        path = f"/sql/1.0/warehouses/{segment(warehouse_id)}"
+        path = f"/sql/1.0/warehouses/{segment(warehouse_id)}{self._routing}"
         patience = self._seconds_to_wait_for(warehouse_id)
         try:
             return sql.connect(

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from pyoxigraph import RdfFormat, Store
 
-from lakegraph.graph.derivation import derive
+from lakegraph.graph.derivation import coverage_step, derive
 from lakegraph.graph.inference import entailments
 from lakegraph.graph.reconciliation import reconcile_cost
 from lakegraph.graph.vocab import Triple, ontology_triples
@@ -60,6 +60,7 @@ def build_store(
         suggestions = suggest(store)
         with phases("insights"):
             _load(store, entailments().applied_to(suggestions), threads)
+            derive(store, threads, [coverage_step()])  # Asking a model is a source too.
         with phases("judge"):
             judge(store)
         with phases("compact"):

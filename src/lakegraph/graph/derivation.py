@@ -2,11 +2,13 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 from concurrent.futures import Executor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from pyoxigraph import QueryTriples, RdfFormat, Store
+from pyoxigraph import QueryTriples, RdfFormat, Store, parse
 
 from lakegraph.knowledge import QUERIES_DIR
 from lakegraph.memory import release_freed_memory
@@ -38,6 +40,10 @@ def steps() -> list[Step]:
     return [Step.read(path) for path in sorted((QUERIES_DIR / "derive").glob("*.rq"))]
 
 
+def coverage_step() -> Step:
+    return Step.read(QUERIES_DIR / "derive" / "05-coverage.rq")
+
+
 def waves(in_order: list[Step]) -> list[list[Step]]:
     """Steps that can run side by side: each comes after those it reads from, and not before its own readers.
 
@@ -53,8 +59,24 @@ def waves(in_order: list[Step]) -> list[list[Step]]:
     return [by_wave[wave] for wave in sorted(by_wave)]
 
 
-def derive(store: Store, threads: Executor) -> None:
-    for wave in waves(steps()):
+def derive(store: Store, threads: Executor, chosen: list[Step] | None = None) -> None:
+    for wave in waves(steps() if chosen is None else chosen):
         if derived := b"".join(threads.map(lambda step: step.run(store), wave)):
             store.bulk_load(derived, RdfFormat.N_TRIPLES, lenient=True)
         release_freed_memory()
+
+
+@contextmanager
+def changing(store: Store, term: str, threads: Executor) -> Iterator[None]:
+    """Takes out what follows from `term`, and derives it again once the block has changed that."""
+    changed, following = {term}, []
+    for step in steps():
+        if changed & step.reads:
+            following.append(step)
+            changed |= step.writes
+    # Last first, so that each step still finds what it was derived from.
+    for step in reversed(following):
+        for quad in parse(step.run(store), RdfFormat.N_TRIPLES, lenient=True):
+            store.remove(quad)
+    yield
+    derive(store, threads, following)

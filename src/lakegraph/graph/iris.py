@@ -15,8 +15,8 @@ from lakegraph.graph.vocab import Term
 _BASE = "<urn:lakegraph:"
 # Tables, views and indexes are all "relation", since a mention does not say which it is.
 NAMESPACE_KINDS = frozenset({"catalog", "schema", "relation", "column", "volume", "model", "function"})
-SECURABLE_KINDS = NAMESPACE_KINDS | {"connection", "share", "recipient"}
-METASTORE_KINDS = SECURABLE_KINDS | {"path", "principal", "tag", "key"}
+SECURABLE_KINDS = NAMESPACE_KINDS | {"connection", "share", "recipient", "outside"}
+METASTORE_KINDS = SECURABLE_KINDS | {"path", "principal", "tag", "key", "monitor"}
 
 
 @lru_cache(maxsize=1 << 17)

@@ -11,6 +11,8 @@ OUTLETS = {
     "GenieSpace": "Genie space",
     "Share": "share",
     "App": "app",
+    "Alert": "alert",
+    "OutsideAsset": "outside asset",
     "VectorSearchIndex": "index",
 }
 

@@ -158,7 +158,7 @@ def _maturity(served: list[Table], tier: str, has_outlet: bool) -> tuple[str, st
         "comments on 80% of its top tier": documented >= 0.8,
         "tags or primary keys on half of its top tier": governed >= 0.5,
         "an owner for all of its top tier": all(table.owner for table in served),
-        "a known dashboard, Genie space, share, app or index": has_outlet,
+        "a known dashboard, Genie space, share, app, alert, outside asset or index": has_outlet,
     }
     for level, following, needs in (
         ("raw", "curated", for_curated),

@@ -61,13 +61,13 @@ class Tools:
         """What an asset or column needs (upstream) and what needs it (downstream), the nearest first."""
         return bounded(asdict(lineage.lineage(self._service.store(), asset, direction)), limit)
 
-    def impact(self, asset: Asset, limit: Limit = 30) -> Reply:
+    def impact(self, asset: Asset, certain: bool = False, limit: Limit = 30) -> Reply:
         """What breaks if this asset or column goes. The verdict `unknown` does not mean that it is safe."""
-        return bounded(asdict(impact.impact(self._service.store(), asset)), limit)
+        return bounded(asdict(impact.impact(self._service.store(), asset, certain=certain)), limit)
 
-    def orphans(self, limit: Limit = 15) -> Reply:
-        """Tables that nothing uses, the costliest first. Those in `unknown` could not be judged."""
-        return bounded(asdict(orphans.orphans(self._service.store())), limit)
+    def orphans(self, scope: str | None = None, owner: str | None = None, limit: Limit = 15) -> Reply:
+        """Tables that nothing uses, the costliest first. `settle` says how to judge those in `unknown`."""
+        return bounded(asdict(orphans.orphans(self._service.store(), scope, owner)), limit)
 
     def cost(self, asset: Asset | None = None, by: cost.By = cost.By.ASSET, limit: Limit = 15) -> Reply:
         """Where the money went, rolled up `by` something, or what one asset costs. Null is unknown."""

@@ -11,7 +11,7 @@ from lakegraph.graph.vocab import PREFIXES
 Term = NamedNode | BlankNode | Literal
 Links = Mapping[Term, Sequence[Term]]
 
-_TYPE = NamedNode(PREFIXES["rdf"] + "type")
+TYPE = NamedNode(PREFIXES["rdf"] + "type")
 _SUBCLASS_OF = NamedNode(PREFIXES["rdfs"] + "subClassOf")
 # Looking one node up costs about as much as reading this many triples in order.
 _TRIPLES_PER_LOOK_UP = 5
@@ -67,7 +67,7 @@ class Facts:
         if of in self._instances or len(nodes) > _MOST_NODES_ASKED_THEIR_CLASS:
             return nodes - self.instances(of)
         # A few suspects are no reason to read every column.
-        classes, types = self.subclasses(of), self.links(_TYPE, nodes)
+        classes, types = self.subclasses(of), self.links(TYPE, nodes)
         return {node for node in nodes if classes.isdisjoint(types.get(node, ()))}
 
     def subclasses(self, of: Term) -> set[Term]:
@@ -90,7 +90,7 @@ class Facts:
         return self._pairs.get(predicate, ())
 
     def _typed(self, classes: set[Term]) -> Iterable[Term]:
-        members = self.all_links(_TYPE, inverse=True)
+        members = self.all_links(TYPE, inverse=True)
         return (node for each in classes for node in members.get(each, ()))
 
 
@@ -170,7 +170,7 @@ class StoredFacts(Facts):
             if isinstance(each, NamedNode):
                 yield from (row[0] for row in self.select(f"SELECT ?s {{ ?s a {each} }}"))
             else:
-                yield from (node for _, node in self._look_up(_TYPE, {each}, inverse=True))
+                yield from (node for _, node in self._look_up(TYPE, {each}, inverse=True))
 
 
 def _grouped(pairs: Iterable[tuple[Term, Term]]) -> dict[Term, Sequence[Term]]:

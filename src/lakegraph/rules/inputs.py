@@ -5,34 +5,25 @@ from dataclasses import replace
 from functools import cache, cached_property
 from typing import NamedTuple
 
+from pyoxigraph import Literal, Quad
+
 from lakegraph.connectors.listed_by import LISTED_BY
 from lakegraph.connectors.scope import Scope
-from lakegraph.rules.facts import Facts, Term, lg
+from lakegraph.rules.facts import TYPE, Facts, Term, lg
 from lakegraph.rules.naming import FQN, Names, rule_vocabulary
 from lakegraph.rules.rulebook import Rule
-from lakegraph.store.manifest import Request
+from lakegraph.sparql.coverage import CoverageMap, Extent
+from lakegraph.store.manifest import LISTED_WITHIN, scope_key
+from lakegraph.store.records import Key
 
-_EVERYWHERE = "*"
 _SOURCE, _SCOPE = lg("source"), lg("scope")
-# Each listing of the namespace, and those above it.
-_NAMESPACE: dict[str, tuple[str, ...]] = {
-    "catalogs": (),
-    "schemas": ("catalogs",),
-    **dict.fromkeys(("tables", "volumes", "models", "functions"), ("schemas", "catalogs")),
-}
-
-
-class _Coverage(NamedTuple):
-    state: str
-    reason: str
-    is_stale: bool
 
 
 class _Situation(NamedTuple):
     """All about an asset that decides whether it can be judged. Most assets of a schema share one."""
 
     obstacle: str | None
-    scopes: tuple[str, ...]
+    place: Key
     is_stale: bool
     gaps: frozenset[str | None]
 
@@ -51,32 +42,28 @@ class Inputs:
         facts.links(_SOURCE, [gap for each in gaps.values() for gap in each])
         self._gaps = {asset: frozenset(facts.text(g, _SOURCE) for g in each) for asset, each in gaps.items()}
         self._coverage = self._read_coverage()
-        self._scopes = {scope for scopes in self._coverage.values() for scope in scopes}
+        self._scopes = {scope_key(scope) for _, scope in self._coverage.places()}
         self._situations: dict[Term, _Situation] = {}
 
     @property
     def is_a_scan(self) -> bool:
-        return bool(self._coverage)
+        return bool(self._scopes)
 
     def unlisted(self, sources: Iterable[str]) -> list[str]:
         """Why there may be things that these sources list and the graph lacks."""
         reasons = []
         for source in sources:
-            scopes = self._coverage.get(source, {})
-            reasons += [c.reason for _, c in sorted(scopes.items()) if c.state != "complete"]
-            reasons += [] if scopes else [f"{source} was not read"]
+            extents = self._coverage.of(source)
+            reasons += [_reason(extent) for extent in extents if not extent.is_read_to_end]
+            reasons += [] if extents else [f"{source} was not read"]
         return reasons
 
     def would_have_listed(self, rule: Rule, kind: str | None, fqn: str | None) -> bool:
         """Whether the graph's lack of an asset means that there was none."""
         sources = LISTED_BY.get(kind or "", rule.listed_by)
-        if fqn and sources and sources[0] in _NAMESPACE:
-            if not self._scope.covers(tuple(fqn.split("."))):
-                return False
-            # Nothing is listed in a schema that was not there, so the listing above it speaks.
-            above = _NAMESPACE[sources[0]]
-            found = (self._narrowest(source, _scopes_over(fqn)) for source in (sources[0], *above))
-            return next((coverage.state == "complete" for coverage in found if coverage), True)
+        if fqn and sources and sources[0] in ("catalogs", *LISTED_WITHIN):
+            extent = self._coverage.listing(sources[0], key := scope_key(fqn))
+            return self._scope.covers(key) and (not extent or extent.is_read_to_end)
         return not self.unlisted(sources)
 
     def lacking_sources(self, rule: Rule, nodes: Set[Term]) -> dict[Term, str]:
@@ -107,14 +94,12 @@ class Inputs:
 
     @cached_property
     def _scope(self) -> Scope:
-        """The graph does not say which pattern went with which scope, so each counts for all."""
         scans = self._facts.instances(lg("Scan"))
         names, patterns = (
             tuple(value.value for scan in scans for value in self._facts.values(scan, predicate))
             for predicate in (_SCOPE, lg("excludes"))
         )
-        keys = [() if name == _EVERYWHERE else tuple(name.lower().split(".")) for name in names]
-        return Scope(tuple(Request(scope=key, exclude=patterns) for key in keys or [()]))
+        return Scope.stated(names or ["*"], patterns)
 
     def _situation(self, asset: Term) -> _Situation:
         obstacle = None
@@ -124,20 +109,22 @@ class Inputs:
             obstacle = "they are visible by BROWSE alone"
         elif asset in self._backfilled:
             obstacle = "they were fetched by name, outside what the scan listed"
-        scopes = tuple(filter(self._scopes.__contains__, _scopes_over(self._facts.text(asset, FQN))))
-        return _Situation(obstacle, scopes, asset in self._stale, self._gaps.get(asset, frozenset()))
+        place = scope_key(self._facts.text(asset, FQN) or "*")
+        while place and place not in self._scopes:
+            place = place[:-1]
+        return _Situation(obstacle, place, asset in self._stale, self._gaps.get(asset, frozenset()))
 
     def _missing(self, rule: Rule, situation: _Situation) -> str | None:
-        obstacle, scopes, is_stale, gaps = situation
+        obstacle, place, is_stale, gaps = situation
         if obstacle:
             return obstacle
         for source in rule.needs:
-            if (coverage := self._narrowest(source, scopes)) is None:
-                return f"{source} was not read" + (" in their scope" if source in self._coverage else "")
+            if (coverage := self._coverage.narrowest(source, place)) is None:
+                return f"{source} was not read" + (" in their scope" if self._coverage.of(source) else "")
             # A listing that was cut short still told all about what it did return.
             returned = coverage.state == "partial" and source in rule.listed_by and not is_stale
-            if coverage.state != "complete" and not returned:
-                return coverage.reason
+            if not coverage.is_read_to_end and not returned:
+                return _reason(coverage)
             # Only an asset's own listing is sure to be of the same age as the asset.
             if source not in rule.listed_by and (coverage.is_stale or is_stale):
                 return f"they, or {source}, were carried forward from an earlier scan"
@@ -145,35 +132,21 @@ class Inputs:
                 return f"they have a gap in {source} (see `lakegraph query gaps`)"
         return None
 
-    def _narrowest(self, source: str, scopes: Iterable[str]) -> _Coverage | None:
-        covered = self._coverage.get(source, {})
-        return next((covered[scope] for scope in scopes if scope in covered), None)
-
     def _flagged(self, flag: str) -> set[Term]:
         links = self._facts.all_links(lg(flag))
         return {node for node, values in links.items() if any(v.value in ("true", "1") for v in values)}
 
-    def _read_coverage(self) -> dict[str, dict[str, _Coverage]]:
-        nodes = self._facts.instances(lg("Coverage"))
-        fields = (_SOURCE, _SCOPE, lg("coverageState"), lg("reason"))
-        for predicate in fields:
-            self._facts.links(predicate, nodes)
-        only_gaps = self._flagged("hasOnlyGaps")
-        coverage: dict[str, dict[str, _Coverage]] = {}
-        for node in nodes:
-            source, scope, state, why = (self._facts.text(node, predicate) or "" for predicate in fields)
-            # Each asset that such a source missed has a gap of its own.
-            state = "complete" if state == "partial" and node in only_gaps else state or "unknown"
-            where = "" if scope == _EVERYWHERE else f" in {scope}"
-            reason = f"{source} is {state}{where}" + (f" ({why})" if why else "")
-            scopes = coverage.setdefault(source, {})
-            # Where merged graphs disagree, the doubt wins.
-            if state != "complete" or scope.lower() not in scopes:
-                scopes[scope.lower()] = _Coverage(state, reason, node in self._stale)
-        return coverage
+    def _read_coverage(self) -> CoverageMap:
+        """From what the scan stated, since a file need not hold what was derived from that."""
+        nodes = [node for node in self._facts.instances(lg("Coverage")) if not isinstance(node, Literal)]
+        quads = [Quad(node, TYPE, lg("Coverage")) for node in nodes]
+        for predicate in map(lg, ("source", "scope", "coverageState", "reason", "hasOnlyGaps", "isStale")):
+            links = self._facts.links(predicate, nodes)
+            quads += [Quad(node, predicate, value) for node in nodes for value in links.get(node, ())]
+        return CoverageMap.derived_from(quads)
 
 
-def _scopes_over(fqn: str | None) -> list[str]:
-    """The narrowest first."""
-    parts = fqn.split(".") if fqn else []
-    return [*(".".join(parts[:n]) for n in range(len(parts), 0, -1)), _EVERYWHERE]
+def _reason(extent: Extent) -> str:
+    return f"{extent.source} is {extent.state}{extent.where}" + (
+        f" ({extent.reason})" if extent.reason else ""
+    )

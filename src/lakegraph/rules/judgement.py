@@ -16,6 +16,7 @@ from lakegraph.rules.graph_findings import report_triples
 from lakegraph.rules.judged import fingerprint, stamp_of
 from lakegraph.rules.policy import Policy
 from lakegraph.rules.rulebook import rulebook_of
+from lakegraph.rules.stated_use import state_use
 from lakegraph.rules.validation import validate
 from lakegraph.store.snapshot import Snapshot
 
@@ -32,6 +33,7 @@ def judge(
 ) -> None:
     """`store` is `snapshot`'s own, open for writing."""
     rulebook = rulebook_of(policy)
+    state_use(store, policy)
     _state_premises(store, snapshot, clone_of)
     # Integrity rules visit every column, and tell of lakegraph more than of the workspace.
     rules = [rule for rule in rulebook.rules if rule.group != "integrity"]

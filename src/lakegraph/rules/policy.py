@@ -1,4 +1,4 @@
-"""A team's policy: thresholds, switches, its own shapes and its waivers."""
+"""A team's policy: thresholds, switches, its own shapes, its waivers, and what it knows of use."""
 
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
@@ -23,6 +23,8 @@ class Waiver(NamedTuple):
     asset: str
     reason: str
     expires: date
+    # Whether `*` in the asset stands for any text. A typed waiver names one asset, whatever its name holds.
+    is_pattern: bool
     where: str
 
 
@@ -43,6 +45,8 @@ class Policy:
     # Of what the shape files held when the policy was loaded.
     shapes_digest: str = ""
     rule_timeout: float = 120
+    # The storage locations whose files nothing reads directly.
+    only_through_databricks: frozenset[str] = frozenset()
     # What people said that the rules may read, as lines of N-Triples.
     statements: frozenset[str] = frozenset()
     today: date = field(default_factory=_today)
@@ -53,5 +57,5 @@ class Policy:
     def effect(self) -> str:
         """The same for two policies only if they give the same findings, wherever their files are."""
         entries = [*self.thresholds, *self.switches, *filter(self.holds, self.waivers)]
-        said = sorted(self.statements)
+        said = sorted(self.statements | self.only_through_databricks)
         return repr(([entry[:-1] for entry in entries], self.shapes_digest, float(self.rule_timeout), said))

@@ -15,10 +15,13 @@ from lakegraph.names import did_you_mean
 from lakegraph.rules.policy import Policy, Switch, Threshold, Waiver
 from lakegraph.rules.user_files import rdf_files_in, read_bytes, read_text
 from lakegraph.settings import Settings
+from lakegraph.storage_paths import normal_path
 
 FILE_NAME = "lakegraph.toml"
 FORMAT = 1
-_KEYS = ("format", "shapes", "rule_timeout", "thresholds", "rules", "waivers")
+_KEYS = ("format", "shapes", "rule_timeout", "thresholds", "rules", "waivers", "use")
+_LOCATIONS = "only_through_databricks"
+_LOCATION = re.compile(r"[a-z][a-z0-9]*:(//|/)[^/*\s][^*]*", re.IGNORECASE)
 _WAIVER_KEYS = ("rule", "asset", "reason", "expires")
 _POSITION = re.compile(r"(.*) \(at (?:line (\d+), column \d+|end of document)\)", re.DOTALL)
 _SWITCHES = {True: True, False: False, "on": True, "off": False}
@@ -67,6 +70,7 @@ class _Reader:
             shapes=shapes,
             shapes_digest=blake2b(contents, digest_size=8).hexdigest() if shapes else "",
             rule_timeout=timeout,
+            only_through_databricks=self._locations(self._table(document, "use")),
         )
 
     def _document(self) -> dict[str, Any]:
@@ -100,6 +104,16 @@ class _Reader:
             files += rdf_files_in(path)
         return tuple(files)
 
+    def _locations(self, use: dict[str, object]) -> frozenset[str]:
+        self._only([_LOCATIONS], use, "use")
+        given = use.get(_LOCATIONS, [])
+        locations: list[Any] = given if isinstance(given, list) else [given]
+        for location in locations:
+            if not (isinstance(location, str) and _LOCATION.fullmatch(location.strip())):
+                example = 'such as ["s3://lake/"], without wildcards. Each stands for all that is below it'
+                self._refuse(f"{_LOCATIONS} must list storage locations, {example}.", "use", _LOCATIONS)
+        return frozenset(normal_path(location.strip()) for location in locations)
+
     def _switch(self, rule: str, value: object) -> Switch:
         if not isinstance(value, bool | str) or value not in _SWITCHES:
             self._refuse(f"{rule} must be true (on) or false (off).", "rules", rule)
@@ -119,7 +133,7 @@ class _Reader:
         if type(expires) is not date:
             self._refuse("expires must be a day, such as 2027-03-31.", "waivers", index, "expires")
         rule, asset, reason = (entry[key].strip() for key in ("rule", "asset", "reason"))
-        return Waiver(rule, asset, reason, expires, self._where("waivers", index, "rule"))
+        return Waiver(rule, asset, reason, expires, True, self._where("waivers", index, "rule"))
 
     def _table(self, document: dict[str, Any], name: str) -> dict[str, object]:
         if not isinstance(table := document.get(name, {}), dict):

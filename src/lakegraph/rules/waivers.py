@@ -7,7 +7,7 @@ from functools import lru_cache
 from urllib.parse import unquote
 
 from lakegraph.names import parse_name
-from lakegraph.rules.policy import Policy
+from lakegraph.rules.policy import Policy, Waiver
 from lakegraph.rules.report import Finding
 
 _KIND_AND_ID = re.compile(r"urn:lakegraph:([^:]+):[^/]*/(.+)")
@@ -19,7 +19,7 @@ def waived(rule: str, findings: list[Finding], policy: Policy, warn: Callable[[s
     spellings = [_spellings(finding) for finding in findings] if waivers else []
     marked = list(findings)
     for waiver in waivers:
-        matches = _pattern(waiver.asset).fullmatch
+        matches = _pattern(waiver).fullmatch
         covered = [n for n, names in enumerate(spellings) if any(map(matches, names))]
         about = f"{waiver.where}: The waiver of {rule} for {waiver.asset}"
         if not policy.holds(waiver):
@@ -35,13 +35,14 @@ def waived(rule: str, findings: list[Finding], policy: Policy, warn: Callable[[s
 
 def has_expired_waiver(finding: Finding, policy: Policy) -> bool:
     expired = (w for w in policy.waivers if w.rule == finding.rule and not policy.holds(w))
-    return any(_pattern(waiver.asset).fullmatch(name) for waiver in expired for name in _spellings(finding))
+    return any(_pattern(waiver).fullmatch(name) for waiver in expired for name in _spellings(finding))
 
 
 @lru_cache(maxsize=1_000)
-def _pattern(asset: str) -> re.Pattern[str]:
+def _pattern(waiver: Waiver) -> re.Pattern[str]:
     """Only `*` is special, since names may hold brackets and question marks."""
-    *leading, last = map(re.escape, ".".join(parse_name(asset)).split("*"))
+    name = ".".join(parse_name(waiver.asset))
+    *leading, last = map(re.escape, name.split("*") if waiver.is_pattern else [name])
     if not leading:
         return re.compile(last)
     # Atomic groups keep a pattern with many stars from backtracking for ever.

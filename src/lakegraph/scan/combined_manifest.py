@@ -5,12 +5,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
+from lakegraph.connectors.registry import SOURCES
 from lakegraph.errors import BadInput
 from lakegraph.store.manifest import Coverage, Manifest, Request
 from lakegraph.store.records import Key
 from lakegraph.store.workspaces import WorkspaceStore
 
-_WORST_FIRST = ("denied", "failed", "unavailable", "skipped", "partial", "complete")
+# What a workspace lacks hides no use, so that must not cover up what another has and did not read.
+_WORST_FIRST = ("denied", "failed", "skipped", "partial", "unavailable", "complete")
 _MUST_AGREE = {
     "window_days": "have windows of different days ({}), so their use and cost do not add up",
     "lookback_days": "look back different days ({}), so one may miss a steady reader that another sees",
@@ -68,7 +70,7 @@ def _requests(manifests: Sequence[Manifest]) -> Iterator[Request]:
 def _coverage(members: Sequence[Member], clock: datetime) -> Iterator[Coverage]:
     alike: dict[tuple[str, Key], list[tuple[Member, Coverage]]] = defaultdict(list)
     for member in members:
-        for row in member.manifest.coverage:
+        for row in member.manifest.coverage_of(SOURCES):
             alike[row.source, row.scope].append((member, row))
     for pairs in alike.values():
         incomplete = [(member, row) for member, row in pairs if row.state != "complete"]
@@ -76,6 +78,7 @@ def _coverage(members: Sequence[Member], clock: datetime) -> Iterator[Coverage]:
         worst = min((row for _, row in pairs), key=lambda row: _WORST_FIRST.index(row.state))
         yield worst.model_copy(
             update={
+                "state": "partial" if carried and worst.state == "unavailable" else worst.state,
                 "read_at": min(carried, default=clock),
                 "reason": "; ".join(f"in {member.name}: {row.reason}" for member, row in incomplete) or None,
                 "grant": "\n".join(dict.fromkeys(row.grant for _, row in incomplete if row.grant)) or None,

@@ -8,14 +8,15 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from datetime import datetime
 
-from lakegraph.connectors import billing
+from lakegraph.connectors import billing, outside_reads
 from lakegraph.connectors.base import Connector, Context
+from lakegraph.connectors.describe import doubt_triples
 from lakegraph.connectors.lineage import known_only_from_lineage
 from lakegraph.connectors.mentions import Mentions
 from lakegraph.connectors.pipelines import PIPELINES
 from lakegraph.connectors.registry import BACKFILL, CONNECTORS
 from lakegraph.connectors.tables import TABLES
-from lakegraph.connectors.use import TABLE_USE
+from lakegraph.connectors.use import SPAN, TABLE_USE, span_of_all
 from lakegraph.graph.iris import METASTORE_KINDS, parse
 from lakegraph.graph.vocab import LG, TYPE, Term, Triple, literal, text, url
 from lakegraph.scan.combined_manifest import Member, combined_manifest
@@ -27,8 +28,11 @@ from lakegraph.store.records import Record, key_of
 _COST_SOURCES = (billing.SOURCE, "billed_writes", "query_history")
 _OF_ONE_WORKSPACE = (LG.host, LG.workspaceId, LG.metastoreId)
 # Each scan has one of these about itself, and the graph gets one about them all.
-_BILL, _SPAN = (billing.SOURCE, ["summary"]), (TABLE_USE.source, ["span"])
-_NAMESAKE = "another metastore of these workspaces has a table of the same name: ask each profile by itself"
+_BILL, _SPAN = (billing.SOURCE, ["summary"]), (TABLE_USE.source, SPAN)
+_ACCESS = (outside_reads.SOURCE, outside_reads.ACCESS)
+_NAMESAKE = "another metastore of these workspaces has a table of the same name"
+_NAMESAKE_STEP = "Ask about it with the profiles of one metastore at a time."
+_SECOND_HAND = {"gaps", "browse_only", "is_unlisted", "is_second_hand"}
 
 
 class Combination:
@@ -38,7 +42,7 @@ class Combination:
         self._mappings = [ScanMapping(m.manifest, m.store.scans_dir, self._mentions) for m in newest_first]
         self.manifest = combined_manifest(members)
         self._context = Context(self.manifest.identity, self.manifest.clock)
-        self._bills = self._of_each(*_BILL)
+        self._bills = [bill for bill, _ in self._of_each(*_BILL)]
         if why := self._why_no_total():
             self._bills, self.manifest = [], _without_cost(self.manifest, why)
         answers = [record for member in members for record in model_records(member.manifest, member.store)]
@@ -64,15 +68,20 @@ class Combination:
 
     def _merged(self, connector: Connector) -> Iterator[list[Triple]]:
         """The newest scan speaks for each thing, but one that saw it in full goes before one that did not."""
-        speakers: dict[Hashable, tuple[ScanMapping, datetime]] = {}
+        speakers: dict[Hashable, ScanMapping] = {}
+        last_reads: dict[Hashable, int] = defaultdict(int)
         second_hand = []
 
         def spoken(mapping: ScanMapping, record: Record, read_at: datetime) -> list[Triple]:
             thing = _shared_thing(connector, record, mapping.manifest)
-            if thing is None or speakers.setdefault(thing, (mapping, read_at))[0] is mapping:
+            is_read = connector is TABLE_USE and record["key"][0] == "read"
+            if thing is None or speakers.setdefault(thing, mapping) is mapping:
+                if is_read:
+                    last_reads[thing] = max(last_reads[thing], record["last"])
                 return mapping.record_triples(connector, record, read_at)
-            if connector is TABLE_USE and _is_read_after(record, speakers[thing][1]):
-                # The speaker cannot know of it. Its counts overlap with the speaker's, and are left out.
+            if is_read and record["last"] > last_reads[thing]:
+                # It came later, or under a name that the speaker does not know for the table's.
+                # Its counts overlap with the speaker's, and are left out.
                 apart = {"key": [*record["key"], mapping.manifest.identity.workspace_id], "as_of": None}
                 return mapping.record_triples(connector, record | apart, read_at)
             if connector.source == "principals":  # A directory lists only the members that it has.
@@ -83,13 +92,9 @@ class Combination:
 
         for mapping in self._mappings:
             for record, read_at in mapping.records(connector.source):
-                if (connector.source, record["key"]) in (_BILL, _SPAN):
+                if (connector.source, record["key"]) in (_BILL, _SPAN, _ACCESS):
                     continue
-                if read_at != mapping.manifest.clock or record.keys() & {
-                    "gaps",
-                    "browse_only",
-                    "is_unlisted",
-                }:
+                if read_at != mapping.manifest.clock or record.keys() & _SECOND_HAND:
                     second_hand.append((mapping, record, read_at))
                 else:
                     yield spoken(mapping, record, read_at)
@@ -117,10 +122,10 @@ class Combination:
                 for context in contexts:
                     yield from known_only_from_lineage(iri, [ref.kind, ref.owner, *ref.key], context)
 
-    def _of_each(self, source: str, key: list[str]) -> list[Record]:
-        """A bill that was carried forward is of another window, and is left out."""
+    def _of_each(self, source: str, key: list[str]) -> list[tuple[Record, datetime]]:
+        """With each scan's clock. A bill that was carried forward is of another window, and is left out."""
         return [
-            record
+            (record, read_at)
             for mapping in self._mappings
             for record, read_at in mapping.records(source)
             if record["key"] == key and read_at == mapping.manifest.clock
@@ -148,11 +153,11 @@ class Combination:
         if self._bills:
             yield from billing.summary_triples(billing.summed(self._bills), self._context)
         if len(spans := self._of_each(*_SPAN)) == len(self._members):
-            shared = {
-                "first": max(span["first"] for span in spans),
-                "last": min(span["last"] for span in spans),
-            }
-            yield from TABLE_USE.to_triples(spans[0] | shared, self._context)
+            yield from TABLE_USE.to_triples(span_of_all(spans), self._context)
+        # A workspace that has no record could tell nothing.
+        access = self._of_each(*_ACCESS)
+        access += [({}, self.manifest.clock)] * (len(self._members) - len(access))
+        yield from outside_reads.access_triples(outside_reads.access_of_all(access), self._context)
 
 
 def _shared_thing(connector: Connector, record: Record, manifest: Manifest) -> Hashable | None:
@@ -162,13 +167,10 @@ def _shared_thing(connector: Connector, record: Record, manifest: Manifest) -> H
     if connector.kind and connector.kind not in METASTORE_KINDS:
         return None
     # Two scans may tell a table's reads apart differently, so all of them come from one. Those by path are a
-    # thing of their own, as only a scan that knows where the table lies has them.
-    key = (*key_of(record)[:2], "by_path" in record) if connector is TABLE_USE else key_of(record)
+    # thing of their own, as only a scan that knows where the table lies has them. Any scan's doubt holds.
+    is_use = connector is TABLE_USE and "doubt" not in record
+    key = (*key_of(record)[:2], "by_path" in record) if is_use else key_of(record)
     return Context(manifest.identity, manifest.clock).iris.metastore_id, key
-
-
-def _is_read_after(use: Record, moment: datetime) -> bool:
-    return bool(use["key"][0] == "read" and use["last"] > moment.timestamp() * 1000)
 
 
 def _without_cost(manifest: Manifest, why: str) -> Manifest:
@@ -186,5 +188,5 @@ def _namesakes(described: set[Term]) -> Iterator[Triple]:
     for iri in described:
         if iri.startswith("<urn:lakegraph:relation:"):
             by_name[parse(iri).key].append(iri)
-    for tables in by_name.values():
-        yield from ((table, LG.blindSpot, text(_NAMESAKE)) for table in tables if len(tables) > 1)
+    if namesakes := [table for tables in by_name.values() if len(tables) > 1 for table in tables]:
+        yield from doubt_triples(namesakes, LG.ReadOnCompute, _NAMESAKE, _NAMESAKE_STEP)

@@ -9,7 +9,7 @@ from lakegraph.connectors.base import Connector, Context
 from lakegraph.connectors.describe import gap_triples
 from lakegraph.connectors.listing import ODD_REPLY
 from lakegraph.connectors.mentions import Mentions
-from lakegraph.connectors.registry import BACKFILL, CONNECTORS, finder_of
+from lakegraph.connectors.registry import BACKFILL, CONNECTORS, SOURCES, finder_of
 from lakegraph.graph.vocab import LG, TRUE, TYPE, Term, Triple, literal, text, url
 from lakegraph.store.manifest import Coverage, Manifest, scope_text
 from lakegraph.store.records import Record, read_records
@@ -62,7 +62,7 @@ class ScanMapping:
         if not connector.annotates:
             if "carried_from" in record:
                 read_at = datetime.fromisoformat(record["carried_from"])
-            triples += self._age(asset, read_at)
+            triples += [*self._age(asset, read_at), (asset, LG.isDescribedBy, text(connector.source))]
             if asset in self._mentions.described:
                 return [t for t in triples if t[0] != asset or t[1] not in _SINGLE_VALUED]
         return triples
@@ -74,7 +74,7 @@ class ScanMapping:
             return []
         if "found" not in record:
             self.stub_reasons[asset] = record.get("stub", "not-read")
-            return []
+            return list(BACKFILL.to_triples(record, self._context))
         found = record["found"] | {name: record[name] for name in record.keys() & {"carried_from"}}
         return [*self._mapped(finder_of(kind), found, read_at), (asset, LG.isBackfilled, TRUE)]
 
@@ -108,7 +108,7 @@ class ScanMapping:
             yield scan, LG.scope, text(scope_text(request.scope))
             for pattern in request.exclude:
                 yield scan, LG.excludes, text(pattern)
-        for coverage in manifest.coverage:
+        for coverage in manifest.coverage_of(SOURCES):
             yield from self.coverage_triples(coverage)
 
     def coverage_triples(self, coverage: Coverage) -> Iterator[Triple]:

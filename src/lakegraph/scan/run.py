@@ -20,6 +20,7 @@ from lakegraph.graph.build import Phases
 from lakegraph.rules.policy import Policy
 from lakegraph.rules.policy_file import load_policy
 from lakegraph.rules.rulebook import rulebook_of
+from lakegraph.scan.comparison import Comparison
 from lakegraph.scan.published import build_and_publish
 from lakegraph.scan.scope_check import check_scope
 from lakegraph.scan.suggesting import ConsultingSuggester, Suggester, users_words
@@ -96,11 +97,15 @@ def scan(credentials: Mapping[str, str], settings: Settings, scope: Scope, progr
 
 
 def probe(
-    credentials: Mapping[str, str], settings: Settings, scope: Scope, progress: Progress
+    credentials: Mapping[str, str],
+    settings: Settings,
+    scope: Scope,
+    progress: Progress,
+    comparison: Comparison | None = None,
 ) -> tuple[Identity, list[Coverage]]:
     """Try each source with the calls and statements that a scan makes, keeping nothing."""
     progress.phase("connect")
-    client = connect(credentials, settings)
+    client = connect(credentials, settings, comparison.see_reply if comparison else None)
     check_scope(client.rest, scope)
     progress.phase("fetch")
     plan = _plan(client, settings, scope, None, datetime.now(UTC), is_probe=True)
@@ -112,6 +117,8 @@ def probe(
             lambda source: Ledger(source, Path(scratch), "probe", plan.clock, None),
             progress,
         )
+        if comparison:
+            comparison.see_the_rest(client, settings.source_deadline)
     return plan.identity, [coverage for ledger in ledgers for coverage in ledger.coverage]
 
 

@@ -13,6 +13,8 @@ from lakegraph.simulator.wire import Json, overlay
 ColumnSpec = str | tuple[str, str] | tuple[str, str, str | None] | Json
 """`"id bigint"`, `(name, type)`, `(name, type, comment)` or a wire dict."""
 
+_QUOTED = re.compile(r"`(?:[^`]|``)*`")
+_MOST_FIELDS_SHOWN = 25
 _SPARK_NAMES = {"bigint": "long", "int": "integer", "smallint": "short", "tinyint": "byte"}
 _TYPE_NAMES = {
     "bigint": "LONG",
@@ -36,9 +38,9 @@ _ARROW_TYPES = {
 
 
 def split_list(text: str) -> Iterator[str]:
-    """Split on the commas that are outside brackets."""
+    """Split on the commas that are outside brackets and backticks."""
     depth = start = 0
-    for index, character in enumerate(text):
+    for index, character in enumerate(_QUOTED.sub(lambda name: "_" * len(name[0]), text)):
         depth += (character in "<(") - (character in ">)")
         if character == "," and depth == 0:
             yield text[start:index].strip()
@@ -54,8 +56,25 @@ def _parts(type_text: str) -> tuple[str, list[str]]:
 
 
 def _field(text: str) -> tuple[str, str]:
-    name, _, type_text = text.partition(":")
-    return name.strip(" `"), type_text.strip() or "string"
+    if quoted := _QUOTED.match(text):
+        return quoted[0][1:-1].replace("``", "`"), text[quoted.end() :].lstrip(" :") or "string"
+    head = re.split(r"[<(]", text, maxsplit=1)[0]
+    name = head.rpartition(":")[0] or head
+    return name.strip(), text[len(name) + 1 :].strip() or "string"
+
+
+def _displayed(type_text: str) -> str:
+    """As Spark shows a type: names lose their backticks, and a long struct its last fields."""
+    head, arguments = _parts(type_text)
+    if head not in ("array", "map", "struct"):
+        return type_text
+    if head != "struct":
+        return f"{head}<{','.join(map(_displayed, arguments))}>"
+    members = [f"{name}:{_displayed(text)}" for name, text in map(_field, arguments)]
+    if len(members) > _MOST_FIELDS_SHOWN:
+        kept = _MOST_FIELDS_SHOWN - 1
+        members[kept:] = [f"... {len(members) - kept} more fields"]
+    return f"struct<{','.join(members)}>"
 
 
 def _spark_type(type_text: str) -> Any:
@@ -80,9 +99,12 @@ def _described(name: str, type_text: str) -> Json:
     precision, scale = [*arguments, "0", "0"][:2] if head == "decimal" else ("0", "0")
     return {
         "name": name,
-        "type_text": type_text,
+        "type_text": _displayed(type_text),
         "type_name": _TYPE_NAMES.get(head, head.upper()),
-        "type_json": json.dumps(_spark_field(name, type_text), separators=(",", ":")),
+        # What was cut before it got here cannot be known.
+        "type_json": None
+        if " more fields>" in type_text
+        else json.dumps(_spark_field(name, type_text), separators=(",", ":")),
         "type_precision": int(precision),
         "type_scale": int(scale),
         "nullable": True,

@@ -1,7 +1,7 @@
 """Databricks SQL to DuckDB SQL, refusing what DuckDB would take and Databricks would not."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -10,7 +10,7 @@ from sqlglot import TokenType, exp
 from sqlglot.errors import SqlglotError
 
 from lakegraph.simulator.datatypes import arrow_schema
-from lakegraph.simulator.system_tables import EVENT_TABLES, INFORMATION_SCHEMA
+from lakegraph.simulator.system_tables import DATE_COLUMNS, EVENT_TABLES, INFORMATION_SCHEMA
 from lakegraph.simulator.wire import SqlError, table_not_found
 
 MACROS = (
@@ -40,6 +40,8 @@ class Translation:
     sql: str
     tables: dict[str, str]
     """The full name of each system table read, by the name that `sql` calls it."""
+    spans: list[tuple[str, str]]
+    """For each read of a table of events, its full name and a query for how many days those events span."""
 
 
 def resolve_identifiers(sql: str, parameters: Mapping[str, Parameter]) -> str:
@@ -78,9 +80,32 @@ def translate(
         for node in reversed(list(tree.walk())):
             if replacement := _rewritten(node, parameters, now, session):
                 node.replace(replacement)
-        return Translation(tree.sql("duckdb", identify=True), tables)
+        return Translation(tree.sql("duckdb", identify=True), tables, list(_spans(tree, tables)))
     except SqlglotError as error:
         raise _syntax_error(str(error).partition("\n")[0]) from error
+
+
+def _spans(tree: exp.Query, tables: Mapping[str, str]) -> Iterator[tuple[str, str]]:
+    """Only a comparison of the bare date column with a constant, beside its table, saves reading rows."""
+    if (limit := tree.args.get("limit")) and limit.expression.name == "0":
+        return
+    for table in tree.find_all(exp.Table):
+        fqn = tables.get(table.name, "")
+        if (column := DATE_COLUMNS.get(fqn.removeprefix("system."))) and table.parent_select:
+            where = table.parent_select.args.get("where")
+            conditions = (
+                where.this.flatten() if where and isinstance(where.this, exp.And) else [where and where.this]
+            )
+            bounds = [
+                condition.sql("duckdb", identify=True)
+                for condition in conditions
+                if isinstance(condition, exp.GT | exp.GTE | exp.LT | exp.LTE | exp.EQ | exp.Between)
+                and list(condition.find_all(exp.Column)) == [condition.this]
+                and condition.this.name == column
+            ]
+            span = f"date_diff('day', min({column}), max({column})) + 1"
+            source = table.sql("duckdb", identify=True)
+            yield fqn, f"SELECT {span} FROM {source} WHERE {' AND '.join(bounds) or 'TRUE'}"
 
 
 def _syntax_error(message: str) -> SqlError:
@@ -177,6 +202,8 @@ def _rewritten(
         return exp.Literal.string(session[node.name.lower()])
     if isinstance(node, exp.MapContainsKey):
         return exp.Anonymous(this="map_contains", expressions=[node.this, node.args["key"]])
+    if isinstance(node, exp.RegexpReplace) and (replacement := node.args["replacement"]).is_string:
+        replacement.set("this", re.sub(r"\$(\d)", r"\\\1", replacement.name))
     if isinstance(node, exp.TsOrDsAdd):
         return exp.Cast(this=node.copy(), to=exp.DataType.build("date"))
     if isinstance(node, exp.StrToUnix):

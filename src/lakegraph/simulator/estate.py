@@ -9,7 +9,7 @@ from typing import Any
 from lakegraph.simulator.datatypes import split_list
 from lakegraph.simulator.metastore import DeltaLog
 from lakegraph.simulator.system_tables import USAGE_METADATA
-from lakegraph.simulator.wire import SECRET_MARKER, Json, only, without
+from lakegraph.simulator.wire import SECRET_MARKER, Json, only, quoted, without
 from lakegraph.simulator.workspace import ACCOUNT_ID, Workspace
 
 Entity = tuple[str, str | int]
@@ -95,6 +95,10 @@ class Estate(Workspace):
                 self.row("access.column_lineage", **{"record_id": self.new_id(), **direct, **names, **row})
         return written
 
+    def steady_lineage(self, days_ago: Iterable[float] = range(41)) -> None:
+        """Someone reads a system table each day, which shows that lineage was being recorded."""
+        self.lineage("system.billing.usage", days_ago=[day + 0.2 for day in days_ago])
+
     def statement(
         self,
         reads: Sequence[str] = (),
@@ -144,6 +148,51 @@ class Estate(Workspace):
                 pairs = (columns or {}).get(source, ())
                 self.lineage(source or None, target or None, days_ago, entity, pairs, **shared)
         return made
+
+    def rename_by_sql(self, fqn: str, new_fqn: str, days_ago: float = 1, **row: Any) -> Json:
+        """Rename a table some time ago, by a statement that query history has on record."""
+        text = f"ALTER TABLE {quoted(fqn)} RENAME TO {quoted(new_fqn)}"
+        row = {"statement_text": text, "statement_type": "ALTER"} | row
+        self.statement(days_ago=days_ago, **row)
+        renamed = self.rename(fqn, new_fqn)
+        renamed["updated_at"] = self.millis_ago(days_ago)
+        return renamed
+
+    def credential(
+        self,
+        table: str,
+        days_ago: float | Iterable[float] = 1,
+        by: str = DEFAULT_READER,
+        user_agent: str = "Trino/476",
+        operation: str = "READ",
+        **row: Any,
+    ) -> None:
+        """Record in the audit log that a credential for a table's files was given out, on each day given."""
+        asked = {"table_full_name": table, "operation": operation, "metastore_id": self.metastore_id}
+        if table.lower() in self.tables:
+            asked["table_id"] = self.tables[table.lower()]["table_id"]
+        event = {
+            "action_name": "generateTemporaryTableCredential",
+            "user_identity": {"email": by},
+            "user_agent": user_agent,
+            "request_params": asked,
+        }
+        self.audit(days_ago, **(event | row))
+
+    def audit(self, days_ago: float | Iterable[float] = range(41), **row: Any) -> None:
+        """Record an event in the audit log on each day given. By default it only shows that a log is kept."""
+        for day in [days_ago] if isinstance(days_ago, int | float) else days_ago:
+            event = {
+                "event_time": self.ago(day),
+                "event_date": self.ago(day).date(),
+                "event_id": self.new_id(),
+                "service_name": "unityCatalog",
+                "action_name": "listCatalogs",
+                "user_identity": {"email": DEFAULT_READER},
+                "request_params": {},
+                "response": {"status_code": 200},
+            }
+            self.row("access.audit", **(event | row))
 
     def usage(
         self, quantity: Amount, days_ago: float = 1, sku: str = DEFAULT_SKU, hours: int = 1, **fields: Any

@@ -36,6 +36,11 @@ class Faults:
 
     def __init__(self) -> None:
         self.has_old_system_tables = False
+        self.refuses_query_tags = False
+        self.most_days: dict[str, int] = {}
+        self.has_hive_metastore = True
+        self.read_metadata_shows_grants = True
+        """Whether REST shows others' grants to a holder of READ METADATA, which is not known."""
         self._faults: list[Fault] = []
         self._lock = threading.Lock()
 
@@ -71,6 +76,18 @@ class Faults:
         """Deliver the first chunk of a SQL result, and fail the fetch of the rest."""
         return self._add("cut_result", match, times, after)
 
+    def lose_rows(self, match: str, keep: int = 0, times: int | None = None, after: int = 0) -> Fault:
+        """Deliver only the first `keep` rows of a SQL result, as if they were all."""
+        return self._add("lose_rows", match, times, after, keep)
+
+    def refuse_query_tags(self) -> None:
+        """Fail each statement that carries any."""
+        self.refuses_query_tags = True
+
+    def limit_days(self, days: int, match: str = "") -> None:
+        """Refuse a statement that reads a longer span of rows from a system table whose name matches."""
+        self.most_days[match] = days
+
     def old_system_tables(self) -> None:
         """Serve lineage and query history without the columns that were added to them later."""
         self.has_old_system_tables = True
@@ -78,7 +95,9 @@ class Faults:
     def clear(self) -> None:
         with self._lock:
             self._faults.clear()
-            self.has_old_system_tables = False
+            self.most_days = {}
+            self.has_old_system_tables = self.refuses_query_tags = False
+            self.has_hive_metastore = self.read_metadata_shows_grants = True
 
     def due(self, text: str) -> dict[str, Fault]:
         """Count one call, and return by kind the faults that it suffers."""

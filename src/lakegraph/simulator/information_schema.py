@@ -118,6 +118,22 @@ def _references(estate: Estate, name: list[str], table: Json) -> Iterator[Row]:
             yield *name[:2], key["name"], *parent, "FULL", "NO ACTION", "NO ACTION"
 
 
+def _row_filters(estate: Estate, name: list[str], table: Json) -> Iterator[Row]:
+    if guard := table.get("row_filter"):
+        yield *name, guard["function_name"], ", ".join(guard.get("input_column_names", ()))
+
+
+def _column_masks(estate: Estate, name: list[str], table: Json) -> Iterator[Row]:
+    for column in table.get("columns", ()):
+        if guard := column.get("mask"):
+            yield (
+                *name,
+                column["name"],
+                guard["function_name"],
+                ", ".join(guard.get("using_column_names", ())),
+            )
+
+
 _VIEWS: dict[str, tuple[str, RowsOf]] = {
     "catalogs": ("catalogs", _container),
     "schemata": ("schemas", _container),
@@ -127,6 +143,8 @@ _VIEWS: dict[str, tuple[str, RowsOf]] = {
     "table_constraints": ("tables", _constraints),
     "key_column_usage": ("tables", _key_columns),
     "referential_constraints": ("tables", _references),
+    "row_filters": ("tables", _row_filters),
+    "column_masks": ("tables", _column_masks),
 }
 for _kind in ("catalog", "schema", "table", "volume"):
     _VIEWS[f"{_kind}_tags"] = (f"{_kind}s", _tags)

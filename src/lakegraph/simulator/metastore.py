@@ -52,6 +52,7 @@ class Metastore:
         self.metastore_id = metastore_id
         self.me = "scanner@example.com"
         self.admin = True
+        self.external_access = False
         self.catalogs: dict[str, Json] = {}
         self.schemas: dict[str, Json] = {}
         self.tables: dict[str, Json] = {}
@@ -63,6 +64,7 @@ class Metastore:
         self.recipients: dict[str, Json] = {}
         self.recipient_shares: dict[str, list[str]] = {}
         self.model_versions: dict[str, int] = {}
+        self.version_dependencies: dict[tuple[str, int], Json] = {}
         self.tags: dict[str, Tags] = {}
         self.column_tags: dict[str, Mapping[str, Tags]] = {}
         self.grants: dict[str, list[tuple[str, str]]] = {}
@@ -185,6 +187,16 @@ class Metastore:
         self.model_versions[fqn.lower()] = versions
         defaults = {"storage_location": f"s3://metastore/models/{self.new_id()}"}
         return self._register(self.models, fqn, defaults, fields)
+
+    def model_version(
+        self, fqn: str, version: int, tables: Sequence[str] = (), functions: Sequence[str] = ()
+    ) -> None:
+        """Say which feature tables and functions a version needs. The model is made if need be."""
+        fqn = fqn.lower()
+        if fqn not in self.models:
+            self.model(fqn)
+        self.model_versions[fqn] = max(version, self.model_versions[fqn])
+        self.version_dependencies[fqn, version] = _dependencies(tables, functions)
 
     def connection(self, name: str, **fields: Any) -> Json:
         defaults = {
@@ -319,7 +331,8 @@ class Metastore:
     def _system_table(self, fqn: str, declaration: str, table_type: str) -> None:
         if (schema := fqn.rpartition(".")[0]) not in self.schemas:
             self.schema(schema, owner=_SYSTEM_OWNER)
-        self.table(fqn, fields_of(declaration), table_type=table_type, owner=_SYSTEM_OWNER)
+        columns = [{"name": name, "type_text": text} for name, text in fields_of(declaration)]
+        self.table(fqn, columns, table_type=table_type, owner=_SYSTEM_OWNER)
 
     def _shared_object(self, fqn: str) -> Json:
         kinds = {"SCHEMA": self.schemas, "VOLUME": self.volumes, "MODEL": self.models}

@@ -1,8 +1,27 @@
-"""Who may write. An admin may do anything; for others, ownership and grants to them by name count."""
+"""What the caller may do. An admin may do anything; to write, others need ownership or a grant by name."""
 
 from lakegraph.simulator.estate import Estate
 from lakegraph.simulator.metastore import ancestry
 from lakegraph.simulator.wire import SqlError
+
+
+def identities(estate: Estate) -> set[str]:
+    """The caller, and its groups at any depth."""
+    me = estate.assets["user"].get(estate.me) or estate.assets["service_principal"].get(estate.me, {})
+    ids = {estate.me: me.get("id"), "account users": None}
+    while more := {
+        name: group["id"]
+        for name, group in estate.assets["group"].items()
+        if name not in ids and any(member["value"] in ids.values() for member in group.get("members", ()))
+    }:
+        ids |= more
+    return set(ids)
+
+
+def holds(estate: Estate, securable: str, privilege: str) -> bool:
+    """Itself or through a group. Grants on the metastore are made on its id."""
+    granted = estate.grants.get(securable, ())
+    return estate.admin or any((who, privilege) in granted for who in identities(estate))
 
 
 def lacking(estate: Estate, fqn: str, *any_of: str) -> str | None:

@@ -2,6 +2,9 @@
 
 from collections.abc import Iterable
 
+from lakegraph.simulator.governance import unbound_catalogs
+from lakegraph.simulator.metastore import ancestry
+from lakegraph.simulator.privileges import holds, identities
 from lakegraph.simulator.routing import Call, Routes, invalid
 from lakegraph.simulator.wire import HttpError, Json, only, without
 
@@ -92,6 +95,7 @@ def metastore_summary(call: Call) -> Json:
         "metastore_id": call.estate.metastore_id,
         "name": "primary",
         "owner": call.estate.me if call.estate.admin else "metastore admins",
+        "external_access_enabled": call.estate.external_access,
         "cloud": "aws",
         "region": "us-east-1",
     }
@@ -99,7 +103,10 @@ def metastore_summary(call: Call) -> Json:
 
 @routes.get("catalogs")
 def list_catalogs(call: Call) -> Json:
-    return _listing(call, "catalogs", call.estate.catalogs.values())
+    listed = _visible(call, call.estate.catalogs.values())
+    if call.flag("include_unbound"):
+        listed += unbound_catalogs(call.estate)
+    return call.page("catalogs", listed, lambda item: _shown(call, item), must_ask=True)
 
 
 @routes.get("schemas")
@@ -155,9 +162,16 @@ def list_connections(call: Call) -> Json:
     return _listing(call, "connections", call.estate.connections.values())
 
 
+def _all_or_own(call: Call, kind: str) -> list[Json]:
+    estate, items = call.estate, list(_register(call, kind).values())
+    if holds(estate, estate.metastore_id, f"USE_{kind.upper()}"):
+        return items
+    return [item for item in items if item.get("owner") in identities(estate)]
+
+
 @routes.get("shares")
 def list_shares(call: Call) -> Json:
-    return _listing(call, "shares", call.estate.shares.values(), "objects")
+    return _listing(call, "shares", _all_or_own(call, "share"), "objects")
 
 
 @routes.get("shares/*")
@@ -168,7 +182,7 @@ def get_share(call: Call, name: str) -> Json:
 
 @routes.get("recipients")
 def list_recipients(call: Call) -> Json:
-    return _listing(call, "recipients", call.estate.recipients.values())
+    return _listing(call, "recipients", _all_or_own(call, "recipient"))
 
 
 @routes.get("recipients/*/share-permissions")
@@ -182,12 +196,28 @@ def list_recipient_shares(call: Call, name: str) -> Json:
     return call.page("permissions_out", shares)
 
 
+def _metastore_assignments(call: Call, metastore_id: str) -> list[Json]:
+    estate = call.estate
+    if metastore_id != estate.metastore_id:
+        raise HttpError(404, "METASTORE_DOES_NOT_EXIST", f"Metastore '{metastore_id}' does not exist.")
+    held: dict[str, list[str]] = {}
+    for principal, privilege in estate.grants.get(metastore_id, ()):
+        if estate.admin or principal in identities(estate):
+            held.setdefault(principal, []).append(privilege)
+    return [{"principal": principal, "privileges": privileges} for principal, privileges in held.items()]
+
+
 def _assignments(call: Call, kind: str, name: str, effective: bool) -> list[Json]:
     kind = kind.lower()
+    if kind == "metastore":
+        return _metastore_assignments(call, name)
     is_model = kind == "function" and name.lower() in call.estate.models
     securable = _find(call, "model" if is_model else kind, name)
     if 0 < call.number("max_results") < 150:
         raise invalid("max_results must be 0 or at least 150.")
+    above = (call.estate.metastore_id, *ancestry(_name(securable)))
+    if call.faults.read_metadata_shows_grants and any(holds(call.estate, n, "READ_METADATA") for n in above):
+        securable = securable | {"owner": call.estate.me}  # It is shown what an owner is.
     held: dict[str, list[str | Json]] = {}
     for principal, privilege, holder in call.estate.grants_on(kind, securable, by_rest=True):
         if call.text("principal") not in ("", principal) or (holder and not effective):

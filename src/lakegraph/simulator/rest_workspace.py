@@ -1,44 +1,30 @@
 """The REST APIs of the workspace: compute, jobs, dashboards, apps, endpoints and SCIM."""
 
 import re
+from collections import Counter
 from collections.abc import Callable
 
+from lakegraph.simulator import rest_definitions
+from lakegraph.simulator.rest_assets import find_asset, visible_assets
 from lakegraph.simulator.routing import Call, Routes, invalid, page_token
 from lakegraph.simulator.wire import HttpError, Json, only, without
 
 routes = Routes("/api/")
+rest_definitions.add_to(routes)
 
 _TASKS_PER_PAGE = 100
 _JOB_LISTS = ("tasks", "job_clusters", "parameters", "environments")
 _SCIM_KINDS = {"Users": "user", "Groups": "group", "ServicePrincipals": "service_principal"}
 
 
-def _is_hidden(call: Call, kind: str, key: str) -> bool:
-    return f"{kind}:{key}".lower() in call.estate.hidden
-
-
-def _all(call: Call, kind: str) -> list[Json]:
-    return [item for key, item in list(call.estate.assets[kind].items()) if not _is_hidden(call, kind, key)]
-
-
-def _find(call: Call, kind: str, key: str) -> Json:
-    item, label = call.estate.assets[kind].get(key), kind.replace("_", " ").capitalize()
-    if item is None:
-        message = f"{label} {key} does not exist."
-        raise invalid(message) if kind in ("job", "cluster") else HttpError(404, "NOT_FOUND", message)
-    if _is_hidden(call, kind, key):
-        raise HttpError(403, "PERMISSION_DENIED", f"User does not have View permissions on {label} {key}.")
-    return item
-
-
 def _route_get(path: str, kind: str) -> None:
-    routes.get(f"{path}/*")(lambda call, key: _find(call, kind, key))
+    routes.get(f"{path}/*")(lambda call, key: find_asset(call, kind, key))
 
 
 def _route_collection(
     path: str, kind: str, key: str, show: Callable[[Json], Json] = dict, size_field: str = "page_size"
 ) -> None:
-    routes.get(path)(lambda call: call.page(key, _all(call, kind), show, size_field))
+    routes.get(path)(lambda call: call.page(key, visible_assets(call, kind), show, size_field))
     _route_get(path, kind)
 
 
@@ -46,7 +32,6 @@ _route_collection("2.0/sql/warehouses", "warehouse", "warehouses")
 _route_collection("2.0/apps", "app", "apps", lambda app: without(app, "resources"))
 _route_collection("2.0/database/instances", "database_instance", "database_instances")
 _route_collection("2.0/postgres/projects", "postgres_project", "projects")
-_route_collection("2.0/vector-search/endpoints", "vector_endpoint", "endpoints")
 _route_collection(
     "2.0/pipelines",
     "pipeline",
@@ -57,6 +42,7 @@ _route_collection(
 _route_get("2.0/database/catalogs", "database_catalog")
 _route_get("2.0/lakeview/dashboards", "dashboard")
 _route_get("2.0/serving-endpoints", "serving_endpoint")
+_route_get("2.0/vector-search/endpoints", "vector_endpoint")
 _route_get("2.0/vector-search/indexes", "vector_index")
 
 
@@ -69,14 +55,16 @@ def list_database_catalogs(call: Call, instance: str) -> Json:
 def list_clusters(call: Call) -> Json:
     sources = call.query.get("filter_by.cluster_sources")
     clusters = [
-        item for item in _all(call, "cluster") if not sources or item.get("cluster_source") in sources
+        item
+        for item in visible_assets(call, "cluster")
+        if not sources or item.get("cluster_source") in sources
     ]
     return call.page("clusters", clusters, size_field="page_size", default_size=20)
 
 
 @routes.get("2.1/clusters/get")
 def get_cluster(call: Call) -> Json:
-    return _find(call, "cluster", call.required("cluster_id"))
+    return find_asset(call, "cluster", call.required("cluster_id"))
 
 
 def _job_page(job: Json, offset: int) -> tuple[Json, bool]:
@@ -99,13 +87,13 @@ def list_jobs(call: Call) -> Json:
 
     if call.number("limit") > 100:
         raise invalid("The limit must be between 1 and 100.")
-    return call.page("jobs", _all(call, "job"), show, size_field="limit", default_size=20)
+    return call.page("jobs", visible_assets(call, "job"), show, size_field="limit", default_size=20)
 
 
 @routes.get("2.2/jobs/get")
 def get_job(call: Call) -> Json:
     offset, _ = call.position()
-    job, has_more = _job_page(_find(call, "job", call.required("job_id")), offset)
+    job, has_more = _job_page(find_asset(call, "job", call.required("job_id")), offset)
     if has_more:
         following = page_token(offset + _TASKS_PER_PAGE)
         job["next_page_token"] = (call.repeats_token and call.text("page_token")) or following
@@ -115,34 +103,48 @@ def get_job(call: Call) -> Json:
 @routes.get("2.0/lakeview/dashboards")
 def list_dashboards(call: Call) -> Json:
     shows_trashed = call.flag("show_trashed")
-    listed = [d for d in _all(call, "dashboard") if shows_trashed or d.get("lifecycle_state") != "TRASHED"]
+    listed = [
+        d for d in visible_assets(call, "dashboard") if shows_trashed or d.get("lifecycle_state") != "TRASHED"
+    ]
     left_out = ("serialized_dashboard", "path", "parent_path", "update_time", "etag")
     return call.page("dashboards", listed, lambda item: without(item, *left_out), "page_size")
 
 
 @routes.get("2.0/serving-endpoints")
 def list_serving_endpoints(call: Call) -> Json:
-    endpoints = _all(call, "serving_endpoint")
+    summary = ("served_entities", "served_models")
+    endpoints = [
+        without(item, "pending_config")
+        | ({"config": only(item["config"], *summary)} if "config" in item else {})
+        for item in visible_assets(call, "serving_endpoint")
+    ]
     return {"endpoints": endpoints} if endpoints else {}
+
+
+@routes.get("2.0/vector-search/endpoints")
+def list_vector_endpoints(call: Call) -> Json:
+    held = Counter(index["endpoint_name"] for index in list(call.estate.assets["vector_index"].values()))
+    endpoints = visible_assets(call, "vector_endpoint")
+    return call.page("endpoints", endpoints, lambda item: item | {"num_indexes": held[item["name"]]})
 
 
 @routes.get("2.0/vector-search/indexes")
 def list_indexes(call: Call) -> Json:
-    endpoint = _find(call, "vector_endpoint", call.required("endpoint_name"))["name"]
-    indexes = [index for index in _all(call, "vector_index") if index["endpoint_name"] == endpoint]
+    endpoint = find_asset(call, "vector_endpoint", call.required("endpoint_name"))["name"]
+    indexes = [index for index in visible_assets(call, "vector_index") if index["endpoint_name"] == endpoint]
     left_out = ("delta_sync_index_spec", "direct_access_index_spec", "status")
     return call.page("vector_indexes", indexes, lambda index: without(index, *left_out))
 
 
 @routes.get("2.0/genie/spaces")
 def list_genie_spaces(call: Call) -> Json:
-    spaces = _all(call, "genie_space")
+    spaces = visible_assets(call, "genie_space")
     return call.page("spaces", spaces, lambda space: without(space, "serialized_space"), "page_size", 20)
 
 
 @routes.get("2.0/genie/spaces/*")
 def get_genie_space(call: Call, space_id: str) -> Json:
-    space = _find(call, "genie_space", space_id)
+    space = find_asset(call, "genie_space", space_id)
     if not call.flag("include_serialized_space"):
         return without(space, "serialized_space")
     if space_id in call.estate.read_only_spaces:
@@ -162,7 +164,7 @@ def current_user(call: Call) -> Json:
 def list_principals(call: Call, resource: str) -> Json:
     if resource not in _SCIM_KINDS:
         raise HttpError(404, "ENDPOINT_NOT_FOUND", f"No API found for 'GET {call.path}'")
-    principals = _all(call, _SCIM_KINDS[resource])
+    principals = visible_assets(call, _SCIM_KINDS[resource])
     if condition := call.text("filter"):
         if not (equality := re.fullmatch(r'(\w+) eq "?([^"]*)"?', condition)):
             raise invalid(f"Unsupported filter: {condition}")

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from urllib.parse import unquote
 
 from lakegraph.simulator.estate import Estate
+from lakegraph.simulator.faults import Faults
 from lakegraph.simulator.wire import HttpError, Json
 
 
@@ -27,6 +28,7 @@ class Call:
     page_size: int
     awkward_paging: bool
     repeats_token: bool
+    faults: Faults
 
     def text(self, name: str) -> str:
         return self.query.get(name, [""])[0]

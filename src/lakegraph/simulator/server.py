@@ -6,11 +6,12 @@ import re
 import socket
 import sys
 import threading
+from email.message import Message
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any, Self
 from urllib.parse import parse_qs, unquote
 
-from lakegraph.simulator import files, oauth, rest_catalog, rest_workspace
+from lakegraph.simulator import files, governance, oauth, rest_catalog, rest_workspace
 from lakegraph.simulator.address import Address
 from lakegraph.simulator.chat import ChatModel
 from lakegraph.simulator.estate import Estate
@@ -38,6 +39,8 @@ class Simulator(Address):
         self.latency = latency
         self.page_size = page_size
         self.awkward_paging = awkward_paging
+        self.is_shared_host = False
+        """Whether the host serves several workspaces, so that each request must name this one."""
         self.faults = Faults()
         self.chat = ChatModel()
         self.oauth = oauth.OAuth()
@@ -66,7 +69,7 @@ class Simulator(Address):
         """As its auto-stop does, which ends every session."""
         self._thrift.end_sessions()
 
-    def respond(self, method: str, target: str, authorization: str, body: bytes) -> tuple[str, bytes]:
+    def respond(self, method: str, target: str, headers: Message, body: bytes) -> tuple[str, bytes]:
         """The content type and body of a successful reply."""
         self.requests.append(f"{method} {unquote(target)}")
         path, _, query = target.partition("?")
@@ -75,12 +78,15 @@ class Simulator(Address):
         if delay and self._stopping.wait(delay):
             raise Hangup
         raise_http_failure(due)
+        authorization = headers.get("Authorization", "")
         if path in oauth.PATHS:
             return _JSON, json.dumps(self.oauth.answer(self.host, path, authorization, body)).encode()
         is_known = authorization == f"Bearer {self.token}" or self.oauth.accepts(authorization)
         if not path.startswith("/.well-known/") and not is_known:
             message = "Credential was not sent or was of an unsupported type for this API."
             raise HttpError(401, "UNAUTHENTICATED", "Invalid access token." if authorization else message)
+        if self.is_shared_host and not path.startswith("/.well-known/"):
+            self._check_routing(path, query, headers)
         if method == "POST" and (thrift := _THRIFT_PATH.fullmatch(path)):
             if thrift[1] not in self.estate.assets["warehouse"]:
                 raise HttpError(404, "RESOURCE_DOES_NOT_EXIST", f"SQL warehouse {thrift[1]} does not exist.")
@@ -92,12 +98,24 @@ class Simulator(Address):
             return "application/octet-stream", files.answer(self.estate, method, in_volume, query, body)
         if method == "GET":
             call = Call(
-                self.estate, path, parse_qs(query), self.page_size, self.awkward_paging, "repeat_token" in due
+                self.estate,
+                path,
+                parse_qs(query),
+                self.page_size,
+                self.awkward_paging,
+                "repeat_token" in due,
+                self.faults,
             )
-            for routes in (rest_catalog.routes, rest_workspace.routes):
+            for routes in (rest_catalog.routes, governance.routes, rest_workspace.routes):
                 if (reply := routes.answer(call)) is not None:
                     return _JSON, json.dumps(reply, separators=(",", ":")).encode()
         raise HttpError(404, "ENDPOINT_NOT_FOUND", f"No API found for '{method} {path}'")
+
+    def _check_routing(self, path: str, query: str, headers: Message) -> None:
+        is_sql = _THRIFT_PATH.fullmatch(path)
+        named = parse_qs(query).get("o") if is_sql else headers.get_all("X-Databricks-Workspace-Id")
+        if named != [self.estate.workspace_id]:
+            raise HttpError(400, "BAD_REQUEST", "The request names no workspace of this host.")
 
 
 class _Server(ThreadingHTTPServer):
@@ -138,10 +156,9 @@ class _Handler(BaseHTTPRequestHandler):
         request = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         headers = {"X-Databricks-Org-Id": simulator.estate.workspace_id}
         try:
-            authorization = self.headers.get("Authorization", "")
             status, (content_type, body) = (
                 200,
-                simulator.respond(self.command, self.path, authorization, request),
+                simulator.respond(self.command, self.path, self.headers, request),
             )
         except Hangup:
             self.close_connection = True

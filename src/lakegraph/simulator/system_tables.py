@@ -79,6 +79,14 @@ EVENT_TABLES = {
         driver_instance_pool_id, worker_instance_pool_id, dbr_version, data_security_mode, policy_id""",
 }
 
+# The column by which a statement can avoid reading all of a table.
+DATE_COLUMNS = {
+    **dict.fromkeys(("access.table_lineage", "access.column_lineage", "access.audit"), "event_date"),
+    "query.history": "start_time",
+    "billing.usage": "usage_date",
+    "lakeflow.job_run_timeline": "period_end_time",
+}
+
 _AUDITED = "comment, created:timestamp, created_by, last_altered:timestamp, last_altered_by"
 _TABLE = "table_catalog, table_schema, table_name"
 _CONSTRAINT = "constraint_catalog, constraint_schema, constraint_name"
@@ -105,6 +113,9 @@ INFORMATION_SCHEMA = {
         position_in_unique_constraint:int""",
     "referential_constraints": f"""{_CONSTRAINT}, unique_constraint_catalog, unique_constraint_schema,
         unique_constraint_name, match_option, update_rule, delete_rule""",
+    # As live workspaces show them. The documentation has other names, and the function's in three parts.
+    "row_filters": f"{_TABLE}, filter_name, target_columns",
+    "column_masks": f"{_TABLE}, column_name, mask_name, using_columns",
 }
 
 _NEWER_LINEAGE = ("entity_metadata", "direct_access", "statement_id", "event_id")

@@ -52,7 +52,10 @@ class Operation:
             if stall := self._due.get("stall"):
                 self.statement.cancelled.wait(stall.amount)
             if not self.error and not self.statement.cancelled.is_set():
-                self.result = Result(warehouse.run(self.statement), request)
+                table = warehouse.run(self.statement)
+                if loss := self._due.get("lose_rows"):
+                    table = table.slice(0, int(loss.amount))
+                self.result = Result(table, request)
         except SqlError as error:
             self.error = error
         except Exception as error:  # The client would otherwise poll for ever.
@@ -204,13 +207,19 @@ class ThriftService:
         parameters = {item.name: _parameter(item) for item in request.parameters or ()}
         _check_size(parameters)
         sql = resolve_identifiers(substitute_variables(request.statement), parameters)
-        due = self._faults.due(sql)
-        failure = sql_failure(due)
-        self._statements.append(sql)
         tags = session_tags | _query_tags(request.confOverlay)
+        is_refused = bool(tags) and self._faults.refuses_query_tags
+        due = {} if is_refused else self._faults.due(sql)
+        failure = _tags_refused() if is_refused else sql_failure(due)
+        self._statements.append(sql)
         operation = Operation(Statement(sql, parameters, tags, warehouse_id), session, due)
         operation.error = failure
         return operation
+
+
+def _tags_refused() -> SqlError:
+    message = "Configuration query_tags is not available."
+    return SqlError("CONFIG_NOT_AVAILABLE.WITHOUT_SUGGESTION", message, "42K0I")
 
 
 def _check_size(parameters: dict[str, Parameter]) -> None:

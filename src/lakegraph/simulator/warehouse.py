@@ -20,6 +20,9 @@ from lakegraph.simulator.system_tables import NEWER_COLUMNS
 from lakegraph.simulator.wire import SqlError, table_not_found
 from lakegraph.simulator.writes import run_write, stored_rows, verb_of
 
+_LEADING_COMMENTS = re.compile(r"\A(?:\s|/\*.*?\*/|--[^\n]*\n)+", re.S)
+# The words are the service's. Its error class for them is not known.
+_TOO_MUCH = "System Table query returned too much data. Please repeat query with more selective predicates."
 _DUCKDB_ERRORS = (
     (r"Could not find key|does not have a key", "FIELD_NOT_FOUND", "42704"),
     (r"Referenced (column|table)|does not have a column", "UNRESOLVED_COLUMN.WITH_SUGGESTION", "42703"),
@@ -61,13 +64,14 @@ class Warehouse:
     def run(self, statement: Statement) -> pa.Table:
         start, timer = self._estate.clock(), time.monotonic()
         status, kind, reads = "FAILED", "SELECT", []
+        sql = _LEADING_COMMENTS.sub("", statement.sql)
         try:
-            if command := parse_table_command(statement.sql):
+            if command := parse_table_command(sql):
                 kind = "SHOW" if command.verb == "TBLPROPERTIES" else "DESCRIBE"
                 result, reads = run_table_command(self._estate, command), [command.fqn]
-            elif verb := verb_of(statement.sql):
+            elif verb := verb_of(sql):
                 kind = verb
-                result = run_write(self._estate, statement.sql, statement.parameters)
+                result = run_write(self._estate, sql, statement.parameters)
             else:
                 result, reads = self._query(statement)
             status = "FINISHED"
@@ -98,6 +102,7 @@ class Warehouse:
                 cursor.register(name, self._read(fqn))
             statement.cursor = cursor
             try:
+                self._refuse_too_much(cursor, query.spans)
                 result: pa.Table = cursor.sql(query.sql).to_arrow_table()
             except duckdb.Error as error:
                 raise _as_databricks_error(str(error)) from error
@@ -105,6 +110,11 @@ class Warehouse:
         return result.cast(schema), [
             fqn for fqn in query.tables.values() if ".information_schema." not in fqn
         ]
+
+    def _refuse_too_much(self, cursor: duckdb.DuckDBPyConnection, spans: list[tuple[str, str]]) -> None:
+        for match, most in self._faults.most_days.items():
+            if any(match in fqn and (cursor.sql(span).fetchall()[0][0] or 0) > most for fqn, span in spans):
+                raise SqlError("INTERNAL_ERROR", _TOO_MUCH, "XX000")
 
     def _read(self, fqn: str) -> pa.Table:
         catalog, schema, name = fqn.split(".")

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Sequence
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any
 
 from lakegraph.simulator.metastore import DEFAULT_AGE_DAYS, DEFAULT_OWNER, Metastore
@@ -26,6 +26,8 @@ _KINDS = (
     *_CHANGE_TABLES,
     *("pipeline", "dashboard", "app", "database_instance", "database_catalog", "postgres_project"),
     *("serving_endpoint", "vector_endpoint", "vector_index", "genie_space"),
+    *("alert", "legacy_alert", "query", "outside_asset", "monitor"),
+    *("synced_table", "postgres_synced_table", "online_table"),
     *("user", "group", "service_principal"),
 )
 
@@ -39,6 +41,9 @@ class Workspace(Metastore):
         self.assets: dict[str, dict[str, Json]] = {kind: {} for kind in _KINDS}
         self.system = {name: EventTable(declaration) for name, declaration in EVENT_TABLES.items()}
         self.read_only_spaces: set[str] = set()
+        self.outside_sources: dict[str, list[str]] = {}
+        # The SDK says that the service has yet to implement this listing.
+        self.lists_monitors = False
         self._born_text = iso(self.ago(DEFAULT_AGE_DAYS))
         self.user(self.me)
         self.user(DEFAULT_OWNER)
@@ -258,6 +263,104 @@ class Workspace(Metastore):
         space = {"version": 1, "data_sources": {"tables": [{"identifier": table} for table in tables]}}
         defaults = {"space_id": id, "title": title, "serialized_space": json.dumps(space)}
         return self._keep("genie_space", id, overlay(defaults, fields))
+
+    def saved_query(self, id: str, name: str, sql: str = "", **fields: Any) -> Json:
+        parameters = [{"name": "api_key", "text_value": {"value": SECRET_MARKER}}]
+        defaults = {"query_text": sql or None, "run_as_mode": "OWNER", "parameters": parameters}
+        return self._sql_object("query", id, name, defaults | fields)
+
+    def alert(self, id: str, name: str, sql: str = "", **fields: Any) -> Json:
+        """With a `query_id` in place of SQL, it is a legacy alert."""
+        if "query_id" in fields:
+            return self._sql_object(
+                "legacy_alert", id, name, {"state": "OK", "custom_body": SECRET_MARKER} | fields
+            )
+        defaults = {
+            "query_text": sql,
+            "custom_description": SECRET_MARKER,
+            "evaluation": {"state": "OK", "threshold": {"value": {"string_value": SECRET_MARKER}}},
+            "schedule": {
+                "quartz_cron_schedule": "0 0 6 * * ?",
+                "timezone_id": "UTC",
+                "pause_status": "UNPAUSED",
+            },
+        }
+        return self._sql_object("alert", id, name, defaults | fields)
+
+    def outside_asset(self, name: str, reads: Iterable[str] = (), **fields: Any) -> Json:
+        """External metadata. It reads tables or models by full name, paths, or other outside assets."""
+        self.outside_sources[name] = list(reads)
+        defaults = {
+            "name": name,
+            "id": self.new_id(),
+            "system_type": "POWER_BI",
+            "entity_type": "report",
+            "owner": DEFAULT_OWNER,
+            "create_time": self._born_text,
+            "url": f"https://reports.example.com/view?key={SECRET_MARKER}",
+            "properties": {"token": SECRET_MARKER},
+        }
+        return self._keep("outside_asset", name, overlay(defaults, fields))
+
+    def monitor(self, table: str, output_schema: str | None = None, **fields: Any) -> Json:
+        """A monitor of a table, and its two metric tables."""
+        schema, _, name = table.lower().rpartition(".")
+        prefix = f"{output_schema or schema}.{name}"
+        defaults = {
+            "table_name": table,
+            "output_schema_name": output_schema or schema,
+            "status": "MONITOR_STATUS_ACTIVE",
+            "profile_metrics_table_name": self.table(f"{prefix}_profile_metrics")["full_name"],
+            "drift_metrics_table_name": self.table(f"{prefix}_drift_metrics")["full_name"],
+            "slicing_exprs": [f"token = '{SECRET_MARKER}'"],
+            "snapshot": {},
+        }
+        return self._keep("monitor", table.lower(), overlay(defaults, fields))
+
+    def synced_table(self, fqn: str, source: str, api: str = "database", **fields: Any) -> Json:
+        """`api` is `database`, `postgres` or `online`; `fields` are those of its table."""
+        kind = {"database": "synced_table", "postgres": "postgres_synced_table", "online": "online_table"}[
+            api
+        ]
+        storage = "DATABRICKS_ROW_STORE_FORMAT" if api == "online" else "POSTGRESQL_FORMAT"
+        defaults: Json = {"table_type": "FOREIGN", "data_source_format": storage}
+        self.table(fqn, **(defaults | fields))
+        name = f"synced_tables/{fqn}" if api == "postgres" else fqn
+        spec = {"source_table_full_name": source, "primary_key_columns": ["id"]}
+        return self._keep(kind, fqn.lower(), {"name": name, "spec": spec})
+
+    def backing_table(self, fqn: str, pipeline_id: str | None = None, **fields: Any) -> Json:
+        """The hidden twin of a materialized view or streaming table."""
+        schema, _, name = fqn.lower().rpartition(".")
+        spelt = (pipeline_id or self.tables[fqn.lower()]["pipeline_id"]).replace("-", "_")
+        return self.table(f"{schema}.__materialization_mat_{spelt}_{name}_1", **fields)
+
+    def shallow_clone(self, fqn: str, base: str, days_ago: float = DEFAULT_AGE_DAYS, **fields: Any) -> Json:
+        """Only its first commit names the base, and later commits push that out of the history."""
+        original = self.tables[base.lower()]
+        defaults = {
+            "table_type": f"{original['table_type']}_SHALLOW_CLONE",
+            "columns": original["columns"],
+            "created_at": self.millis_ago(days_ago),
+        }
+        made = self.table(fqn, **(defaults | fields))
+        parameters = {"source": base, "sourceVersion": "0", "isShallow": "true"}
+        created = datetime.fromtimestamp(made["created_at"] / 1000, UTC)
+        commit = {"timestamp": created, "operation": "CLONE", "operationMetrics": {}}
+        self.detail(fqn).commits = (commit | {"operationParameters": parameters},)
+        return made
+
+    def _sql_object(self, kind: str, id: str, name: str, fields: Json) -> Json:
+        defaults = {
+            "id": id,
+            "display_name": name,
+            "lifecycle_state": "ACTIVE",
+            "owner_user_name": DEFAULT_OWNER,
+            "parent_path": f"/Workspace/Users/{DEFAULT_OWNER}",
+            "create_time": self._born_text,
+            "update_time": self._born_text,
+        }
+        return self._keep(kind, id, overlay(defaults, fields))
 
     def user(self, name: str, **fields: Any) -> Json:
         shown = name.partition("@")[0].replace(".", " ").title()

@@ -19,7 +19,7 @@ from lakegraph.sparql.parameters import TYPES, Parameter
 from lakegraph.sparql.values import Rows, plain_rows, solutions_as_rows
 from lakegraph.sparql.walk import walk
 
-_WALKED = ("certain", "possible")
+_WALKED = frozenset({"start", "certain", "possible"})
 _EMPTY_VALUES = re.compile(r"\bVALUES\s+\?(\w+)\s*\{\s*\}", re.IGNORECASE)
 
 
@@ -65,7 +65,8 @@ class NamedQuery:
             name: Parameter(name, **spec) for name, spec in self._header.get("parameters", {}).items()
         }
         # Either slip would give wrong rows without any error.
-        if set(_WALKED if self.walk else declared) != set(_EMPTY_VALUES.findall(self.text)):
+        blocks = set(_EMPTY_VALUES.findall(self.text))
+        if (blocks | {"start"} != _WALKED) if self.walk else (blocks != set(declared)):
             raise BadInput(f"The parameters of {self.path} differ from its empty VALUES blocks")
         if unknown := {parameter.type for parameter in declared.values()} - TYPES.keys():
             raise BadInput(f"{self.path} has parameters of unknown types: {sorted(unknown)}")
@@ -108,6 +109,8 @@ class NamedQuery:
         ]
         certain = {each for reach in reaches for each in reach.certain}
         found = {
+            # A column's table stands for it.
+            "start": {reach.holders.get(each, each) for reach in reaches for each in reach.starts},
             "certain": certain,
             "possible": {each for reach in reaches for each in reach.possible} - certain,
         }

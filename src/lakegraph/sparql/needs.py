@@ -2,27 +2,28 @@
 
 from pyoxigraph import Store
 
-from lakegraph.sparql.catalogue import NamedQuery, rows
+from lakegraph.sparql.catalogue import NamedQuery
+from lakegraph.sparql.coverage import CoverageMap
 
 
 def unmet_needs(store: Store, query: NamedQuery) -> list[str]:
-    """One line for each source in the query's `needs` that was not read completely."""
-    coverage = rows(store, "coverage") if query.needs else []
-    warnings = []
+    """One line for each source in the query's `needs` that this scan did not read whole."""
+    if not query.needs:
+        return []
+    coverage, warnings = CoverageMap(store), []
     for source in query.needs:
-        scopes = [row for row in coverage if row["source"] == source]
-        # What was denied or failed matters more than what the user chose to skip.
-        gaps = sorted((c for c in scopes if c["state"] != "complete"), key=lambda c: c["state"] == "skipped")
+        gaps = [extent for extent in coverage.of(source) if extent.shortfall]
         if not gaps:
             continue
-        first = gaps[0]
-        where = "" if first["scope"] in ("*", None) else f" in {first['scope']}"
+        # What was denied or failed matters more than what the user chose to skip, or not to read again.
+        gaps.sort(key=lambda gap: (gap.state == "complete", gap.state == "skipped"))
+        first, where = gaps[0], gaps[0].where
         if len(gaps) > 1:
             where += f", and incomplete in {len(gaps) - 1:,} more (see `lakegraph query coverage`)"
-        grant = next((" ".join(gap["grant"].splitlines()) for gap in gaps if gap["grant"]), None)
-        reason = (first["reason"] or "no reason was recorded").rstrip(".")
+        grant = next((" ".join(gap.grant.splitlines()) for gap in gaps if gap.grant), None)
         warnings.append(
-            f"The answer may be incomplete or out of date: {source} is {first['state']}{where}: {reason}."
+            f"The answer may be incomplete or out of date: {source} is {first.shortfall}{where}"
+            + (f": {first.reason.rstrip('.')}." if first.reason else ".")
             + (f" To read it: {grant}" if grant else "")
         )
     return warnings

@@ -1,5 +1,6 @@
 """The manifest: all that is needed, beside the record files that it names, to rebuild a scan's graph."""
 
+from collections.abc import Iterable
 from datetime import datetime
 from pathlib import Path
 from typing import Literal
@@ -10,6 +11,10 @@ from lakegraph.store.files import Damaged, read_versioned, write_versioned
 from lakegraph.store.records import Key
 
 State = Literal["complete", "partial", "denied", "unavailable", "failed", "skipped"]
+# These have a coverage for each catalog or schema that the other source found, and so may have none.
+LISTED_WITHIN = {"schemas": "catalogs"} | dict.fromkeys(
+    ("tables", "volumes", "models", "functions"), "schemas"
+)
 
 
 class _Frozen(BaseModel):
@@ -75,6 +80,16 @@ class Manifest(_Frozen):
     policy: PinnedPolicy | None = None
     words: str = ""  # The user's word lists, in Turtle, as they were when the scan began.
 
+    def coverage_of(self, sources: Iterable[str]) -> tuple[Coverage, ...]:
+        """Its own, and a row for each of the sources that the version which scanned did not have."""
+        told = {row.source for row in self.coverage} | LISTED_WITHIN.keys()
+        reason, step = "it is not in this scan", "Scan the whole workspace again."
+        return self.coverage + tuple(
+            Coverage(source=source, scope=(), state="skipped", read_at=self.clock, reason=reason, grant=step)
+            for source in sources
+            if source not in told
+        )
+
     def write(self, path: Path) -> None:
         write_versioned(path, self.model_dump(mode="json", exclude_defaults=True))
 
@@ -88,3 +103,7 @@ class Manifest(_Frozen):
 
 def scope_text(scope: Key) -> str:
     return ".".join(scope) or "*"
+
+
+def scope_key(text: str) -> Key:
+    return () if text == "*" else tuple(text.split("."))

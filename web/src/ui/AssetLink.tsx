@@ -1,5 +1,7 @@
+import { useState } from "react";
 import { Link } from "react-router";
 
+import { count } from "./format";
 import { KindIcon } from "./kinds";
 import { assetUrl } from "./url";
 
@@ -30,5 +32,29 @@ export function AssetLink({ asset, tab }: { asset: Named; tab?: string }) {
     </Link>
   ) : (
     <span className="asset-link">{content}</span>
+  );
+}
+
+const FEW = 3;
+const MORE = 100;
+
+/** The first few, and more on request, since there may be thousands. */
+export function AssetLinks({ refs, known }: { refs: string[]; known?: Map<string, Named> }) {
+  const [shown, setShown] = useState(FEW);
+  return (
+    <ul>
+      {refs.slice(0, shown).map((ref) => (
+        <li key={ref}>
+          <AssetLink asset={known?.get(ref) ?? { ref }} />
+        </li>
+      ))}
+      {refs.length > shown && (
+        <li>
+          <button type="button" className="quiet" onClick={() => setShown(shown + MORE)}>
+            and {count(refs.length - shown)} more
+          </button>
+        </li>
+      )}
+    </ul>
   );
 }

@@ -22,6 +22,7 @@ const WORDS: Partial<Record<Tone, string[]>> = {
     "conflict",
     "failing",
     "missing",
+    "late",
     "rejected",
   ],
   warn: ["warning", "medium", "partial", "possible", "incomplete", "unavailable", "cancelled"],

@@ -1,5 +1,5 @@
 import { ArrowDown, ArrowUp, Download } from "lucide-react";
-import { type ReactNode, useState } from "react";
+import { Fragment, type ReactNode, useState } from "react";
 
 import { type Cell, downloadCsv } from "./download";
 import { UNKNOWN, count, some } from "./format";
@@ -12,6 +12,8 @@ export interface Column<Row> {
   value: (row: Row) => Cell;
   render?: (row: Row) => ReactNode;
   numeric?: boolean;
+  /** For long text: it has no heading, and takes the whole width below the other cells of its row. */
+  isBelow?: boolean;
 }
 
 interface Props<Row> {
@@ -38,6 +40,8 @@ export function DataTable<Row>({ name, rows, columns, empty, tools, plain, pageS
   const chosen = sorted(filtered(rows, columns, filter), columns, sort);
   const page = Math.min(wantedPage, Math.max(0, Math.ceil(chosen.length / pageSize) - 1));
   const first = page * pageSize;
+  const beside = columns.filter(({ isBelow }) => !isBelow);
+  const below = columns.filter(({ isBelow }) => isBelow);
 
   function exportAll() {
     const cells = chosen.map((row) => columns.map((column) => column.value(row)));
@@ -73,20 +77,27 @@ export function DataTable<Row>({ name, rows, columns, empty, tools, plain, pageS
           <table aria-label={name}>
             <thead>
               <tr>
-                {columns.map((column) => (
+                {beside.map((column) => (
                   <Heading key={column.title} column={column} sort={sort} onSort={setSort} />
                 ))}
               </tr>
             </thead>
             <tbody>
               {chosen.slice(first, first + pageSize).map((row, index) => (
-                <tr key={first + index}>
-                  {columns.map((column) => (
-                    <td key={column.title} className={column.numeric ? "number" : undefined}>
-                      {shown(column.render ? column.render(row) : column.value(row))}
-                    </td>
+                <Fragment key={first + index}>
+                  <tr>
+                    {beside.map((column) => (
+                      <td key={column.title} className={column.numeric ? "number" : undefined}>
+                        {cellOf(row, column)}
+                      </td>
+                    ))}
+                  </tr>
+                  {below.map((column) => (
+                    <tr key={column.title} className="below">
+                      <td colSpan={beside.length}>{cellOf(row, column)}</td>
+                    </tr>
                   ))}
-                </tr>
+                </Fragment>
               ))}
             </tbody>
           </table>
@@ -136,7 +147,8 @@ function Heading<Row>({
   );
 }
 
-function shown(content: ReactNode): ReactNode {
+function cellOf<Row>(row: Row, column: Column<Row>): ReactNode {
+  const content = column.render ? column.render(row) : column.value(row);
   if (content == null || content === UNKNOWN) return <span className="unseen">{UNKNOWN}</span>;
   if (typeof content === "boolean") return content ? "yes" : "no";
   return typeof content === "number" ? count(content) : content;

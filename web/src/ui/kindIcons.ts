@@ -1,4 +1,5 @@
 export {
+  Bell as Alert,
   AppWindow as App,
   Library as Catalog,
   Server as Cluster,
@@ -12,9 +13,12 @@ export {
   CalendarClock as Job,
   Layers as MaterializedView,
   Brain as Model,
+  Gauge as Monitor,
   NotebookText as Notebook,
+  ExternalLink as OutsideAsset,
   Workflow as Pipeline,
   UserRound as Recipient,
+  FileCode as SavedQuery,
   Folder as Schema,
   Cloud as Serverless,
   RadioTower as ServingEndpoint,

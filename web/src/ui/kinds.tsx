@@ -15,9 +15,9 @@ const FAMILIES: Record<Family, string[]> = {
     "Function",
     "Column",
   ],
-  work: ["Job", "Pipeline", "Notebook"],
+  work: ["Job", "Pipeline", "Notebook", "Monitor"],
   compute: ["Warehouse", "Serverless", "Cluster", "Database"],
-  consumer: ["Dashboard", "App", "GenieSpace"],
+  consumer: ["Dashboard", "App", "GenieSpace", "Alert", "SavedQuery", "OutsideAsset"],
   ai: ["Model", "ServingEndpoint", "VectorSearchIndex"],
   sharing: ["Connection", "Share", "Recipient"],
 };

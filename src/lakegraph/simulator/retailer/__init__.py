@@ -10,6 +10,7 @@ from lakegraph.simulator.retailer.domains import DOMAINS
 from lakegraph.simulator.retailer.planted import plant_problems
 from lakegraph.simulator.retailer.platform import Platform
 from lakegraph.simulator.retailer.services import add_services
+from lakegraph.simulator.retailer.unseen import plant_unseen_use
 
 SMALLEST, LARGEST = 200, 100_000
 
@@ -29,6 +30,7 @@ def company(tables: int = 200, seed: int = 0, now: datetime | None = None) -> Es
         products.add(domain, 0)
     add_services(platform)
     plant_problems(platform)
+    plant_unseen_use(platform)
     products.recount()
     later_editions = ((domain, edition) for edition in itertools.count(1) for domain in DOMAINS)
     while products.room:

@@ -115,7 +115,6 @@ def _stale_references(platform: Platform) -> None:
     platform.read(view, platform.between(0, 7), analyst)
 
     platform.dashboard("Broken export", [], analyst, serialized_dashboard='{"datasets": [{"name": "cut off')
-    platform.dashboard("Draft margins", ["SELEC margin FORM (((", f"SELECT * FROM {SALES}"], analyst)
 
 
 def _troubled_jobs(platform: Platform) -> None:

@@ -43,6 +43,7 @@ const FACTS: Record<string, string> = {
   runtimeVersion: "Runtime",
   isServerless: "Serverless",
   vectorEndpoint: "Endpoint",
+  whyUnknown: "Use is unknown, since",
   createdAt: "Created",
   updatedAt: "Altered",
   formerName: "Former name",

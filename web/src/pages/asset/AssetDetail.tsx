@@ -77,7 +77,7 @@ export function AssetSections({ reference }: { reference: string }) {
               impact: ["Impact", <Impact reference={asset.iri} />],
               connections: ["Connections", <Connections asset={asset} />],
               ...(isRead &&
-                (isRelation || asset.type === "Dashboard" || asset.type === "GenieSpace") && {
+                (isRelation || ["Dashboard", "GenieSpace", "Alert", "SavedQuery"].includes(asset.type)) && {
                   upstream: ["Freshness", <Upstream asset={asset} />],
                 }),
               ...(isRelation && { use: ["Use", <Use asset={asset} />] }),

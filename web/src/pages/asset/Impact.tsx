@@ -2,12 +2,15 @@ import { Suspense, lazy } from "react";
 import { Link } from "react-router";
 
 import { type Schemas, api, useApi } from "../../api/client";
+import { AssetLinks } from "../../ui/AssetLink";
 import { StateBadge } from "../../ui/Badge";
-import { asset, date, fact, number, optional, state } from "../../ui/columns";
-import { DataTable } from "../../ui/DataTable";
+import { asset, date, fact, number, optional } from "../../ui/columns";
+import { type Column, DataTable } from "../../ui/DataTable";
+import { some } from "../../ui/format";
 import { Gaps, basisText } from "../../ui/Gaps";
 import { Card } from "../../ui/layout";
 import { Answer, Loading } from "../../ui/states";
+import { Steps } from "../../ui/Steps";
 import { canvasUrl } from "../../ui/url";
 
 const ImpactPicture = lazy(() => import("../canvas/ImpactPicture"));
@@ -30,6 +33,11 @@ export function Impact({ reference }: { reference: string }) {
             <Gaps gaps={impact.gaps} notes={impact.notes} />
             <p className="muted small">{basisText(impact.basis)}</p>
           </Card>
+          {impact.settle.length > 0 && (
+            <Card title="To settle it">
+              <Steps steps={impact.settle} />
+            </Card>
+          )}
           {impact.affected.length + impact.readers.length + impact.columns_unknown.length > 0 && (
             <Card
               title="How it spreads"
@@ -40,25 +48,8 @@ export function Impact({ reference }: { reference: string }) {
               </Suspense>
             </Card>
           )}
-          {impact.affected.length > 0 && (
-            <Card title="Affected">
-              <DataTable<Schemas["Affected"]>
-                name="affected"
-                rows={impact.affected}
-                pageSize={25}
-                empty=""
-                columns={[
-                  asset("Asset"),
-                  number("Depth", "depth"),
-                  state("Certainty", "certainty"),
-                  optional("Owner", "owner"),
-                  optional("Evidence", "origin"),
-                  date("Last seen", "last_seen", ""),
-                  { title: "Through", value: ({ path }) => path.slice(1, -1).join(" → ") },
-                ]}
-              />
-            </Card>
-          )}
+          <Affected {...impact} />
+          {impact.people.length > 0 && <People {...impact} />}
           {impact.columns_unknown.length > 0 && (
             <Card title="They use the table, and may use the column">
               <DataTable
@@ -112,5 +103,61 @@ export function Impact({ reference }: { reference: string }) {
         </>
       )}
     </Answer>
+  );
+}
+
+const AFFECTED: Column<Schemas["Affected"]>[] = [
+  asset("Asset"),
+  number("Depth", "depth"),
+  optional("Owner", "owner"),
+  optional("Evidence", "origin"),
+  date("Last seen", "last_seen", ""),
+  { title: "Through", value: ({ path }) => path.slice(1, -1).join(" → ") },
+];
+
+function Affected({ affected }: Schemas["Impact"]) {
+  const certain = affected.filter(({ certainty }) => certainty === "certain");
+  const possible = affected.filter(({ certainty }) => certainty === "possible");
+  return (
+    <>
+      {certain.length > 0 && (
+        <Card title="Certainly affected">
+          <DataTable name="affected" rows={certain} pageSize={15} empty="" columns={AFFECTED} />
+        </Card>
+      )}
+      {possible.length > 0 && (
+        <Card title="Possibly affected">
+          <details>
+            <summary>
+              {some(possible.length, "asset")}, reached only by an old edge or a job's other outputs
+            </summary>
+            <DataTable name="possible" rows={possible} pageSize={15} empty="" columns={AFFECTED} />
+          </details>
+        </Card>
+      )}
+    </>
+  );
+}
+
+function People({ people, affected }: Schemas["Impact"]) {
+  const known = new Map(affected.map((each) => [each.ref, each]));
+  return (
+    <Card title="People to tell">
+      <DataTable<Schemas["Person"]>
+        name="people"
+        rows={people}
+        pageSize={10}
+        empty=""
+        columns={[
+          fact("Who", "name"),
+          fact("Why", "why"),
+          {
+            title: "Assets",
+            value: ({ assets }) => assets.join(" "),
+            render: ({ name, assets }) => <AssetLinks key={name} refs={assets} known={known} />,
+          },
+        ]}
+      />
+    </Card>
   );
 }

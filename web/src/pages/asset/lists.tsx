@@ -122,6 +122,7 @@ export function Upstream({ asset }: { asset: Asset }) {
         columns={[
           state("Status", "status"),
           assetColumn("Step"),
+          { ...optional("Why", "verdict"), isBelow: true },
           date("Last write", "last_write"),
           optional("Writer", "writer"),
           optional("Its owner", "writer_owner"),

@@ -1,13 +1,14 @@
 import { useOrphans } from "../../api/answers";
 import type { Schemas } from "../../api/client";
-import { AssetLink } from "../../ui/AssetLink";
+import { AssetLink, AssetLinks } from "../../ui/AssetLink";
 import { SplitBar } from "../../ui/charts";
 import { amount, asset, date, fact, size } from "../../ui/columns";
 import { DataTable } from "../../ui/DataTable";
-import { count } from "../../ui/format";
+import { count, money, some } from "../../ui/format";
 import { Gaps, basisText } from "../../ui/Gaps";
 import { Card } from "../../ui/layout";
 import { Answer, Empty } from "../../ui/states";
+import { Steps } from "../../ui/Steps";
 
 type Orphan = Schemas["Orphan"];
 const STATES = [
@@ -20,49 +21,24 @@ const STATES = [
 export function Orphans() {
   return (
     <Answer of={useOrphans()}>
-      {({ orphans, unknown, counts, currency, gaps, notes, basis }) => (
+      {(answer) => (
         <>
-          <Gaps gaps={gaps} notes={notes} />
-          <Card title="Use of tables and views">
-            {counts.unknown && STATES.every(([key]) => key === "unknown" || !counts[key]) ? (
-              <Empty title="The use of every table is unknown." />
-            ) : (
-              <SplitBar
-                parts={STATES.map(([key, label, colour]) => ({
-                  label,
-                  colour,
-                  value: counts[key] ?? 0,
-                  text: count(counts[key] ?? 0),
-                }))}
-              />
-            )}
-            <p className="muted small">{basisText(basis)}</p>
-          </Card>
-          <Card title="No use was seen">
-            <DataTable<Orphan>
-              name="orphans"
-              rows={orphans}
-              pageSize={25}
-              empty="No table is known to be unused."
-              columns={[
-                asset("Table"),
-                fact("Owner", "owner"),
-                amount("Cost", "cost", currency),
-                amount("Would save", "savings", currency),
-                size("Size", "size_bytes"),
-                date("Last read", "last_read", "none seen"),
-                date("Last write", "last_write"),
-                { title: "Evidence", value: evidenceOf, render: (orphan) => <Evidence orphan={orphan} /> },
-              ]}
-            />
-          </Card>
+          <Gaps gaps={answer.gaps} notes={answer.notes} />
+          <Use {...answer} />
+          <Proven {...answer} />
+          {answer.settle.length > 0 && <Settlements {...answer} />}
           <Card title="Could not be judged">
             <DataTable
               name="unjudged"
-              rows={unknown}
+              rows={answer.unknown}
               pageSize={15}
               empty="Every table could be judged."
-              columns={[asset("Table"), fact("Owner", "owner"), fact("Reason", "reason")]}
+              columns={[
+                asset("Table"),
+                fact("Owner", "owner"),
+                amount("Cost", "cost", answer.currency),
+                fact("Reason", "reason"),
+              ]}
             />
           </Card>
         </>
@@ -71,26 +47,107 @@ export function Orphans() {
   );
 }
 
-function sentences({ evidence, dead_chain }: Orphan): string {
-  return [
-    ...evidence,
-    ...(dead_chain.length ? [`It feeds only orphans: ${dead_chain.join(", ")}.`] : []),
-  ].join(" ");
+function Use({ counts, basis }: Schemas["Orphans"]) {
+  return (
+    <Card title="Use of tables and views">
+      {counts.unknown && STATES.every(([key]) => key === "unknown" || !counts[key]) ? (
+        <Empty title="The use of every table is unknown." />
+      ) : (
+        <SplitBar
+          parts={STATES.map(([key, label, colour]) => ({
+            label,
+            colour,
+            value: counts[key] ?? 0,
+            text: count(counts[key] ?? 0),
+          }))}
+        />
+      )}
+      <p className="muted small">{basisText(basis)}</p>
+    </Card>
+  );
 }
 
-function evidenceOf(orphan: Orphan): string {
-  return [sentences(orphan), ...orphan.writers.map(({ name }) => `Written by ${name}.`)].join(" ");
+function Proven({ orphans, savings, currency, basis }: Schemas["Orphans"]) {
+  return (
+    <Card title="Shown to be unused">
+      {orphans.length > 0 && (
+        <p>
+          {savings === null ? (
+            "What retiring them would save is not known."
+          ) : (
+            <>
+              Retiring all of them would save <strong>{money(savings, currency)}</strong> in{" "}
+              {basis.window_days} days.
+            </>
+          )}
+        </p>
+      )}
+      <DataTable<Orphan>
+        name="orphans"
+        rows={orphans}
+        pageSize={10}
+        empty="No table is known to be unused."
+        columns={[
+          asset("Table"),
+          fact("Owner", "owner"),
+          amount("Cost", "cost", currency),
+          amount("Would save", "savings", currency),
+          size("Size", "size_bytes"),
+          date("Last read", "last_read", "none seen"),
+          date("Last write", "last_write"),
+          {
+            title: "Evidence",
+            isBelow: true,
+            value: ({ evidence }) => evidence.join(" "),
+            render: (orphan) => <Evidence key={orphan.iri} {...orphan} />,
+          },
+        ]}
+      />
+    </Card>
+  );
 }
 
-function Evidence({ orphan }: { orphan: Orphan }) {
+function Evidence({ evidence, checked, writers }: Orphan) {
   return (
     <>
-      <p className="prose">{sentences(orphan)}</p>
-      {orphan.writers.map((writer) => (
-        <p key={writer.iri} className="row muted">
-          Written by <AssetLink asset={writer} />
-        </p>
-      ))}
+      <div className="row">
+        <p className="muted prose">{evidence.filter((line) => !checked.includes(line)).join(" ")}</p>
+        {writers.map((writer) => (
+          <AssetLink key={writer.iri} asset={writer} />
+        ))}
+      </div>
+      <details>
+        <summary className="muted small">{some(checked.length, "way")} of use checked</summary>
+        <ul className="stack tight small">
+          {checked.map((line) => (
+            <li key={line} className="prose">
+              {line}
+            </li>
+          ))}
+        </ul>
+      </details>
     </>
+  );
+}
+
+function Settlements({ settle, currency }: Schemas["Orphans"]) {
+  return (
+    <Card title="To settle the unknown tables">
+      <DataTable<Schemas["Settlement"]>
+        name="steps"
+        rows={settle}
+        pageSize={10}
+        empty=""
+        columns={[
+          { ...fact("Step", "step"), render: ({ step }) => <Steps steps={[step]} /> },
+          {
+            title: "Tables",
+            value: ({ tables }) => tables.join(" "),
+            render: ({ step, tables }) => <AssetLinks key={step} refs={tables} />,
+          },
+          amount("Cost", "cost", currency),
+        ]}
+      />
+    </Card>
   );
 }

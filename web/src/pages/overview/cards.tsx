@@ -53,7 +53,7 @@ export function OrphansCard() {
   return (
     <Card title="Costliest orphans" actions={<Link to="/health?tab=orphans">All orphans</Link>}>
       <Answer of={useOrphans()}>
-        {({ orphans, unknown, currency }) => (
+        {({ orphans, savings, unknown, currency }) => (
           <>
             <DataTable
               plain
@@ -72,6 +72,7 @@ export function OrphansCard() {
             />
             <p className="muted small">
               {orphans.length > 0 && `${some(orphans.length, "orphan")} in all. `}
+              {savings ? `Retiring them would save ${money(savings, currency)}. ` : ""}
               {some(unknown.length, "table")} could not be judged.
             </p>
           </>

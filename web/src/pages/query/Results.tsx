@@ -18,7 +18,7 @@ const LONGEST_GRAPH = 100_000;
 const NUMBER = /#(integer|decimal|double|float)$/;
 const NAMED = /^urn:lakegraph:(catalog|schema|relation|column|volume|model|function):[^/]*\/(.+)/;
 const OTHER_ASSET =
-  /^urn:lakegraph:(job|pipeline|dashboard|genie|warehouse|cluster|app|endpoint|share|recipient|connection|notebook|database|path)[^:]*:[^/]*\/(.+)/;
+  /^urn:lakegraph:(job|pipeline|dashboard|genie|warehouse|cluster|app|endpoint|share|recipient|connection|notebook|database|path|alert|query|monitor|outside)[^:]*:[^/]*\/(.+)/;
 const FQN_COLUMNS = ["fqn", "table", "ref_table", "keep", "main_table", "securable"];
 
 async function ask(query: string, signal: AbortSignal) {
