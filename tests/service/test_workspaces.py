@@ -1,12 +1,19 @@
 import json
 import stat
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
 
 from lakegraph.service.options import Options
+from lakegraph.service.preferences import Preferences, read_saved
 from lakegraph.service.service import Service
+from lakegraph.service.workspaces import add_workspace
 from lakegraph.settings import Settings
 from lakegraph.simulator import Estate, Simulator
+from lakegraph.store.stored_profiles import StoredProfile, stored_profiles
+from tests.support.scanning import Workspace
 from tests.support.served_shop import answer, ended, query
-from tests.support.serving import client_of
+from tests.support.serving import client_of, eventually
 
 
 def server(data_dir):
@@ -90,3 +97,124 @@ def test_a_lattice_config_gives_a_profile_that_scans(workspace, estate, run, tmp
     }
     assert run("scan", "--profile", "prod", env=environment).returncode == 0
     assert "a.s.t" in run("query", "assets", "--profile", "prod", env=environment).stdout
+
+
+@pytest.fixture
+def eu_and_us(tmp_path):
+    """Both are stored and scanned, eu is active, and the environment has no workspace."""
+    estates = {"us": Estate(workspace_id="2"), "eu": Estate(workspace_id="1")}
+    for estate in estates.values():
+        estate.table("a.s.t")
+    with Simulator(estates["eu"]) as eu, Simulator(estates["us"]) as us:
+        for name, simulator in (("us", us), ("eu", eu)):
+            add_workspace(tmp_path, name, simulator.host, simulator.token)
+            Workspace(simulator, tmp_path).scan(profile=name, warehouse=False)
+        Service(Settings(data_dir=tmp_path)).switch("eu")
+        yield tmp_path
+
+
+def active(http):
+    return answer(http.get("/api/v1/status"))["workspace"]
+
+
+def named(workspace):
+    return {"Lakegraph-Workspace": workspace}
+
+
+def test_removing_the_active_workspace_leaves_one_that_answers(eu_and_us):
+    with server(eu_and_us) as http:
+        answer(http.delete("/api/v1/workspaces/eu"))
+        assert (active(http), http.get("/readyz").status_code) == ("us", 200)
+    with server(eu_and_us) as http:
+        assert (active(http), http.get("/readyz").status_code) == ("us", 200)
+        answer(http.delete("/api/profiles/us"))
+        assert http.get("/readyz").status_code == 200
+    (eu_and_us / "service.json").write_text('{"format": 1, "active": "gone"}')
+    with server(eu_and_us) as http:
+        assert http.get("/readyz").status_code == 200
+
+
+def test_a_name_in_use_keeps_its_host_and_token_unless_they_are_to_be_replaced(tmp_path):
+    first, second = "https://one.example", "https://two.example"
+    with server(tmp_path) as http:
+        answer(add(http, "prod", first, "old"))
+        refused = [
+            add(http, "prod", second, "new"),
+            add(http, "prod", first, "new"),
+            http.post("/api/profiles", json={"name": "prod", "host": second, "token": "new"}),
+        ]
+        assert [reply.status_code for reply in refused] == [409] * 3 and first in refused[0].text
+        assert stored_profiles(tmp_path) == {"prod": StoredProfile(first, "old")}
+
+        answer(
+            http.post(
+                "/api/v1/workspaces", json={"name": "prod", "host": second, "token": "new", "replace": True}
+            )
+        )
+        assert stored_profiles(tmp_path) == {"prod": StoredProfile(second, "new")}
+
+
+def test_every_workspaces_schedule_runs(eu_and_us):
+    with server(eu_and_us) as http:
+        for name in ("eu", "us"):
+            answer(http.put("/api/v1/settings", json={"schedule": "1s"}, headers=named(name)))
+
+        def scanned():
+            return {
+                job["workspace"]: job["workspace_id"]
+                for job in answer(http.get("/api/v1/scan-jobs"))
+                if job["scan"]
+            }
+
+        eventually(lambda: scanned() == {"eu": "1", "us": "2"})
+        assert active(http) == "eu"
+
+
+def test_no_write_lands_in_the_workspace_that_someone_else_switched_to(eu_and_us):
+    options = Options(refresh_on_start=False, trusted_proxies="127.0.0.1", admins="ada,bo", editors="cy")
+    ada, bo, cy = ({"X-Forwarded-User": name} for name in ("ada", "bo", "cy"))
+    note = {"assets": ["a.s.t"], "note": "For eu"}
+    with client_of(Service(Settings(data_dir=eu_and_us), options), **ada) as http:
+        read = answer(http.get("/api/v1/settings")) | {"exclude": ["hr"]}
+        answer(http.post("/api/v1/annotations", json=note, headers=cy))
+        answer(http.post("/api/v1/workspaces/us/activate", headers=bo))
+
+        refused = [
+            http.put("/api/v1/settings", json={"exclude": ["hr"]}),
+            http.put("/api/v1/settings", json=read, headers=bo),
+            http.post("/api/v1/annotations", json=note, headers=cy | named("eu")),
+            http.post("/api/switch", json={"catalog": "a"}),
+            http.post("/api/config", json={"catalogs": ["a"]}),
+            *(
+                http.post(f"/api/v1/{path}", json={})
+                for path in ("annotations", "decisions", "waivers", "drafts")
+            ),
+            *(http.post(f"/api/v1/{path}", json={}) for path in ("scan-jobs", "checks", "writeback/publish")),
+            *(
+                http.post(f"/api/{path}", json={})
+                for path in ("refresh", "annotations/bulk", "environment-scan")
+            ),
+        ]
+        assert {reply.status_code for reply in refused} == {409}
+        assert http.put("/api/v1/settings", json={}, headers=named("typo")).status_code == 404
+
+        answer(http.put("/api/v1/settings", json=read, headers=named("eu")))
+        answer(http.post("/api/v1/annotations", json=note | {"note": "For us"}, headers=bo))
+        for name, exclude in (("eu", ["hr"]), ("us", [])):
+            assert answer(http.get("/api/v1/settings", headers=named(name)))["exclude"] == exclude
+            assert [
+                each["note"] for each in answer(http.get("/api/v1/annotations", headers=named(name)))
+            ] == [f"For {name}"]
+
+        # A switch in the web app does not speak for a program that has the same login.
+        answer(http.post("/api/v1/workspaces/eu/activate", headers=bo | named("us")))
+        assert http.post("/api/v1/annotations", json=note, headers=bo).status_code == 409
+
+
+def test_work_under_way_stays_with_its_workspace(eu_and_us):
+    service = Service(Settings(data_dir=eu_and_us))
+    with service.working_on(None), ThreadPoolExecutor(1) as other:
+        other.submit(service.switch, "us").result()
+        service.prefer(Preferences(exclude=["hr"]))
+
+    assert service.active == "us" and list(read_saved(eu_and_us).workspaces) == ["eu"]

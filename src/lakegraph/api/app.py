@@ -12,6 +12,7 @@ from starlette.routing import Route
 from lakegraph import __version__
 from lakegraph.api import (
     access,
+    addressing,
     answers,
     assets,
     cost,
@@ -65,7 +66,7 @@ def create_app(service: Service) -> FastAPI:
         dependencies=[
             Depends(access.check_role),
             Depends(parameters.check_names),
-            *([Depends(external.check_route)] if service.is_external else []),
+            Depends(external.check_route if service.is_external else addressing.Addressing(service)),
         ],
         # Both pages load their scripts from a CDN.
         docs_url=None,

@@ -9,9 +9,10 @@ from pydantic import Field
 
 from lakegraph import __version__
 from lakegraph.api.access import ADMIN, Author
+from lakegraph.api.addressing import HEADER
 from lakegraph.api.callers import Caller
 from lakegraph.api.curation import Strict
-from lakegraph.errors import LakegraphError, NoSnapshot, UnknownName
+from lakegraph.errors import Conflict, LakegraphError, NoSnapshot, UnknownName
 from lakegraph.service import workspaces
 from lakegraph.service.checks import Checks
 from lakegraph.service.choices import Choices, choices
@@ -47,6 +48,11 @@ class NewWorkspace(Strict):
     host: str
     token: str = Field(default="", description="Blank keeps the stored one, if the host is the same.")
     warehouse_id: str | None = None
+    replace: bool = Field(default=False, description="Replace the host and token of one with this name.")
+
+
+class WorkspaceSettings(Preferences):
+    workspace: str | None = Field(default=None, description="Whose they are. They are saved for no other.")
 
 
 class WorkspaceToTry(Strict):
@@ -96,7 +102,9 @@ def router(service: Service) -> APIRouter:
 
     @routes.post("/workspaces", summary="Store a workspace, or change a stored one")
     def add_workspace(body: NewWorkspace) -> Workspace:
-        added = workspaces.add_workspace(data_dir, body.name, body.host, body.token, body.warehouse_id)
+        added = workspaces.add_workspace(
+            data_dir, body.name, body.host, body.token, body.warehouse_id, replace=body.replace
+        )
         service.checker.forget(body.name)
         return added
 
@@ -119,13 +127,20 @@ def router(service: Service) -> APIRouter:
         service.forget(name)
 
     @routes.get("/settings", summary="How the active workspace is scanned")
-    def get_settings() -> Preferences:
-        return service.preferences()
+    def get_settings() -> WorkspaceSettings:
+        return WorkspaceSettings(workspace=service.active, **service.preferences().model_dump())
 
     @routes.put("/settings", summary="Replace those settings")
-    def put_settings(body: Preferences) -> Preferences:
-        service.prefer(body)
-        return body
+    def put_settings(body: WorkspaceSettings) -> WorkspaceSettings:
+        if body.workspace is None:
+            service.check_not_switched()
+        elif body.workspace != service.active:
+            raise Conflict(
+                f"These are the settings of {body.workspace[:130]!r}, and the active workspace is "
+                f"{service.active}. Nothing was changed. Name the one that you mean in the header {HEADER}."
+            )
+        service.prefer(Preferences(**body.model_dump(exclude={"workspace"})))
+        return get_settings()
 
     @routes.get("/settings/choices", summary="The workspace's catalogs and warehouses", openapi_extra=ADMIN)
     def get_choices() -> Choices:

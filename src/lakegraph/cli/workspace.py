@@ -36,6 +36,9 @@ def add(
     name: Name,
     host: Annotated[str, typer.Argument(help="Such as https://name.cloud.databricks.com.")],
     warehouse: Annotated[str | None, typer.Option("--warehouse", help="A SQL warehouse's id.")] = None,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Replace the host and token of a workspace with this name.")
+    ] = False,
     data_dir: DataDirOption = None,
     profile: ProfileOption = None,
 ) -> None:
@@ -46,7 +49,9 @@ def add(
     token = (
         typer.prompt("Token", "", hide_input=True, show_default=False) if is_asked else sys.stdin.readline()
     )
-    added = add_workspace(settings_from(data_dir, profile).data_dir, name, host, token, warehouse)
+    added = add_workspace(
+        settings_from(data_dir, profile).data_dir, name, host, token, warehouse, replace=replace
+    )
     note(f"Stored {added.host}. Scan it with `lakegraph scan --profile {name}`.", "green")
 
 

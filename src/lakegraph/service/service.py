@@ -6,6 +6,8 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import lru_cache
 
@@ -31,7 +33,7 @@ from lakegraph.service.options import Options
 from lakegraph.service.preferences import Preferences, Saved, editing_saved, read_saved
 from lakegraph.service.scan_history import history_of
 from lakegraph.service.schedule import parse_schedule
-from lakegraph.service.workspaces import credentials_of, find_workspace, workspaces
+from lakegraph.service.workspaces import credentials_of, find_workspace, stand_in, workspaces
 from lakegraph.settings import Settings
 from lakegraph.sparql.pool import WorkerPool
 from lakegraph.store.snapshot import Snapshot
@@ -39,6 +41,16 @@ from lakegraph.store.workspaces import WorkspaceStore, choose_workspace
 
 log = logging.getLogger(__name__)
 _SECONDS_TO_SETTLE = 3
+
+
+@dataclass
+class _Errand:
+    """What one request, or one turn of the schedule, is about."""
+
+    # Null is the environment's workspace.
+    workspace: str | None
+    # Who asks, if they did not name the workspace.
+    caller: str | None
 
 
 class Service:
@@ -63,12 +75,14 @@ class Service:
         self._environment = settings
         self._given = {settings.profile or PRIMARY: dict(credentials)} if credentials else {}
         self._keeper = Keeper(settings)
+        self._errand = ContextVar[_Errand]("errand")
         self._switched_to: str | None = None
         self._load_saved()
         self._open: Callable[[Snapshot], Store] = lru_cache(maxsize=4)(lambda snapshot: snapshot.open())
         self._lock = threading.RLock()
         self._asked_at = -math.inf
         self._started_at = datetime.now(UTC)
+        self._last_tried: dict[str, datetime] = {}
         self._stopping = threading.Event()
 
     def start(self) -> None:
@@ -82,7 +96,34 @@ class Service:
 
     @property
     def active(self) -> str:
-        return self._switched_to or self._environment.profile or PRIMARY
+        return self._chosen or self._environment.profile or PRIMARY
+
+    @contextmanager
+    def working_on(self, workspace: str | None, caller: str | None = None) -> Iterator[None]:
+        """Within it, this is the active workspace, whoever switches meanwhile. Null is the one active now."""
+        token = self._errand.set(
+            _Errand(self._chosen if workspace in (None, self.active) else workspace, caller)
+        )
+        try:
+            yield
+        finally:
+            self._errand.reset(token)
+
+    def check_not_switched(self) -> None:
+        """Before a write that names no workspace, and so means the one that its caller takes to be active."""
+        if not (caller := self._errand.get().caller):
+            return
+        if (meant := self._last_chosen_by.get(caller, self._first)) != self.active:
+            raise Conflict(
+                f"The server was switched from the workspace {meant} to {self.active}, so nothing was "
+                "changed. Name the one that you mean in the header Lakegraph-Workspace."
+            )
+
+    def check_reachable(self, name: str) -> None:
+        if self.pinned_scan:
+            raise Conflict("This server answers from one kept scan. Start it without --scan to switch.")
+        if name not in self._given:
+            find_workspace(self._environment.data_dir, name)
 
     def preferences(self) -> Preferences:
         self._keeper.check()
@@ -116,7 +157,7 @@ class Service:
         self._keeper.check()
         settings = self.settings()
         # Without a profile, the only scan in the data directory would answer, whichever workspace it is of.
-        return choose_workspace(settings.data_dir, settings.profile, by_host=self._switched_to == PRIMARY)
+        return choose_workspace(settings.data_dir, settings.profile, by_host=self._chosen == PRIMARY)
 
     def view(self, scan: str | None = None) -> View:
         return self.graphs.view(self._built(scan), load_policy(self._environment))
@@ -147,22 +188,22 @@ class Service:
         self.graphs.wait(_SECONDS_TO_SETTLE)
 
     def switch(self, name: str) -> None:
-        if self.pinned_scan:
-            raise Conflict("This server answers from one kept scan. Start it without --scan to switch.")
-        if name not in self._given:
-            find_workspace(self._environment.data_dir, name)
-        with self._editing_saved() as saved:
-            saved.active = name
-        self._switched_to = name
+        self.check_reachable(name)
+        with self._lock:
+            with self._editing_saved() as saved:
+                saved.active = name
+            self._turn_to(name)
 
     def forget(self, name: str) -> None:
         """After a workspace was removed."""
-        with self._editing_saved() as saved:
-            saved.workspaces.pop(name, None)
-            if was_active := name in (saved.active, self._switched_to):
-                saved.active = None
-        if was_active:
-            self._switched_to = None
+        with self._lock:
+            successor = stand_in(self._environment.data_dir, self._given)
+            with self._editing_saved() as saved:
+                saved.workspaces.pop(name, None)
+                if saved.active == name:
+                    saved.active = successor
+            if name == (self._switched_to or self._environment.profile):
+                self._switched_to = successor or PRIMARY
         self.checker.forget(name)
         for job in self.jobs.all():
             if job.workspace == name:
@@ -212,12 +253,43 @@ class Service:
     def next_scan(self) -> datetime | None:
         if not (schedule := self.preferences().schedule or self.options.schedule) or not self.can_scan():
             return None
-        ended = (job.updated_at for job in self.jobs.all() if job.workspace == self.active)
-        return parse_schedule(schedule).next_after(max(ended, default=self._started_at))
+        ended = [job.updated_at for job in self.jobs.all() if job.workspace == self.active]
+        # Kept apart from the jobs, which another workspace's may crowd out.
+        last = max([self._last_tried.get(self.active, self._started_at), *ended])
+        self._last_tried[self.active] = last
+        return parse_schedule(schedule).next_after(last)
+
+    @property
+    def _chosen(self) -> str | None:
+        return errand.workspace if (errand := self._errand.get(None)) else self._switched_to
+
+    def _turn_to(self, name: str) -> None:
+        known = {*self._given, *(each.name for each in workspaces(self._environment.data_dir))}
+        if self._is_fresh and self._first not in known and not self._has_graph():
+            self._first = name  # On a first run there was no workspace that a write could have meant.
+        self._switched_to, self._is_fresh = name, False
+        if errand := self._errand.get(None):
+            errand.workspace = name
+            if errand.caller:
+                self._last_chosen_by[errand.caller] = name
+
+    def _has_graph(self) -> bool:
+        with suppress(NoSnapshot):
+            return bool(self.workspace())
+        return False
 
     def _load_saved(self) -> None:
-        self._saved = read_saved(self._environment.data_dir)
-        self._switched_to = None if self._environment.profile else self._saved.active
+        data_dir = self._environment.data_dir
+        self._saved = read_saved(data_dir)
+        name = None if self._environment.profile else self._saved.active
+        if name and name not in {*self._given, *(each.name for each in workspaces(data_dir))}:
+            name = stand_in(data_dir, self._given)
+        self._switched_to, self._first, self._is_fresh = (
+            name,
+            name or self._environment.profile or PRIMARY,
+            True,
+        )
+        self._last_chosen_by: dict[str, str] = {}
 
     @contextmanager
     def _editing_saved(self) -> Iterator[Saved]:
@@ -279,11 +351,13 @@ class Service:
             self.scan(cause)
         except LakegraphError as error:
             log.warning("No scan was started: %s", error)
-            self._started_at = datetime.now(UTC)
+            self._last_tried[self.active] = datetime.now(UTC)
 
     def _keep_schedule(self) -> None:
         while not self._stopping.wait(1):
-            with suppress(LakegraphError):
-                due = self.next_scan()
-                if due and due <= datetime.now(UTC) and all(job.is_over for job in self.jobs.all()):
-                    self._scan_unasked("schedule")
+            # A profile that is merely in the Databricks config file was never asked to be scanned.
+            for name in sorted({self._first, self.active, *self._saved.workspaces}):
+                with suppress(LakegraphError), self.working_on(name):
+                    is_idle = all(job.is_over for job in self.jobs.all() if job.workspace == name)
+                    if is_idle and (due := self.next_scan()) and due <= datetime.now(UTC):
+                        self._scan_unasked("schedule")

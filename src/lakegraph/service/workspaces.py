@@ -2,12 +2,13 @@
 
 import os
 import re
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from lakegraph.errors import BadInput, Conflict, UnknownName
+from lakegraph.errors import BadInput, Conflict, NoSnapshot, UnknownName
 from lakegraph.names import did_you_mean
 from lakegraph.profiles import (
     PRIMARY,
@@ -19,7 +20,7 @@ from lakegraph.profiles import (
 )
 from lakegraph.settings import Settings
 from lakegraph.store.stored_profiles import StoredProfile, editing_profiles, stored_profiles
-from lakegraph.store.workspaces import WorkspaceStore
+from lakegraph.store.workspaces import WorkspaceStore, choose_workspace
 
 _NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.-]{0,127}")
 _WAREHOUSE = re.compile(r"[A-Za-z0-9_-]{1,64}")
@@ -60,6 +61,17 @@ def find_workspace(data_dir: Path, name: str) -> Workspace:
     return known[name]
 
 
+def stand_in(data_dir: Path, given: Collection[str] = ()) -> str | None:
+    """The workspace to serve once the active one is gone: one with a graph, and if possible credentials."""
+    known = sorted(workspaces(data_dir), key=lambda workspace: workspace.source == "scanned")
+    for name in (*given, *(workspace.name for workspace in known)):
+        with suppress(NoSnapshot):
+            choose_workspace(data_dir, None if name == PRIMARY else name, by_host=True)
+            return name
+    # Not a profile of the Databricks config file, which the server would scan unasked.
+    return next(iter([*given, *(w.name for w in known if w.source != "databrickscfg")]), None)
+
+
 def credentials_of(settings: Settings) -> dict[str, str]:
     """A stored profile takes nothing from the environment, which may be another workspace's."""
     from lakegraph.databricks.credentials import configured_credentials
@@ -69,7 +81,13 @@ def credentials_of(settings: Settings) -> dict[str, str]:
 
 
 def add_workspace(
-    data_dir: Path, name: str, host: str, token: str, warehouse_id: str | None = None
+    data_dir: Path,
+    name: str,
+    host: str,
+    token: str,
+    warehouse_id: str | None = None,
+    *,
+    replace: bool = False,
 ) -> Workspace:
     """A blank token keeps the stored one, if the host stays the same."""
     if not _NAME.fullmatch(name):
@@ -78,7 +96,14 @@ def add_workspace(
         owner = "the environment's workspace" if name == PRIMARY else f"a profile in {config_path()}"
         raise Conflict(f"{name} is the name of {owner}. Choose another.")
     with editing_profiles(data_dir) as profiles:
-        profiles[name] = _profile(host, token, warehouse_id, profiles.get(name))
+        new = _profile(host, token, warehouse_id, old := profiles.get(name))
+        namesake = next((each for each in workspaces(data_dir) if each.name == name), None)
+        if not replace and namesake and (namesake.host != new.host or (old and old.token != new.token)):
+            raise Conflict(
+                f"There is a workspace named {name} already, at {namesake.host}. Choose another name, or "
+                "say that its host and token are to be replaced: with --replace, or `replace` in a request."
+            )
+        profiles[name] = new
     return Workspace(name, profiles[name].host, "stored")
 
 

@@ -13,6 +13,20 @@ import type { components, paths } from "./schema";
 export type Schemas = components["schemas"];
 export const api = createClient<paths>();
 
+let shownWorkspace: string | undefined;
+
+/** Each write names this workspace, so that it cannot land in one that somebody has just switched to. */
+export function showWorkspace(name: string) {
+  shownWorkspace = name;
+}
+
+api.use({
+  onRequest({ request }) {
+    if (request.method !== "GET" && shownWorkspace)
+      request.headers.set("Lakegraph-Workspace", encodeURIComponent(shownWorkspace));
+  },
+});
+
 export class ApiError extends Error {
   readonly status: number;
 

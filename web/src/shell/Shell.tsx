@@ -4,7 +4,7 @@ import { type Query, useQueryClient } from "@tanstack/react-query";
 import { Suspense, useEffect, useRef } from "react";
 import { Link, NavLink, Route, Routes, useLocation } from "react-router";
 
-import { ApiError, askAgain } from "../api/client";
+import { ApiError, askAgain, showWorkspace } from "../api/client";
 import { type Status, useStatus } from "../api/status";
 import logo from "../logo.svg";
 import { Wizard } from "../pages/settings/Wizard";
@@ -89,6 +89,7 @@ function useFreshAnswers({ snapshot, workspace }: Status) {
   const cache = useQueryClient();
   const seen = useRef({ snapshot, workspace });
   useEffect(() => {
+    showWorkspace(workspace);
     const isAnswer = (query: Query) => query.queryKey[0] !== "status";
     if (seen.current.workspace !== workspace) void cache.resetQueries({ predicate: isAnswer });
     else if (seen.current.snapshot !== snapshot) void askAgain(cache, isAnswer);

@@ -31,6 +31,7 @@ class ProfileToTry(BaseModel):
 
 class NewProfile(ProfileToTry):
     name: str = Field(pattern=r"^[A-Za-z0-9_.-]{1,128}$")
+    replace: bool = Field(default=False, description="Needed to move a stored profile to another host.")
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,11 @@ def router(service: Service) -> APIRouter:
 
     @routes.post("/profiles", summary="Store a profile, or change a stored one")
     def post_profile(body: NewProfile) -> ProfileSaved:
-        workspaces.add_workspace(data_dir, body.name, body.host, body.token)
+        # Lattice has no other route for a new token.
+        is_same = any(
+            (w.name, w.host) == (body.name, origin_of(body.host)) for w in workspaces.workspaces(data_dir)
+        )
+        workspaces.add_workspace(data_dir, body.name, body.host, body.token, replace=body.replace or is_same)
         service.checker.forget(body.name)
         return ProfileSaved(body.name)
 

@@ -61,8 +61,8 @@ def router(service: Service, estates: Estates) -> APIRouter:
                 job = await run_in_threadpool(successor, job)
         if job.state == "failed":
             raise WorkspaceUnreadable(job.error or "The scan failed.")
-        if job.state == "cancelled" or job.workspace != service.active:
-            raise Conflict("The scan was cancelled, or the server was switched to another workspace.")
+        if job.state == "cancelled":
+            raise Conflict("The scan was cancelled.")
         return Refreshed("ok", await run_in_threadpool(lambda: estates.now()[0].graph.map.stats()))
 
     @routes.post("/switch", summary="Choose a profile and catalogs, and start a scan")
@@ -72,6 +72,8 @@ def router(service: Service, estates: Estates) -> APIRouter:
         with service.cooldown():
             if profile := (body.profile or "").strip():
                 service.switch(profile)
+            else:
+                service.check_not_switched()
             service.prefer(service.preferences().model_copy(update={"catalogs": catalogs}))
             if service.can_scan():
                 service.scan(author)

@@ -1,6 +1,6 @@
 import { useState } from "react";
 
-import { api, useApi, useEdit } from "../../api/client";
+import { type Schemas, api, useApi, useEdit } from "../../api/client";
 import { useCan, useStatus } from "../../api/status";
 import { Badge } from "../../ui/Badge";
 import { DataTable } from "../../ui/DataTable";
@@ -16,6 +16,10 @@ const SOURCES = {
   scanned: "a scan alone",
 };
 
+function useWorkspaces() {
+  return useApi(["workspaces"], () => api.GET("/api/v1/workspaces"));
+}
+
 function useActivate() {
   return useEdit((name: string) =>
     api.POST("/api/v1/workspaces/{name}/activate", { params: { path: { name } } }),
@@ -23,7 +27,7 @@ function useActivate() {
 }
 
 export function Workspaces() {
-  const workspaces = useApi(["workspaces"], () => api.GET("/api/v1/workspaces"));
+  const workspaces = useWorkspaces();
   const active = useStatus().data?.workspace;
   const isAdmin = useCan("admin");
   const activate = useActivate();
@@ -95,15 +99,26 @@ const BLANK = { name: "", host: "", token: "" };
 function NewWorkspace() {
   const [body, setBody] = useState(BLANK);
   const test = useEdit(() => api.POST("/api/v1/workspaces/test", { body }));
-  const add = useEdit(() => api.POST("/api/v1/workspaces", { body }));
+  const add = useEdit((replace: boolean) => api.POST("/api/v1/workspaces", { body: { ...body, replace } }));
+  const known = useWorkspaces().data;
+  const [namesake, setNamesake] = useState<Schemas["Workspace"]>();
   const activate = useActivate();
   const bound = (name: keyof typeof BLANK) => ({
     value: body[name],
     onChange: (event: { target: { value: string } }) => setBody({ ...body, [name]: event.target.value }),
   });
 
-  function save() {
-    add.mutate(null, {
+  function saveOrAsk() {
+    const taken = known?.find(
+      ({ name, source }) => name === body.name && ["stored", "scanned"].includes(source),
+    );
+    if (taken) setNamesake(taken);
+    else save(false);
+  }
+
+  function save(replace: boolean) {
+    setNamesake(undefined);
+    add.mutate(replace, {
       onSuccess: ({ name }) => {
         setBody(BLANK);
         activate.mutate(name);
@@ -113,7 +128,7 @@ function NewWorkspace() {
 
   return (
     <Card title="Add a workspace, or change its token">
-      <form className="stack" action={save}>
+      <form className="stack" action={saveOrAsk}>
         <div className="stats">
           <Field label="Name">
             <input required placeholder="prod" {...bound("name")} />
@@ -141,6 +156,17 @@ function NewWorkspace() {
           <button className="primary">Save and switch</button>
         </div>
       </form>
+      {namesake && (
+        <Dialog title={`Replace ${namesake.name}?`} onClose={() => setNamesake(undefined)}>
+          <p>
+            A workspace of this name is at {namesake.host}. Its host and token are replaced with those that
+            you typed.
+          </p>
+          <button type="button" className="primary" onClick={() => save(true)}>
+            Replace it
+          </button>
+        </Dialog>
+      )}
     </Card>
   );
 }
