@@ -11,7 +11,10 @@ from lakegraph.connectors.listed_by import LISTED_BY
 
 Pair = tuple[Asset, Asset]
 
-_NUMBER = re.compile(r"\d[\d.,]*")
+# A number, day or time that stands by itself. Digits within a name, as in orders_v2, are part of the name.
+_MEASURE = re.compile(r"(?<![\w.])-?\d(?:[\d.,:TZEe+-]*[\dZ])?(?!\w|\.\w)")
+# It tells how the scan went, and nothing of the workspace.
+_LAST_READ = re.compile(r" Its files and history were last read on [\d-]+\.")
 _NO_COLUMNS = "no columns were listed"
 
 
@@ -230,4 +233,4 @@ def _why_unjudged(side: _Side, focus: Focus) -> str | None:
 
 def _gist(finding: str, *, is_renamed: bool) -> str:
     """Messages carry names, and ages and counts that move every day."""
-    return finding.partition(":")[0] if is_renamed else _NUMBER.sub("0", finding)
+    return finding.partition(":")[0] if is_renamed else _MEASURE.sub("0", _LAST_READ.sub("", finding))
