@@ -285,3 +285,26 @@ def test_drafts_follow_a_rename_and_accepted_insights_satisfy_our_rules(estate, 
         assert (email["category"], email["method"]) == ("email", "tag")
         assert query(http, "domains", table=CUSTOMERS)[0]["method"] == "tag"
         assert query(http, "tiers", table=raw)[0]["method"] == "tag"
+
+
+def test_a_draft_is_not_published_once_its_insight_is_rejected_or_replaced(estate, workspace):
+    stock(estate)
+    workspace.scan(shallow=True)
+    clients = "shop.sales.clients"
+
+    with served(workspace, ON) as http:
+        insights = [f"sensitivity:{CUSTOMERS}.email", f"description:{CUSTOMERS}", f"domain:{CUSTOMERS}"]
+        made = draft(http, insights=insights)
+        rename(estate, CUSTOMERS, clients)
+        workspace.scan(shallow=True)
+        rejected = [f"sensitivity:{clients}.email", f"description:{clients}"]
+        answer(http.post("/api/v1/decisions", json={"insights": rejected, "decision": "rejected"}))
+        answer(http.post("/api/v1/domains", json={"asset": clients, "domain": "Elsewhere"}))
+
+        assert ["was rejected or replaced" in each["warning"] for each in waiting(http)] == [True] * len(made)
+        assert outcomes(http) == ["conflict"] * len(made)
+        assert not (estate.tables[clients].get("comment") or estate.tags or estate.column_tags)
+
+        answer(http.post("/api/v1/decisions", json={"insights": rejected[:1], "decision": None}))
+        assert outcomes(http).count("published") == 2
+        assert estate.column_tags[clients] == {"email": {"sensitive": "email"}}

@@ -23,6 +23,7 @@ Verdict = Literal["confirmed", "rejected"]
 
 _KINDS = {term: kind for kind, term in CLASSES.items()}
 _ID = re.compile(r"<?(?:urn:lakegraph:insight:)?([0-9a-f]{24})>?")
+_REWORDED = ("description", "product")
 _NOT_DETAILS = {
     *(TYPE, LG.isAbout, LG.suggests, LG.pointsTo, LG.confidence, LG.method, LG.reason),
     *(LG.decision, LG.isSetAside, LG.author, LG.updatedAt),
@@ -134,6 +135,26 @@ def decision_triples(store: Store, entries: Iterable[Entry]) -> Iterator[tuple[K
         yield from ((insight.kind, triple) for triple in triples)
 
 
+def is_set_aside(store: Store, insight: Insight) -> bool:
+    """`store` has the decisions laid over it. The insight may be one that an earlier scan suggested."""
+    if value_of(store, insight.iri, "isAbout"):
+        return bool(value_of(store, insight.iri, "isSetAside"))
+    nodes = having(store, "isAbout", NamedNode(insight.subject[1:-1]))
+    for node in (node for node in nodes if CLASSES[insight.kind] in _classes(store, node)):
+        decision = value_of(store, node, "decision")
+        if decision == "confirmed" or (not decision and value_of(store, node, "method") == PERSON):
+            if value_of(store, node, "suggests") != insight.value:
+                return True
+        elif decision and insight.kind in _REWORDED:
+            return True
+    return False
+
+
+def _classes(store: Store, node: Term) -> set[Term]:
+    quads = store.quads_for_pattern(NamedNode(node[1:-1]), NamedNode(TYPE[1:-1]), None)
+    return {str(quad.object) for quad in quads}
+
+
 def _is_outdated(store: Store, entry: Entry, insight: Insight) -> bool:
     """An approval to archive holds only while the table is known to be unused."""
     is_approved = (insight.kind, insight.value, entry.body["verdict"]) == (
@@ -172,7 +193,7 @@ def _overrules(decided: Insight, other: Insight, *, is_confirmed: bool) -> bool:
     """Of two insights of one kind about one thing. What was rejected does not come back in new words."""
     if decided.kind == "redundancy":
         return decided.target == other.target
-    return is_confirmed or decided.kind in ("description", "product")
+    return is_confirmed or decided.kind in _REWORDED
 
 
 def _about(store: Store, subject: Term) -> list[Insight]:

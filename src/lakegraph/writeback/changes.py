@@ -10,6 +10,7 @@ from lakegraph.curation.decisions import find_insight
 from lakegraph.curation.subjects import holder_of, one_asset, value_of
 from lakegraph.errors import BadInput
 from lakegraph.graph.vocab import Term
+from lakegraph.insights.insight import Insight
 from lakegraph.writeback.known import target_of
 from lakegraph.writeback.statements import KEYWORDS, Field
 
@@ -28,7 +29,7 @@ class Change:
     field: Field
     key: str | None
     value: str | None
-    insight: str | None = None
+    insight: Insight | None = None
 
 
 def by_hand(
@@ -63,23 +64,23 @@ def from_insights(store: Store, references: Sequence[str]) -> list[Change]:
 def _accepted(store: Store, reference: str) -> Iterator[Change]:
     """The tags are those that the rules and the insights read."""
     insight = find_insight(store, reference)
-    node, iri = insight.subject, insight.iri[1:-1]
+    node = insight.subject
     if value_of(store, insight.iri, "isSetAside"):
         raise BadInput(f"The insight {reference} was rejected or replaced. Confirm it first.")
     if insight.kind == "description":
-        yield Change(node, "comment", None, insight.value, iri)
+        yield Change(node, "comment", None, insight.value, insight)
     elif insight.kind == "sensitivity":
         table, path = holder_of(node)
         # A field of a struct takes no tag, and the rule pii_untagged asks for one on the table.
         if len(path) == 1:
-            yield Change(node, "tag", "sensitive", insight.value, iri)
-        yield Change(table, "tag", "sensitive", "true", iri)
+            yield Change(node, "tag", "sensitive", insight.value, insight)
+        yield Change(table, "tag", "sensitive", "true", insight)
     elif insight.kind == "domain":
-        yield Change(node, "tag", "domain", insight.value, iri)
+        yield Change(node, "tag", "domain", insight.value, insight)
         if subdomain := value_of(store, insight.iri, "subdomain"):
-            yield Change(node, "tag", "subdomain", subdomain, iri)
+            yield Change(node, "tag", "subdomain", subdomain, insight)
     elif insight.kind == "tier" and insight.value != "system":
-        yield Change(node, "tag", "layer", insight.value, iri)
+        yield Change(node, "tag", "layer", insight.value, insight)
     else:
         raise BadInput(
             "Only a description, a sensitive column, a domain, or a tier of bronze, silver or gold can be "

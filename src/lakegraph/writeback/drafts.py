@@ -7,10 +7,12 @@ from typing import Any
 
 from pyoxigraph import Store
 
+from lakegraph.curation.decisions import is_set_aside
 from lakegraph.curation.desk import Desk
 from lakegraph.curation.subjects import Subject, holder_of, locate, subject_of, value_of
 from lakegraph.errors import BadInput, UnknownName
 from lakegraph.graph.vocab import Term
+from lakegraph.insights.insight import Insight
 from lakegraph.store.user_state import Edit, Entry
 from lakegraph.writeback import log
 from lakegraph.writeback.changes import Change
@@ -19,6 +21,7 @@ from lakegraph.writeback.statements import Field, Target, statement
 
 KIND = "draft"
 RECREATED = "It was dropped and created again since the draft. Discard the draft, scan, and draft it anew."
+REJECTED = "Its insight was rejected or replaced since the draft. Discard the draft, or confirm the insight."
 
 
 @dataclass(frozen=True)
@@ -55,6 +58,8 @@ def described(store: Store, entry: Entry) -> Draft:
         warning = "The last scan did not find it."
     elif subject_of(store, node).get("id") != body["subject"].get("id"):
         warning = RECREATED
+    elif is_from_rejected_insight(store, body):
+        warning = REJECTED
     return Draft(
         id=entry.key,
         asset=subject["name"],
@@ -76,6 +81,14 @@ def where(store: Store, body: dict[str, Any]) -> tuple[Subject, Target]:
     return subject, Target(kind, tuple(name), column)
 
 
+def is_from_rejected_insight(store: Store, body: dict[str, Any]) -> bool:
+    if not (origin := body.get("suggestion")):
+        return bool(body["insight"] and value_of(store, f"<{body['insight']}>", "isSetAside"))
+    # An insight's IRI changes with its table's name.
+    about = locate(store, origin["subject"])
+    return bool(about and is_set_aside(store, Insight(origin["kind"], about, origin["value"], 0, "", "")))
+
+
 def draft(desk: Desk, changes: Sequence[Change]) -> list[Draft]:
     """All of them or none."""
     with desk.editing() as edit:
@@ -86,7 +99,8 @@ def draft(desk: Desk, changes: Sequence[Change]) -> list[Draft]:
             bodies.append(
                 {"subject": subject, "target": (target.kind, target.name, target.column)}
                 | {"field": change.field, "key": change.key, "before": before, "before_is_known": is_known}
-                | {"after": change.value, "insight": change.insight, "reverts": None}
+                | {"after": change.value, "reverts": None}
+                | _origin(desk.store, change.insight)
             )
         return drafts(desk.store, _put(edit, bodies))
 
@@ -119,6 +133,13 @@ def named(entries: Sequence[Entry], ids: Sequence[str]) -> list[Entry]:
             "`lakegraph writeback list` has those that are left."
         )
     return [by_id[each] for each in dict.fromkeys(ids)]
+
+
+def _origin(store: Store, insight: Insight | None) -> dict[str, Any]:
+    if not insight:
+        return {"insight": None}
+    suggestion = {"kind": insight.kind, "value": insight.value, "subject": subject_of(store, insight.subject)}
+    return {"insight": insight.iri[1:-1], "suggestion": suggestion}
 
 
 def _found(store: Store, subject: Subject) -> Term | None:

@@ -7,6 +7,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
+from lakegraph.curation import decisions, domains
 from lakegraph.curation.desk import Desk
 from lakegraph.databricks.client import Client, connect
 from lakegraph.databricks.failures import Failure, Invalid, Refused
@@ -28,7 +29,7 @@ def publish(
     if not settings.writeback:
         raise Conflict("Publishing is off. Set LAKEGRAPH_WRITEBACK=true to allow it. Your drafts are kept.")
     with _alone(desk):
-        waiting = desk.state.entries(drafts.KIND)
+        waiting, decided = desk.state.entries(drafts.KIND), _decided(desk)
         chosen = {entry.key: entry for entry in (waiting if ids is None else drafts.named(waiting, ids))}
         if not chosen:
             return []
@@ -36,8 +37,12 @@ def publish(
         with closing(client.warehouse):
             _check(client, desk, settings)
             ordered = drafts.drafts(desk.store, list(chosen.values()))
-            attempts = (_Attempt(desk, client, chosen[draft.id]).run() for draft in ordered)
+            attempts = (_Attempt(desk, client, chosen[draft.id]).run(decided) for draft in ordered)
             return [entry for entry in attempts if entry]
+
+
+def _decided(desk: Desk) -> list[Entry]:
+    return [*desk.state.entries(decisions.KIND), *desk.state.entries(domains.KIND)]
 
 
 @contextmanager
@@ -79,11 +84,17 @@ class _Attempt:
             "sql": self._draft.sql,
         }
 
-    def run(self) -> LogEntry | None:
+    def run(self, decided: list[Entry]) -> LogEntry | None:
         """None if the draft was discarded or replaced while it waited its turn."""
         draft = self._draft
         if not self._desk.state.get(drafts.KIND, draft.id):
             return None
+        if draft.warning == drafts.REJECTED:
+            return self._log("conflict", drafts.REJECTED)
+        if draft.insight and _decided(self._desk) != decided:
+            return self._log(
+                "conflict", "An insight was decided on while this draft waited. Publish it again."
+            )
         try:
             found = self._body["found"] = live_value(
                 self._client.rest, self._target, self._subject.get("id"), draft.field, draft.key
