@@ -9,6 +9,7 @@ from lakegraph.connectors.held import tables_before
 from lakegraph.connectors.identities import without_temporary_suffix
 from lakegraph.connectors.reading import Part, Reading
 from lakegraph.connectors.recorded_renames import Rename, recorded_renames
+from lakegraph.connectors.successions import is_succession, succession_records, succession_triples
 from lakegraph.connectors.system_tables import millis_back
 from lakegraph.databricks.failures import Failure
 from lakegraph.graph.vocab import LG, Triple, literal, text
@@ -118,11 +119,15 @@ def fetch(reading: Reading) -> None:
     tables = {key_of(table): table for table in reading.after("tables").records()}
     with reading.part() as part:
         _add_those_seen(reading, part, tables)
+        for record in succession_records(reading):
+            part.add(record)
         _add_those_recorded(reading, part, tables)
 
 
 def to_triples(record: Record, context: Context) -> Iterator[Triple]:
-    if "former" in record:
+    if is_succession(record):
+        yield from succession_triples(record, context)
+    elif "former" in record:
         table, former = context.iris.of("relation", *record["key"]), split_name(record["former"])
         if without_temporary_suffix(former) != key_of(record):
             yield table, LG.formerName, text(record["former"])

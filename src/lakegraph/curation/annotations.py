@@ -8,7 +8,7 @@ from datetime import datetime
 from pyoxigraph import Store
 
 from lakegraph.curation.desk import Desk
-from lakegraph.curation.subjects import Subject, key_of, locate, one_asset, subject_of
+from lakegraph.curation.subjects import Subject, as_it_is_now, key_of, locate, one_asset, subject_of
 from lakegraph.errors import BadInput, UnknownName
 from lakegraph.graph.iris import hashed
 from lakegraph.graph.vocab import LG, TYPE, Term, Triple, literal, text
@@ -135,8 +135,7 @@ def _named(store: Store, reference: str, annotated_but_gone: set[str]) -> Subjec
 def _by_asset(store: Store, entries: Iterable[Entry]) -> dict[str, _Found]:
     by_place: dict[str, _Found] = {}
     for entry in entries:
-        node = locate(store, entry.body["subject"])
-        subject = subject_of(store, node) if node else entry.body["subject"]
+        node, subject = locate(store, entry.body["subject"]), as_it_is_now(store, entry.body["subject"])
         by_place.setdefault(node or subject["name"], _Found(node, subject, [])).entries.append(entry)
     return by_place
 

@@ -7,7 +7,7 @@ from pyoxigraph import NamedNode, Store
 
 from lakegraph.curation import decisions
 from lakegraph.curation.desk import Desk
-from lakegraph.curation.subjects import key_of, locate, one_asset, subject_of, value_of
+from lakegraph.curation.subjects import as_it_is_now, key_of, locate, one_asset, subject_of, value_of
 from lakegraph.errors import BadInput, UnknownName
 from lakegraph.graph import iris
 from lakegraph.graph.vocab import LG, Term, Triple, text
@@ -89,8 +89,7 @@ def _tables_in(store: Store, node: Term) -> Iterator[Term]:
 
 def _listed(store: Store, entry: Entry) -> SetDomain:
     body = entry.body
-    node = locate(store, body["subject"])
-    subject = subject_of(store, node) if node else body["subject"]
+    subject = as_it_is_now(store, body["subject"])
     level = _LEVELS[iris.parse(subject["iri"]).kind]
     return SetDomain(
         entry.key, level, subject["name"], body["domain"], body["subdomain"], entry.author, entry.updated_at

@@ -6,7 +6,7 @@ from datetime import date
 from pyoxigraph import Store
 
 from lakegraph.curation.desk import Desk
-from lakegraph.curation.subjects import key_of, locate, one_asset, subject_of
+from lakegraph.curation.subjects import as_it_is_now, key_of, locate, one_asset, subject_of
 from lakegraph.errors import BadInput, UnknownName
 from lakegraph.graph.iris import hashed, is_securable, parse
 from lakegraph.names import did_you_mean
@@ -41,6 +41,9 @@ def waive(desk: Desk, rule: str, asset: str, reason: str, expires: date) -> List
     subject = subject_of(desk.store, one_asset(desk.store, asset))
     body = {"rule": rule, "subject": subject, "reason": reason.strip(), "expires": expires.isoformat()}
     with desk.editing() as edit:
+        for earlier in edit.entries(KIND):
+            if earlier.body["rule"] == rule and locate(desk.store, earlier.body["subject"]) == subject["iri"]:
+                edit.remove(KIND, earlier.key)
         entry = edit.put(KIND, hashed(KIND, rule, key_of(subject))[-17:-1], body)
     return _listed(entry.key, _waiver(desk.store, entry), Policy())
 
@@ -69,8 +72,7 @@ def with_typed_waivers(policy: Policy, store: Store, state: UserState) -> Policy
 
 def _waiver(store: Store, entry: Entry) -> Waiver:
     body = entry.body
-    node = locate(store, body["subject"])
-    subject = subject_of(store, node) if node else body["subject"]
+    subject = as_it_is_now(store, body["subject"])
     kind, _, key = parse(subject["iri"])
     asset = subject["name"] if is_securable(subject["iri"]) else f"{kind}:{'/'.join(key)}"
     where = f"Typed by {entry.author} on {entry.updated_at[:10]}"

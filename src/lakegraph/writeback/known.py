@@ -19,7 +19,12 @@ Place = tuple[str, Field, str | None]
 
 def place_of(body: dict[str, Any]) -> Place:
     """Which value a draft or a log entry is about."""
-    return key_of(body["subject"]), body["field"], body["key"]
+    return _object(body["subject"]), body["field"], body["key"]
+
+
+def _object(subject: Subject) -> str:
+    """A table that is created anew has none of its forerunner's values."""
+    return key_of(subject | Subject(first_id=subject.get("id", "")))
 
 
 def target_of(store: Store, node: Term) -> Target:
@@ -42,7 +47,7 @@ class Known:
         """And whether it was ever read. One that was not is taken to be absent, which publishing checks."""
         node = subject["iri"]
         read_at = self._read_at(target_of(self._store, node), field)
-        seen = self._seen.get((key_of(subject), field, key))
+        seen = self._seen.get((_object(subject), field, key))
         if seen and not (read_at and read_at > datetime.fromisoformat(seen.updated_at)):
             return seen.body["after" if seen.body["outcome"] == "published" else "found"], True
         scanned = self._scanned(node, field, key)
