@@ -63,7 +63,7 @@ class Settings(BaseSettings):
     reuse_days: float = Field(default=30, ge=0, le=3650)
     currency: str | None = None
     discount: float = Field(default=0, ge=0, lt=1)
-    keep_scans: int = Field(default=30, ge=1)
+    keep_scans: int | None = Field(default=None, ge=1)
     writeback: bool = False
 
     state_schema: str | None = Field(default=None, pattern=rf"^{_PART}\.{_PART}$")

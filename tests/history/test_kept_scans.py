@@ -9,6 +9,7 @@ import pytest
 
 from lakegraph.errors import BadInput, UnknownName
 from lakegraph.scan.history import find_scan, kept_scans, snapshot_of
+from lakegraph.scan.keeping import delete_scan
 from lakegraph.scan.published import build_and_publish, current_snapshot
 from lakegraph.settings import Settings
 from lakegraph.store.graph_cache import GraphCache
@@ -131,9 +132,9 @@ def test_the_previous_graph_needs_no_rebuild_outlives_its_snapshot_and_goes_with
 
     assert tables(previous) == SECOND
     assert "Rebuilding" not in caplog.text
-    store.keep_only(2)
+    delete_scan(store, store.scan_ids()[0])
     assert previous.directory.exists()
-    store.keep_only(1)
+    delete_scan(store, store.scan_ids()[0])
     assert not previous.directory.exists()
 
 

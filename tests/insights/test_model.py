@@ -200,11 +200,12 @@ def test_a_pack_with_broken_words_or_answers_is_refused(scanned, tmp_path, words
 
 
 def test_a_rescan_pays_only_for_what_changed(workspace, estate, chat):
-    scan(workspace, keep_scans=1)
+    workspace.keep_newest(1)
+    scan(workspace)
     assert len(asked_about(workspace)) == 7
     estate.table("main.hr.aardvarks", ["burrow string"])
     estate.table("main.x.left_out", ["burrow string"])
-    assert by_the_model(scan(workspace, "main.hr", keep_scans=1)) == EXPECTED
+    assert by_the_model(scan(workspace, "main.hr")) == EXPECTED
     assert asked_about(workspace) == {"main.hr.aardvarks"}
     assert not by_the_model(scan(workspace, model_endpoint=None))
     assert by_the_model(scan(workspace, "main.hr")) == EXPECTED

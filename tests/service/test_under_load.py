@@ -31,7 +31,7 @@ def publish(estate, workspace, edition):
         estate.drop(name)
     for view in range(VIEWS):
         estate.view(f"shop.sales.edition_{edition}_{view}", [ORDERS])
-    workspace.scan(warehouse=False, keep_scans=2)
+    workspace.scan(warehouse=False)
 
 
 def edition_of(reply):
@@ -68,6 +68,7 @@ def usage(pid, data_dir):
 
 
 def test_no_answer_fails_or_mixes_two_scans_and_nothing_piles_up(estate, workspace):
+    workspace.keep_newest(2)
     stock(estate)
     publish(estate, workspace, 1)
     done, newest, stopped = Event(), [0] * 16, Counter()

@@ -51,8 +51,9 @@ def test_a_reader_keeps_its_snapshot_while_the_next_is_published(estate, workspa
 def test_retention_keeps_the_files_that_later_scans_inherit(estate, workspace):
     estate.table("a.s.t")
     estate.table("b.s.t")
+    workspace.keep_newest(1)
     for scope in ("a", "b", "b"):
-        workspace.scan(scope, keep_scans=1)
+        workspace.scan(scope)
     store = store_of(workspace)
     assert len(list((store.directory / "snapshots").iterdir())) == 2
     shutil.rmtree(store.directory / "snapshots")

@@ -5,9 +5,12 @@ from pathlib import Path
 from lakegraph.connectors.scope import Scope
 from lakegraph.graph.vocab import PREFIXES
 from lakegraph.scan import run
+from lakegraph.scan.keeping import set_retention
 from lakegraph.settings import Settings
 from lakegraph.sparql.catalogue import rows
 from lakegraph.sparql.values import solutions_as_rows
+from lakegraph.store.user_state import UserState
+from lakegraph.store.workspaces import WorkspaceStore
 
 SHARED_DATA = Path(__file__).parents[3] / "shared" / "data"
 
@@ -20,6 +23,12 @@ class Workspace:
 
     def environment(self):
         return {**self.simulator.environment(), "LAKEGRAPH_DATA_DIR": str(self.data_dir)}
+
+    def keep_newest(self, count):
+        """From now on, and no others."""
+        store = WorkspaceStore.of(self.data_dir, str(self.simulator.estate.workspace_id))
+        policy = {"all_days": 0, "daily_days": 0, "monthly_months": 0, "newest": count}
+        set_retention(store, UserState(store), "test", policy)
 
     def scan(self, *scopes, exclude=(), warehouse=True, **settings):
         credentials = {"host": self.simulator.host, "token": self.simulator.token}

@@ -1,6 +1,7 @@
 """`lakegraph scan`."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -67,10 +68,12 @@ def scan_and_report(
     from lakegraph.cli.coverage import note_gaps, print_coverage
     from lakegraph.cli.progress import progress_display
     from lakegraph.scan import run
+    from lakegraph.scan.keeping import deletion_notice
+    from lakegraph.service.durable import user_state
 
     policy_from(settings)
     with progress_display() as progress:
-        result = run.scan(credentials, settings, scope, progress)
+        result = run.scan(credentials, settings, scope, progress, partial(user_state, settings))
     manifest = result.manifest
     this_scan = [row for row in manifest.coverage if row.read_at == manifest.clock]
     print_coverage(this_scan, format, with_counts=True)
@@ -87,6 +90,8 @@ def scan_and_report(
         warn(f"The last scan ran as {result.previous.identity.user}, who may see other assets.")
     if carried := {file.source for file in manifest.files if file.read_at != manifest.clock}:
         note(f"\nCarried forward from earlier scans, in whole or in part: {', '.join(sorted(carried))}.")
+    if result.deleted:
+        note(f"\n{deletion_notice(result.deleted)}")
     note(
         f"\nPublished scan {manifest.scan_id} of {manifest.identity.host} in "
         f"{sum(result.seconds_by_phase.values()):.1f} s, with {manifest.rest_calls:,} REST calls "

@@ -11,6 +11,7 @@ from datetime import UTC, date, datetime, time
 from pathlib import Path
 
 from lakegraph.errors import BadInput, UnknownName
+from lakegraph.scan.keeping import pinned_scans
 from lakegraph.scan.published import (
     build_snapshot,
     builder_version,
@@ -40,6 +41,7 @@ class KeptScan:
     incomplete: list[str]
     current: bool
     aside: bool
+    pinned: bool
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,7 @@ class Located:
 def kept_scans(settings: Settings) -> list[KeptScan]:
     """Oldest first, and then those that were unpacked aside."""
     store = choose_workspace(settings.data_dir, settings.profile)
-    own, listing = _own(store), []
+    own, pinned, listing = _own(store), pinned_scans(store), []
     for scan in (*own, *_aside(store)):
         if manifest := _manifest_or_warning(scan):
             listing.append(
@@ -63,6 +65,7 @@ def kept_scans(settings: Settings) -> list[KeptScan]:
                     incomplete=sorted({row.source for row in manifest.coverage if row.state != "complete"}),
                     current=scan in own[-1:],
                     aside=scan.store != store,
+                    pinned=scan.id in pinned,
                 )
             )
     return listing
@@ -76,8 +79,7 @@ def own_manifests(store: WorkspaceStore) -> list[Manifest]:
 def find_scan(settings: Settings, name: str) -> Located:
     """By its id, a unique prefix of that, its number, `latest`, `previous` or a date."""
     store = choose_workspace(settings.data_dir, settings.profile)
-    if store.members():
-        raise BadInput("Each workspace has a history of its own. Choose one with --profile.")
+    store.refuse_if_combined()
     own, typed = _own(store), name.strip().upper()
     problem = f"There is no scan {name[:80]!r}"
     if typed == "LATEST":
@@ -188,4 +190,4 @@ def _choices(scans: Sequence[Located]) -> str:
 
 
 def _forgotten(scan: Located) -> UnknownName:
-    return UnknownName(f"Scan {scan.id} has just been forgotten. Raise LAKEGRAPH_KEEP_SCANS to keep more.")
+    return UnknownName(f"Scan {scan.id} has just been deleted. `lakegraph pin` keeps a scan for good.")

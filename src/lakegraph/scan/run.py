@@ -21,6 +21,7 @@ from lakegraph.rules.policy import Policy
 from lakegraph.rules.policy_file import load_policy
 from lakegraph.rules.rulebook import rulebook_of
 from lakegraph.scan.comparison import Comparison
+from lakegraph.scan.keeping import delete_expired, keep_at_least
 from lakegraph.scan.published import build_and_publish
 from lakegraph.scan.scope_check import check_scope
 from lakegraph.scan.suggesting import ConsultingSuggester, Suggester, users_words
@@ -30,6 +31,7 @@ from lakegraph.store.journal import Journal
 from lakegraph.store.ledger import Ledger
 from lakegraph.store.manifest import Coverage, Identity, Manifest, PinnedPolicy
 from lakegraph.store.snapshot import Snapshot
+from lakegraph.store.user_state import UserState
 from lakegraph.store.workspaces import WorkspaceStore
 
 _TICK_SECONDS = 0.05
@@ -51,9 +53,17 @@ class ScanResult:
     snapshot: Snapshot
     previous: Manifest | None
     seconds_by_phase: dict[str, float]
+    # The earlier scans that the retention policy no longer kept.
+    deleted: list[str]
 
 
-def scan(credentials: Mapping[str, str], settings: Settings, scope: Scope, progress: Progress) -> ScanResult:
+def scan(
+    credentials: Mapping[str, str],
+    settings: Settings,
+    scope: Scope,
+    progress: Progress,
+    state_of: Callable[[WorkspaceStore], UserState] = UserState,
+) -> ScanResult:
     """If this raises, the previous snapshot still stands, unless this one was published just before."""
     policy = load_policy(settings)
     rulebook_of(policy)  # A broken policy is refused now, and not after an hour of reading.
@@ -66,6 +76,7 @@ def scan(credentials: Mapping[str, str], settings: Settings, scope: Scope, progr
     store.refuse_a_newer_format()
     with explaining_a_full_disk(store.directory), store.writing():
         store.discard_unpublished()
+        keep_at_least(store, state_of(store), settings.keep_scans)
         previous = store.latest_manifest()
         if previous and previous.identity.metastore_id != client.metastore_id:
             previous = _previous_if_comparable(previous, client)
@@ -92,8 +103,8 @@ def scan(credentials: Mapping[str, str], settings: Settings, scope: Scope, progr
             raise
         with suppress(OSError):
             journal.settle()
-        store.keep_only(settings.keep_scans)
-    return ScanResult(suggester.manifest, snapshot, previous, phases.seconds)
+        deleted = delete_expired(store, clock)
+    return ScanResult(suggester.manifest, snapshot, previous, phases.seconds, deleted)
 
 
 def probe(

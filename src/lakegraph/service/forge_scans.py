@@ -12,6 +12,7 @@ from lakegraph.analysis.forge_shapes import Status
 from lakegraph.connectors.scope import Scope
 from lakegraph.errors import BadInput, Conflict, NoSnapshot, UnknownName
 from lakegraph.scan.history import find_scan, own_manifests
+from lakegraph.scan.keeping import delete_scan
 from lakegraph.service.jobs import ScanJob
 from lakegraph.service.service import Service
 from lakegraph.store.manifest import Manifest
@@ -113,7 +114,7 @@ def delete(service: Service, scan: Scan) -> None:
             f"Every answer comes from scan {scan.id}. It can be deleted once there is a newer one."
         )
     if scan.manifest:
-        service.workspace().forget(scan.manifest.scan_id)
+        delete_scan(service.workspace(), scan.manifest.scan_id)
     service.jobs.forget(scan.id)
 
 

@@ -16,6 +16,7 @@ from typing import Any, Literal
 
 from lakegraph.connectors.scope import Scope
 from lakegraph.errors import TooSoon
+from lakegraph.scan.keeping import deletion_notice
 from lakegraph.settings import Settings
 from lakegraph.store.scan_notes import JobNote, write_note
 from lakegraph.store.workspaces import WorkspaceStore
@@ -57,6 +58,8 @@ class ScanJob:
     error: str | None = None
     scan: str | None = None
     workspace_id: str | None = None
+    # The earlier scans that the retention policy no longer kept.
+    deleted: list[str] = field(default_factory=list)
     queued_at: datetime = field(default_factory=lambda: datetime.now(UTC))
     updated_at: datetime = field(default_factory=lambda: datetime.now(UTC))
 
@@ -155,6 +158,8 @@ class ScanJobs:
                 job.state,
                 job.error or job.scan,
             )
+            if job.deleted:
+                log.info("%s", deletion_notice(job.deleted))
 
     def _run(self, job: ScanJob, order: Order) -> None:
         # -P keeps the working directory off the import path. A session of its own keeps Ctrl-C with us.

@@ -11,11 +11,13 @@ import sys
 import threading
 import time
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 from lakegraph.connectors.reading import Reading
 from lakegraph.errors import LakegraphError
 from lakegraph.scan import run
+from lakegraph.service.durable import user_state
 from lakegraph.service.jobs import Order
 from lakegraph.store.workspaces import WorkspaceStore
 
@@ -49,18 +51,20 @@ def _tell(**news: Any) -> None:
 
 
 def _scan(order: Order, progress: _Reporter) -> None:
-    outline = None
+    outline, state_of = None, partial(user_state, order.settings)
     if order.topology_first:
         _tell(stage="topology")
         without_sql = {name: value for name, value in order.credentials.items() if name != "warehouse_id"}
         quick = order.settings.model_copy(update={"shallow": True, "model_endpoint": None})
-        outline = run.scan(without_sql, quick, order.scope, progress).manifest
+        outline = run.scan(without_sql, quick, order.scope, progress, state_of).manifest
         _tell(stage="full", has_graph=True)
-    manifest = run.scan(order.credentials, order.settings, order.scope, progress).manifest
+    result = run.scan(order.credentials, order.settings, order.scope, progress, state_of)
+    manifest = result.manifest
     if outline:
         # It was this scan's first half, and would read as a change in every diff and trend.
         store = WorkspaceStore.of(order.settings.data_dir, outline.identity.workspace_id)
         store.manifest_path(outline.scan_id).unlink(missing_ok=True)
+    _tell(deleted=result.deleted)
     _tell(scan=manifest.scan_id, workspace_id=manifest.identity.workspace_id, has_graph=True)
 
 

@@ -79,6 +79,10 @@ class WorkspaceStore:
             name: WorkspaceStore(self.directory.parents[1] / "workspaces" / named[name]) for name in named
         }
 
+    def refuse_if_combined(self) -> None:
+        if self.members():
+            raise BadInput("Each workspace has a history of its own. Choose one with --profile.")
+
     def published(self) -> Published | None:
         if not self.pointer.exists():
             return None
@@ -203,20 +207,18 @@ class WorkspaceStore:
             if directory.name not in in_use:
                 shutil.rmtree(directory, ignore_errors=True)
 
-    def forget(self, scan_id: str) -> None:
-        """An earlier scan. If another is being written, that one removes the files when it ends."""
-        self.manifest_path(scan_id).unlink(missing_ok=True)
-        with suppress(BadInput), self.writing():
-            self.keep_only(len(self.scan_ids()))
+    def deciding_what_stays(self) -> FileLock:
+        """Held briefly, so that no scan is pinned and deleted at once."""
+        return FileLock(self.directory / "keep.lock")
 
-    def keep_only(self, count: int) -> None:
-        """Forget all but the newest scans, keeping each older file that one of those inherits."""
+    def remove_unneeded(self) -> None:
+        """The files that no scan has or inherits. The caller holds the lock."""
         needed = set()
-        for scan_id in self.scan_ids()[-count:]:
+        for scan_id in self.scan_ids():
             try:
                 needed |= {self.scans_dir / file.path for file in self.manifest(scan_id).files}
             except Damaged:
-                continue
+                needed.update((self.scans_dir / scan_id).iterdir())
             needed.add(self.manifest_path(scan_id))
             needed.update((self.scans_dir / scan_id).glob("*.note.json*"))
         for directory in self.scans_dir.glob("*/"):
