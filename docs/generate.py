@@ -37,6 +37,7 @@ def _rule_section(rule: Rule, shapes: Graph) -> str:
         for value in within.objects(shape, bound)
     )
     facts = {
+        "Reported as": "".join(f"`{local_name(main)}`" for main in shapes.objects(rule.node, LG.aliasOf)),
         "Severity": local_name(rule.severity).lower() + (", off by default" if rule.is_deactivated else ""),
         "Deduction": str(rule.deduction or ""),
         "Thresholds": ", ".join(thresholds),
@@ -53,7 +54,8 @@ def _rule_section(rule: Rule, shapes: Graph) -> str:
 
 def rule_reference() -> str:
     shapes = read_shapes([SHAPES_DIR], print)
-    rules = rules_in(shapes, print)
+    mains = rules_in(shapes, print)
+    rules = sorted((each for rule in mains for each in (rule, *rule.aliases)), key=lambda rule: rule.id)
     judging = "".join(
         f"\n## {group.capitalize()} rules\n"
         + "".join(_rule_section(r, shapes) for r in rules if r.group == group)

@@ -62,7 +62,8 @@ def test_without_a_gate_findings_exit_0_and_blind_spots_are_warned_of(validate):
 
 
 def test_the_gate_fails_at_its_severity_and_not_above(validate):
-    passed, stopped = validate("--fail-on", "violation"), validate("--fail-on", "warning", "--format", "csv")
+    passed = validate("--fail-on", "violation", "--rule", "no_owner")
+    stopped = validate("--fail-on", "warning", "--format", "csv")
 
     assert (passed.returncode, stopped.returncode) == (0, 1)
     assert "Table c.s.t has no owner." in passed.stdout
@@ -134,3 +135,20 @@ def test_query_follows_the_policy_as_validate_does(run, tmp_path, demo_dir):
 
     assert {(f["id"], f["message"]) for f in queried} == {(f["id"], f["message"]) for f in validated}
     assert {f["rule"] for f in queried} & {"no_tags", "not_accessed_90d"} == {"not_accessed_90d"}
+
+
+def test_the_route_runs_chosen_rules_and_gives_the_verdict_of_the_gate(served):
+    client, _ = served
+
+    def asked(query):
+        report = client.get(f"/api/v1/validate?format=json&{query}").json()
+        return [each["rule"] for each in report["rules"]], report["gate"] and report["gate"]["verdict"]
+
+    assert asked("rule=no_owner") == (["no_owner"], None)
+    assert asked("rule=no_owner&rule=no_description&fail_on=warning") == (
+        ["no_comment", "no_owner"],
+        "failed",
+    )
+    assert asked("rule=no_comment&fail_on=warning") == (["no_comment"], "passed")
+    assert asked("rule=no_tags&fail_on=info") == (["no_tags"], "undecided")
+    assert client.get("/api/v1/validate?rule=no_onwer").status_code == 404

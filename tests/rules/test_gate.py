@@ -50,11 +50,22 @@ def validate(tmp_path, monkeypatch, capsys):
         (READ + relation("t"), "--fail-on violation --strict", 0, "The gate passed."),
         (READ + relation("waived"), "--fail-on info --strict", 0, "Using the policy in"),
         (
-            coverage("tables") + relation("t"),
+            READ + relation("t", TAGGED) + relation("u", "lg:isBrowseOnly true"),
             "--fail-on info",
             0,
             "passed, but 1 rule could not be evaluated",
         ),
+        (
+            READ + relation("t", TAGGED) + relation("u", "lg:isBrowseOnly true"),
+            "--fail-on info --strict",
+            4,
+            "1 rule could not be evaluated in full",
+        ),
+        (coverage("tables") + relation("t"), "--fail-on warning", 4, "tagged could not run at all"),
+        (coverage("tables") + relation("t"), "--fail-on violation", 0, "The gate passed."),
+        (READ + relation("t"), "--rule tagged --rule own --fail-on warning", 1, "failed: 1 finding"),
+        (READ + relation("t"), "--rule taged --fail-on warning", 2, "Did you mean tagged"),
+        (READ + relation("t"), "--rule no_comment --fail-on warning", 2, "no_comment is switched off"),
         (coverage("tables") + relation("t"), "--fail-on info --strict", 4, "The gate is undecided"),
         (
             READ + relation("t") + relation("u", "lg:isBrowseOnly true"),
@@ -65,7 +76,7 @@ def validate(tmp_path, monkeypatch, capsys):
         (coverage("tables") + relation("t"), "--fail-on violation --strict", 0, "The gate passed."),
         (READ, "--data x.ttl --baseline old", 2, "Leave one out"),
     ],
-    ids=range(8),
+    ids=range(14),
 )
 def test_the_exit_status(validate, graph, options, status, said):
     code, _, stderr = validate(graph, *options.split())
@@ -203,3 +214,34 @@ def test_the_table_starts_with_a_summary_and_shows_what_fails_before_the_cap(val
         "    Tag it.",
         "  … and 1 more, which --format json lists",
     ]
+
+
+@pytest.mark.parametrize(("fail_on", "is_blocked"), [("warning", True), ("violation", False)])
+def test_every_report_tells_of_a_rule_that_could_not_run_as_the_exit_status_does(
+    validate, fail_on, is_blocked
+):
+    def report(format):
+        status, stdout, _ = validate(
+            coverage("tables") + relation("t"), "--fail-on", fail_on, "--format", format
+        )
+        assert status == (4 if is_blocked else 0)
+        return stdout
+
+    gate = json.loads(report("json"))["gate"]
+    assert (gate["verdict"], gate["not_run"]) == (("undecided", ["tagged"]) if is_blocked else ("passed", []))
+    assert ElementTree.fromstring(report("junit")).get("errors") == str(int(is_blocked))
+    assert json.loads(report("sarif"))["runs"][0]["invocations"][0]["executionSuccessful"] is not is_blocked
+
+
+def test_a_gate_with_every_rule_switched_off_is_undecided(validate, tmp_path):
+    (tmp_path / "lakegraph.toml").write_text(POLICY.replace("rules = {", "rules = {own = false, "))
+
+    status, _, stderr = validate(READ + relation("t"), "--fail-on", "info")
+
+    assert (status, "every rule is switched off" in stderr) == (4, True)
+
+
+def test_switching_the_policy_group_off_leaves_a_rule_of_the_users_on(validate, tmp_path):
+    (tmp_path / "own.ttl").write_text(PREFIXES + SHAPE.replace('lg:ruleGroup "own" ;', ""))
+
+    assert validate(READ + relation("t"), "--fail-on", "warning")[0] == 1

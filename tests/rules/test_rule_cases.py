@@ -97,16 +97,17 @@ SPELT = "OPTIONAL { ?x lg:fqn ?fqn } OPTIONAL { ?x lg:name ?name } BIND (COALESC
 class Verdicts:
     def __init__(self, snapshot, policy):
         self.rulebook = rulebook_of(policy)
+        self.rules = [each for rule in self.rulebook.rules for each in (rule, *rule.aliases)]
         self.graph = Graph(judged(snapshot, policy).open())
 
     def failed(self, rule):
-        return self._assets(f'?r lg:ruleId "{rule}" . ?f lg:rule ?r ; lg:findingOf ?x')
+        return self._assets(f'?r lg:ruleId "{rule}" . ?f lg:countsFor ?r ; lg:findingOf ?x')
 
     def unjudged(self, rule):
         return self._assets(f'?r lg:ruleId "{rule}" . ?x lg:isNotJudgedBy ?r')
 
     def targeted(self, rule):
-        (node,) = (each.node for each in self.rulebook.rules if each.id == rule)
+        (node,) = (each.node for each in self.rules if each.id == rule)
         patterns = [
             f"{{ ?x a <{o}> }}" if p.endswith("targetClass") else f"{{ ?x <{o}> ?any }}"
             for p, o in self.rulebook.shapes.predicate_objects(node)
@@ -149,7 +150,8 @@ def blind(tmp_path_factory):
 
 
 def test_every_shipped_rule_has_its_cases_and_is_fully_described():
-    shipped = [rule for rule in rulebook_of(Policy()).rules if rule.group != "integrity"]
+    mains = [rule for rule in rulebook_of(Policy()).rules if rule.group != "integrity"]
+    shipped = [each for rule in mains for each in (rule, *rule.aliases)]
 
     assert {rule.id for rule in shipped} == CASES.keys()
     assert all(len(case) == 3 and all(case) for case in CASES.values())

@@ -11,7 +11,6 @@ GOOD = (
 )
 ABSENCE_RULES = {
     "no_comment": "tables",
-    "no_description": "tables",
     "no_owner": "tables",
     "no_tags": "table_tags",
     "no_lineage": "table_lineage",
@@ -85,7 +84,7 @@ def test_a_partial_listing_is_judged_as_far_as_it_went_and_partial_tags_are_not(
 def test_a_table_carried_forward_is_judged_by_its_own_record_alone(tmp_path):
     report = judge(tmp_path, all_read(), relation("old", "lg:isStale true"))
 
-    assert {finding.rule for finding in report.findings} == {"no_comment", "no_description", "no_owner"}
+    assert {finding.rule for finding in report.findings} == {"no_comment", "no_owner"}
     assert counts(report, "no_tags") == counts(report, "no_lineage") == (0, 0, 1)
 
 
@@ -155,7 +154,7 @@ def test_a_finding_keeps_its_id_when_the_graph_changes_around_it(tmp_path):
     after = judge(tmp_path / "2", all_read(), GOOD, relation("bare", 'lg:comment "Now."'))
 
     ids = {finding.rule: finding.id for finding in before.findings}
-    assert len(set(ids.values())) == 5
+    assert len(set(ids.values())) == 4
     assert {finding.id for finding in after.findings} == {ids["no_owner"], ids["no_tags"], ids["no_lineage"]}
 
 

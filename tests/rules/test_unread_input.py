@@ -4,7 +4,7 @@ import pytest
 
 from lakegraph.rules.baseline import against_baseline
 from lakegraph.rules.facts import StoredFacts, lg
-from lakegraph.rules.naming import rule_vocabulary
+from lakegraph.rules.naming import Names, rule_vocabulary
 from lakegraph.rules.policy import Policy
 from lakegraph.rules.rulebook import rulebook_of
 from lakegraph.rules.validation import validate
@@ -132,7 +132,9 @@ def test_what_a_baseline_without_tags_could_not_target_is_not_called_new(scans):
 def test_remedies_are_statements_that_databricks_has(scans):
     remedies = {(f.rule, f.asset): f.remedy for f in scans[0].report.findings}
 
-    assert remedies["orphaned_tables", "c.s.stream"].endswith("DROP TABLE `c`.`s`.`stream`;")
+    stream = next(f.node for f in scans[0].report.findings if f.asset == "c.s.stream")
+    drop = Names(scans[0].facts).fill("DROP {?sqlKind} {?sqlName};", stream, None)
+    assert drop == "DROP TABLE `c`.`s`.`stream`;"
     assert remedies["no_tags", "c.s.stream"].startswith("ALTER STREAMING TABLE")
     assert "streaming table takes CLUSTER BY in its definition" in remedies["very_large_table", "c.s.stream"]
     assert remedies["sensitive_flow_shared", "grows"].endswith("ALTER SHARE `grows` REMOVE SCHEMA <schema>;")

@@ -247,7 +247,7 @@ def _findings(rows: Iterable[Row]) -> Rows:
     def gravest_first(row: Row) -> Key:
         return _SEVERITIES.index(row["severity"]), *_picked(row, "rule", "fqn", "name", "id")
 
-    for row in Spool(rows, gravest_first):
+    for row in Spool((row for row in rows if not row["alias_of"]), gravest_first):
         said = _picked(row, "type", "message", "remedy", "waiver", "id")
         yield row["severity"], row["rule"], row["fqn"] or row["name"], *said
 

@@ -22,6 +22,7 @@ from lakegraph.cli.policy import ConfigOption, policy_from
 from lakegraph.errors import BadInput
 
 if TYPE_CHECKING:
+    from lakegraph.rules.gate import Gate
     from lakegraph.rules.report import Finding, Report
     from lakegraph.settings import Settings
 
@@ -55,9 +56,16 @@ def validate(
         Path | None,
         typer.Option(help="Check this RDF file in place of the scan; with --shapes, by those shapes alone."),
     ] = None,
+    rule: Annotated[
+        list[str] | None,
+        typer.Option(help="Run only the rule with this id or alias, or the rules of this group. Repeatable."),
+    ] = None,
     fail_on: Annotated[
         Severity | None,
-        typer.Option(case_sensitive=False, help="Exit with status 1 if a finding is this grave or graver."),
+        typer.Option(
+            case_sensitive=False,
+            help="Exit with status 1 if a finding is this grave or graver, or 4 if such a rule cannot run.",
+        ),
     ] = None,
     baseline: Annotated[
         str | None, typer.Option(metavar="SCAN", help="Let findings that this scan had too pass the gate.")
@@ -78,6 +86,7 @@ def validate(
     profile: ProfileOption = None,
 ) -> None:
     """Check the graph against SHACL rules."""
+    from lakegraph.rules.gate import gate_of
     from lakegraph.rules.validation import validate_file
 
     settings = settings_from(data_dir, profile)
@@ -85,20 +94,27 @@ def validate(
         raise BadInput("--data checks a file, and --scan and --baseline name scans. Leave one out.")
     if data:
         policy = policy_from(settings, config) if config or not shapes else None
-        report = validate_file(data, shapes or [], warn, policy)
+        report = validate_file(data, shapes or [], warn, policy, rule or [])
     else:
-        report = _of_scan(settings, config, shapes or [], scan, baseline)
-    _print(report, format, limit, fail_on)
+        report = _of_scan(settings, config, shapes or [], rule or [], scan, baseline)
+    gate = gate_of(report, fail_on, strict=strict)
+    _print(report, format, limit, gate)
     _warn_of_blind_spots(report)
     if format is not ReportFormat.TABLE:
         note(_summary(report))
     if baseline is not None and not fail_on:
         warn("--baseline only marks findings. Add --fail-on to fail on the new ones.")
-    _gate(report, fail_on, strict=strict)
+    if gate:
+        _exit_by(gate, report, is_against_baseline=baseline is not None)
 
 
 def _of_scan(
-    settings: "Settings", config: Path | None, shapes: list[Path], scan: str | None, baseline: str | None
+    settings: "Settings",
+    config: Path | None,
+    shapes: list[Path],
+    only: list[str],
+    scan: str | None,
+    baseline: str | None,
 ) -> "Report":
     from lakegraph.curation.view import View
     from lakegraph.rules import validation
@@ -117,33 +133,41 @@ def _of_scan(
     if earlier == snapshot:
         warn("The baseline is the very scan that is checked, so no finding can be new.")
     facts = StoredFacts(snapshot.open())
-    report = validation.validate(facts, rulebook, warn)
+    report = validation.validate(facts, rulebook, warn, rulebook.chosen(only))
     return against_baseline(report, facts, StoredFacts(earlier.open()), rulebook) if earlier else report
 
 
-def _gate(report: "Report", fail_on: Severity | None, *, strict: bool) -> None:
-    undecided = report.undecided(fail_on or Severity.INFO)
-    unfinished = _count(len(undecided), "rule")
-    if fail_on and (failing := report.failing(fail_on)):
-        what = _count(len(failing), "new finding" if failing[0].baseline else "finding")
-        note(f"The gate failed: {what} at --fail-on {fail_on}.", "red")
+def _exit_by(gate: "Gate", report: "Report", *, is_against_baseline: bool) -> None:
+    unfinished = _count(len(gate.incomplete), "rule")
+    if gate.verdict == "failed":
+        what = _count(gate.failing, "new finding" if is_against_baseline else "finding")
+        note(f"The gate failed: {what} at --fail-on {gate.fail_on}.", "red")
         raise typer.Exit(_GATE_FAILED)
-    if strict and undecided:
-        note(f"The gate is undecided: {unfinished} could not be evaluated in full.", "red")
+    if gate.verdict == "undecided":
+        why = (
+            f"{', '.join(gate.not_run)} could not run at all. Give each what it lacks, or switch it off "
+            "under [rules] in the policy file"
+            if gate.not_run
+            else f"{unfinished} could not be evaluated in full"
+        )
+        if not any(outcome.enabled for outcome in report.rules):
+            why = "every rule is switched off"
+        note(f"The gate is undecided: {why}.", "red")
         raise typer.Exit(_GATE_NOT_EVALUATED)
-    if fail_on and undecided:
+    if gate.incomplete:
         note(
             f"The gate passed, but {unfinished} could not be evaluated in full. --strict fails on that.",
             "yellow",
         )
-    elif fail_on:
+    elif gate.fail_on:
         note("The gate passed.", "green")
 
 
-def _print(report: "Report", format: ReportFormat, limit: int, fail_on: Severity | None) -> None:
+def _print(report: "Report", format: ReportFormat, limit: int, gate: "Gate | None") -> None:
     from lakegraph.exports.jsonld import ntriples_as_jsonld
     from lakegraph.exports.junit import as_junit
     from lakegraph.exports.sarif import as_sarif
+    from lakegraph.rules.gate import as_json
     from lakegraph.rules.report import FINDING_COLUMNS
     from lakegraph.rules.w3c_report import as_ntriples, as_turtle
 
@@ -152,11 +176,11 @@ def _print(report: "Report", format: ReportFormat, limit: int, fail_on: Severity
     elif format is ReportFormat.JSONLD:
         sys.stdout.buffer.write(ntriples_as_jsonld(as_ntriples(report)))
     elif format is ReportFormat.JUNIT:
-        sys.stdout.buffer.write(as_junit(report, fail_on or Severity.INFO))
+        sys.stdout.buffer.write(as_junit(report, gate))
     elif format is ReportFormat.SARIF:
-        print_json(as_sarif(report))
+        print_json(as_sarif(report, gate))
     elif format is ReportFormat.JSON:
-        print_json(report.as_json())
+        print_json(as_json(report, gate))
     elif format is ReportFormat.CSV:
         print_rows(FINDING_COLUMNS, (finding.as_row() for finding in report.findings), Format.CSV)
     else:

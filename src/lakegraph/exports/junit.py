@@ -3,13 +3,20 @@
 import re
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from lakegraph.rules.report import Finding, Report
+from lakegraph.rules.gate import Gate
+from lakegraph.rules.report import SEVERITIES, Finding, Report
 
 _NOT_IN_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
+_COUNTED = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
 
 
-def as_junit(report: Report, fail_on: str) -> bytes:
-    """The failures are the findings that fail the gate. Other findings are skipped cases, with the reason."""
+def as_junit(report: Report, gate: Gate | None) -> bytes:
+    """Failures fail the gate and errors leave it undecided. The rest are skipped cases, with the reason."""
+    fail_on, blocking = (gate and gate.fail_on) or SEVERITIES[-1], gate.blocking if gate else ()
+
+    def unrun(rule: str, message: str) -> Element:
+        return _element("error" if rule in blocking else "skipped", "", message=message)
+
     root = Element("testsuites", name="lakegraph")
     suites = {each.rule: SubElement(root, "testsuite", name=_text(each.rule)) for each in report.rules}
 
@@ -18,7 +25,7 @@ def as_junit(report: Report, fail_on: str) -> bytes:
 
     for outcome in report.rules:
         if not outcome.enabled:
-            SubElement(case(outcome.rule, "all"), "skipped", message="The rule is switched off.")
+            case(outcome.rule, "all").append(unrun(outcome.rule, "The rule is switched off."))
         elif (passed := outcome.checked - outcome.failed) > 0:
             case(outcome.rule, "the nodes that pass").append(_element("system-out", f"{passed:,} passed."))
     failing = {finding.id for finding in report.failing(fail_on)}
@@ -32,13 +39,10 @@ def as_junit(report: Report, fail_on: str) -> bytes:
         case(finding.rule, f"{finding.asset} ({finding.id})").append(verdict)
     for each in report.not_evaluated:
         message = f"Not evaluated for {each.nodes:,}: " if each.nodes else "Not evaluated: "
-        case(each.rule, f"not evaluated: {each.reason}").append(
-            _element("skipped", "", message=message + each.reason)
-        )
+        case(each.rule, f"not evaluated: {each.reason}").append(unrun(each.rule, message + each.reason))
     for element in (root, *suites.values()):
-        for attribute, tag in (("tests", "testcase"), ("failures", "failure"), ("skipped", "skipped")):
+        for attribute, tag in _COUNTED.items():
             element.set(attribute, str(sum(1 for _ in element.iter(tag))))
-        element.set("errors", "0")
     indent(root)
     return b'<?xml version="1.0" encoding="UTF-8"?>\n' + tostring(root, encoding="unicode").encode() + b"\n"
 

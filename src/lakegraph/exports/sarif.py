@@ -4,6 +4,7 @@ from importlib.metadata import version
 from typing import Any
 from urllib.parse import quote
 
+from lakegraph.rules.gate import Gate
 from lakegraph.rules.report import Finding, Report, RuleOutcome
 
 _LEVELS = {"warning": "warning", "info": "note"}
@@ -12,11 +13,12 @@ _BASELINE_STATES = {"new": "new", "known": "unchanged"}
 _AS_TEXT = str.maketrans({"\\": "\\\\", "[": "\\[", "]": "\\]", "{": "{{", "}": "}}"})
 
 
-def as_sarif(report: Report) -> dict[str, Any]:
+def as_sarif(report: Report, gate: Gate | None) -> dict[str, Any]:
+    blocking = gate.blocking if gate else ()
     indexes = {outcome.rule: index for index, outcome in enumerate(report.rules)}
     notifications = [
         {
-            "level": "warning",
+            "level": "error" if each.rule in blocking else "warning",
             "message": _message(f"{each.rule} was not evaluated in full: {each.reason}"),
             "associatedRule": {"id": each.rule, "index": indexes[each.rule]},
             "properties": {"nodes": each.nodes},
@@ -26,7 +28,7 @@ def as_sarif(report: Report) -> dict[str, Any]:
     driver = {"name": "lakegraph", "version": version("lakegraph"), "rules": list(map(_rule, report.rules))}
     run = {
         "tool": {"driver": driver},
-        "invocations": [{"executionSuccessful": True, "toolExecutionNotifications": notifications}],
+        "invocations": [{"executionSuccessful": not blocking, "toolExecutionNotifications": notifications}],
         "results": [_result(finding, indexes[finding.rule]) for finding in report.findings],
     }
     return {"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}
@@ -35,6 +37,7 @@ def as_sarif(report: Report) -> dict[str, Any]:
 def _rule(outcome: RuleOutcome) -> dict[str, Any]:
     return {
         "id": outcome.rule,
+        "deprecatedIds": list(outcome.aliases),
         "shortDescription": _message(outcome.description or outcome.rule),
         "defaultConfiguration": {"enabled": outcome.enabled, "level": _LEVELS.get(outcome.severity, "error")},
         "properties": {

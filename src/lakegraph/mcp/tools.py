@@ -89,8 +89,11 @@ class Tools:
         if rule is not None and rule not in rules:
             raise UnknownName(f"There is no rule {rule!r}.{did_you_mean(rule, rules)}")
         found = rows(store, "findings", rule=rule, severity=severity)
+        wanted = rule and (rules[rule]["alias_of"] or rule)
         unjudged = {
-            n: r["not_evaluated"] for n, r in rules.items() if r["not_evaluated"] and rule in (None, n)
+            name: row["not_evaluated"]
+            for name, row in rules.items()
+            if row["not_evaluated"] and not row["alias_of"] and wanted in (None, name)
         }
         about = {"total": len(found), "not_evaluated": unjudged, "basis": asdict(basis_of(store))}
         return bounded(about | {"findings": found[offset:]}, limit)

@@ -43,7 +43,7 @@ def against_baseline(report: Report, facts: Facts, baseline: Facts, rulebook: Ru
         return inputs.would_have_listed(rule, facts.text(asset, KIND), facts.text(asset, FQN))
 
     def marked(finding: Finding) -> Finding:
-        if not finding.waived and has_expired_waiver(finding, rulebook.policy):
+        if not finding.waived and has_expired_waiver(finding, rules[finding.rule].ids, rulebook.policy):
             return replace(finding, baseline="new")
         if old := earlier.get((finding.rule, renames.former(finding.node), finding.path)):
             had = _offenders(old)

@@ -18,7 +18,10 @@ from lakegraph.rules.wording import preferred_text, severity_name, spell_path
 _REUSED, _READ_AT = lg("isDeltaReused"), lg("historyReadAt")
 
 
-def findings_of(rule: Rule, results: list[Result], facts: Facts, shapes: Graph) -> list[Finding]:
+def findings_of(
+    rule: Rule, results: list[Result], facts: Facts, shapes: Graph, failed: dict[str, set[Term]]
+) -> list[Finding]:
+    """`failed` has the nodes that the rule, and each of its aliases, failed."""
     names = Names(facts)
     names.read_ahead({result.focus for result in results})
     spelt = cache(lambda path: None if path is None else spell_path(shapes, path))
@@ -60,6 +63,7 @@ def findings_of(rule: Rule, results: list[Result], facts: Facts, shapes: Graph) 
             focus=focus.value,
             path=path,
             id=blake2b("\0".join((rule.id, focus.value, path or "")).encode(), digest_size=8).hexdigest(),
+            counts_for=tuple(name for name, nodes in failed.items() if focus in nodes),
             results=group,
         )
         for (focus, path), group in groups.items()

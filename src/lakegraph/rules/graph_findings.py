@@ -8,15 +8,18 @@ from rdflib import URIRef
 
 from lakegraph.graph.vocab import LG, PREFIXES, TRUE, TYPE, XSD, Namespace, Term, Triple, literal, text
 from lakegraph.rules.report import Finding, Report, RuleOutcome
-from lakegraph.rules.rulebook import SHIPPED, Rule
+from lakegraph.rules.rulebook import Rule
+from lakegraph.rules.switches import SHIPPED
 
 _DESCRIPTION = Namespace(PREFIXES["sh"]).description
 
 
 def report_triples(report: Report, rules: list[Rule]) -> Iterator[Triple]:
-    iris = {rule.id: _iri(rule) for rule in rules}
-    for rule, outcome in zip(rules, report.rules, strict=True):
-        iri = iris[rule.id]
+    every = {each.id: each for rule in rules for each in (rule, *rule.aliases)}
+    iris = {name: _iri(rule) for name, rule in every.items()}
+    for outcome in (*report.rules, *report.aliases):
+        rule, iri = every[outcome.rule], iris[outcome.rule]
+        yield from ((iris[alias], LG.aliasOf, iri) for alias in outcome.aliases)
         yield from ((iri, predicate, value) for predicate, value in _rule_properties(rule, outcome))
         yield from ((iri, LG.notEvaluated, text(e.reason)) for e in report.not_evaluated if e.rule == rule.id)
         for node in report.unjudged[rule.id]:
@@ -27,6 +30,7 @@ def report_triples(report: Report, rules: list[Rule]) -> Iterator[Triple]:
         yield iri, TYPE, LG.Finding
         yield iri, LG.findingOf, str(finding.node)
         yield iri, LG.rule, iris[finding.rule]
+        yield from ((iri, LG.countsFor, iris[name]) for name in finding.counts_for)
         yield iri, LG.findingId, text(finding.id)
         yield iri, LG.severity, text(finding.severity)
         yield iri, LG.message, text(finding.message)

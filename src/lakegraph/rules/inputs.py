@@ -85,10 +85,13 @@ class Inputs:
             lacking |= dict.fromkeys((n for n in nodes if not links.get(n)), reason)
         return lacking
 
-    def possible_targets(self, rule: Rule, targets: Set[Term]) -> dict[Term, str]:
+    def candidates(self, rule: Rule) -> set[Term]:
+        return {
+            node for predicate in rule.may_target for node in self._facts.all_links(predicate)
+        } - self.stubs
+
+    def possible_targets(self, rule: Rule, nodes: Set[Term]) -> dict[Term, str]:
         """Those that may be no targets only for want of input, each with the reason."""
-        nodes = {node for predicate in rule.may_target for node in self._facts.all_links(predicate)}
-        nodes.difference_update(targets, self.stubs)
         targeting = replace(rule, needs=rule.target_needs, needs_values=rule.target_needs_values)
         return self.lacking_values(targeting, nodes) | self.lacking_sources(targeting, nodes)
 

@@ -49,6 +49,8 @@ class Finding:
     waiver_expires: str | None = None
     # Set if there is a baseline: unknown means that the baseline could not judge the node.
     baseline: Literal["new", "known", "unknown"] | None = None
+    # The rule and those of its aliases that found it, for the scores.
+    counts_for: tuple[str, ...] = field(default=(), compare=False, repr=False)
     results: list[Worded] = field(default_factory=list, compare=False, repr=False)
 
     @property
@@ -68,7 +70,7 @@ class Finding:
         return {column: getattr(self, column) for column in FINDING_COLUMNS}
 
 
-FINDING_COLUMNS = tuple(each.name for each in fields(Finding) if each.name != "results")
+FINDING_COLUMNS = tuple(each.name for each in fields(Finding) if each.compare)
 
 
 @dataclass(frozen=True)
@@ -91,6 +93,7 @@ class RuleOutcome:
     waived: int
     not_evaluated: int
     description: str | None
+    aliases: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -98,12 +101,16 @@ class Report:
     findings: list[Finding]
     not_evaluated: list[NotEvaluated]
     rules: list[RuleOutcome]
-    # For each rule, the targets that it left unjudged.
+    # For each rule and alias, the targets that it left unjudged.
     unjudged: dict[str, frozenset[Term]]
     # The paths of results are spelt out in it.
     shapes: Graph
     # For each rule, the gravity of the gravest finding that it could have.
     gravest: dict[str, int] = field(default_factory=dict)
+    # The rules that came to a verdict on anything.
+    ran: set[str] = field(default_factory=set)
+    # How far each alias got. Their findings are among those of `rules`.
+    aliases: list[RuleOutcome] = field(default_factory=list)
 
     @property
     def conforms(self) -> bool:
@@ -113,10 +120,6 @@ class Report:
     def failing(self, threshold: str) -> list[Finding]:
         """The findings that fail a gate at this severity."""
         return [f for f in self.findings if gravity(f.severity) <= gravity(threshold) and not f.is_excused]
-
-    def undecided(self, threshold: str) -> set[str]:
-        """The rules that could fail a gate at this severity, and were not evaluated in full."""
-        return {e.rule for e in self.not_evaluated if self.gravest.get(e.rule, 0) <= gravity(threshold)}
 
     def as_json(self) -> dict[str, object]:
         return {

@@ -4,7 +4,7 @@ import logging
 import time
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -15,7 +15,7 @@ from pyshacl.shapes_graph import ShapesGraph
 from rdflib import RDF, SH, BNode, Graph, Literal, URIRef
 from rdflib.term import Node
 
-from lakegraph.errors import BadInput
+from lakegraph.errors import BadInput, UnknownName
 from lakegraph.knowledge import SHAPES_DIR
 from lakegraph.names import did_you_mean
 from lakegraph.rules.compiler import compile_shape
@@ -23,11 +23,12 @@ from lakegraph.rules.engine import Engine, TargetedShape
 from lakegraph.rules.facts import Facts
 from lakegraph.rules.graphs import LG, OutOfTime
 from lakegraph.rules.policy import Policy
+from lakegraph.rules.report import gravity
 from lakegraph.rules.shape_files import Warn, read_shapes
+from lakegraph.rules.switches import apply_switches, families, group_of
 from lakegraph.rules.thresholds import apply_thresholds
-from lakegraph.rules.wording import local_name, preferred_text, spell_path
+from lakegraph.rules.wording import local_name, preferred_text, severity_name, spell_path
 
-SHIPPED = "urn:lakegraph:rule:"
 _TRIAL_SECONDS = 5
 _NESTING = (
     *(LG.hasCheck, SH.property, SH.node, SH.qualifiedValueShape, SH.sparql),
@@ -60,6 +61,17 @@ class Rule:
     rests_on_presence: bool
     checks_stubs: bool
     is_deactivated: bool
+    # Of the rules that name one problem, the first that is on reports it. The others are its aliases.
+    aliases: tuple["Rule", ...] = ()
+
+    @property
+    def ids(self) -> tuple[str, ...]:
+        return self.id, *(alias.id for alias in self.aliases)
+
+    @property
+    def gravest(self) -> int:
+        """The gravity of the gravest finding that it could have."""
+        return min(gravity(severity_name(each)) for each in self.severities)
 
 
 @dataclass(frozen=True)
@@ -68,6 +80,25 @@ class Rulebook:
     shapes: Graph
     policy: Policy
     warnings: list[str]
+
+    def chosen(self, names: Sequence[str]) -> list[Rule]:
+        """The rules with these ids or aliases, or in these groups. With no name, all."""
+        known: dict[str, list[Rule]] = {}
+        for rule in self.rules:
+            for each in (rule, *rule.aliases):
+                for name in (each.id, each.group):
+                    known.setdefault(name, []).append(rule)
+        ids = set[str]()
+        for typed in names:
+            if (name := typed if typed in known else typed.strip().lower()) not in known:
+                hint = did_you_mean(name, known) or " `lakegraph validate` lists the rules."
+                raise UnknownName(f"There is no rule or group `{typed[:80]}`.{hint}")
+            if not (running := {rule.id for rule in known[name] if not rule.is_deactivated}):
+                raise BadInput(
+                    f"{name} is switched off. Put `{name} = true` under [rules] in the policy file."
+                )
+            ids |= running
+        return [rule for rule in self.rules if rule.id in ids or not names]
 
 
 class CannotRun(BadInput):
@@ -96,22 +127,20 @@ def rules_in(graph: Graph, warn: Warn, policy: Policy | None = None) -> list[Rul
     apply_thresholds(graph, policy.thresholds)
     groups = _shapes_by_rule(graph, warn)
     nodes = _nodes_by_id(graph, list(groups))
-    switchable = {name: [node] for name, node in nodes.items()}
-    for node in nodes.values():
-        if (group := _group(graph, node)) not in nodes:
-            switchable.setdefault(group, []).append(node)
-    for entries, known in ((policy.switches, switchable), (policy.waivers, nodes)):
-        for entry in entries:
-            if entry.rule not in known:
-                hint = did_you_mean(entry.rule, known) or " `lakegraph validate` lists the rules."
-                raise BadInput(f"{entry.where}: There is no rule `{entry.rule}`.{hint}")
-    # Groups first, so that a rule's own switch wins.
-    for switch in sorted(policy.switches, key=lambda switch: switch.rule in nodes):
-        for node in switchable[switch.rule]:
-            graph.set((node, SH.deactivated, Literal(not switch.is_on)))
+    apply_switches(graph, nodes, policy, warn)
     if policy.switches:
         groups = _shapes_by_rule(graph, warn)
-    return [_rule(graph, name, node, groups[node]) for name, node in sorted(nodes.items())]
+    rules = {name: _rule(graph, name, node, groups[node]) for name, node in nodes.items()}
+    merged = (_merged([rules[name] for name in family]) for family in set(families(graph, nodes).values()))
+    return sorted(merged, key=lambda rule: rule.id)
+
+
+def _merged(family: list[Rule]) -> Rule:
+    for alias in family[1:]:
+        if alias.gravest < family[0].gravest:
+            raise BadInput(f"Rule {alias.id} is graver than {family[0].id}, so it cannot be its alias.")
+    first = min(family, key=lambda rule: (rule.is_deactivated, rule.gravest))
+    return replace(first, aliases=tuple(rule for rule in family if rule is not first))
 
 
 class _Forward(logging.Handler):
@@ -175,7 +204,7 @@ def _rule(graph: Graph, name: str, node: Node, shapes: list[Shape]) -> Rule:
         id=name,
         node=node,
         shapes=tuple(_prepared(name, shape) for shape in shapes if not shape.deactivated),
-        group=_group(graph, node),
+        group=group_of(graph, node),
         severity=graph.value(node, SH.severity) or SH.Violation,
         deduction=None if deduction is None else int(deduction),
         description=text(SH.description),
@@ -203,10 +232,6 @@ def _within(graph: Graph, node: Node, links: Sequence[Node]) -> set[Node]:
         pending += (active := {each for each in inner if (each, SH.deactivated, Literal(True)) not in graph})
         found |= active
     return found
-
-
-def _group(graph: Graph, node: Node) -> str:
-    return preferred_text(graph.objects(node, LG.ruleGroup)) or "policy"
 
 
 def _prepared(rule: str, shape: Shape) -> TargetedShape:

@@ -4,7 +4,7 @@ import time
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from lakegraph.knowledge import SHAPES_DIR
@@ -18,24 +18,32 @@ from lakegraph.rules.inputs import Inputs
 from lakegraph.rules.policy import Policy
 from lakegraph.rules.rdf_files import read_quads
 from lakegraph.rules.report import Finding, NotEvaluated, Report, RuleOutcome, gravity
-from lakegraph.rules.rulebook import SHIPPED, CannotRun, Rule, Rulebook, open_rulebook, rulebook_of
+from lakegraph.rules.rulebook import CannotRun, Rule, Rulebook, open_rulebook, rulebook_of
 from lakegraph.rules.shape_files import Warn
+from lakegraph.rules.switches import SHIPPED
 from lakegraph.rules.waivers import waived
 from lakegraph.rules.wording import severity_name
 from lakegraph.store.snapshot import Snapshot
 
 
 def validate_snapshot(
-    snapshot: Snapshot, shapes: Sequence[Path], warn: Warn, policy: Policy | None = None
+    snapshot: Snapshot,
+    shapes: Sequence[Path],
+    warn: Warn,
+    policy: Policy | None = None,
+    only: Sequence[str] = (),
 ) -> Report:
-    """By the shipped rules, the policy and the given shapes."""
-    return validate(StoredFacts(snapshot.open()), shipped_rules_and(shapes, policy or Policy()), warn)
+    """By the shipped rules, the policy and the given shapes, or by the rules that `only` names."""
+    rulebook = shipped_rules_and(shapes, policy or Policy())
+    return validate(StoredFacts(snapshot.open()), rulebook, warn, rulebook.chosen(only))
 
 
-def validate_file(data: Path, shapes: Sequence[Path], warn: Warn, policy: Policy | None = None) -> Report:
+def validate_file(
+    data: Path, shapes: Sequence[Path], warn: Warn, policy: Policy | None = None, only: Sequence[str] = ()
+) -> Report:
     """By the given shapes alone or, if there are none, by the shipped rules."""
     rulebook = open_rulebook(shapes or [SHAPES_DIR], policy or Policy())
-    return validate(Facts(read_quads(data)), rulebook, warn)
+    return validate(Facts(read_quads(data)), rulebook, warn, rulebook.chosen(only))
 
 
 def shipped_rules_and(shapes: Sequence[Path], policy: Policy) -> Rulebook:
@@ -48,6 +56,8 @@ class _Run:
     targets: set[Term] = field(default_factory=set)
     # How many more targets conform. They never left the store.
     cleared: int = 0
+    # It found no target, and showed of some candidates that they are none.
+    ruled_out: bool = False
     # Each with the reason.
     unjudged: dict[Term, str] = field(default_factory=dict)
 
@@ -68,20 +78,38 @@ def validate(
     report = Report([], [], [], {}, rulebook.shapes)
     for rule in rulebook.rules if rules is None else rules:
         with collector_paused() if all(shape.compiled for shape in rule.shapes) else nullcontext():
-            run = _run(rule, engine, inputs, rulebook.policy.rule_timeout, carry_on)
-            findings = findings_of(rule, run.results, facts, rulebook.shapes)
-            findings = waived(rule.id, findings, rulebook.policy, warn)
+            runs = {
+                each.id: _run(each, engine, inputs, rulebook.policy.rule_timeout, carry_on)
+                for each in (rule, *rule.aliases)
+            }
+            findings = waived(rule.ids, _findings(rule, runs, facts, rulebook), rulebook.policy, warn)
         report.findings.extend(findings)
-        report.rules.append(_outcome(rule, run, findings))
-        report.not_evaluated.extend(_explain(rule, run, inputs))
-        report.gravest[rule.id] = min(gravity(severity_name(each)) for each in rule.severities)
-        report.unjudged[rule.id] = frozenset(run.unjudged)
+        report.rules.append(_outcome(rule, runs[rule.id], findings))
+        for alias in rule.aliases:
+            own = [finding for finding in findings if alias.id in finding.counts_for]
+            report.aliases.append(_outcome(alias, runs[alias.id], own))
+        report.not_evaluated.extend(_explain(rule, runs[rule.id], inputs))
+        if report.rules[-1].checked or runs[rule.id].ruled_out:
+            report.ran.add(rule.id)
+        report.gravest[rule.id] = rule.gravest
+        report.unjudged.update((name, frozenset(run.unjudged)) for name, run in runs.items())
     for warning in dict.fromkeys(rulebook.warnings):
         warn(warning)
     report.findings.sort(
         key=lambda finding: (gravity(finding.severity), finding.rule, finding.asset, finding.id)
     )
     return report
+
+
+def _findings(rule: Rule, runs: dict[str, _Run], facts: Facts, rulebook: Rulebook) -> list[Finding]:
+    """A node that the rule and its aliases fail has one finding, in the words of the first to fail it."""
+    failed = {name: {result.focus for result in run.results} for name, run in runs.items()}
+    findings, reported = [], set[Term]()
+    for each in (rule, *rule.aliases):
+        new = [result for result in runs[each.id].results if result.focus not in reported]
+        findings += findings_of(replace(each, id=rule.id), new, facts, rulebook.shapes, failed)
+        reported |= failed[each.id]
+    return findings
 
 
 def _run(rule: Rule, engine: Engine, inputs: Inputs, seconds: float, carry_on: bool) -> _Run:
@@ -111,7 +139,9 @@ def _run(rule: Rule, engine: Engine, inputs: Inputs, seconds: float, carry_on: b
                 raise CannotRun(rule.id, error) from None
             run.unjudged |= dict.fromkeys(nodes, str(CannotRun(rule.id, error)))
     if rule.may_target and not rule.is_deactivated:
-        possible = inputs.possible_targets(rule, run.targets)
+        candidates = inputs.candidates(rule) - run.targets
+        possible = inputs.possible_targets(rule, candidates)
+        run.ruled_out = not run.targets and len(possible) < len(candidates)
         run.targets.update(possible)
         run.unjudged |= possible
     for result in run.results:
@@ -131,6 +161,7 @@ def _outcome(rule: Rule, run: _Run, findings: list[Finding]) -> RuleOutcome:
         waived=len(failed - {finding.node for finding in findings if not finding.waived}),
         not_evaluated=len(run.unjudged),
         description=rule.description,
+        aliases=rule.ids[1:],
     )
 
 

@@ -1,7 +1,7 @@
 """Marking the findings that a policy puts up with."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from functools import lru_cache
 from urllib.parse import unquote
@@ -13,15 +13,17 @@ from lakegraph.rules.report import Finding
 _KIND_AND_ID = re.compile(r"urn:lakegraph:([^:]+):[^/]*/(.+)")
 
 
-def waived(rule: str, findings: list[Finding], policy: Policy, warn: Callable[[str], None]) -> list[Finding]:
-    """One rule's findings. Where several waivers hold, the one that lasts longest is named."""
-    waivers = sorted((w for w in policy.waivers if w.rule == rule), key=lambda waiver: waiver.expires)
+def waived(
+    ids: Collection[str], findings: list[Finding], policy: Policy, warn: Callable[[str], None]
+) -> list[Finding]:
+    """`ids` are of one rule and its aliases. Of several waivers that hold, the longest-lasting is named."""
+    waivers = sorted((w for w in policy.waivers if w.rule in ids), key=lambda waiver: waiver.expires)
     spellings = [_spellings(finding) for finding in findings] if waivers else []
     marked = list(findings)
     for waiver in waivers:
         matches = _pattern(waiver).fullmatch
         covered = [n for n, names in enumerate(spellings) if any(map(matches, names))]
-        about = f"{waiver.where}: The waiver of {rule} for {waiver.asset}"
+        about = f"{waiver.where}: The waiver of {waiver.rule} for {waiver.asset}"
         if not policy.holds(waiver):
             warn(f"{about} expired on {waiver.expires}, and waives nothing. Renew or remove it.")
             continue
@@ -33,8 +35,8 @@ def waived(rule: str, findings: list[Finding], policy: Policy, warn: Callable[[s
     return marked
 
 
-def has_expired_waiver(finding: Finding, policy: Policy) -> bool:
-    expired = (w for w in policy.waivers if w.rule == finding.rule and not policy.holds(w))
+def has_expired_waiver(finding: Finding, ids: Collection[str], policy: Policy) -> bool:
+    expired = (w for w in policy.waivers if w.rule in ids and not policy.holds(w))
     return any(_pattern(waiver).fullmatch(name) for waiver in expired for name in _spellings(finding))
 
 

@@ -31,4 +31,5 @@ export interface RuleRow {
   not_evaluated: number;
   reason: string | null;
   description: string | null;
+  alias_of: string | null;
 }

@@ -15,8 +15,10 @@ import { useParam } from "../../ui/url";
 export function Findings() {
   const [rule, setRule] = useParam("rule");
   const [severity, setSeverity] = useParam("severity");
-  const rules = useNamedQuery<RuleRow>("rules").data?.rows ?? [];
-  const chosen = rules.find((row) => row.rule === rule);
+  const every = useNamedQuery<RuleRow>("rules").data?.rows ?? [];
+  const rules = every.filter((row) => !row.alias_of);
+  const id = every.find((row) => row.rule === rule)?.alias_of ?? rule;
+  const chosen = rules.find((row) => row.rule === id);
   const unjudged = (chosen ? [chosen] : rules).filter((row) => row.not_evaluated);
   const options = Object.fromEntries(
     rules
@@ -99,6 +101,7 @@ export function Rules() {
             ),
           },
           optional("Group", "group"),
+          optional("Reported as", "alias_of"),
           state("Severity", "severity"),
           number("Checked", "checked"),
           number("Failed", "failed"),

@@ -92,7 +92,7 @@ export function FindingsCard() {
               plain
               name="rules"
               rows={rows
-                .filter((row) => row.failed)
+                .filter((row) => row.failed && !row.alias_of)
                 .sort((a, b) => GRAVITY[a.severity] - GRAVITY[b.severity] || b.failed - a.failed)
                 .slice(0, FEW)}
               empty="No rule that could be evaluated has a finding."
