@@ -6,6 +6,14 @@ class LakegraphError(Exception):
 
     exit_status = 2
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """So that it comes back from a worker as it was, whatever its class's `__init__` takes."""
+        return _rebuilt, (type(self), self.args), vars(self)
+
+
+def _rebuilt(kind: type[LakegraphError], args: tuple[object, ...]) -> LakegraphError:
+    return kind.__new__(kind, *args)
+
 
 class BadInput(LakegraphError):
     """Something the user typed, set or saved is wrong."""
@@ -37,3 +45,12 @@ class TooSoon(LakegraphError):
     def __init__(self, message: str, seconds: int) -> None:
         super().__init__(message)
         self.seconds = seconds
+
+
+class Busy(TooSoon):
+    """There is no room for the request, through no fault of its own."""
+
+
+class Stopped(LakegraphError):
+    def __init__(self) -> None:
+        super().__init__("The work was stopped, as lakegraph is shutting down or the client has left.")

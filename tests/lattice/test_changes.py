@@ -63,7 +63,7 @@ def test_l10_annotations_are_keyed_by_fqn_and_reach_nodes_and_the_export(own):
         ("POST /annotations/7", {"tags": ["no!"]}, 422),
         ("POST /annotations/7", {"tags": list("abcdefghijklmnopqrstu")}, 422),
         ("POST /annotations/7", {"note": "x" * 2001}, 422),
-        ("POST /annotations/7", {"note": "\ud800"}, 422),
+        ("POST /annotations/7", {"note": "\ud800"}, 400),
         ("POST /annotations/" + "x" * 501, {"note": "x"}, 422),
         ("POST /annotations/bulk", {"fqns": [], "tags": ["x"]}, 422),
         ("POST /annotations/bulk", {"fqns": ["x"] * 5001, "tags": ["x"]}, 422),

@@ -253,8 +253,8 @@ def test_so_do_those_that_chance_seldom_breaks(rare):
         "sh:closed true",
     ],
 )
-def test_any_other_shape_goes_to_pyshacl(constraint):
-    store = Store()
+def test_any_other_shape_goes_to_pyshacl(constraint, tmp_path):
+    store = Store(str(tmp_path))
     store.extend(quads_of(":a a :A ; :p :b . :b :p :c ."))
     shapes = graph_of(quads_of(f":shape sh:targetNode :a ; {constraint} ."), GuardedGraph)
     [targeted] = rules_in(shapes, pytest.fail)[0].shapes

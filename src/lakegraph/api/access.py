@@ -6,6 +6,7 @@ from fastapi import APIRouter, Body, Depends, HTTPException, Request, Response
 from starlette.requests import HTTPConnection
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from lakegraph.api.bodies import check_json
 from lakegraph.api.callers import COOKIE, SESSION_SECONDS, Caller, Callers
 from lakegraph.api.origins import refusal
 from lakegraph.api.problems import problem
@@ -43,7 +44,7 @@ Author = Annotated[str, Depends(_author)]
 
 
 class Gate:
-    """Notes the caller, and turns away other sites' pages and bodies that are too large."""
+    """Notes the caller, and turns away other sites' pages and bodies that no route could take."""
 
     def __init__(self, app: ASGIApp, callers: Callers, options: Options) -> None:
         self._app, self._callers, self._options = app, callers, options
@@ -57,7 +58,8 @@ class Gate:
         too_large = (
             f"The request is larger than {limit:,} bytes. Send less, or raise LAKEGRAPH_MAX_REQUEST_BYTES."
         )
-        received = 0
+        received, body = 0, bytearray()
+        is_json = "json" in (connection.headers.get("content-type") or "json").lower()
 
         async def counted() -> Message:
             nonlocal received
@@ -65,6 +67,11 @@ class Gate:
             received += len(message.get("body", b""))
             if received > limit:
                 raise HTTPException(413, too_large)
+            if is_json:
+                body.extend(message.get("body", b""))
+                if body and message["type"] == "http.request" and not message.get("more_body"):
+                    check_json(bytes(body))
+                    body.clear()
             return message
 
         app = self._app
@@ -84,8 +91,16 @@ class ForViewers:
         self._app = app
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        is_known = HTTPConnection(scope).state.caller is not None
-        await (self._app if is_known else problem(401, _LOG_IN, _CHALLENGE))(scope, receive, send)
+        request = Request(scope, receive)
+        if request.state.caller is None:
+            raise HTTPException(401, _LOG_IN, _CHALLENGE)
+        # Read here, since the application would take the gate's refusal of a body for a failure.
+        unread = [{"type": "http.request", "body": await request.body()}]
+
+        async def replayed() -> Message:
+            return unread.pop() if unread else await receive()
+
+        await self._app(scope, replayed, send)
 
 
 def router(callers: Callers) -> APIRouter:

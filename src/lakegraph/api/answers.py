@@ -11,6 +11,7 @@ from lakegraph.analysis.impact import Impact, impact
 from lakegraph.analysis.orphans import Orphans, orphans
 from lakegraph.analysis.sight import Sight, sight_of
 from lakegraph.analysis.summary import Summary, summary
+from lakegraph.api.queueing import queued
 from lakegraph.store.snapshot import Snapshot
 
 
@@ -27,6 +28,7 @@ def router(snapshots: Callable[[], Snapshot]) -> APIRouter:
         return summary(snapshot.open())
 
     @routes.get("/impact", summary="What breaks if this asset or column goes?")
+    @queued("answer")
     def get_impact(
         asset: Annotated[str, Query(description="An fqn, a type with an id or name (job:42), or an IRI.")],
         certain: Annotated[bool, Query(description="Leave out what is only possibly affected.")] = False,
@@ -35,6 +37,7 @@ def router(snapshots: Callable[[], Snapshot]) -> APIRouter:
         return impact(store, asset, sight, certain=certain)
 
     @routes.get("/orphans", summary="Which tables does nothing use?")
+    @queued("answer")
     def get_orphans(
         scope: Annotated[str | None, Query(description="Only this catalog, schema or table.")] = None,
         owner: Annotated[str | None, Query(description="Only this owner's tables.")] = None,
@@ -42,6 +45,7 @@ def router(snapshots: Callable[[], Snapshot]) -> APIRouter:
         return orphans(opened(snapshots())[0], scope, owner)
 
     @routes.get("/summary", summary="The executive summary")
+    @queued("answer")
     def get_summary() -> Summary:
         return summarised(snapshots())
 

@@ -29,6 +29,7 @@ from lakegraph.api import (
     parameters,
     probes,
     queries,
+    queueing,
     scorecard,
     sparql,
     validate,
@@ -65,8 +66,10 @@ def create_app(service: Service) -> FastAPI:
         lifespan=lifespan,
         dependencies=[
             Depends(access.check_role),
+            Depends(parameters.check_encoding),
             Depends(parameters.check_names),
             Depends(external.check_route if service.is_external else addressing.Addressing(service)),
+            Depends(queueing.Turns(service.queue)),
         ],
         # Both pages load their scripts from a CDN.
         docs_url=None,
@@ -81,7 +84,7 @@ def create_app(service: Service) -> FastAPI:
     explain_errors(app)
     app.add_exception_handler(404, web.page_or_not_found)
     for router in (
-        sparql.router(service.settings(), snapshots, service.workers),
+        sparql.router(service),
         queries.router(service),
         validate.router(service),
         answers.router(snapshots),

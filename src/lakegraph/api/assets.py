@@ -9,6 +9,7 @@ from lakegraph.analysis.lineage import Direction, Lineage, lineage
 from lakegraph.analysis.search import Hits, search
 from lakegraph.analysis.selection import select_assets
 from lakegraph.api.negotiation import negotiate
+from lakegraph.api.queueing import queued
 from lakegraph.exports.excerpt import PROMPT_CHARACTERS, excerpt
 from lakegraph.service.service import Service
 from lakegraph.sparql.answers import NoSuchFormat
@@ -21,11 +22,13 @@ def router(service: Service) -> APIRouter:
     routes = APIRouter(prefix="/api/v1", tags=["Assets"])
 
     @routes.get("/search", summary="Find assets by name, column, comment, owner, tag or annotation")
+    @queued("answer")
     def get_search(q: str, type: Annotated[list[str] | None, Query()] = None, limit: int = 20) -> Hits:
         snapshot = service.snapshot()
         return search(snapshot, service.open(snapshot), q, type or (), limit)
 
     @routes.get("/lineage", summary="What lies upstream and downstream of this?")
+    @queued("answer")
     def get_lineage(
         asset: Annotated[str, Query(description=_ASSET)], direction: Direction = "both"
     ) -> Lineage:
@@ -37,6 +40,7 @@ def router(service: Service) -> APIRouter:
         response_model=Description,
         responses={200: {"content": {"application/ld+json": {}, "text/turtle": {}}}},
     )
+    @queued("answer")
     def get_asset(
         asset: str,
         request: Request,

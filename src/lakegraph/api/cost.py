@@ -6,6 +6,7 @@ from fastapi import APIRouter, Query
 
 from lakegraph.analysis.cost import By, Cost, cost
 from lakegraph.analysis.cost_of_asset import CostOfAsset, cost_of
+from lakegraph.api.queueing import queued
 from lakegraph.errors import BadInput
 from lakegraph.service.service import Service
 
@@ -14,6 +15,7 @@ def router(service: Service) -> APIRouter:
     routes = APIRouter(prefix="/api/v1", tags=["Answers"])
 
     @routes.get("/cost", summary="Where did the money go, or what does this asset cost?")
+    @queued("answer")
     def get_cost(
         asset: Annotated[
             str | None, Query(description="An fqn, a type with an id or name (job:42), or an IRI.")

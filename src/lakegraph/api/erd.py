@@ -7,6 +7,7 @@ from fastapi import APIRouter, Query
 from fastapi.responses import PlainTextResponse
 
 from lakegraph.analysis.erd import Erd, erd
+from lakegraph.api.queueing import queued
 from lakegraph.exports.mermaid import DIAGRAMS
 from lakegraph.graph.diagram import EdgeKind
 from lakegraph.store.snapshot import Snapshot
@@ -16,6 +17,7 @@ def router(snapshots: Callable[[], Snapshot]) -> APIRouter:
     routes = APIRouter(prefix="/api/v1", tags=["Answers"])
 
     @routes.get("/erd", summary="How do these tables relate?", response_model=Erd)
+    @queued("answer")
     def get_erd(
         scope: Annotated[
             list[str] | None, Query(description="A catalog, schema or table; repeatable.")

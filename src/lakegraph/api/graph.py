@@ -6,6 +6,7 @@ from collections.abc import Callable
 from fastapi import APIRouter, Request, Response
 
 from lakegraph.analysis.canvas_graph import CanvasGraph, gzipped_graph_of
+from lakegraph.api.queueing import queued
 from lakegraph.store.snapshot import Snapshot
 
 
@@ -13,6 +14,7 @@ def router(snapshots: Callable[[], Snapshot]) -> APIRouter:
     routes = APIRouter(prefix="/api/v1", tags=["Assets"])
 
     @routes.get("/graph", summary="Every asset and edge, in columns, for drawing", response_model=CanvasGraph)
+    @queued("answer")
     def get_graph(request: Request) -> Response:
         body, headers = gzipped_graph_of(snapshots()).read_bytes(), {"Vary": "Accept-Encoding"}
         if "gzip" in map(str.strip, request.headers.get("accept-encoding", "").split(",")):

@@ -7,6 +7,7 @@ from fastapi import APIRouter, Query
 
 from lakegraph.analysis.diff import Diff, diff
 from lakegraph.api.access import EDITOR, Author
+from lakegraph.api.queueing import queued
 from lakegraph.scan.history import KeptScan, kept_scans
 from lakegraph.scan.keeping import RetentionReport, retention_report
 from lakegraph.service import kept_history
@@ -46,6 +47,7 @@ def router(service: Service) -> APIRouter:
         return kept_history.change_retention(service.settings(), service.workspace(), author, changes)
 
     @routes.get("/diff", summary="What changed between two scans?")
+    @queued("report")
     def get_diff(old: ScanName = "previous", new: ScanName = "latest") -> Diff:
         return between(service.snapshot(old), service.snapshot(new))
 

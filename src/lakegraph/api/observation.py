@@ -83,6 +83,11 @@ def _of_scans(service: Service) -> CollectorRegistry:
     jobs = Gauge("lakegraph_scan_jobs", "The last hundred background scans.", ["state"], registry=registry)
     for state, count in Tally(job.state for job in service.jobs.all()).items():
         jobs.labels(state).set(count)
+    queued = Gauge(
+        "lakegraph_queued_requests", "Heavy requests that run or wait.", ["kind"], registry=registry
+    )
+    for kind, count in service.queue.counts().items():
+        queued.labels(kind).set(count)
     with suppress(LakegraphError):
         workspace = service.workspace()
         if published := workspace.published():

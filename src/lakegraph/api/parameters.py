@@ -1,10 +1,20 @@
 """A misspelt filter must not give the answer for everything."""
 
+from urllib.parse import unquote_to_bytes
+
 from fastapi import Request
 from fastapi.dependencies.utils import get_flat_params
 
 from lakegraph.errors import BadInput
 from lakegraph.names import did_you_mean
+
+
+async def check_encoding(request: Request) -> None:
+    """The framework would put a replacement character in, and so answer about another name."""
+    try:
+        unquote_to_bytes(request.scope["raw_path"] + b"?" + request.scope["query_string"]).decode()
+    except UnicodeDecodeError:
+        raise BadInput("The address is not valid UTF-8. Encode whole characters, as UTF-8.") from None
 
 
 async def check_names(request: Request) -> None:

@@ -2,16 +2,19 @@
 
 import logging
 import os
+from collections.abc import Sequence
 
-from fastapi import FastAPI, Request
+from fastapi import FastAPI, HTTPException, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 
 from lakegraph.errors import (
+    Busy,
     CannotSave,
     Conflict,
     LakegraphError,
     NoSnapshot,
+    Stopped,
     TooSoon,
     UnknownName,
     WorkspaceUnreadable,
@@ -19,6 +22,8 @@ from lakegraph.errors import (
 from lakegraph.sparql.answers import NoSuchFormat, QueryTimedOut, QueryTooCostly, QueryTooLong, Unavailable
 from lakegraph.sparql.external import NotServedHere
 
+_MOST_FAULTS_NAMED = 10
+_LONGEST_MESSAGE = 4_000
 _STATUSES: dict[type[LakegraphError], int] = {
     LakegraphError: 400,
     UnknownName: 404,
@@ -29,6 +34,8 @@ _STATUSES: dict[type[LakegraphError], int] = {
     WorkspaceUnreadable: 424,
     TooSoon: 429,
     NotServedHere: 501,
+    Busy: 503,
+    Stopped: 503,
     CannotSave: 503,
     NoSnapshot: 503,
     Unavailable: 503,
@@ -37,7 +44,25 @@ _STATUSES: dict[type[LakegraphError], int] = {
 
 
 def problem(status: int, detail: str, headers: dict[str, str] | None = None) -> JSONResponse:
-    return JSONResponse({"detail": detail.encode(errors="replace").decode()}, status, headers)
+    return JSONResponse({"detail": shortened(detail)}, status, headers)
+
+
+def shortened(message: str) -> str:
+    """A message may quote what was sent. Its end says what to do."""
+    if len(message) > _LONGEST_MESSAGE:
+        message = f"{message[: _LONGEST_MESSAGE // 2]} … {message[-_LONGEST_MESSAGE // 2 :]}"
+    return message.encode(errors="replace").decode()
+
+
+def faults_in(error: RequestValidationError) -> str:
+    faults = error.errors()
+    named = [f"{_place(each['loc'])}: {each['msg']}." for each in faults[:_MOST_FAULTS_NAMED]]
+    return " ".join(named) + (f" {len(faults) - len(named):,} more." if len(faults) > len(named) else "")
+
+
+def _place(location: Sequence[str | int]) -> str:
+    last = location[-1]
+    return f"{location[-2]}[{last}]" if isinstance(last, int) and len(location) > 2 else str(last)[:100]
 
 
 def status_of(error: LakegraphError) -> int:
@@ -52,7 +77,11 @@ def explain_errors(app: FastAPI) -> None:
 
     @app.exception_handler(RequestValidationError)
     async def invalid(_: Request, error: RequestValidationError) -> JSONResponse:
-        return problem(400, " ".join(f"{each['loc'][-1]}: {each['msg']}." for each in error.errors()))
+        return problem(400, faults_in(error))
+
+    @app.exception_handler(HTTPException)
+    async def refused(_: Request, error: HTTPException) -> JSONResponse:
+        return problem(error.status_code, error.detail, dict(error.headers or {}))
 
     @app.exception_handler(Exception)
     async def unexpected(request: Request, error: Exception) -> JSONResponse:

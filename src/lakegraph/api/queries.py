@@ -1,16 +1,15 @@
 """`/api/v1/queries`: a route for each named query, made from its header."""
 
-import io
+from functools import partial
 
 from fastapi import APIRouter, Request, Response
-from fastapi.responses import JSONResponse
 
 from lakegraph.api.negotiation import negotiate
-from lakegraph.exports.csv_rows import write_csv
+from lakegraph.api.queueing import queued
+from lakegraph.service.named_queries import document
 from lakegraph.service.service import Service
 from lakegraph.sparql.answers import CSV, NoSuchFormat
-from lakegraph.sparql.catalogue import NamedQuery, catalogue, named_query, select
-from lakegraph.sparql.needs import unmet_needs
+from lakegraph.sparql.catalogue import NamedQuery, catalogue, named_query
 from lakegraph.sparql.parameters import Parameter, asset_kinds, gather
 
 _JSON = "application/json"
@@ -32,16 +31,12 @@ def router(service: Service) -> APIRouter:
         media_type = negotiate(request, (_JSON, CSV))
         if media_type is None:
             raise NoSuchFormat(f"The Accept header must allow {_JSON} or {CSV}.")
-        store = service.store()
-        columns, rows = select(store, query, gather(request.query_params.multi_items()))
-        response: Response
-        if media_type == _JSON:
-            response = JSONResponse(rows, headers={"Vary": "Accept"})
-        else:
-            text = io.StringIO()
-            write_csv(text, columns, rows)
-            response = Response(text.getvalue(), media_type=CSV, headers={"Vary": "Accept"})
-        for warning in unmet_needs(store, query):
+        values = gather(request.query_params.multi_items())
+        body, warnings = service.workers.run(
+            partial(document, service.snapshot(), query.name, values, media_type)
+        )
+        response = Response(body, media_type=media_type, headers={"Vary": "Accept"})
+        for warning in warnings:
             response.headers.append("Lakegraph-Warning", ascii(warning[:1000])[1:-1].strip())
         return response
 
@@ -54,6 +49,7 @@ def router(service: Service) -> APIRouter:
             responses={200: _ROWS},
             openapi_extra={"parameters": [_openapi(parameter) for parameter in query.parameters.values()]},
         )
+        @queued("answer")
         def run_this(request: Request) -> Response:
             return run(query.name, request)
 

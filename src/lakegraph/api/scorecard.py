@@ -9,9 +9,11 @@ from fastapi import APIRouter, Depends, Query, Response
 
 from lakegraph.analysis.scorecard import Scorecard, scorecard
 from lakegraph.analysis.scorecard_standing import DEFAULT_STALENESS_DAYS
+from lakegraph.api.queueing import queued
 from lakegraph.exports.csv_rows import write_csv
 from lakegraph.exports.scorecard import CSV_COLUMNS, as_markdown, csv_rows
 from lakegraph.service.service import Service
+from lakegraph.service.work_queue import stoppable
 
 
 def router(service: Service) -> APIRouter:
@@ -19,6 +21,7 @@ def router(service: Service) -> APIRouter:
     # Requests side by side would each work out, and write, the summaries that are missing.
     one_at_a_time = Lock()
 
+    @stoppable
     def worked_out(
         catalog: Annotated[str | None, Query(description="Score the tables of this catalog alone.")] = None,
         without: Annotated[
@@ -37,10 +40,12 @@ def router(service: Service) -> APIRouter:
             return scorecard(store, history, catalog, without or (), staleness_days, top_offenders)
 
     @routes.get("/scorecard", summary="How well is the workspace kept, and what would improve it?")
+    @queued("answer")
     def get_scorecard(card: Annotated[Scorecard, Depends(worked_out)]) -> Scorecard:
         return card
 
     @routes.get("/scorecard/export", summary="The scorecard as CSV or Markdown", response_class=Response)
+    @queued("answer")
     def export_scorecard(
         format: Literal["csv", "markdown"], card: Annotated[Scorecard, Depends(worked_out)]
     ) -> Response:

@@ -51,7 +51,8 @@ def serve(service: Service, listener: socket.socket, announce: Callable[[str], N
             announce(f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}")
 
         async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-            # Running queries would otherwise be waited for.
+            # Work that is under way would otherwise be waited for.
+            service.queue.close()
             service.workers.close()
             await super().shutdown(sockets)
 

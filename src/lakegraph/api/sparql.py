@@ -1,6 +1,5 @@
 """`/sparql`: the query operation of the SPARQL 1.1 Protocol."""
 
-from collections.abc import Callable
 from email.message import Message
 from urllib.parse import parse_qs
 
@@ -11,13 +10,11 @@ from lakegraph.api.access import VIEWER
 from lakegraph.api.negotiation import negotiate
 from lakegraph.errors import BadInput
 from lakegraph.exports import jsonld
-from lakegraph.settings import Settings
+from lakegraph.service.service import Service
 from lakegraph.sparql import answers
 from lakegraph.sparql.answers import NoSuchFormat, QueryTooLong, Question
 from lakegraph.sparql.description import service_description
 from lakegraph.sparql.guard import READ_ONLY
-from lakegraph.sparql.pool import WorkerPool
-from lakegraph.store.snapshot import Snapshot
 
 _FORM = "application/x-www-form-urlencoded"
 _DIRECT = "application/sparql-query"
@@ -58,8 +55,8 @@ _POST = {
 }
 
 
-def router(settings: Settings, snapshots: Callable[[], Snapshot], workers: WorkerPool) -> APIRouter:
-    routes = APIRouter(tags=["SPARQL"])
+def router(service: Service) -> APIRouter:
+    routes, settings = APIRouter(tags=["SPARQL"]), service.settings()
 
     def answer(request: Request, fields: dict[str, list[str]]) -> Response:
         results_type, graph_type = negotiate(request, _RESULTS), negotiate(request, _GRAPHS)
@@ -73,7 +70,7 @@ def router(settings: Settings, snapshots: Callable[[], Snapshot], workers: Worke
             named_graphs=tuple(filter(None, fields.get("named-graph-uri", ()))),
             base_iri=_endpoint(request),
         )
-        found = workers.ask(snapshots(), question)
+        found = service.workers.ask(service.snapshot(), question)
         response = _graph(found.body, graph_type) if found.is_graph else _respond(found.body, results_type)
         for warning in found.warnings:
             response.headers.append("Lakegraph-Warning", ascii(warning[:500])[1:-1].strip())
@@ -91,7 +88,8 @@ def router(settings: Settings, snapshots: Callable[[], Snapshot], workers: Worke
                 fields.setdefault(name, []).extend(values)
         elif not fields:
             return _describe(request)
-        return await run_in_threadpool(answer, request, fields)
+        async with service.queue.turn("query", request.receive):
+            return await run_in_threadpool(answer, request, fields)
 
     summary = "Run a SPARQL query"
     routes.add_api_route(

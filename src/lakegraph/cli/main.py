@@ -80,6 +80,7 @@ _CLOSED_PIPE = 141
 
 def main() -> None:
     try:
+        _check_arguments()
         app()
     except SystemExit as stop:
         # Typer and Rich exit with 1 when a pipe is closed, which here means that a gate failed.
@@ -95,6 +96,17 @@ def main() -> None:
             f"{type(error).__name__}: {error}. This is a bug in lakegraph; LAKEGRAPH_DEBUG=1 shows where.",
             _INTERNAL_ERROR,
         )
+
+
+def _check_arguments() -> None:
+    """A file's name may be any bytes. Any other argument is text, and might be stored."""
+    for argument in sys.argv[1:]:
+        is_text = argument.encode(errors="ignore").decode() == argument
+        if not is_text and not os.path.exists(argument):  # noqa: PTH110 - Path raises for a long name
+            raise BadInput(
+                f"The argument {argument[:60]!a} is not valid UTF-8: it has half of a character, or is "
+                "in another encoding. Type it again, in a terminal that is set to UTF-8."
+            )
 
 
 def _fail(message: str, status: int) -> NoReturn:

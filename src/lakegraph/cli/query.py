@@ -1,5 +1,6 @@
 """`lakegraph query`."""
 
+from functools import partial
 from typing import Annotated
 
 import typer
@@ -30,10 +31,11 @@ def query(
     profile: ProfileOption = None,
 ) -> None:
     """Run a named query, or list them."""
-    from lakegraph.sparql.catalogue import catalogue, named_query, select
+    from lakegraph.service.named_queries import page
+    from lakegraph.sparql.catalogue import catalogue, named_query
     from lakegraph.sparql.freshness import freshness
-    from lakegraph.sparql.needs import unmet_needs
     from lakegraph.sparql.parameters import gather
+    from lakegraph.sparql.pool import WorkerPool
 
     if name is None:
         listing = [
@@ -44,12 +46,14 @@ def query(
     chosen = named_query(name)
     values = gather(map(_key_and_value, parameters or ()))
     settings = settings_from(data_dir, profile)
-    store = under_policy(current_snapshot(settings, scan), settings, config).open()
-    print_rows(*select(store, chosen, values), format)
-    for warning in unmet_needs(store, chosen):
+    snapshot = under_policy(current_snapshot(settings, scan), settings, config)
+    with WorkerPool(settings) as workers:
+        found = workers.run(partial(page, snapshot, chosen.name, values))
+    print_rows(*found.rows, format)
+    for warning in found.warnings:
         warn(warning)
     if format is Format.TABLE:
-        note(freshness(store), "dim")
+        note(freshness(snapshot.open()), "dim")
 
 
 def _key_and_value(argument: str) -> tuple[str, str]:

@@ -11,6 +11,7 @@ from xlsxwriter import Workbook
 from xlsxwriter.exceptions import FileCreateError
 
 from lakegraph.graph.sheets import Heading, Sheet
+from lakegraph.stopping import stop_if_asked
 
 MEDIA_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 MOST_ROWS = 1_048_576
@@ -55,6 +56,7 @@ def _write_sheet(page: Any, sheet: Sheet, styles: dict[str, Any]) -> None:
     page.freeze_panes(1, 0)
     rows, last = chain(first, rows), 0
     for last, row in enumerate(islice(rows, MOST_ROWS - 2), 1):
+        stop_if_asked()
         for column, (heading, value) in enumerate(zip(sheet.headings, row, strict=True)):
             if value is not None and value != "":
                 _write_cell(page, (last, column), heading.kind, value, styles)

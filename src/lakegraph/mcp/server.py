@@ -1,5 +1,6 @@
 """The tools and the resources, on the official SDK."""
 
+import asyncio
 import inspect
 from collections.abc import Callable
 from functools import wraps
@@ -13,6 +14,7 @@ from lakegraph import __version__
 from lakegraph.errors import LakegraphError
 from lakegraph.mcp.tools import Reply, Tools
 from lakegraph.service.service import Service
+from lakegraph.service.work_queue import WorkQueue, stoppable
 from lakegraph.sparql.catalogue import catalogue, named_query, rows
 
 _INSTRUCTIONS = """\
@@ -39,16 +41,29 @@ _TOOLS = (
 class _StrictServer(MCPServer):
     """The SDK drops an argument that it does not know, so a misspelt filter would answer for everything."""
 
+    queue: WorkQueue
+
     async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
         if name in _TOOLS:
             _, *known = inspect.signature(getattr(Tools, name)).parameters
             if unknown := sorted(arguments.keys() - known):
                 raise ToolError(f"{name} has no argument {unknown[0][:60]!r}. It takes {', '.join(known)}.")
-        return await super().call_tool(name, arguments, context)
+        request = context and context.request_context.request
+        try:
+            async with self.queue.turn(
+                "query" if name == "sparql" else "answer", request and request.receive
+            ):
+                # A task of its own, or a cancellation would wait for the tool's thread before it got here.
+                call = asyncio.ensure_future(super().call_tool(name, arguments, context))
+                call.add_done_callback(lambda _: call.cancelled() or call.exception())
+                return await asyncio.shield(call)
+        except LakegraphError as error:
+            raise ToolError(str(error)) from None
 
 
 def mcp_server(service: Service) -> MCPServer:
     server = _StrictServer("lakegraph", instructions=_INSTRUCTIONS, version=__version__, log_level=None)
+    server.queue = service.queue
     tools, listing = (
         Tools(service),
         "".join(f"\n{q.name} {q.usage}: {q.summary}" for q in catalogue().values()),
@@ -56,7 +71,7 @@ def mcp_server(service: Service) -> MCPServer:
     for name in _TOOLS:
         tool = getattr(tools, name)
         description = (inspect.getdoc(tool) or "") + (listing if name == "query" else "")
-        server.add_tool(_explaining(tool), name, description=description, annotations=_READS_ONLY)
+        server.add_tool(_explaining(stoppable(tool)), name, description=description, annotations=_READS_ONLY)
 
     @server.resource("lakegraph://vocabulary", mime_type="text/plain")
     def vocabulary() -> str:

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import asdict
+from functools import partial
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
@@ -13,10 +14,10 @@ from lakegraph.errors import BadInput, UnknownName
 from lakegraph.exports.excerpt import excerpt
 from lakegraph.mcp.bounds import bounded
 from lakegraph.names import did_you_mean
+from lakegraph.service.named_queries import page
 from lakegraph.service.service import Service
 from lakegraph.sparql.answers import Question
-from lakegraph.sparql.catalogue import named_query, rows, select
-from lakegraph.sparql.needs import unmet_needs
+from lakegraph.sparql.catalogue import rows
 from lakegraph.sparql.values import answer_as_rows
 
 Reply = dict[str, Any]
@@ -106,10 +107,16 @@ class Tools:
         offset: Offset = 0,
     ) -> Reply:
         """Run a named query. These exist:"""
-        store, chosen = self._service.store(), named_query(name)
-        found = select(store, chosen, parameters or {})[1]
-        about = {"total": len(found), "warnings": " ".join(unmet_needs(store, chosen)) or None}
-        return bounded(about | {"rows": found[offset:], "basis": asdict(basis_of(store))}, limit)
+        snapshot = self._service.snapshot()
+        found = self._service.workers.run(
+            partial(page, snapshot, name, parameters or {}, offset, offset + limit)
+        )
+        about = {"total": found.total, "warnings": " ".join(found.warnings) or None}
+        basis = asdict(basis_of(self._service.open(snapshot)))
+        reply = bounded(about | {"rows": found.rows[1], "basis": basis}, limit)
+        if (left := found.total - offset) > len(reply["rows"]):
+            reply |= {"truncated": True, "cut": reply["cut"] | {"rows": left}}
+        return reply
 
     def sparql(self, query: str, limit: Limit = 50) -> Reply:
         """Run a read-only SPARQL 1.1 query, under a time limit. The prefix lg: is declared.

@@ -10,11 +10,14 @@ from pyshacl.pytypes import SHACLExecutor
 from pyshacl.shape import Shape
 from rdflib import SH, URIRef
 
+from lakegraph.rules.apart import Apart, has_risky_pattern
 from lakegraph.rules.checks import Check, Result, Source
+from lakegraph.rules.compiler import compile_shape
 from lakegraph.rules.facts import Facts, StoredFacts, Term
 from lakegraph.rules.graphs import GuardedGraph, as_rdflib, from_oxigraph, to_oxigraph
 from lakegraph.rules.patterns import NoPattern, target_patterns
 from lakegraph.rules.screens import Screen, Targets, screens_of
+from lakegraph.stopping import stop_if_asked
 
 # pySHACL holds the values of all the focus nodes that it is given at once.
 _NODES_PER_CALL = 5_000
@@ -28,6 +31,10 @@ class TargetedShape:
     @cached_property
     def screens(self) -> list[Screen] | None:
         return screens_of(self.shape) if self.compiled else None
+
+    @cached_property
+    def may_run_away(self) -> bool:
+        return not self.compiled or has_risky_pattern(self.shape)
 
 
 class Screened(NamedTuple):
@@ -74,11 +81,22 @@ class Engine:
         )
 
     def results(self, targeted: TargetedShape, nodes: Set[Term], deadline: float) -> list[Result]:
-        """Raises `OutOfTime` if pySHACL is still at work at the deadline, a `time.monotonic` value."""
-        if targeted.compiled:
+        """Raises `OutOfTime` if a shape that may run away is at work at the deadline, by `time.monotonic`."""
+        stop_if_asked()
+        if targeted.compiled and not targeted.may_run_away:
             return list(targeted.compiled.results(self.facts, nodes))
+        return self._apart.results(targeted.shape, nodes, deadline) if nodes else []
+
+    def __call__(self, shape: Shape, nodes: Set[Term], deadline: float) -> list[Result]:
+        """What the worker runs."""
+        if compiled := compile_shape(shape):
+            return list(compiled.results(self.facts, nodes))
         self._graph.deadline = deadline
-        return list(self._by_pyshacl(targeted.shape, nodes))
+        return list(self._by_pyshacl(shape, nodes))
+
+    @cached_property
+    def _apart(self) -> Apart:
+        return Apart(self.facts, Engine)
 
     @cached_property
     def _graph(self) -> GuardedGraph:

@@ -33,9 +33,11 @@ from lakegraph.service.options import Options
 from lakegraph.service.preferences import Preferences, Saved, editing_saved, read_saved
 from lakegraph.service.scan_history import history_of
 from lakegraph.service.schedule import parse_schedule
+from lakegraph.service.work_queue import WorkQueue
 from lakegraph.service.workspaces import credentials_of, find_workspace, stand_in, workspaces
 from lakegraph.settings import Settings
 from lakegraph.sparql.pool import WorkerPool
+from lakegraph.stopping import to_the_end
 from lakegraph.store.snapshot import Snapshot
 from lakegraph.store.workspaces import WorkspaceStore, choose_workspace
 
@@ -56,6 +58,9 @@ class _Errand:
 class Service:
     # Whether it answers from an external store, and so can neither scan nor be edited.
     is_external = False
+    # The workspace that it started with, and whether it has not been switched since.
+    _first: str
+    _is_fresh: bool
 
     def __init__(
         self,
@@ -67,6 +72,7 @@ class Service:
         """`credentials` stand in for those of `settings.profile`."""
         self.options = options or Options()
         self.workers = WorkerPool(settings)
+        self.queue = WorkQueue(settings)
         self.jobs = ScanJobs(self._on_publish)
         self.graphs = Graphs()
         self.checker = Checker()
@@ -90,6 +96,7 @@ class Service:
 
     def close(self) -> None:
         self._stopping.set()
+        self.queue.close()
         self.workers.close()
         self.jobs.close()
         self._keeper.close()
@@ -159,9 +166,11 @@ class Service:
         # Without a profile, the only scan in the data directory would answer, whichever workspace it is of.
         return choose_workspace(settings.data_dir, settings.profile, by_host=self._chosen == PRIMARY)
 
+    @to_the_end()
     def view(self, scan: str | None = None) -> View:
         return self.graphs.view(self._built(scan), load_policy(self._environment))
 
+    @to_the_end()
     def snapshot(self, scan: str | None = None) -> Snapshot:
         """Ask once for each request, so that it has one answer and the next one has the newest."""
         if scan is not None:

@@ -1,16 +1,19 @@
-"""Runs users' queries in worker processes, since killing one is the only way to stop Oxigraph."""
+"""Runs queries and shapes in worker processes, since killing one is the only way to stop Oxigraph."""
 
+import math
 import pickle
 import subprocess
 import sys
 import time
+from collections.abc import Callable
 from contextlib import suppress
-from threading import BoundedSemaphore, Event, Lock, Thread
-from typing import IO, Any, Self, cast
+from functools import partial
+from threading import Event, Lock, Thread
+from typing import IO, Any, Self, TypeVar, cast
 
 import psutil
 
-from lakegraph.errors import BadInput, LakegraphError
+from lakegraph.errors import BadInput, LakegraphError, Stopped
 from lakegraph.settings import Settings
 from lakegraph.sparql.answers import (
     Answer,
@@ -20,10 +23,12 @@ from lakegraph.sparql.answers import (
     Question,
     Unavailable,
 )
+from lakegraph.sparql.opening import answer
+from lakegraph.stopping import stop_event, stop_if_asked
 from lakegraph.store.snapshot import Snapshot
 
 _WATCH_SECONDS = 0.025
-_STOPPING = "lakegraph is shutting down."
+_T = TypeVar("_T")
 
 
 class _Worker:
@@ -40,17 +45,17 @@ class _Worker:
         self._outcomes = cast(IO[bytes], self.process.stdout)
         self.killed_for: LakegraphError | None = None
         self.last_seen_mb = 0.0
-        try:
-            pickle.load(self._outcomes)  # It is ready, so that starting is not charged to a query.
-        except EOFError:
-            self.dispose()
-            raise Unavailable(
-                "A query worker could not start; `python -m lakegraph.sparql.worker` shows why."
-            ) from None
+        self.deadline, self.stop = math.inf, Event()
 
-    def exchange(self, job: object) -> Any:
-        pickle.dump(job, self._jobs)
-        self._jobs.flush()
+    def exchange(self, work: Callable[[], object], seconds: float) -> Any:
+        try:
+            pickle.dump((work, seconds), self._jobs)
+            self._jobs.flush()
+            pickle.load(self._outcomes)  # It begins. Starting and importing are not charged to the work.
+        except (EOFError, OSError):
+            self.kill(Unavailable("A worker could not start; `python -m lakegraph.sparql.worker` shows why."))
+            raise
+        self.deadline = time.monotonic() + seconds
         return pickle.load(self._outcomes)
 
     def measure(self) -> float:
@@ -71,14 +76,13 @@ class _Worker:
 
 
 class WorkerPool:
-    """Workers start when they are needed and are reused. Any thread may ask."""
+    """Workers start when they are needed and are reused. Any thread may ask; the queue says how many do."""
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._slots = BoundedSemaphore(settings.query_workers)
         self._lock = Lock()
         self._idle: list[_Worker] = []
-        self._deadlines: dict[_Worker, float] = {}
+        self._busy: set[_Worker] = set()
         self._watcher: Thread | None = None
         self._closed = Event()
 
@@ -96,30 +100,14 @@ class WorkerPool:
             raise BadInput("The query is not valid UTF-8.") from None
         if size > settings.query_max_bytes:
             raise QueryTooLong(settings.query_max_bytes)
-        if not self._slots.acquire(timeout=settings.query_timeout + 1):
-            raise Unavailable("All query workers are busy. Try again, or raise LAKEGRAPH_QUERY_WORKERS.")
-        try:
-            outcome = self._run((snapshot, question, settings.query_max_rows, settings.query_timeout))
-        finally:
-            self._slots.release()
-        if isinstance(outcome, Exception):
-            raise outcome
-        return outcome
+        return self.run(partial(answer, snapshot, question, settings.query_max_rows))
 
-    def close(self) -> None:
-        """End all workers. Queries that are running fail."""
-        with self._lock:
-            self._closed.set()
-            for worker in self._deadlines:
-                worker.kill(Unavailable(_STOPPING))
-            while self._idle:
-                self._idle.pop().dispose()
-
-    def _run(self, job: object) -> Answer | Exception:
-        worker = self._take()
-        answered = False
+    def run(self, work: Callable[[], _T], seconds: float | None = None) -> _T:
+        """`work` and its result are pickled. It is killed at a limit, or when it is asked to stop."""
+        stop_if_asked()
+        worker, answered = self._take(), False
         try:
-            outcome: Answer | Exception = worker.exchange(job)
+            outcome = worker.exchange(work, seconds or self._settings.query_timeout)
             answered = True
         except (EOFError, OSError, pickle.UnpicklingError):
             outcome = worker.killed_for or QueryTooCostly(
@@ -128,7 +116,18 @@ class WorkerPool:
             )
         finally:
             self._give_back(worker, answered)
-        return outcome
+        if isinstance(outcome, Exception):
+            raise outcome
+        return cast(_T, outcome)
+
+    def close(self) -> None:
+        """End all workers. Queries that are running fail."""
+        with self._lock:
+            self._closed.set()
+            for worker in self._busy:
+                worker.kill(Stopped())
+            while self._idle:
+                self._idle.pop().dispose()
 
     def _take(self) -> _Worker:
         with self._lock:
@@ -140,8 +139,9 @@ class WorkerPool:
         with self._lock:
             if self._closed.is_set():
                 worker.dispose()
-                raise Unavailable(_STOPPING)
-            self._deadlines[worker] = time.monotonic() + self._settings.query_timeout
+                raise Stopped
+            worker.deadline, worker.stop = math.inf, stop_event()
+            self._busy.add(worker)
             if self._watcher is None:
                 self._watcher = Thread(target=self._watch, name="query-limits", daemon=True)
                 self._watcher.start()
@@ -151,7 +151,7 @@ class WorkerPool:
         # Freed memory seldom goes back to the system, and would count against the next query.
         bloated = worker.last_seen_mb > self._settings.query_max_memory_mb / 2
         with self._lock:
-            del self._deadlines[worker]
+            self._busy.remove(worker)
             if answered and not bloated and not worker.killed_for:
                 self._idle.append(worker)
                 return
@@ -169,11 +169,13 @@ class WorkerPool:
         )
         while not self._closed.wait(_WATCH_SECONDS):
             with self._lock:
-                if not self._deadlines:
+                if not self._busy:
                     self._watcher = None
                     return
-                for worker, deadline in self._deadlines.items():
-                    if time.monotonic() > deadline:
+                for worker in self._busy:
+                    if worker.stop.is_set():
+                        worker.kill(Stopped())
+                    elif time.monotonic() > worker.deadline:
                         worker.kill(QueryTimedOut(too_slow))
                     elif worker.measure() > megabytes:
                         worker.kill(QueryTooCostly(too_big))

@@ -18,6 +18,7 @@ from pyoxigraph import (
 
 from lakegraph.graph.vocab import PREFIXES
 from lakegraph.sparql.answers import Answer
+from lakegraph.stopping import stop_if_asked
 
 Value = str | int | float | bool | None
 Rows = tuple[list[str], list[dict[str, Any]]]
@@ -53,7 +54,10 @@ def solutions_as_rows(solutions: QuerySolutions) -> Rows:
 
 def plain_rows(solutions: QuerySolutions) -> Iterator[dict[str, Any]]:
     columns = [variable.value for variable in solutions.variables]
-    return (dict(zip(columns, map(plain_value, solution), strict=True)) for solution in solutions)
+    stop_if_asked()
+    for solution in solutions:
+        stop_if_asked()
+        yield dict(zip(columns, map(plain_value, solution), strict=True))
 
 
 def answer_as_rows(answer: Answer) -> Rows:

@@ -1,20 +1,15 @@
-"""A query worker: reads pickled jobs from standard input, and writes each outcome to standard output."""
+"""A query worker: reads pickled jobs from standard input, and writes when each begins, and its outcome."""
 
 import os
 import pickle
 import signal
 import sys
-from functools import lru_cache
+from collections.abc import Callable
 from queue import SimpleQueue
 from threading import Thread
 from typing import Any
 
-from pyoxigraph import Store
-
 from lakegraph.errors import LakegraphError
-from lakegraph.sparql.answers import Answer, Question, Unavailable
-from lakegraph.sparql.evaluate import evaluate
-from lakegraph.store.snapshot import Snapshot
 
 _GRACE_SECONDS = 5
 
@@ -22,14 +17,14 @@ _GRACE_SECONDS = 5
 def main() -> None:
     jobs: SimpleQueue[Any] = SimpleQueue()
     Thread(target=_listen, args=(jobs,), daemon=True).start()
-    _send(None)
     while True:
-        snapshot, question, max_rows, seconds = jobs.get()
+        work, seconds = jobs.get()
+        _send(None)
         _die_in(int(seconds) + _GRACE_SECONDS)
-        outcome = _outcome(snapshot, question, max_rows)
+        outcome = _outcome(work)
         _die_in(0)
         _send(outcome)
-        del outcome
+        del work, outcome
 
 
 def _die_in(seconds: int) -> None:
@@ -52,20 +47,11 @@ def _send(message: object) -> None:
     sys.stdout.buffer.flush()
 
 
-@lru_cache(maxsize=1)
-def _open(snapshot: Snapshot) -> Store:
-    return snapshot.open()
-
-
-def _outcome(snapshot: Snapshot, question: Question, max_rows: int) -> Answer | Exception:
+def _outcome(work: Callable[[], object]) -> object:
     try:
-        return evaluate(_open(snapshot), question, max_rows)
+        return work()
     except LakegraphError as error:
         return error
-    except OSError as error:
-        return Unavailable(
-            f"The graph in {snapshot.directory} cannot be read ({error}). Try again, or scan again."
-        )
     except Exception as error:
         return RuntimeError(f"{type(error).__name__} in a query worker: {error}")
 

@@ -46,9 +46,18 @@ def explaining_a_full_disk(directory: Path) -> Iterator[None]:
         raise
 
 
+def whole_json(text: str) -> Any:
+    """Half of an emoji, which JSON can spell and no answer can carry, becomes the replacement character."""
+    value = json.loads(text)
+    if "\\ud" not in text.lower():
+        return value
+    units = json.dumps(value, ensure_ascii=False).encode("utf-16", "surrogatepass")
+    return json.loads(units.decode("utf-16", "replace"))
+
+
 def read_versioned(path: Path, fix: str = "Run `lakegraph scan` again.") -> dict[str, Any]:
     try:
-        content: dict[str, Any] = json.loads(path.read_bytes())
+        content: dict[str, Any] = whole_json(path.read_text(encoding="utf-8-sig"))
         version = int(content.pop("format"))
     except (FileNotFoundError, ValueError, KeyError, TypeError, AttributeError):
         raise Damaged(f"{path} is missing or damaged. {fix}") from None

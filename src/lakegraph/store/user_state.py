@@ -10,6 +10,7 @@ from operator import attrgetter
 from typing import Any, NamedTuple
 
 from lakegraph.errors import BadInput, CannotSave, Conflict
+from lakegraph.store.files import whole_json
 from lakegraph.store.snapshot import Snapshot
 from lakegraph.store.workspaces import COMBINED, WorkspaceStore
 
@@ -149,7 +150,7 @@ def _entries(database: sqlite3.Connection, kind: str, key: str | None = None) ->
     rows = database.execute(
         f"SELECT * FROM entries WHERE kind = ? {where} ORDER BY updated_at, rowid", values
     )
-    return [Entry(kind, key, json.loads(body), author, at) for kind, key, body, author, at in rows]
+    return [Entry(kind, key, whole_json(body), author, at) for kind, key, body, author, at in rows]
 
 
 def _unicode(text: str) -> str:

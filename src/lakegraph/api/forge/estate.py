@@ -9,6 +9,7 @@ from lakegraph.analysis.estate_report_sheets import estate_sheets
 from lakegraph.analysis.forge_erd import erd_graph, relationships
 from lakegraph.analysis.forge_shapes import Aggregate, ErdGraph, ErdText, OneTable, Relationships, Trends
 from lakegraph.analysis.selection import Selection
+from lakegraph.api.queueing import queued
 from lakegraph.exports.mermaid import er_diagram, flow_diagram
 from lakegraph.exports.workbook import MEDIA_TYPE, write_workbook
 from lakegraph.graph.diagram import Diagram, EdgeKind
@@ -30,18 +31,22 @@ def add_routes(routes: APIRouter, service: Service, views: Views) -> None:
         return ErdText(erd=er_diagram(diagram, view.unread()), lineage=flow_diagram(flows, view.unread()))
 
     @routes.get("/environment/aggregate", summary="All scans together: the current snapshot")
+    @queued("answer")
     def aggregate() -> Aggregate:
         return views.aggregate()
 
     @routes.get("/environment/table/{fqn}", summary="One table of the current snapshot")
+    @queued("answer")
     def one_table(fqn: str) -> OneTable:
         return views.table(fqn)
 
     @routes.get("/environment/trends", summary="A scan against the last one like it")
+    @queued("report")
     def trends(estateId: str | None = None) -> Trends:
         return views.trends(find(service, estateId) if estateId else None)
 
     @routes.get("/environment/aggregate/erd", summary="The diagram of the current snapshot")
+    @queued("answer")
     def aggregate_erd(
         format: ErdFormat = "json",
         domain: str | None = None,
@@ -51,6 +56,7 @@ def add_routes(routes: APIRouter, service: Service, views: Views) -> None:
         return drawn(views.whole(), format, domain, "true", includeImplicit, includeLineage)
 
     @routes.get("/environment-scan/{id}/erd", summary="The diagram of a scan")
+    @queued("answer")
     def scan_erd(
         id: str,
         format: ErdFormat = "json",
@@ -62,6 +68,7 @@ def add_routes(routes: APIRouter, service: Service, views: Views) -> None:
         return drawn(views.of(find(service, id)), format, domain, includeFKs, includeImplicit, includeLineage)
 
     @routes.get("/environment/{id}/relationships", summary="The keys and lineage among a scan's tables")
+    @queued("answer")
     def scan_relationships(id: str) -> Relationships:
         view = views.of(find(service, id))
         return relationships(
@@ -69,10 +76,12 @@ def add_routes(routes: APIRouter, service: Service, views: Views) -> None:
         )
 
     @routes.get("/environment/aggregate/export", summary="The workbook of the current snapshot", **_WORKBOOK)
+    @queued("report")
     def aggregate_export(format: Literal["excel"] = "excel") -> Response:
         return _workbook(views.whole(), Selection(), "estate-report-aggregate")
 
     @routes.get("/environment-scan/{id}/export", summary="The workbook of a scan", **_WORKBOOK)
+    @queued("report")
     def scan_export(id: str, format: Literal["excel"] = "excel") -> Response:
         view = views.of(scan := find(service, id))
         tables = tuple(table.facts["iri"] for table in view.estate.tables.values())

@@ -10,7 +10,7 @@ from fastapi.routing import APIRoute
 from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 
-from lakegraph.api.problems import status_of
+from lakegraph.api.problems import faults_in, shortened, status_of
 from lakegraph.errors import LakegraphError, NoSnapshot, TooSoon
 
 
@@ -33,7 +33,7 @@ class ForgeRoute(APIRoute):
                 if isinstance(error, TooSoon):
                     response.headers["Retry-After"] = str(error.seconds)
             except RequestValidationError as error:
-                response = _error(400, " ".join(f"{e['loc'][-1]}: {e['msg']}." for e in error.errors()))
+                response = _error(400, faults_in(error))
             except HTTPException as error:
                 response = _error(error.status_code, error.detail)
                 response.headers.update(error.headers or {})
@@ -44,4 +44,4 @@ class ForgeRoute(APIRoute):
 
 
 def _error(status: int, message: str) -> Response:
-    return JSONResponse({"error": message.encode(errors="replace").decode()}, status)
+    return JSONResponse({"error": shortened(message)}, status)

@@ -8,6 +8,7 @@ from typing_extensions import TypedDict
 from lakegraph.analysis.forge_scope import ScanAsked
 from lakegraph.analysis.forge_shapes import FullScan, Header, Progress, ScanSummary
 from lakegraph.api.access import Author
+from lakegraph.api.queueing import queued
 from lakegraph.service import forge_scans
 from lakegraph.service.forge_progress import progress_of
 from lakegraph.service.forge_views import Views
@@ -55,6 +56,7 @@ def add_routes(routes: APIRouter, service: Service, views: Views) -> None:
         )
 
     @routes.get("/environment-scan", summary="The newest scans")
+    @queued("answer")
     def list_environment_scans(
         author: Author, view: Literal["all", "owned", "shared"] = "all"
     ) -> ScanHeaders:
@@ -68,6 +70,7 @@ def add_routes(routes: APIRouter, service: Service, views: Views) -> None:
         return ActiveScans(scans=[progress_of(scan, views) for scan in scans if scan.status == "running"])
 
     @routes.get("/environment-scan/{id}", summary="A scan with all its records")
+    @queued("answer")
     def environment_scan(id: str) -> FullScan:
         return views.full(forge_scans.find(service, id))
 
@@ -81,6 +84,7 @@ def add_routes(routes: APIRouter, service: Service, views: Views) -> None:
         return progress_of(forge_scans.find(service, id), views)
 
     @routes.get("/environment/{id}/summary", summary="Whether a scan is complete")
+    @queued("answer")
     def scan_summary(id: str) -> ScanSummary:
         [header] = views.headers([forge_scans.find(service, id)])
         return ScanSummary(

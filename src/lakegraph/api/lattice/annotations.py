@@ -11,6 +11,7 @@ from lakegraph.analysis.lattice_annotations import KeyedAnnotations, NodeAnnotat
 from lakegraph.api.access import EDITOR, Author
 from lakegraph.api.lattice.estate import Estates
 from lakegraph.api.lattice.routing import lattice_routes
+from lakegraph.api.queueing import queued
 from lakegraph.curation.annotations import LONGEST_NOTE, MOST_AT_ONCE, MOST_TAGS, Change
 from lakegraph.errors import BadInput, CannotSave, NoSnapshot, UnknownName
 from lakegraph.service.service import Service
@@ -66,6 +67,7 @@ def router(service: Service, estates: Estates) -> APIRouter:
             raise HTTPException(422, str(error)) from None
 
     @routes.get("/annotations", summary="All annotations, by fqn")
+    @queued("answer")
     def get_node_annotations() -> NoAnnotations | NodeAnnotations:
         try:
             found = keyed().all()

@@ -11,6 +11,7 @@ from lakegraph.analysis.lattice_cost import DbuOverlay
 from lakegraph.api.export import download
 from lakegraph.api.lattice.estate import Estates
 from lakegraph.api.lattice.routing import lattice_routes
+from lakegraph.api.queueing import queued
 from lakegraph.errors import NoSnapshot
 from lakegraph.exports.asset_json import asset_json
 from lakegraph.exports.formats import ExportFormat
@@ -48,6 +49,7 @@ def router(estates: Estates) -> APIRouter:
     routes = lattice_routes()
 
     @routes.get("/graph", summary="All nodes and edges", response_model=NodesAndEdges)
+    @queued("answer")
     def get_graph() -> Response:
         """Empty until the first scan."""
         with suppress(NoSnapshot):
@@ -55,6 +57,7 @@ def router(estates: Estates) -> APIRouter:
         return Response("".join(asset_json(AssetMap([], [], []))), media_type="application/json")
 
     @routes.get("/export", summary="All nodes and edges with annotations", response_model=NodesAndEdges)
+    @queued("report")
     def export_graph() -> Response:
         estate, store = estates.now()
         return download(
@@ -62,11 +65,13 @@ def router(estates: Estates) -> APIRouter:
         )
 
     @routes.get("/nodes/{id:path}/descendants", summary="The fqns of all that a node contains")
+    @queued("answer")
     def get_descendants(id: str) -> Descendants:
         graph = estates.now()[0].graph
         return Descendants(list(graph.descendants(graph.by_iri[graph.iri_of(id)]["id"])))
 
     @routes.get("/nodes/{id:path}", summary="A node with its edges and column lineage")
+    @queued("answer")
     def get_node(id: str) -> NodeDetail:
         estate, store = estates.now()
         graph = estate.graph
@@ -75,6 +80,7 @@ def router(estates: Estates) -> APIRouter:
         return NodeDetail(node | said, graph.edges_of(node["id"]), column_sources(store, iri))
 
     @routes.get("/impact", summary="What a node contains, and what needs it")
+    @queued("answer")
     def get_node_impact(node_id: str) -> NodeImpact:
         with suppress(NoSnapshot):
             estate, store = estates.now()
@@ -84,6 +90,7 @@ def router(estates: Estates) -> APIRouter:
     @routes.get(
         "/search", summary="Nodes whose name, fqn, comment or owner holds a text", response_model=NodesFound
     )
+    @queued("answer")
     def search_nodes(q: str = "", type: str | None = None) -> Response:
         found = []
         with suppress(NoSnapshot):
@@ -91,12 +98,14 @@ def router(estates: Estates) -> APIRouter:
         return JSONResponse({"results": found, "count": len(found)})
 
     @routes.get("/health", summary="Orphaned and unowned tables and views")
+    @queued("answer")
     def get_health() -> Health:
         with suppress(NoSnapshot):
             return estates.now()[0].health
         return Health()
 
     @routes.get("/cost", summary="DBUs by node")
+    @queued("answer")
     def get_dbus() -> DbuOverlay:
         with suppress(NoSnapshot):
             return estates.now()[0].cost

@@ -8,7 +8,7 @@ from fastapi import APIRouter, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.routing import APIRoute
 
-from lakegraph.api.problems import problem
+from lakegraph.api.problems import faults_in, problem
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class _LatticeRoute(APIRoute):
             try:
                 return await handle(request)
             except RequestValidationError as error:
-                return problem(422, " ".join(f"{e['loc'][-1]}: {e['msg']}." for e in error.errors()[:10]))
+                return problem(422, faults_in(error))
 
         return handler
 

@@ -13,6 +13,7 @@ from lakegraph.analysis.scorecard_standing import DEFAULT_STALENESS_DAYS
 from lakegraph.api.access import EDITOR, Author
 from lakegraph.api.lattice.estate import Estates
 from lakegraph.api.lattice.routing import Done, lattice_routes
+from lakegraph.api.queueing import queued
 from lakegraph.curation.notes import set_scorecard_note
 from lakegraph.errors import NoSnapshot
 from lakegraph.service.service import Service
@@ -33,6 +34,7 @@ def router(service: Service, estates: Estates) -> APIRouter:
     routes, one_at_a_time = lattice_routes(), Lock()
 
     @routes.get("/scorecard", summary="The scorecard, with node ids")
+    @queued("answer")
     def get_node_scorecard(
         catalog: str = "",
         staleness_days: Annotated[int, Query(ge=1)] = DEFAULT_STALENESS_DAYS,
