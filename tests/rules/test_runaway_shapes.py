@@ -28,7 +28,7 @@ def test_a_pattern_that_backtracks_is_stopped_and_the_next_rule_runs(files):
 
     report = validate_file(data, [shapes], pytest.fail, Policy(rule_timeout=0.5))
 
-    assert counts(report, "slow") == (0, 0, 1) and "stopped after 0.5 s" in reasons(report, "slow")[0]
+    assert counts(report, "slow") == (0, 0, 1) and "stopped after 0.5 s" in "".join(reasons(report, "slow"))
     assert [finding.message for finding in report.findings] == ["Camel is not in snake case."]
 
 

@@ -1,9 +1,7 @@
 """Heavy requests take turns, are refused when there is no room, and end when their client leaves."""
 
-import json
-import socket
 import time
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from itertools import repeat
 from urllib.parse import urlencode
 
@@ -11,11 +9,11 @@ import pytest
 
 from lakegraph.graph.sheets import Heading, Sheet
 from tests.sparql.test_workers import workers_of
+from tests.support.clients import MCP_HEADERS, tool_call, waiting_for
 from tests.support.graphs import snapshot_of
 from tests.support.serving import ENDLESS, SHOP, client_of, command_line, eventually, service_of
 
 IDLE = {"answer": 0, "query": 0, "report": 0}
-MCP_HEADERS = {"Content-Type": "application/json", "Accept": "application/json, text/event-stream"}
 
 
 @pytest.fixture(scope="module")
@@ -24,31 +22,6 @@ def shop(tmp_path_factory):
     names = ", ".join(f'"n{n}"' for n in range(500))
     many = f":many a lg:Asset ; lg:kind {names} ; lg:name {names} ; lg:fqn {names} ."
     return snapshot_of(SHOP + many, tmp_path_factory.mktemp("shop"))
-
-
-def tool_call(name, **arguments):
-    return {
-        "jsonrpc": "2.0",
-        "id": 1,
-        "method": "tools/call",
-        "params": {"name": name, "arguments": arguments},
-    }
-
-
-@contextmanager
-def waiting_for(http, path, body=None):
-    """A client that has sent its request, and hangs up at the end of the block."""
-    text = "" if body is None else json.dumps(body)
-    headers = {"Host": "127.0.0.1", "Content-Length": len(text), **(MCP_HEADERS if body else {})}
-    lines = [
-        f"{'POST' if body else 'GET'} {path} HTTP/1.1",
-        *(f"{k}: {v}" for k, v in headers.items()),
-        "",
-        text,
-    ]
-    with socket.create_connection((http.base_url.host, http.base_url.port), timeout=120) as client:
-        client.sendall("\r\n".join(lines).encode())
-        yield client
 
 
 def test_exports_fill_their_share_alone_and_end_when_their_clients_leave(shop, monkeypatch):

@@ -1,22 +1,26 @@
-"""A real server, asked by sixteen clients while scans replace its graph and runaway queries are stopped."""
+"""A real server under many clients: while scans replace its graph, and while some ask for too much."""
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from threading import Event
 
 import httpx
 import psutil
 
+from tests.support.clients import MCP_HEADERS, tool_call, waiting_for
 from tests.support.served_shop import ORDERS, stock
 from tests.support.serving import ENDLESS, eventually
 
 SWITCHES, WARM_UP, VIEWS = 12, 6, 5
+# For the server and its workers together. One 4 MB body once took more than twice this.
+MEMORY_CAP = 1_200 * 2**20
 QUESTIONS = [
     ("/api/v1/impact", {"asset": ORDERS}),
     ("/api/v1/queries/assets", {"type": "View"}),
@@ -52,7 +56,7 @@ def server_process(data_dir):
         subprocess.Popen(command, stderr=errors, env=os.environ | {"LAKEGRAPH_QUERY_TIMEOUT": "5"}) as server,
     ):
         try:
-            yield eventually(lambda: re.search(r"Serving on (\S+)", log.read_text()))[1], server.pid
+            yield eventually(lambda: re.search(r"Serving on (\S+)", log.read_text()))[1], server
         finally:
             server.terminate()
 
@@ -86,15 +90,15 @@ def test_no_answer_fails_or_mixes_two_scans_and_nothing_piles_up(estate, workspa
             reply = httpx.get(f"{url}/sparql", params={"query": ENDLESS}, trust_env=False, timeout=120)
             stopped[reply.status_code] += 1
 
-    with server_process(workspace.data_dir) as (url, pid), ThreadPoolExecutor(17) as threads:
+    with server_process(workspace.data_dir) as (url, server), ThreadPoolExecutor(17) as threads:
         work = [threads.submit(keep_running_away), *(threads.submit(keep_asking, n) for n in range(16))]
         try:
             for edition in range(2, SWITCHES + 2):
                 publish(estate, workspace, edition)
                 eventually(lambda e=edition: min(newest) == e or any(each.done() for each in work))
                 if edition == WARM_UP:
-                    early = usage(pid, workspace.data_dir)
-            memory, open_files, disk = usage(pid, workspace.data_dir)
+                    early = usage(server.pid, workspace.data_dir)
+            memory, open_files, disk = usage(server.pid, workspace.data_dir)
         finally:
             done.set()
         for each in work:
@@ -103,3 +107,87 @@ def test_no_answer_fails_or_mixes_two_scans_and_nothing_piles_up(estate, workspa
     assert set(newest) == {SWITCHES + 1} and set(stopped) == {504}
     # One graph that stayed open, or stayed on disk, for each switch would pass these bounds.
     assert memory < 1.25 * early[0] and open_files < early[1] + 40 and disk < 1.25 * early[2]
+
+
+def keep_under_the_cap(server):
+    """Kills the server at the cap, as a container would. Gives the most that it took."""
+    peak, process = 0, psutil.Process(server.pid)
+    while server.returncode is None:
+        with suppress(psutil.Error):
+            peak = max(peak, sum(each.memory_info().rss for each in (process, *process.children())))
+        if peak > MEMORY_CAP:
+            server.kill()
+            break
+        time.sleep(0.05)
+    return peak
+
+
+def test_probes_are_answered_among_the_worst_requests_and_sigterm_ends_them_all(demo_dir, tmp_path):
+    shutil.copytree(demo_dir, data_dir := tmp_path / "data")
+    ones = '{"assets":[' + "1," * 2_000_000 + "1]}"
+    half = r'{"assets":["a.b.c"],"note":"\ud83d"}'
+    heavy = ["v1/validate", "v1/export/jsonld", "environment/aggregate/export", *["v1/export/xlsx"] * 45]
+
+    def post(path, body):
+        return http.post(path, content=body, headers=MCP_HEADERS)
+
+    def queued():
+        return sum(
+            map(float, re.findall(r"^lakegraph_queued.* (\S+)$", http.get("/metrics").text, re.MULTILINE))
+        )
+
+    def crowd(clients):
+        for path in heavy:
+            clients.enter_context(waiting_for(http, f"/api/{path}"))
+        clients.enter_context(waiting_for(http, "/mcp", tool_call("sparql", query=ENDLESS)))
+        eventually(lambda: queued() >= 10)
+
+    with (
+        server_process(data_dir) as (url, server),
+        httpx.Client(base_url=url, trust_env=False, timeout=120) as http,
+        ThreadPoolExecutor(9) as threads,
+    ):
+        peak = threads.submit(keep_under_the_cap, server)
+        try:
+            with ExitStack() as clients:
+                crowd(clients)
+                runaway = threads.submit(http.get, "/sparql", params={"query": ENDLESS})
+                big = [
+                    threads.submit(post, path, ones)
+                    for path in (
+                        "/api/v1/annotations",
+                        "/api/annotations/bulk",
+                        "/api/environment-scan",
+                        "/mcp",
+                    )
+                    * 3
+                ]
+                for path in (
+                    "/healthz",
+                    "/readyz",
+                    "/api/v1/status",
+                    "/api/v1/queries/scan",
+                    "/api/v1/summary",
+                ) * 3:
+                    assert http.get(path).status_code == 200, path
+                assert post("/api/v1/annotations", half).status_code == 400
+                assert {(each.result().status_code, len(each.result().content) < 200) for each in big} == {
+                    (413, True)
+                }
+                assert runaway.result().status_code == 504
+            eventually(lambda: queued() == 0)
+
+            with ExitStack() as clients:
+                crowd(clients)
+                workers = psutil.Process(server.pid).children()
+                server.terminate()
+                assert server.wait(60) == 0
+            assert not [
+                each for each in workers if each.is_running() and each.status() != psutil.STATUS_ZOMBIE
+            ]
+        finally:
+            server.kill()
+            server.wait()
+
+    assert 0 < peak.result() <= MEMORY_CAP
+    assert "Error" not in data_dir.with_name("server.log").read_text()
