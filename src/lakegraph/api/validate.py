@@ -1,19 +1,19 @@
 """`/api/v1/validate`: the rules, run once for each snapshot and policy."""
 
-import asyncio
 import json
-import threading
-from concurrent.futures import Future
+from functools import lru_cache
+from threading import Lock
 from typing import Annotated, Literal, NamedTuple
 
 from fastapi import APIRouter, Query, Request, Response
-from fastapi.concurrency import run_in_threadpool
 
 from lakegraph.api.negotiation import negotiate
+from lakegraph.api.queueing import queued
 from lakegraph.exports.jsonld import ntriples_as_jsonld
 from lakegraph.rules.policy import Policy
 from lakegraph.service.service import Service
 from lakegraph.sparql.answers import NoSuchFormat
+from lakegraph.stopping import to_the_end
 from lakegraph.store.snapshot import Snapshot
 
 _MEDIA_TYPES = {"turtle": "text/turtle", "jsonld": "application/ld+json", "json": "application/json"}
@@ -31,8 +31,8 @@ class _Asked(NamedTuple):
 
 def router(service: Service) -> APIRouter:
     routes = APIRouter(tags=["Rules"])
-    # The newest run. Only the event loop touches this, so it needs no lock.
-    runs: dict[_Asked, Future[_Bodies]] = {}
+    # A request that comes during a run waits for it, and then finds its report.
+    one_at_a_time, newest = Lock(), lru_cache(maxsize=1)(_bodies)
 
     @routes.get(
         "/api/v1/validate",
@@ -40,7 +40,8 @@ def router(service: Service) -> APIRouter:
         response_class=Response,
         responses={200: {"content": {media_type: {} for media_type in _MEDIA_TYPES.values()}}},
     )
-    async def validate(
+    @queued("report")
+    def validate(
         request: Request,
         format: str | None = None,
         rule: Annotated[
@@ -59,32 +60,14 @@ def router(service: Service) -> APIRouter:
         if media_type is None:
             offers = ", ".join(f"{media} (format={name})" for name, media in _MEDIA_TYPES.items())
             raise NoSuchFormat(f"The report comes as {offers}.")
-        view = await run_in_threadpool(service.view)
-        snapshot = await run_in_threadpool(view.premises)
-        key = _Asked(snapshot, view.policy, tuple(sorted(set(rule or ()))), fail_on, strict)
-        run = runs.get(key)
-        if run is None or (run.done() and run.exception()):
-            runs.clear()
-            run = runs[key] = _start(key)
-        bodies = await asyncio.wrap_future(run)
+        view = service.view()
+        with to_the_end():
+            snapshot = view.premises()
+        with one_at_a_time:
+            bodies = newest(_Asked(snapshot, view.policy, tuple(sorted(set(rule or ()))), fail_on, strict))
         return Response(bodies[media_type], media_type=media_type, headers={"Vary": "Accept"})
 
     return routes
-
-
-def _start(asked: _Asked) -> Future[_Bodies]:
-    """On a thread of its own, so that waiting requests hold no worker and the server can stop at once."""
-    run: Future[_Bodies] = Future()
-    run.set_running_or_notify_cancel()  # A client that hangs up must not cancel it for the others.
-
-    def work() -> None:
-        try:
-            run.set_result(_bodies(asked))
-        except Exception as error:
-            run.set_exception(error)
-
-    threading.Thread(target=work, name="validate", daemon=True).start()
-    return run
 
 
 def _bodies(asked: _Asked) -> _Bodies:

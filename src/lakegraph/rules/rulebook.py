@@ -15,7 +15,7 @@ from pyshacl.shapes_graph import ShapesGraph
 from rdflib import RDF, SH, BNode, Graph, Literal, URIRef
 from rdflib.term import Node
 
-from lakegraph.errors import BadInput, UnknownName
+from lakegraph.errors import BadInput, Stopped, UnknownName
 from lakegraph.knowledge import SHAPES_DIR
 from lakegraph.names import did_you_mean
 from lakegraph.rules.compiler import compile_shape
@@ -241,6 +241,8 @@ def _prepared(rule: str, shape: Shape) -> TargetedShape:
         Engine(Facts()).results(
             targeted, {NamedNode("urn:lakegraph:trial")}, time.monotonic() + _TRIAL_SECONDS
         )
+    except Stopped:
+        raise
     except OutOfTime:
         pass
     except Exception as error:

@@ -7,6 +7,7 @@ from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from lakegraph.errors import Stopped
 from lakegraph.knowledge import SHAPES_DIR
 from lakegraph.memory import collector_paused
 from lakegraph.rules.checks import Result
@@ -129,6 +130,8 @@ def _run(rule: Rule, engine: Engine, inputs: Inputs, seconds: float, carry_on: b
             nodes.difference_update(lacking, unread)
         try:
             run.results += engine.results(targeted, nodes, deadline)
+        except Stopped:
+            raise
         except OutOfTime:
             reason = f"it was stopped after {seconds:g} s (simplify it, or raise rule_timeout in the policy)"
             run.unjudged |= dict.fromkeys(nodes, reason)
