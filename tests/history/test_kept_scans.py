@@ -83,6 +83,9 @@ def test_a_scan_is_named_in_many_ways(settings, store):
             find_scan(settings, wrong)
     with pytest.raises(BadInput, match="no date"):
         find_scan(settings, "2026-02-30")
+    for future in ("2999-01-01", "2999-01-01T08:00+02:00", "9999-12-31T23:59-12:00"):
+        with pytest.raises(BadInput, match="is in the future"):
+            find_scan(settings, future)
 
 
 @pytest.mark.parametrize(
@@ -159,9 +162,10 @@ def test_the_cache_is_bounded_and_spares_graphs_in_recent_use(tmp_path):
 def test_a_scan_that_was_never_published_is_no_part_of_history(settings, store):
     ids = store.scan_ids()
     rewrite(store, ids[2], scan_id="000004-20300101T000000Z")
+    today = datetime.now(UTC).date().isoformat()
 
     assert [scan.id for scan in kept_scans(settings)] == ids
-    assert [find_scan(settings, name).id for name in ("previous", "latest", "2031-01-01")] == [
+    assert [find_scan(settings, name).id for name in ("previous", "latest", today)] == [
         *ids[1:],
         ids[2],
     ]

@@ -39,6 +39,8 @@ def cases(store):
     fed = first("failing-job-feeds", "fqn")
     masked = next(row["source"] for row in rows(store, "sensitive-flows") if row["source_mask"])
     masked = masked.rpartition(".")[0]
+    shared = rows(store, "edges", asset=f"share:{first('assets', 'name', type='Share')}")
+    shared = next(row["fqn"] for row in shared if row["type"] == "Table")
     given = {
         "annotations": [{"tag": "gold"}],
         "assets": [{"type": "Job"}, {"type": ["View", "Table"]}],
@@ -54,11 +56,12 @@ def cases(store):
         "needs": [{"asset": fed}],
         "owners-to-tell": [{"asset": CUSTOMERS}],
         "readers": [{"table": CUSTOMERS}],
+        "sensitive-access": [{"table": CUSTOMERS}, {"who": first("sensitive-access", "principal").upper()}],
         "sensitive-flows": [{"key": "pii"}],
         "stale-upstream": [{"asset": fed}, {"asset": CUSTOMERS}],
         "tags": [{"key": first("tags", "key")}],
         "tiers": [{"tier": first("tiers", "tier")}],
-        "who-can-read": [{"table": CUSTOMERS}, {"table": masked}],
+        "who-can-read": [{"table": CUSTOMERS}, {"table": masked}, {"table": shared}],
     }
     found = {}
     for name, query in catalogue().items():

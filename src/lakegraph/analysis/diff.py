@@ -4,16 +4,23 @@ from collections import defaultdict
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from operator import attrgetter
 
 from pyoxigraph import Store
 
 from lakegraph.analysis.basis import Basis, Gap, basis_of, coverage_gaps
+from lakegraph.analysis.diff_access import MOST_ACCESS_CHANGES, AccessChange, access_changes
 from lakegraph.analysis.diff_breaking import Breaking, is_breaking, with_impact
 from lakegraph.analysis.diff_changes import Change, Comparison, Pair, paired
+from lakegraph.analysis.diff_column_edges import column_edge_changes
 from lakegraph.analysis.diff_view import View, add_columns, column_digests, spelt, view_of
 from lakegraph.store.manifest import scope_key
 
 _SCOPE = ("scope", "excludes", "window_days", "lookback_days", "metastore")
+_ACCESS_IS_CUT = (
+    f"Only the first {MOST_ACCESS_CHANGES:,} changes of access are listed. For the rest, compare the "
+    "answers of `lakegraph query who-can-read` on both scans."
+)
 
 
 @dataclass(frozen=True)
@@ -63,7 +70,9 @@ class Diff:
     changed: list[Changed]
     breaking: list[Breaking]
     edges: list[Change]
+    column_edges: list[Change]
     findings: list[Change]
+    access: list[AccessChange]
     # The rest is no change of the workspace.
     aged: list[Change]
     unseen: list[Change]
@@ -79,7 +88,11 @@ class Diff:
 def diff(old_store: Store, new_store: Store) -> Diff:
     old, new, pairs = _read(old_store, new_store)
     sections = defaultdict(list)
-    for change in Comparison(old, new, pairs).changes():
+    comparison = Comparison(old, new, pairs)
+    sides = dict(zip(comparison.sides, (old_store, new_store), strict=True))
+    access = access_changes(sides, pairs)
+    column_edges = sorted(column_edge_changes(sides), key=attrgetter("ref", "column", "target"))
+    for change in (*comparison.changes(), *column_edges, *access.unseen):
         sections[_section(change)].append(change)
     details = defaultdict(list)
     for change in sections["changed"]:
@@ -99,14 +112,16 @@ def diff(old_store: Store, new_store: Store) -> Diff:
         changed=[Changed(**vars(asset), changes=several) for asset, several in details.items()],
         breaking=breaking,
         edges=sections["edge"],
+        column_edges=sections["column_edge"],
         findings=sections["finding"],
+        access=access.listed,
         aged=sections["aged"],
         unseen=sections["unseen"],
         coverage=list(_coverage_changes(old, new)),
         scope=scope,
         identity=identity,
         gaps=coverage_gaps(new_store),
-        notes=_notes(old, new, [*scope, *identity], breaking),
+        notes=_notes(old, new, [*scope, *identity], breaking) + [_ACCESS_IS_CUT] * access.is_cut,
         old=basis_of(old_store),
         new=basis_of(new_store),
     )
@@ -130,7 +145,7 @@ def _section(change: Change) -> str:
         return "unseen"
     if change.change == "aged" or (change.what == "asset" and change.change in ("added", "removed")):
         return change.change
-    return change.what if change.what in ("edge", "finding") else "changed"
+    return change.what if change.what in ("edge", "column_edge", "finding") else "changed"
 
 
 def _named(change: Change) -> Named:

@@ -60,7 +60,7 @@ def _by_unique_id(assets: Iterable[Asset]) -> dict[tuple[str, str | None], Asset
     return {asset.identity: asset for asset in with_id if counts[asset.identity] == 1}
 
 
-class _Side:
+class Side:
     """One of the two graphs. Its nodes have keys, which are the same in both for the same asset."""
 
     def __init__(self, view: View, other: View, twins: list[Pair], keys: list[str], is_old: bool) -> None:
@@ -95,8 +95,9 @@ class Comparison:
     def __init__(self, old: View, new: View, pairs: list[Pair]) -> None:
         self._pairs = pairs
         keys = [a.iri if a.iri == b.iri else f"{a.iri} {b.iri}" for a, b in pairs]
-        self._old = _Side(old, new, pairs, keys, is_old=True)
-        self._new = _Side(new, old, [(b, a) for a, b in pairs], keys, is_old=False)
+        self._old = Side(old, new, pairs, keys, is_old=True)
+        self._new = Side(new, old, [(b, a) for a, b in pairs], keys, is_old=False)
+        self.sides = self._old, self._new
         self._both_ways = ((self._old, self._new), (self._new, self._old))
 
     def changes(self) -> list[Change]:
@@ -157,8 +158,8 @@ class Comparison:
                 yield side.only_here(found, has[fact], doubt)
 
     def _edges(self) -> Iterator[Change]:
-        links: dict[Link, dict[_Side, Link]] = defaultdict(dict)
-        evidence: dict[tuple[Link, _Side], Evidence] = defaultdict(Evidence)
+        links: dict[Link, dict[Side, Link]] = defaultdict(dict)
+        evidence: dict[tuple[Link, Side], Evidence] = defaultdict(Evidence)
         for side, other in self._both_ways:
             for link in sorted(side.view.links):
                 key = side.key(link)
@@ -171,7 +172,7 @@ class Comparison:
             if change := self._of_edge(named, evidence[key, self._old], evidence[key, self._new]):
                 yield change
 
-    def _of_edge(self, links: dict[_Side, Link], was: Evidence, now: Evidence) -> Change | None:
+    def _of_edge(self, links: dict[Side, Link], was: Evidence, now: Evidence) -> Change | None:
         if _standing(was) == _standing(now):
             return None
         shown = self._new if self._new in links else self._old
@@ -225,7 +226,7 @@ def _standing(evidence: Evidence) -> str | None:
     return None
 
 
-def _why_unjudged(side: _Side, focus: Focus) -> str | None:
+def _why_unjudged(side: Side, focus: Focus) -> str | None:
     if {focus, focus._replace(column=None)} & side.view.unjudged:
         return "the rule could not be evaluated"
     return side.witness.misses_node(focus.iri)

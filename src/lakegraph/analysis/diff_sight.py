@@ -54,8 +54,8 @@ class Witness:
             return None
         if asset.is_browse_only:
             return _BROWSE_ONLY
-        if fact.what == "tag":
-            source = "column_tags" if fact.column else "table_tags"
+        if fact.what in ("tag", "key"):
+            source = "keys" if fact.what == "key" else "column_tags" if fact.column else "table_tags"
             return asset.gaps.get(source) or _unlisted(self.view, source, key_in(asset.iri))
         # A relation's gaps are in its definition. All else comes with the listing.
         return None if asset.fqn else self.misses_details(asset)
@@ -81,11 +81,14 @@ class Witness:
         # A shared schema includes whatever of its contents was seen.
         return self.misses_details(asset) or (self.misses_node(link.end) if link.edge == "includes" else None)
 
-    def misses_lineage(self, link: Link) -> str | None:
+    def misses_lineage(self, link: Link, source: str = "table_lineage") -> str | None:
         data = (link.start, link.end) if link.edge == "feedsInto" else (link.end,)
         if not any(self._scope.covers(() if ":path:" in iri else key_in(iri)) for iri in data):
             return _OUT_OF_SCOPE
-        return _unlisted(self.view, "table_lineage", ())
+        return self.misses_source(source)
+
+    def misses_source(self, source: str) -> str | None:
+        return _unlisted(self.view, source, ())
 
     def looks_back_to(self, moment: str) -> bool:
         days = self.view.setup["lookback_days"][0]

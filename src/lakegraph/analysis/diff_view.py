@@ -1,10 +1,11 @@
 """One graph, as far as a diff compares it."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 from io import BytesIO
+from itertools import islice
 from typing import Any, NamedTuple
 
 from pyoxigraph import QueryResultsFormat, QuerySolutions, Store
@@ -119,12 +120,17 @@ def view_of(store: Store) -> View:
     )
 
 
-def column_digests(store: Store) -> Counter[str]:
-    """For each relation, a number that changes with its columns. Unparsed rows are several times cheaper."""
-    solutions = store.query(load_query(QUERIES_DIR / "diff" / "column-outline.rq").text)
+def unparsed_rows(store: Store, name: str) -> Iterator[bytes]:
+    """Lines of tab-separated terms, which are several times cheaper than parsed rows."""
+    solutions = store.query(load_query(QUERIES_DIR / f"{name}.rq").text)
     assert isinstance(solutions, QuerySolutions)
+    return islice(BytesIO(solutions.serialize(format=QueryResultsFormat.TSV) or b""), 1, None)
+
+
+def column_digests(store: Store) -> Counter[str]:
+    """For each relation, a number that changes with its columns."""
     digests: Counter[bytes] = Counter()
-    for line in BytesIO(solutions.serialize(format=QueryResultsFormat.TSV) or b""):
+    for line in unparsed_rows(store, "diff/column-outline"):
         *relation, _ = line.split(b"/", _PARTS_OF_A_RELATION)
         digests[b"/".join(relation)] += hash(line)
     start = f"<{_COLUMN}".encode()
@@ -153,6 +159,12 @@ def name_in(iri: str) -> str:
 
 def key_in(iri: str) -> tuple[str, ...]:
     return parse(f"<{iri}>").key
+
+
+def column_parts(iri: str) -> tuple[str, str]:
+    """A column's relation, and its path in that."""
+    relation = "/".join(iri.removeprefix(_COLUMN).split("/")[:_PARTS_OF_A_RELATION])
+    return _RELATION + relation, ".".join(key_in(iri)[3:])
 
 
 def _assets(store: Store) -> dict[str, Asset]:
@@ -210,8 +222,7 @@ def _findings(store: Store) -> tuple[dict[Focus, str], set[Focus]]:
     for row in ask(store, "diff/findings"):
         focus = Focus(row["focus"], None, row["rule"])
         if focus.iri.startswith(_COLUMN):
-            relation = "/".join(focus.iri.removeprefix(_COLUMN).split("/")[:_PARTS_OF_A_RELATION])
-            focus = Focus(_RELATION + relation, ".".join(key_in(focus.iri)[3:]), focus.rule)
+            focus = Focus(*column_parts(focus.iri), focus.rule)
         if row["message"] is None:
             unjudged.add(focus)
         else:

@@ -21,6 +21,7 @@ from lakegraph.cli.policy import ConfigOption, policy_from
 
 if TYPE_CHECKING:
     from lakegraph.analysis.diff import Detail, Diff, Named
+    from lakegraph.analysis.diff_access import AccessChange
     from lakegraph.analysis.diff_breaking import Breaking
     from lakegraph.analysis.diff_changes import Change
 
@@ -81,8 +82,11 @@ def _csv_rows(answer: "Diff") -> Iterator[dict[str, object]]:
             impact = impacts.get((asset.iri, each.column, each.change), {})
             row = {"section": "changed", **vars(asset), **vars(each)}
             yield row | (impact if each.what in ("asset", "column") else {})
-    for section in ("edges", "findings", "aged", "unseen", "scope", "identity"):
+    for section in ("edges", "column_edges", "findings", "aged", "unseen", "scope", "identity"):
         yield from ({"section": section, "change": "changed", **vars(e)} for e in getattr(answer, section))
+    for access in answer.access:
+        route = {"old" if access.change == "lost" else "new": _route(access)}
+        yield {"section": "access", "what": "access", "item": access.principal, **vars(access), **route}
     for source in answer.coverage:
         place = {"what": source.source, "item": source.scope}
         yield {"section": "coverage", "change": "changed", **place, **vars(source)}
@@ -91,8 +95,14 @@ def _csv_rows(answer: "Diff") -> Iterator[dict[str, object]]:
 def _print_for_people(answer: "Diff", limit: int) -> None:
     say(f"From scan {answer.old.scan} to {answer.new.scan}", "bold")
     counts = [f"{len(getattr(answer, name)):,} {name}" for name in ("added", "removed", "changed")]
-    if any((answer.added, answer.removed, answer.changed, answer.edges, answer.findings)):
-        say(f"Assets: {', '.join(counts)}. Edges: {len(answer.edges):,}. Findings: {len(answer.findings):,}.")
+    others = {
+        "Edges": len(answer.edges),
+        "Column edges": len(answer.column_edges),
+        "Findings": len(answer.findings),
+        "Changes of access": len(answer.access),
+    }
+    if any((answer.added, answer.removed, answer.changed, *others.values())):
+        say(f"Assets: {', '.join(counts)}. " + " ".join(f"{name}: {n:,}." for name, n in others.items()))
     else:
         say("No changes in what both scans saw.")
     unseen = Counter((each.what, each.change, each.reason) for each in answer.unseen)
@@ -103,10 +113,16 @@ def _print_for_people(answer: "Diff", limit: int) -> None:
             [f"{each.what}: {_shift(each.old, each.new)}" for each in answer.identity],
         ),
         ("Breaking changes", "red", [_breaking(each) for each in answer.breaking]),
+        ("Access", "", [_access(each) for each in answer.access]),
         ("Added", "green", [f"+ {_label(asset)}" for asset in answer.added]),
         ("Removed", "red", [f"- {_label(asset)}" for asset in answer.removed]),
         ("Changed", "", ["\n    ".join([_label(a), *map(_detail, a.changes)]) for a in answer.changed]),
         ("Edges", "", [f"{_SIGNS.get(each.change, '~')} {_edge(each)}" for each in answer.edges]),
+        (
+            "Column lineage",
+            "",
+            [f"{_SIGNS[e.change]} {e.ref}.{e.column} {e.item} {e.target}" for e in answer.column_edges],
+        ),
         ("Findings", "", [_finding(each) for each in answer.findings]),
         ("Lineage that only aged or was seen again", "", [_edge(each) for each in answer.aged]),
         (
@@ -154,6 +170,16 @@ def _detail(each: "Detail") -> str:
 def _edge(each: "Change") -> str:
     standing = each.old or each.new if each.change in _SIGNS else _shift(each.old, each.new)
     return f"{each.ref} {each.item} {each.target} ({standing})"
+
+
+def _access(each: "AccessChange") -> str:
+    verb = "+ {} can now read" if each.change == "gained" else "- {} can no longer read"
+    sensitive = f", with the sensitive {', '.join(each.sensitive_columns)}" * bool(each.sensitive_columns)
+    return f"{verb.format(each.principal)} {each.ref}{sensitive} ({_route(each)})"
+
+
+def _route(each: "AccessChange") -> str:
+    return f"{each.granted_to} on {each.granted_on}" + (f", through {each.via}" if each.via else "")
 
 
 def _finding(each: "Change") -> str:

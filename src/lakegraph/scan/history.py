@@ -7,7 +7,7 @@ import shutil
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, date, datetime, time
+from datetime import UTC, datetime, time
 from pathlib import Path
 
 from lakegraph.errors import BadInput, UnknownName
@@ -175,13 +175,19 @@ def _manifest_or_warning(scan: Located) -> Manifest | None:
 def _end_of(typed: str) -> datetime:
     """In UTC unless it says otherwise, as are the times in ids and listings."""
     try:
-        if len(typed) == len("2026-01-31"):
-            return datetime.combine(date.fromisoformat(typed), time.max, UTC)
-        moment = datetime.fromisoformat(typed)
+        start = datetime.fromisoformat(typed)
     except ValueError:
         raise BadInput(f"{typed[:80]} is no date. Write 2026-01-31, or 2026-01-31T09:30.") from None
+    start, now = start.replace(tzinfo=start.tzinfo or UTC), datetime.now(UTC)
+    if start > now:
+        raise BadInput(
+            f"{typed[:80]} is in the future: it is now {now:%Y-%m-%dT%H:%M} UTC. "
+            "For the newest scan, write latest."
+        )
+    if len(typed) == len("2026-01-31"):
+        return datetime.combine(start, time.max, UTC)
     # Listings show whole seconds, and a time copied from one must find its scan.
-    return moment.replace(microsecond=999_999, tzinfo=moment.tzinfo or UTC)
+    return start.replace(microsecond=999_999)
 
 
 def _choices(scans: Sequence[Located]) -> str:

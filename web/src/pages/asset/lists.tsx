@@ -202,12 +202,13 @@ export function Access({ asset, isRelation }: { asset: Asset; isRelation: boolea
               fact("Access", "access"),
               fact("By", "privilege"),
               optional("Granted on", "granted_on"),
-              optional("Through", "through"),
+              optional("Groups", "through"),
+              optional("Through the view", "via"),
               {
                 title: "Filter and masks",
                 value: (row) => [row.row_filter, row.masks].filter(Boolean).join(", "),
               },
-              fact("All grants seen", "all_grants_seen"),
+              fact("All readers seen", "all_grants_seen"),
             ]}
           />
         </Card>

@@ -154,6 +154,7 @@ function Changes() {
             <Stat label="Added" value={count(diff.added.length)} />
             <Stat label="Removed" value={count(diff.removed.length)} />
             <Stat label="Changed" value={count(diff.changed.length)} />
+            <Stat label="Changes of access" value={count(diff.access.length)} />
             <Stat label="Findings that came or went" value={count(diff.findings.length)} />
             <Stat label="Changes in what could be seen" value={count(diff.coverage.length)} />
           </div>
