@@ -180,9 +180,9 @@ def test_workers_apply_the_guard_and_never_fetch_a_dataset(listener, shop):
     with WorkerPool(Settings()) as workers:
         with pytest.raises(BadInput, match="SERVICE is refused"):
             workers.ask(shop, Question(listener.query(CALLS[0])))
-        by_from = workers.ask(shop, Question(f"ASK FROM <{url}> {{ ?s ?p ?o }}"))
+        with pytest.raises(BadInput, match="There is no graph"):
+            workers.ask(shop, Question(f"ASK FROM <{url}> {{ ?s ?p ?o }}"))
         with pytest.raises(BadInput, match="There is no graph"):
             workers.ask(shop, Question("ASK { ?s ?p ?o }", default_graphs=(url,)))
 
     assert listener.calls == before
-    assert by_from.warnings[0].endswith("Leave out FROM.")

@@ -6,11 +6,15 @@ from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 import pytest
+from pyoxigraph import NamedNode
 
 from lakegraph.errors import BadInput
+from lakegraph.graph.vocab import LG, allowed_values
+from lakegraph.knowledge import QUERIES_DIR
 from lakegraph.settings import Settings
 from lakegraph.sparql.answers import QueryTimedOut, QueryTooCostly, QueryTooLong, Question, Unavailable
 from lakegraph.sparql.pool import WorkerPool
+from lakegraph.sparql.unmatchable import refuse_unmatchable
 from lakegraph.store.snapshot import Snapshot
 from tests.support.graphs import snapshot_of
 from tests.support.serving import ENDLESS
@@ -171,6 +175,8 @@ def test_a_mistake_is_explained(pool, shop, query, message):
         ("PREFIX lg: <urn:lakegraph:vocab/> ASK { ?s a lg:Table }", "redefines lg:"),
         ('ASK { ?s lg:fqn "Shop" }', 'Write "shop"'),
         ("ASK { GRAPH ?g { ?s ?p ?o } }", "Leave out GRAPH"),
+        ('ASK { ?s lg:useStatus ?u FILTER (?u IN ("orphan", "unused")) }', "is never 'unused'"),
+        ("ASK { VALUES (?s ?o) {} ?s ?p ?o }", "VALUES ?s is empty"),
     ],
 )
 def test_a_query_that_cannot_match_gets_a_warning(pool, shop, query, warning):
@@ -178,6 +184,45 @@ def test_a_query_that_cannot_match_gets_a_warning(pool, shop, query, warning):
 
     assert json.loads(answer.body)["boolean"] is False
     assert len(answer.warnings) == 1 and warning in answer.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("query", "message"),
+    [
+        (
+            'SELECT * { ?t lg:useStatus "orphaned" }',
+            "never 'orphaned'. Did you mean orphan? It is one of in-use",
+        ),
+        ("ASK { ?t lg:contains/<urn:lakegraph:vocab#heat> 'Cold' }", "Did you mean cold?"),
+        ('ASK { ?t lg:kind "table" }', "Did you mean Table"),
+        (
+            "#+ summary: Mine?\nSELECT * { VALUES ?table {} ?t lg:fqn ?table }",
+            "The parameter ?table has no value",
+        ),
+        ("ASK FROM <urn:x:other> { ?s ?p ?o }", "There is no graph 'urn:x:other'"),
+        ("ASK { GRAPH lg:other { ?s ?p ?o } }", "There is no graph"),
+    ],
+    ids=["status", "path", "kind", "file", "from", "graph"],
+)
+def test_a_query_that_could_never_match_is_refused(pool, shop, query, message):
+    with pytest.raises(BadInput) as refusal:
+        pool.ask(shop, Question(query))
+
+    assert message in str(refusal.value)
+
+
+def test_from_may_name_the_default_graph_as_rdflib_does(pool, shop):
+    answer = pool.ask(shop, Question('ASK FROM <urn:x-rdflib:default> { ?s lg:kind "Table" }'))
+
+    assert (json.loads(answer.body)["boolean"], answer.warnings) == (True, [])
+
+
+def test_no_value_that_a_graph_has_or_a_query_asks_for_is_refused(demo_snapshot):
+    for term, allowed in allowed_values().items():
+        quads = demo_snapshot.open().quads_for_pattern(None, NamedNode(LG[term][1:-1]), None)
+        assert {quad.object.value for quad in quads} <= set(allowed), term
+    for path in QUERIES_DIR.rglob("*.rq"):
+        refuse_unmatchable(Question(path.read_text(encoding="utf-8").replace("#+", "#")), set())
 
 
 def test_a_sound_query_gets_no_warning(pool, shop):

@@ -215,6 +215,12 @@ def test_which_costly_jobs_feed_only_tables_that_nobody_reads(app):
     page.keyboard.press("Control+Enter")
     expect(app.card("Results")).to_contain_text("Did you mean lg:Table")
 
+    page.get_by_role("textbox", name="SPARQL query").fill('SELECT ?a ?b { VALUES (?a ?b) { ("=1+1" -2) } }')
+    page.keyboard.press("Control+Enter")
+    expect(app.card("Results")).to_contain_text("=1+1")
+    saved = app.downloaded(page.get_by_role("button", name="Export results as CSV"))
+    assert saved.decode("utf-8-sig") == "a,b\r\n'=1+1,-2\r\n"
+
     page.get_by_label("Query library").select_option("orphans")
     expect(app.card("Results")).to_contain_text("gold.sales.order_snapshots")
     page.get_by_role("button", name="Open its SPARQL").click()

@@ -18,8 +18,7 @@ from lakegraph.sparql.guard import READ_ONLY
 
 _FORM = "application/x-www-form-urlencoded"
 _DIRECT = "application/sparql-query"
-# The second is what rdflib's Dataset calls the default graph.
-_NO_NAME = ("", "urn:x-rdflib:default")
+_NO_NAME = ("", answers.RDFLIB_DEFAULT_GRAPH)
 # What a client may ask for, the default first, and what the worker then writes.
 _RESULTS = {
     answers.RESULTS_JSON: answers.RESULTS_JSON,

@@ -89,3 +89,13 @@ def defined_terms() -> frozenset[str]:
         for quad in parse(path=path)
         if quad.predicate == definition and isinstance(quad.subject, NamedNode)
     )
+
+
+@cache
+def allowed_values() -> dict[str, list[str]]:
+    """By local name, the properties that take one of a few words. `lg:kind` takes the name of a class."""
+    found = {"kind": sorted(term for term in defined_terms() if term[0].isupper())}
+    for subject, predicate, value in ontology_triples():
+        if predicate == LG.allowsValue:
+            found.setdefault(subject[1:-1].removeprefix(PREFIXES["lg"]), []).append(value[1:-1])
+    return found

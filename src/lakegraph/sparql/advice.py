@@ -6,7 +6,13 @@ from itertools import pairwise
 
 from lakegraph.graph.vocab import PREFIXES, defined_terms
 from lakegraph.names import did_you_mean
-from lakegraph.sparql.tokens import Token, tokenise
+from lakegraph.sparql.tokens import Token, expand, prefixes_of, tokenise
+from lakegraph.sparql.unmatchable import (
+    doubtful_comparisons,
+    is_from_the_default_graph,
+    is_query_file,
+    unfilled_values,
+)
 
 _LG = PREFIXES["lg"]
 _MOST_WARNINGS = 10
@@ -18,11 +24,14 @@ _SENTENCE = re.compile(r"(?:expected(?: one of)?|,) (?!one of)([A-Za-z][\w()*-]*
 def warnings_for(query_text: str, *, names_a_dataset: bool, has_named_graphs: bool) -> list[str]:
     """Reasons why the answer may be empty or short although the graph holds what was meant."""
     tokens = tokenise(query_text)
-    prefixes = PREFIXES | _declared_prefixes(tokens)
+    prefixes = prefixes_of(tokens)
     warnings = [*_unknown_terms(tokens, prefixes), *_unmatchable_names(tokens, prefixes)]
+    warnings += doubtful_comparisons(tokens)
+    if not is_query_file(query_text):
+        warnings += (f"VALUES {name} is empty, so it matches nothing." for name in unfilled_values(tokens))
     if prefixes["lg"] != _LG:
         warnings.append(f"The query redefines lg:, which is <{_LG}>. Leave its PREFIX line out.")
-    if not has_named_graphs:
+    if not has_named_graphs and not is_from_the_default_graph(tokens):
         words = {token.text.upper() for token in tokens if token.kind == "word"}
         culprits = sorted(words & {"FROM", "GRAPH"}) + ["the dataset parameters"] * names_a_dataset
         if culprits:
@@ -50,7 +59,7 @@ def explain_syntax_error(query_text: str, error: SyntaxError) -> str:
 
 
 def _likely_causes(tokens: list[Token]) -> list[str]:
-    known = PREFIXES | _declared_prefixes(tokens)
+    known = prefixes_of(tokens)
     used = {token.text.partition(":")[0] for token in tokens if token.kind == "name"}
     marks = [token.text for token in tokens if token.kind == "mark"]
     if any(mark in "\u201c\u201d\u2018\u2019" for mark in marks):
@@ -71,24 +80,9 @@ def _likely_causes(tokens: list[Token]) -> list[str]:
     return causes
 
 
-def _declared_prefixes(tokens: list[Token]) -> dict[str, str]:
-    return {
-        name.text.removesuffix(":"): iri.text[1:-1]
-        for keyword, name, iri in zip(tokens, tokens[1:], tokens[2:], strict=False)
-        if keyword.text.upper() == "PREFIX" and name.kind == "name" and iri.kind == "iri"
-    }
-
-
-def _expand(token: Token, prefixes: dict[str, str]) -> str:
-    if token.kind == "name":
-        prefix, _, local = token.text.partition(":")
-        return prefixes.get(prefix, "") + local
-    return token.text[1:-1] if token.kind == "iri" else ""
-
-
 def _unknown_terms(tokens: list[Token], prefixes: dict[str, str]) -> Iterator[str]:
     for token in dict.fromkeys(tokens):
-        iri = _expand(token, prefixes)
+        iri = expand(token, prefixes)
         if token.kind == "iri" and iri.startswith("lg:"):
             yield f"{token.text} matches nothing. Write {iri} without the angle brackets."
         term = iri.removeprefix(_LG)
@@ -101,6 +95,6 @@ def _unknown_terms(tokens: list[Token], prefixes: dict[str, str]) -> Iterator[st
 
 def _unmatchable_names(tokens: list[Token], prefixes: dict[str, str]) -> Iterator[str]:
     for predicate, value in pairwise(tokens):
-        is_fqn = value.kind == "string" and _expand(predicate, prefixes) == _LG + "fqn"
+        is_fqn = value.kind == "string" and expand(predicate, prefixes) == _LG + "fqn"
         if is_fqn and value.text != value.text.lower() and "\\" not in value.text:
             yield f"lg:fqn is in lower case: {value.text} matches nothing. Write {value.text.lower()}."

@@ -11,6 +11,8 @@ TSV = "text/tab-separated-values"
 TURTLE = "text/turtle"
 N_TRIPLES = "application/n-triples"
 RDF_XML = "application/rdf+xml"
+# What rdflib's Dataset calls the default graph.
+RDFLIB_DEFAULT_GRAPH = "urn:x-rdflib:default"
 
 
 @dataclass(frozen=True)

@@ -3,9 +3,10 @@
 import io
 import re
 from operator import itemgetter
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from pyoxigraph import (
+    DefaultGraph,
     NamedNode,
     QueryBoolean,
     QueryResultsFormat,
@@ -35,6 +36,7 @@ from lakegraph.sparql.answers import (
 from lakegraph.sparql.external import ExternalStore
 from lakegraph.sparql.guard import refuse_unsafe
 from lakegraph.sparql.tokens import tokenise
+from lakegraph.sparql.unmatchable import is_from_the_default_graph, refuse_unmatchable
 
 if TYPE_CHECKING:
     from _typeshed import ReadableBuffer
@@ -63,19 +65,15 @@ class _RowCounter(io.BytesIO):
 
 def evaluate(store: Store | ExternalStore, question: Question, max_rows: int) -> Answer:
     refuse_unsafe(question.text)
-    # The protocol's dataset replaces the query's as a whole, even if only one half of it is given.
+    graphs = {str(graph)[1:-1] for graph in store.named_graphs()}
+    refuse_unmatchable(question, graphs)
     names_a_dataset = bool(question.default_graphs or question.named_graphs)
     try:
         if isinstance(store, ExternalStore):
             result = store.answer(question)
         else:
-            _refuse_absent_graphs(store, question)
             result = store.query(
-                question.text,
-                prefixes=PREFIXES,
-                base_iri=question.base_iri,
-                default_graph=[*map(_graph_name, question.default_graphs)] if names_a_dataset else None,
-                named_graphs=[*map(_graph_name, question.named_graphs)] if names_a_dataset else None,
+                question.text, prefixes=PREFIXES, base_iri=question.base_iri, **_dataset(question)
             )
         is_graph = isinstance(result, QueryTriples)
         media_type = question.graph_type if is_graph else question.results_type
@@ -90,27 +88,20 @@ def evaluate(store: Store | ExternalStore, question: Question, max_rows: int) ->
         raise BadInput(explain_syntax_error(question.text, error)) from None
     except RuntimeError as error:
         raise BadInput(f"The query cannot be evaluated: {error}.") from None
-    warnings = warnings_for(
-        question.text, names_a_dataset=names_a_dataset, has_named_graphs=any(store.named_graphs())
-    )
+    warnings = warnings_for(question.text, names_a_dataset=names_a_dataset, has_named_graphs=bool(graphs))
     if media_type in (RESULTS_XML, RDF_XML):
         body = _faithful_xml(body)
     return Answer(body, media_type, is_graph, warnings)
 
 
-def _refuse_absent_graphs(store: Store, question: Question) -> None:
-    """They would match nothing. The protocol's tests send them with empty patterns, such as `ASK {}`."""
-    for name in (*question.default_graphs, *question.named_graphs):
-        if not store.contains_named_graph(_graph_name(name)) and _ends_in_a_pattern(question.text):
-            raise BadInput(
-                f"There is no graph {name[:200]!r}, and none is ever fetched. All data is in the default "
-                "graph: leave out default-graph-uri and named-graph-uri."
-            )
-
-
-def _ends_in_a_pattern(query_text: str) -> bool:
-    texts = [token.text for token in tokenise(query_text)]
-    return "{" in texts and texts[-2:] != ["{", "}"]
+def _dataset(question: Question) -> dict[str, Any]:
+    """The protocol's dataset replaces the query's as a whole, even if only one half of it is given."""
+    if question.default_graphs or question.named_graphs:
+        return {
+            "default_graph": [*map(_graph_name, question.default_graphs)],
+            "named_graphs": [*map(_graph_name, question.named_graphs)],
+        }
+    return {"default_graph": DefaultGraph()} if is_from_the_default_graph(tokenise(question.text)) else {}
 
 
 def _graph_name(iri: str) -> NamedNode:

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from lakegraph.graph.vocab import PREFIXES
+
 COMMENT = r"#[^\r\n]*+"
 IRI = r'<[^<>"{}|^`\x00-\x20]*+>'
 LONG_STRING = "(?:{})".format("|".join(rf"{q * 3}(?:{q}{{0,2}}(?:[^{q}\\]|\\.))*+{q * 3}" for q in "\"'"))
@@ -31,3 +33,20 @@ def spans(query_text: str) -> Iterator[tuple[Token, int, int]]:
     """Each token, comments too, with where it starts and ends."""
     for found in _TOKEN.finditer(query_text):
         yield Token(found.lastgroup or "", found[0]), found.start(), found.end()
+
+
+def prefixes_of(tokens: list[Token]) -> dict[str, str]:
+    """Those that need no declaring, and the query's own."""
+    return PREFIXES | {
+        name.text.removesuffix(":"): iri.text[1:-1]
+        for keyword, name, iri in zip(tokens, tokens[1:], tokens[2:], strict=False)
+        if keyword.text.upper() == "PREFIX" and name.kind == "name" and iri.kind == "iri"
+    }
+
+
+def expand(token: Token, prefixes: dict[str, str]) -> str:
+    """The IRI that the token stands for, or nothing."""
+    if token.kind == "name":
+        prefix, _, local = token.text.partition(":")
+        return prefixes.get(prefix, "") + local
+    return token.text[1:-1] if token.kind == "iri" else ""

@@ -1,0 +1,97 @@
+"""Queries that can match nothing, whatever the graph holds. Their zero rows would read as good news."""
+
+import re
+from collections.abc import Iterator, Set
+from itertools import pairwise, takewhile
+
+from lakegraph.errors import BadInput
+from lakegraph.graph.vocab import PREFIXES, allowed_values
+from lakegraph.names import did_you_mean
+from lakegraph.sparql.answers import RDFLIB_DEFAULT_GRAPH, Question
+from lakegraph.sparql.tokens import Token, expand, prefixes_of, tokenise
+
+_LG = PREFIXES["lg"]
+_HEADER = re.compile(r"^#\+", re.MULTILINE)
+
+
+def refuse_unmatchable(question: Question, graphs: Set[str]) -> None:
+    tokens = tokenise(question.text)
+    # The protocol's own tests name graphs for empty patterns, such as `ASK {}`.
+    texts = [token.text for token in tokens]
+    if "{" in texts and texts[-2:] != ["{", "}"]:
+        given = (*question.default_graphs, *question.named_graphs)
+        for name in (*given, *_graphs_after(tokens, "FROM", "NAMED", "GRAPH")):
+            if name not in graphs | _default_graphs(tokens):
+                raise BadInput(
+                    f"There is no graph {name[:200]!r}, and none is ever fetched. All data is in the default "
+                    "graph: leave out FROM, GRAPH, default-graph-uri and named-graph-uri."
+                )
+    if is_query_file(question.text) and (variable := next(unfilled_values(tokens), None)):
+        raise BadInput(
+            f"The parameter {variable} has no value, so the query would match nothing. Put one between the "
+            f"braces of VALUES {variable} {{}}, or UNDEF for any, or run it with `lakegraph query`."
+        )
+    for term, value in _objects(tokens):
+        if problem := _not_allowed(term, value):
+            raise BadInput(problem)
+
+
+def is_query_file(text: str) -> bool:
+    """Elsewhere an empty `VALUES` may be a program's empty list."""
+    return bool(_HEADER.search(text))
+
+
+def is_from_the_default_graph(tokens: list[Token]) -> bool:
+    return bool(_default_graphs(tokens))
+
+
+def _graphs_after(tokens: list[Token], *keywords: str) -> list[str]:
+    prefixes = prefixes_of(tokens)
+    return [
+        expand(name, prefixes)
+        for keyword, name in pairwise(tokens)
+        if keyword.kind == "word" and keyword.text.upper() in keywords and name.kind in ("iri", "name")
+    ]
+
+
+def unfilled_values(tokens: list[Token]) -> Iterator[str]:
+    """The first variable of each `VALUES` that has no rows."""
+    for at, token in enumerate(tokens):
+        if token.kind == "word" and token.text.upper() == "VALUES":
+            head = list(takewhile(lambda each: each.text != "{", tokens[at + 1 :]))
+            if [each.text for each in tokens[at + len(head) + 2 :][:1]] == ["}"]:
+                yield from [each.text for each in head if each.kind == "variable"][:1]
+
+
+def doubtful_comparisons(tokens: list[Token]) -> Iterator[str]:
+    """Such as `?t lg:heat ?h FILTER (?h = "frozen")`. The name may be reused, so this only warns."""
+    terms = {value.text: term for term, value in _objects(tokens) if value.kind == "variable"}
+    for at, token in enumerate(tokens):
+        if token.text in terms:
+            following = takewhile(_may_compare, tokens[at + 1 :])
+            yield from filter(None, (_not_allowed(terms[token.text], value) for value in following))
+
+
+def _may_compare(token: Token) -> bool:
+    return token.kind == "string" or token.text.upper() in ("=", "!", "NOT", "IN", "(", "{", ",")
+
+
+def _default_graphs(tokens: list[Token]) -> set[str]:
+    return {RDFLIB_DEFAULT_GRAPH}.intersection(_graphs_after(tokens, "FROM"))
+
+
+def _objects(tokens: list[Token]) -> Iterator[tuple[str, Token]]:
+    """What follows each property that takes one of a few words, unless a path offers others."""
+    prefixes = prefixes_of(tokens)
+    for before, predicate, value in zip(tokens, tokens[1:], tokens[2:], strict=False):
+        term = expand(predicate, prefixes).removeprefix(_LG)
+        if term in allowed_values() and before.text not in ("|", "!", "^"):
+            yield term, value
+
+
+def _not_allowed(term: str, value: Token) -> str | None:
+    allowed, word = allowed_values()[term], value.text.strip("\"'")
+    if value.kind != "string" or word in allowed or "\\" in word:
+        return None
+    choices = f" It is one of {', '.join(allowed)}." if term != "kind" else ""
+    return f"lg:{term} is never {word[:80]!r}.{did_you_mean(word, allowed)}{choices}"
