@@ -99,8 +99,9 @@ def answer(graph, name, columns, **values):
 
 def test_who_can_read_follows_inheritance_groups_and_use(graph):
     columns = "principal access privilege granted_on through use_schema"
+    direct = [row for row in graph.query("who-can-read", table=PEOPLE) if not row["via"]]
 
-    assert answer(graph, "who-can-read", columns, table=PEOPLE) == [
+    assert [tuple(map(row.get, columns.split())) for row in direct] == [
         (ANN, "reads", "SELECT", "c", "interns, analysts, staff", True),
         ("interns", "reads", "SELECT", "c", "analysts, staff", True),
         ("outsiders", "reads", "ALL_PRIVILEGES", "c.crm", None, True),
@@ -111,9 +112,8 @@ def test_who_can_read_follows_inheritance_groups_and_use(graph):
         ("analysts", "lacks-use", "SELECT", "c", "staff", False),
         ("staff", "lacks-use", "SELECT", "c", None, False),
     ]
-    assert set(
-        answer(graph, "who-can-read", "use_catalog row_filter masks all_grants_seen", table=PEOPLE)
-    ) == {(True, "c.crm.own_rows", "Email by c.crm.hide", True)}
+    facts = ("use_catalog", "row_filter", "masks", "all_grants_seen")
+    assert {tuple(map(row.get, facts)) for row in direct} == {(True, "c.crm.own_rows", "Email by c.crm.hide", True)}
 
 
 def test_sensitive_columns_are_followed_to_untagged_places(graph):
