@@ -17,9 +17,12 @@ from rdflib.compare import isomorphic
 
 from lakegraph.api.problems import explain_errors
 from lakegraph.api.validate import router
+from lakegraph.curation.view import View
 from lakegraph.rules import validation
 from lakegraph.rules.graphs import LG
+from lakegraph.rules.policy import Policy
 from tests.rules.estate import BASE, all_read, as_graph, relation
+from tests.rules.test_own_shapes import NESTED, rdf_xml
 from tests.support.graphs import TURTLE_PREFIXES, snapshot_of
 from tests.support.serving import service_of
 
@@ -152,3 +155,18 @@ def test_the_route_runs_chosen_rules_and_gives_the_verdict_of_the_gate(served):
     assert asked("rule=no_comment&fail_on=warning") == (["no_comment"], "passed")
     assert asked("rule=no_tags&fail_on=info") == (["no_tags"], "undecided")
     assert client.get("/api/v1/validate?rule=no_onwer").status_code == 404
+
+
+def test_the_server_refuses_shapes_whose_xml_entities_swell(tmp_path):
+    (tmp_path / "own.rdf").write_bytes(rdf_xml(NESTED, "urn:&e10;"))
+    snapshot = snapshot_of(ESTATE, tmp_path / "first")
+    service = service_of(lambda: snapshot)
+    service.view = lambda: View.of(snapshot, Policy(shapes=(tmp_path / "own.rdf",)))
+    app = FastAPI()
+    explain_errors(app)
+    app.include_router(router(service))
+
+    with TestClient(app) as client:
+        reply = client.get("/api/v1/validate")
+
+    assert (reply.status_code, "XML entities that expand" in reply.text) == (400, True)

@@ -145,9 +145,10 @@ SCOPED = '[] a lg:Scan ; lg:scope "d" ; lg:clock "2026-01-02T00:00:00Z" .'
     ids=["share", "shares unlisted", "another catalog", "created since", "created before", "excluded"],
 )
 def test_an_asset_is_new_by_its_own_listing_or_its_age(validate, tmp_path, asset, old, verdict):
-    (tmp_path / "own.ttl").write_text(PREFIXES + SHAPE.replace("lg:Table", "lg:Table, lg:Share"))
+    shape = SHAPE.replace("lg:Table", "lg:Table, lg:Share").replace("lg:hasTag", "lg:comment")
+    (tmp_path / "own.ttl").write_text(PREFIXES + shape)
 
-    stdout = validate(READ + asset, "--baseline", "old", "--format", "json", old=old)[1]
+    stdout = validate(READ + coverage("shares") + asset, "--baseline", "old", "--format", "json", old=old)[1]
 
     assert [finding["baseline"] for finding in json.loads(stdout)["findings"]] == [verdict]
 

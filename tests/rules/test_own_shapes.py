@@ -6,6 +6,7 @@ import socket
 import pytest
 
 from lakegraph.errors import BadInput
+from lakegraph.rules.gate import gate_of
 from lakegraph.rules.validation import validate_file
 from tests.rules.estate import PREFIXES, all_read, counts, coverage, failed, judge, reasons, relation
 
@@ -98,22 +99,113 @@ def test_files_saved_on_windows_read_like_clean_ones(write, encoding):
     assert [f.focus for f in check(write, saved(shape), saved(DATA)).findings] == ["urn:b"]
 
 
-def test_shapes_that_check_nothing_say_so(write):
-    warnings = []
+def test_shapes_that_check_nothing_leave_the_gate_undecided(write):
     report = check(
         write,
-        "<urn:my:a> sh:targetClass lg:Tabel ; sh:path lg:comment ; sh:mincount 1 ."
-        "<urn:my:b> a sh:NodeShape ; sh:class <urn:T> .",
-        warn=warnings.append,
+        "<urn:my:a> sh:targetClass <urn:U> ; sh:path <urn:p> ; sh:minCount 1 ."
+        "<urn:my:b> a sh:NodeShape ; sh:class <urn:T> ."
+        "<urn:my:c> sh:path <urn:p> ; sh:minCount 1 ."
+        "<urn:my:d> sh:targetClass <urn:T> ; sh:property [ sh:path <urn:p> ; <urn:minCount> 1 ] .",
     )
 
     assert [(each.rule, each.reason) for each in report.not_evaluated] == [
         ("a", "it targets nothing in this graph"),
         ("b", "its shape has no target"),
+        ("c", "its shape has no target"),
+        ("d", "its shape has no constraint"),
     ]
-    assert report.as_json()["complete"] is False
-    assert "lg:Tabel is not in the vocabulary, so it matches nothing. Did you mean lg:Table" in warnings[0]
-    assert "sh:mincount is not in the vocabulary" in warnings[1]
+    assert gate_of(report, "violation").not_run == ("a", "b", "c", "d")
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "message"),
+    [
+        ("http://www.w3.org/ns/shacl#", "https://www.w3.org/ns/shacl#", "Declare sh: as <http:"),
+        ("http://www.w3.org/ns/shacl#", "http://w3.org/ns/shacl#", "Declare sh:"),
+        ("shacl#", "shacl", "Declare sh:"),
+        ("shacl#", "SHACL/", "Declare sh:"),
+        ("/ns/shacl#", "/TR/shacl/#", "Declare sh:"),
+        ("vocab#", "vocab:", "Declare lg: as <urn:lakegraph:vocab#>"),
+        ("lg:comment", "<https://purl.org/dc/terms/description>", "Declare dcterms:"),
+        ("lg:comment", "<lg:comment>", "without the angle brackets"),
+        ("lg:comment", "lg:coment", "Did you mean lg:comment"),
+        ("sh:maxCount", "sh:maxcount", "Did you mean sh:maxCount"),
+        ("lg:isPaused", "lg:isPasued", "Did you mean lg:isPaused"),
+    ],
+)
+def test_a_misspelt_namespace_or_term_beside_good_shapes_is_refused(write, tmp_path, right, wrong, message):
+    shape = """<urn:my:b> sh:targetClass lg:Job ; sh:property [ sh:path lg:comment ; sh:maxCount 0 ] ;
+        sh:sparql [ sh:select "SELECT $this { $this lg:isPaused true }" ] ."""
+    write("policy/a.ttl", SHAPE)
+    write("policy/b.ttl", (PREFIXES + shape).replace(right, wrong).encode())
+
+    with pytest.raises(BadInput, match=rf"b\.ttl: .*{message}"):
+        validate_file(write("data.ttl", DATA), [tmp_path / "policy"], pytest.fail)
+
+
+@pytest.mark.parametrize("name", ["policy/b.ttl.txt", "policy/b.n3", "policy/B.TTL", "linked/b.ttl"])
+def test_every_file_of_shapes_in_a_folder_runs(write, tmp_path, name):
+    write("policy/a.ttl", SHAPE)
+    write("policy/README.md", "Shapes start with sh:targetClass.")
+    write("policy/a.ttl~", "<urn:my:old> sh:targetClass <urn:T> ; sh:class <urn:U> .")
+    (tmp_path / "linked").mkdir()
+    (tmp_path / "policy" / "more").symlink_to(tmp_path / "linked")
+    (tmp_path / "linked" / "back").symlink_to(tmp_path / "policy")
+    write(name, SHAPE.replace("has_p", "second"))
+
+    report = validate_file(write("data.ttl", DATA), [tmp_path / "policy"], pytest.fail)
+
+    assert [finding.rule for finding in report.findings] == ["has_p", "second"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("b.txt", SHAPE, "looks like shapes"),
+        ("b", SHAPE, "looks like shapes"),
+        ("b.ttl", DATA, "holds no SHACL"),
+    ],
+)
+def test_a_file_that_would_not_run_beside_good_shapes_is_refused(write, tmp_path, name, content, message):
+    write("policy/a.ttl", SHAPE)
+    write(f"policy/{name}", content)
+
+    with pytest.raises(BadInput, match=f"{name} {message}"):
+        validate_file(write("data.ttl", DATA), [tmp_path / "policy"], pytest.fail)
+
+
+def rdf_xml(entities, about):
+    return f"""<?xml version="1.0"?><!DOCTYPE rdf:RDF [{entities}]>
+        <rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#" xmlns:u="urn:">
+        <u:T rdf:about="{about}"/></rdf:RDF>""".encode()
+
+
+NESTED = '<!ENTITY e0 "aaaaaaaaaa">' + "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(10))
+
+
+@pytest.mark.parametrize(
+    ("entities", "about"),
+    [
+        (NESTED, "urn:&e10;"),
+        (NESTED, "urn:unused"),
+        (NESTED.replace("ENTITY ", "ENTITY % "), "urn:&e10;"),
+        ('<!ENTITY e "aaaaaaaaaa">' + '<!ENTITY e "&e;&e;&e;&e;&e;">' * 9, "urn:&e;"),
+        (f'<!ENTITY e "{"a" * 10_000}">', "urn:" + "&e;" * 1_000),
+    ],
+    ids=["nested", "unused", "parameters", "redefined", "repeated"],
+)
+def test_xml_entities_that_swell_are_refused_in_data_and_in_shapes(write, entities, about):
+    swelling = write("big.rdf", rdf_xml(entities, about))
+
+    for data, shapes in ((swelling, write("shapes.ttl", SHAPE)), (write("data.ttl", DATA), swelling)):
+        with pytest.raises(BadInput, match=r"big\.rdf has XML entities that expand"):
+            validate_file(data, [shapes], pytest.fail)
+
+
+def test_xml_entities_for_namespaces_are_read(write):
+    data = rdf_xml('<!ENTITY base "urn:"> <!ENTITY my "&base;my:">', "&my;a&amp;b")
+
+    assert [f.focus for f in check(write, data=data, data_name="data.rdf").findings] == ["urn:my:a&b"]
 
 
 @pytest.mark.parametrize(
@@ -122,7 +214,7 @@ def test_shapes_that_check_nothing_say_so(write):
         ("\n<urn:s> sh:path ; .", r"shapes\.ttl, line 3 is not valid Turtle"),
         (b"\n# caf\xe9", r"shapes\.ttl is not UTF-8 at line 2"),
         (b"", "holds no triples"),
-        (DATA, "hold no SHACL shape"),
+        (DATA, "holds no SHACL shape"),
         (SHAPE.replace("1", '"one"'), "has_p cannot be run: .*minCount"),
         (SHAPE.replace("sh:minCount 1", 'sh:pattern "("'), "has_p cannot be run"),
         (sparql_shape("SELECT $this {"), "q cannot be run"),

@@ -1,6 +1,6 @@
 """Whether a rule's input was collected: for the workspace's scopes, and for each asset."""
 
-from collections.abc import Iterable, Set
+from collections.abc import Collection, Iterable, Set
 from dataclasses import replace
 from functools import cache, cached_property
 from typing import NamedTuple
@@ -10,18 +10,23 @@ from pyoxigraph import Literal, Quad
 from lakegraph.connectors.listed_by import LISTED_BY
 from lakegraph.connectors.scope import Scope
 from lakegraph.rules.facts import TYPE, Facts, Term, lg
-from lakegraph.rules.naming import FQN, Names, rule_vocabulary
+from lakegraph.rules.naming import FQN, KIND, Names, rule_vocabulary
 from lakegraph.rules.rulebook import Rule
+from lakegraph.rules.steps import Step
+from lakegraph.rules.term_sources import is_always_known, listings_of, needs_of
 from lakegraph.sparql.coverage import CoverageMap, Extent
 from lakegraph.store.manifest import LISTED_WITHIN, scope_key
 from lakegraph.store.records import Key
 
 _SOURCE, _SCOPE = lg("source"), lg("scope")
+_NAMESPACE = {"catalogs", *LISTED_WITHIN}
+_BEYOND = "of what they link to, "
 
 
 class _Situation(NamedTuple):
     """All about an asset that decides whether it can be judged. Most assets of a schema share one."""
 
+    kind: str | None
     obstacle: str | None
     place: Key
     is_stale: bool
@@ -61,21 +66,59 @@ class Inputs:
     def would_have_listed(self, rule: Rule, kind: str | None, fqn: str | None) -> bool:
         """Whether the graph's lack of an asset means that there was none."""
         sources = LISTED_BY.get(kind or "", rule.listed_by)
-        if fqn and sources and sources[0] in ("catalogs", *LISTED_WITHIN):
+        if fqn and sources and sources[0] in _NAMESPACE:
             extent = self._coverage.listing(sources[0], key := scope_key(fqn))
             return self._scope.covers(key) and (not extent or extent.is_read_to_end)
         return not self.unlisted(sources)
 
     def lacking_sources(self, rule: Rule, nodes: Set[Term]) -> dict[Term, str]:
         """Those nodes for which a source that the rule needs was not read, each with the reason."""
+        lacking = self._lacking_along(rule.steps, nodes) if self.is_a_scan else {}
         if not rule.needs:
-            return {}
-        known = self._situations
-        assets = self._names.assets_of(nodes - known.keys())
+            return lacking
+        known = self._situations_of(nodes)
+        missing = cache(lambda situation: self._missing(rule.needs, rule.listed_by, situation))
+        return lacking | {node: reason for node in nodes if (reason := missing(known[node]))}
+
+    def _lacking_along(self, steps: Iterable[Step], nodes: Set[Term]) -> dict[Term, str]:
+        """A node cannot be judged if a term was not read for it, or for any node that its paths lead to."""
+        nodes = {node for node in nodes if not isinstance(node, Literal)}
+        lacking: dict[Term, str] = {}
+        for step in steps:
+            if step.then:
+                links = self._facts.links(step.term, nodes, inverse=step.way == "inverse")
+                beyond = self._lacking_along(step.then, {end for n in nodes for end in links.get(n, ())})
+                for node in nodes:
+                    if reasons := [beyond[end] for end in links.get(node, ()) if end in beyond]:
+                        lacking[node] = _BEYOND + min(reasons).removeprefix(_BEYOND)
+            if not is_always_known(step.term):
+                known = self._situations_of(nodes)
+                unread = {each: self._unread(step, each) for each in {known[node] for node in nodes}}
+                lacking |= {node: reason for node in nodes if (reason := unread[known[node]])}
+        return lacking
+
+    def _unread(self, step: Step, situation: _Situation) -> str | None:
+        if step.way == "class":
+            # What kind an asset is comes with it, even if it is a stub.
+            sources = needs_of(step.term, None).sources
+            return self._missing(sources, (), situation._replace(obstacle=None))
+        kind = None if step.way == "somewhere" else situation.kind
+        needs = needs_of(step.term, kind, inverse=step.way == "inverse")
+        others = {*needs.sources, *(listings_of(step.term) if step.way == "somewhere" else ())}
+        for source in sorted(others & _NAMESPACE):
+            # These are listed place by place, so only the places above and below the node count.
+            for extent in self._coverage.of(source):
+                shared = zip(scope_key(extent.scope), situation.place, strict=False)
+                if not extent.is_read_to_end and all(a == b for a, b in shared):
+                    return _reason(extent)
+        own = LISTED_BY.get("Table" if situation.kind == "Column" else situation.kind or "", ())[-1:]
+        return needs.never_read or self._missing((*own, *sorted(others - _NAMESPACE)), own, situation)
+
+    def _situations_of(self, nodes: Set[Term]) -> dict[Term, _Situation]:
+        assets = self._names.assets_of(nodes - self._situations.keys())
         self._facts.links(FQN, set(assets.values()))
-        known.update((node, self._situation(asset)) for node, asset in assets.items())
-        missing = cache(lambda situation: self._missing(rule, situation))
-        return {node: reason for node in nodes if (reason := missing(known[node]))}
+        self._situations.update((node, self._situation(node, asset)) for node, asset in assets.items())
+        return self._situations
 
     def lacking_values(self, rule: Rule, nodes: Set[Term]) -> dict[Term, str]:
         lacking: dict[Term, str] = {}
@@ -92,7 +135,7 @@ class Inputs:
 
     def possible_targets(self, rule: Rule, nodes: Set[Term]) -> dict[Term, str]:
         """Those that may be no targets only for want of input, each with the reason."""
-        targeting = replace(rule, needs=rule.target_needs, needs_values=rule.target_needs_values)
+        targeting = replace(rule, steps=(), needs=rule.target_needs, needs_values=rule.target_needs_values)
         return self.lacking_values(targeting, nodes) | self.lacking_sources(targeting, nodes)
 
     @cached_property
@@ -104,7 +147,8 @@ class Inputs:
         )
         return Scope.stated(names or ["*"], patterns)
 
-    def _situation(self, asset: Term) -> _Situation:
+    def _situation(self, node: Term, asset: Term) -> _Situation:
+        kind = self._facts.text(node, KIND) if node == asset else "Column"
         obstacle = None
         if asset in self.stubs:
             obstacle = "their table is a stub"
@@ -115,21 +159,21 @@ class Inputs:
         place = scope_key(self._facts.text(asset, FQN) or "*")
         while place and place not in self._scopes:
             place = place[:-1]
-        return _Situation(obstacle, place, asset in self._stale, self._gaps.get(asset, frozenset()))
+        return _Situation(kind, obstacle, place, asset in self._stale, self._gaps.get(asset, frozenset()))
 
-    def _missing(self, rule: Rule, situation: _Situation) -> str | None:
-        obstacle, place, is_stale, gaps = situation
+    def _missing(self, needs: Iterable[str], listed_by: Collection[str], situation: _Situation) -> str | None:
+        _, obstacle, place, is_stale, gaps = situation
         if obstacle:
             return obstacle
-        for source in rule.needs:
+        for source in needs:
             if (coverage := self._coverage.narrowest(source, place)) is None:
                 return f"{source} was not read" + (" in their scope" if self._coverage.of(source) else "")
             # A listing that was cut short still told all about what it did return.
-            returned = coverage.state == "partial" and source in rule.listed_by and not is_stale
+            returned = coverage.state == "partial" and source in listed_by and not is_stale
             if not coverage.is_read_to_end and not returned:
                 return _reason(coverage)
             # Only an asset's own listing is sure to be of the same age as the asset.
-            if source not in rule.listed_by and (coverage.is_stale or is_stale):
+            if source not in listed_by and (coverage.is_stale or is_stale):
                 return f"they, or {source}, were carried forward from an earlier scan"
             if source in gaps:
                 return f"they have a gap in {source} (see `lakegraph query gaps`)"

@@ -10,7 +10,8 @@ from rdflib.term import Node
 
 from lakegraph.errors import BadInput
 from lakegraph.rules.graphs import from_oxigraph
-from lakegraph.rules.user_files import RDF_FORMATS, read_text
+from lakegraph.rules.user_files import format_of, read_text
+from lakegraph.rules.xml_entities import swells_too_far
 
 _XML_ENCODING = re.compile(r"""\A(<\?xml[^>]*?)\s+encoding=["'][^"']*["']""")
 _POSITION = re.compile(r"^Parser error (?:at|between) line \d+.*?: | \(\S+, line \d+\)$")
@@ -23,7 +24,12 @@ def read_triples(path: Path) -> list[tuple[Node, Node, Node]]:
 
 def read_quads(path: Path) -> list[Quad]:
     text = _XML_ENCODING.sub(r"\1", read_text(path, "an RDF file"))
-    syntax = RDF_FORMATS.get(path.suffix.lower(), RdfFormat.TRIG)
+    syntax = format_of(path) or RdfFormat.TRIG
+    if syntax == RdfFormat.RDF_XML and swells_too_far(text):
+        raise BadInput(
+            f"{path} has XML entities that expand to far more than its own size. "
+            "Write their text out, or save it as Turtle."
+        )
     if syntax == RdfFormat.JSON_LD and _is_nested_too_deeply(text):
         raise BadInput(f"{path} is nested too deeply to read. Save it as flattened JSON-LD, or as Turtle.")
     try:

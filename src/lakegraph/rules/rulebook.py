@@ -3,12 +3,13 @@
 import logging
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
 from pyoxigraph import NamedNode
+from pyshacl.constraints import ALL_CONSTRAINT_PARAMETERS
 from pyshacl.errors import ReportableRuntimeError
 from pyshacl.shape import Shape
 from pyshacl.shapes_graph import ShapesGraph
@@ -21,11 +22,13 @@ from lakegraph.names import did_you_mean
 from lakegraph.rules.compiler import compile_shape
 from lakegraph.rules.engine import Engine, TargetedShape
 from lakegraph.rules.facts import Facts
-from lakegraph.rules.graphs import LG, OutOfTime
+from lakegraph.rules.graphs import LG, OutOfTime, to_oxigraph
 from lakegraph.rules.policy import Policy
 from lakegraph.rules.report import gravity
 from lakegraph.rules.shape_files import Warn, read_shapes
-from lakegraph.rules.switches import apply_switches, families, group_of
+from lakegraph.rules.steps import Step, steps_of
+from lakegraph.rules.switches import SHIPPED, apply_switches, families, group_of
+from lakegraph.rules.term_sources import listings_of, needs_of
 from lakegraph.rules.thresholds import apply_thresholds
 from lakegraph.rules.wording import local_name, preferred_text, severity_name, spell_path
 
@@ -61,6 +64,10 @@ class Rule:
     rests_on_presence: bool
     checks_stubs: bool
     is_deactivated: bool
+    # Of a user's rule, what it asks and what lists its targets, so that it need not declare its sources.
+    steps: tuple[Step, ...]
+    target_sources: tuple[str, ...]
+    has_constraint: bool
     # Of the rules that name one problem, the first that is on reports it. The others are its aliases.
     aliases: tuple["Rule", ...] = ()
 
@@ -170,6 +177,10 @@ def _shapes_by_rule(graph: Graph, warn: Warn) -> dict[Node, list[Shape]]:
             groups.setdefault(next(graph.subjects(LG.hasCheck, shape.node), shape.node), []).append(shape)
         elif (None, None, shape.node) not in graph:
             groups.setdefault(shape.node, [])
+    # pySHACL does not take a node for a shape by its constraints alone.
+    for node in graph.subjects(unique=True):
+        if (None, None, node) not in graph and _constrains(graph, node):
+            groups.setdefault(node, [])
     return groups
 
 
@@ -197,6 +208,7 @@ def _rule(graph: Graph, name: str, node: Node, shapes: list[Shape]) -> Rule:
     def flag(predicate: Node) -> bool:
         return any(isinstance(v, Literal) and v.value is True for v in graph.objects(node, predicate))
 
+    own = [] if str(node).startswith(SHIPPED) else [shape for shape in shapes if not shape.deactivated]
     deduction = text(LG.deduction)
     if deduction is not None and not deduction.isdecimal():
         raise BadInput(f"The lg:deduction of rule {name} is {deduction}. Make it a whole number, 0 or more.")
@@ -220,7 +232,24 @@ def _rule(graph: Graph, name: str, node: Node, shapes: list[Shape]) -> Rule:
         rests_on_presence=flag(LG.restsOnPresence),
         checks_stubs=flag(LG.checksStubs),
         is_deactivated=flag(SH.deactivated),
+        steps=tuple(step for shape in own for step in steps_of(graph, shape.node)),
+        target_sources=tuple(sorted({source for shape in own for source in _target_sources(shape)})),
+        has_constraint=any(_constrains(graph, part, but=SH.property) for part in parts),
     )
+
+
+def _target_sources(shape: Shape) -> Iterator[str]:
+    _, classes, _, objects_of, subjects_of = shape.target()
+    for each in classes:
+        yield from listings_of(to_oxigraph(each))
+    for predicate in (*objects_of, *subjects_of):
+        if isinstance(predicate, URIRef):
+            yield from needs_of(NamedNode(predicate), None, inverse=True).sources
+
+
+def _constrains(graph: Graph, node: Node, but: Node | None = None) -> bool:
+    parameters = {*ALL_CONSTRAINT_PARAMETERS, *graph.objects(None, SH.parameter / SH.path)} - {but}
+    return not parameters.isdisjoint(graph.predicates(node))
 
 
 def _within(graph: Graph, node: Node, links: Sequence[Node]) -> set[Node]:

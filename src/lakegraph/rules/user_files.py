@@ -1,6 +1,8 @@
 """Finding and decoding the files that users keep their policy, shapes and data in."""
 
 import io
+import re
+from collections.abc import Iterator
 from pathlib import Path
 
 from pyoxigraph import RdfFormat
@@ -10,22 +12,58 @@ from lakegraph.sparql.query_file import read_query
 
 # TriG takes in Turtle and N-Triples, so it is also the guess for any other ending.
 RDF_FORMATS = {
-    **dict.fromkeys((".ttl", ".trig", ".nt", ".shacl"), RdfFormat.TRIG),
+    **dict.fromkeys((".ttl", ".trig", ".nt", ".n3", ".turtle", ".shacl"), RdfFormat.TRIG),
     **dict.fromkeys((".jsonld", ".json"), RdfFormat.JSON_LD),
     **dict.fromkeys((".rdf", ".owl", ".xml"), RdfFormat.RDF_XML),
     ".nq": RdfFormat.N_QUADS,
 }
+# Documents, code and editors' backups may quote shapes.
+_NOT_SHAPES = (".md", ".rst", ".html", ".py", ".pyc", ".sh", ".toml", ".rq", ".sparql", ".bak", ".orig", "~")
+_SIGN_OF_SHAPES = re.compile(rb"/ns/shacl|\bsh:target")
+
+
+def format_of(path: Path) -> RdfFormat | None:
+    """Editors and browsers add .txt to a name, unasked."""
+    return RDF_FORMATS.get(Path(path.name.lower().removesuffix(".txt")).suffix)
 
 
 def rdf_files_in(path: Path) -> list[Path]:
-    """The file itself, or the RDF files anywhere under a directory."""
+    """The file itself, or the RDF files anywhere under a directory. None is passed over in silence."""
     if not path.is_dir():
         return [path]
-    files = [f for f in sorted(path.rglob("*")) if f.suffix.lower() in RDF_FORMATS and f.is_file()]
-    files = [f for f in files if not any(part.startswith(".") for part in f.relative_to(path).parts)]
+    files = []
+    for file in _files_under(path, frozenset()):
+        if format_of(file):
+            files.append(file)
+        elif _holds_shapes(file):
+            raise BadInput(
+                f"{file} looks like shapes, but its name does not tell its format. "
+                f"End it in {', '.join(RDF_FORMATS)}, or move it out of {path}."
+            )
     if not files:
         raise BadInput(f"{path} holds no RDF file. Their names end in {', '.join(RDF_FORMATS)}.")
     return files
+
+
+def _files_under(folder: Path, above: frozenset[Path]) -> Iterator[Path]:
+    """Through links to folders too, which `rglob` would skip, as it would a folder that it may not read."""
+    try:
+        entries = sorted(entry for entry in folder.iterdir() if not entry.name.startswith("."))
+    except OSError as error:
+        raise BadInput(f"{folder} cannot be read: {error.strerror}. Shapes in it would not run.") from None
+    above |= {folder.resolve()}
+    for entry in entries:
+        if not entry.is_dir():
+            yield entry
+        elif entry.resolve() not in above:
+            yield from _files_under(entry, above)
+
+
+def _holds_shapes(file: Path) -> bool:
+    if file.name.lower().endswith(_NOT_SHAPES) or not file.is_file():
+        return False
+    # Without its zero bytes, UTF-16 reads like ASCII.
+    return bool(_SIGN_OF_SHAPES.search(read_bytes(file, "an RDF file").replace(b"\0", b"")))
 
 
 def read_bytes(path: Path, expected: str) -> bytes:

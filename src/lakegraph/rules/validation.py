@@ -116,7 +116,10 @@ def _findings(rule: Rule, runs: dict[str, _Run], facts: Facts, rulebook: Ruleboo
 def _run(rule: Rule, engine: Engine, inputs: Inputs, seconds: float, carry_on: bool) -> _Run:
     run, deadline = _Run(), time.monotonic() + seconds
     # Whether a rule's input was collected is decided node by node.
-    by_node = rule.is_deactivated or rule.needs or rule.needs_values or rule.may_target
+    steps = rule.steps if inputs.is_a_scan else ()
+    by_node = rule.is_deactivated or rule.needs or rule.needs_values or rule.may_target or steps
+    if not rule.has_constraint:
+        return run
     screened = None if by_node else engine.screen(rule.shapes, None if rule.checks_stubs else lg("stub"))
     run.cleared = screened.cleared if screened else 0
     for targeted in () if rule.is_deactivated else rule.shapes:
@@ -173,13 +176,17 @@ def _explain(rule: Rule, run: _Run, inputs: Inputs) -> list[NotEvaluated]:
         return []
     if not rule.shapes:
         return [NotEvaluated(rule.id, "its shape has no target", 0)]
+    if not rule.has_constraint:
+        return [NotEvaluated(rule.id, "its shape has no constraint", 0)]
     # With no target at all, the want of a source may be the very cause.
     sources = rule.listed_by if run.targets else (*rule.listed_by, *rule.needs)
+    sources += rule.target_sources if inputs.is_a_scan else ()
     reasons = dict.fromkeys(inputs.unlisted(sources), 0) | dict(
         sorted(Counter(run.unjudged.values()).items())
     )
-    # A workspace may well have no dashboards, but a user's shape that finds no target may have a typo.
+    # A workspace may well have no dashboards, but a target that no source lists may be a mistake.
     has_targets = run.targets or run.cleared
-    if not reasons and not has_targets and not (inputs.is_a_scan and str(rule.node).startswith(SHIPPED)):
+    is_listed = inputs.is_a_scan and (rule.target_sources or str(rule.node).startswith(SHIPPED))
+    if not reasons and not has_targets and not is_listed:
         reasons = {"it targets nothing in this graph": 0}
     return [NotEvaluated(rule.id, reason, nodes) for reason, nodes in reasons.items()]
