@@ -6,7 +6,7 @@ import { moment } from "../../ui/format";
 import { Field, Switcher } from "../../ui/layout";
 import { Answer, Failure, Notice } from "../../ui/states";
 
-type Preferences = Schemas["Preferences"];
+type Preferences = Schemas["WorkspaceSettings"];
 
 const CAPS = {
   catalog_limit: "Catalogs",
