@@ -1,17 +1,19 @@
 """User state in a Delta table, brought back on an empty disk."""
 
+import gzip
 import itertools
 from datetime import UTC, datetime
 
 import pytest
 
 from lakegraph.errors import BadInput, CannotSave
+from lakegraph.scan.exclusions import exclusions
 from lakegraph.service.durable import user_state
 from lakegraph.settings import Settings, load_settings
 from lakegraph.store.user_state import UserState
 from lakegraph.store.workspaces import WorkspaceStore
 from tests.support.scanning import Workspace
-from tests.support.served_shop import CUSTOMERS, ORDERS, answer, served, stock
+from tests.support.served_shop import CUSTOMERS, ORDERS, answer, ended, served, stock
 from tests.support.serving import eventually
 
 TABLE = "ops.app.lakegraph_state"
@@ -151,3 +153,22 @@ def test_a_misshapen_setting_says_what_it_should_look_like(monkeypatch, name):
 
     with pytest.raises(BadInput, match=f"{name} .* must look like"):
         load_settings()
+
+
+def test_a_purge_reaches_the_volume_and_exclusions_outlast_the_disk(estate, workspace, tmp_path):
+    estate.table("hr.s.pay", comment="A secret")
+    workspace.scan(warehouse=False)
+
+    def copied_secrets():
+        files = [content for content in list(estate.files.values()) if content[:2] == b"\x1f\x8b"]
+        return sum(b"A secret" in gzip.decompress(content) for content in files)
+
+    with served(workspace, DURABLE) as http:
+        eventually(copied_secrets)
+        ended(http, answer(ready(http).post("/api/v1/scan-jobs", json={"exclude": ["hr"], "shallow": True})))
+        answer(http.post("/api/v1/exclusions/purge", json={"pattern": "hr"}))
+        eventually(lambda: not copied_secrets())
+
+    store = WorkspaceStore.of(tmp_path / "new", str(estate.workspace_id))
+    user_state(Settings(data_dir=tmp_path / "new", **DURABLE), store)
+    assert [each.pattern for each in exclusions(store)] == ["hr"]

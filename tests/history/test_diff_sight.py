@@ -3,6 +3,7 @@
 import pytest
 
 from lakegraph.analysis.diff import diff
+from lakegraph.scan.asking import Terms
 from lakegraph.simulator import Estate, Simulator
 from tests.support.scanning import Workspace
 
@@ -37,7 +38,14 @@ def scans(tmp_path_factory):
                 simulator.faults.deny(match)
             stores[name] = Workspace(simulator, data_dir).scan(*scopes, **options).store
 
-    scan("narrow", "open", "locked", denied=(*DENIED, "/tables/open.s.v"), exclude=["tmp_*"])
+    scan(
+        "narrow",
+        "open",
+        "locked",
+        denied=(*DENIED, "/tables/open.s.v"),
+        exclude=["tmp_*"],
+        terms=Terms(is_one_off=True),
+    )
     scan("whole")
     scan("denied", denied=DENIED)
     estate.me = "other@example.com"

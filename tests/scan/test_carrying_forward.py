@@ -2,9 +2,10 @@
 
 from lakegraph.analysis.impact import impact
 from lakegraph.connectors import delta
+from lakegraph.scan.asking import Terms
 
 
-def test_a_table_that_is_excluded_later_keeps_its_lineage(estate, workspace):
+def test_a_table_that_one_scan_alone_excludes_keeps_its_lineage(estate, workspace):
     for name in ("old.s.source", "old.s.target", "c.s.t"):
         estate.table(name)
     estate.volume("old.s.files")
@@ -12,7 +13,7 @@ def test_a_table_that_is_excluded_later_keeps_its_lineage(estate, workspace):
     estate.lineage("/Volumes/old/s/files/a.csv", "old.s.new")
     before = workspace.scan(shallow=True)
 
-    graph = workspace.scan(exclude=["old"], shallow=True)
+    graph = workspace.scan(exclude=["old"], shallow=True, terms=Terms(is_one_off=True))
 
     assert graph.edges("feedsInto") == before.edges("feedsInto") == {
         ("old.s.source", "old.s.target"),

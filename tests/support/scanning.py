@@ -5,6 +5,7 @@ from pathlib import Path
 from lakegraph.connectors.scope import Scope
 from lakegraph.graph.vocab import PREFIXES
 from lakegraph.scan import run
+from lakegraph.scan.asking import Terms
 from lakegraph.scan.keeping import set_retention
 from lakegraph.settings import Settings
 from lakegraph.sparql.catalogue import rows
@@ -30,12 +31,14 @@ class Workspace:
         policy = {"all_days": 0, "daily_days": 0, "monthly_months": 0, "newest": count}
         set_retention(store, UserState(store), "test", policy)
 
-    def scan(self, *scopes, exclude=(), warehouse=True, **settings):
+    def scan(self, *scopes, exclude=(), warehouse=True, terms=None, **settings):
         credentials = {"host": self.simulator.host, "token": self.simulator.token}
         if warehouse:
             credentials["warehouse_id"] = self.simulator.warehouse_id
         chosen = Settings(data_dir=self.data_dir).model_copy(update={"retry_timeout": 2, **settings})
-        result = run.scan(credentials, chosen, Scope.parse(scopes, exclude), run.Progress())
+        result = run.scan(
+            credentials, chosen, Scope.parse(scopes, exclude), run.Progress(), terms=terms or Terms()
+        )
         return Graph(result.snapshot.open(), result.manifest)
 
 

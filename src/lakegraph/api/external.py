@@ -6,7 +6,7 @@ from lakegraph.api.access import role_needed
 from lakegraph.exports.rdf import WRITERS
 from lakegraph.sparql.external import NotServedHere
 
-_HISTORY = ("/api/v1/scans", "/api/v1/diff")
+_HISTORY = ("/api/v1/scans", "/api/v1/diff", "/api/v1/retention", "/api/v1/exclusions")
 
 
 async def check_route(request: Request) -> None:

@@ -65,9 +65,10 @@ class ScanRequest(Strict):
     scopes: list[str] | None = Field(
         default=None, max_length=1_000, description="By default, the usual ones."
     )
-    exclude: list[str] | None = Field(default=None, max_length=1_000)
+    exclude: list[str] | None = Field(default=None, max_length=1_000, description="Kept until lifted.")
     shallow: bool | None = None
     full: bool | None = Field(default=None, description="Describe every table, changed or not.")
+    accept_loss: bool = Field(default=False, description="Agree that what vanished in a mass is gone.")
 
 
 def router(service: Service) -> APIRouter:
@@ -159,7 +160,7 @@ def router(service: Service) -> APIRouter:
         body = body or ScanRequest()
         changes = body.model_dump(include={"shallow", "full"}, exclude_none=True)
         with service.cooldown():
-            return service.scan(author, body.scopes, body.exclude, changes)
+            return service.scan(author, body.scopes, body.exclude, changes, accepts_loss=body.accept_loss)
 
     @routes.get("/scan-jobs/{id}", summary="A scan's phase and counters")
     def get_job(id: str) -> ScanJob:

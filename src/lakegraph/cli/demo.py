@@ -29,6 +29,7 @@ def demo(
 ) -> None:
     """Scan a simulated workspace and serve its graph. Needs no credentials."""
     from lakegraph.connectors.scope import Scope
+    from lakegraph.scan.asking import Terms
     from lakegraph.simulator import simulator_process
 
     settings = settings_from(data_dir, profile or _PROFILE).model_copy(update=_SIMULATOR_ONLY)
@@ -42,7 +43,7 @@ def demo(
             "token": workspace.token,
             "warehouse_id": workspace.warehouse_id,
         }
-        scan_and_report(credentials, settings, Scope.parse([]), format)
+        scan_and_report(credentials, settings, Scope.parse([]), format, Terms())
         note("The gaps above are planted, as every real workspace has some.", "dim")
         if listener:
             run_server(settings, listener, just_scanned_with=credentials)

@@ -14,6 +14,7 @@ from lakegraph.cli import (
     diff,
     doctor,
     erd,
+    exclusions,
     export,
     impact,
     mcp,
@@ -71,6 +72,7 @@ for command in (
     pack.unpack,
 ):
     app.command()(command)
+app.add_typer(exclusions.app, name="exclusions")
 app.add_typer(workspace.app, name="workspace")
 app.add_typer(writeback.app, name="writeback")
 

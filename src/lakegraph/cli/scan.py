@@ -1,6 +1,7 @@
 """`lakegraph scan`."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
@@ -12,6 +13,7 @@ from lakegraph.cli.policy import ConfigOption, policy_from, with_config
 
 if TYPE_CHECKING:
     from lakegraph.connectors.scope import Scope
+    from lakegraph.scan.asking import Terms
     from lakegraph.settings import Settings
 
 ScopeArgument = Annotated[
@@ -27,7 +29,7 @@ ExcludeOption = Annotated[
     typer.Option(
         "--exclude",
         metavar="PATTERN",
-        help="Leave out matches, such as 'tmp_*' or 'dev.*'.",
+        help="Leave out matches, such as 'tmp_*' or 'dev.*'. A scan's exclusions hold until they are lifted.",
         show_default=False,
     ),
 ]
@@ -38,12 +40,16 @@ def scan(
     exclude: ExcludeOption = None,
     shallow: Annotated[bool, typer.Option("--shallow", help="Run no statement for each table.")] = False,
     full: Annotated[bool, typer.Option("--full", help="Describe every table, changed or not.")] = False,
+    accept_loss: Annotated[
+        bool, typer.Option("--accept-loss", help="Agree that the assets which vanished in a mass are gone.")
+    ] = False,
     format: FormatOption = Format.TABLE,
     config: ConfigOption = None,
     data_dir: DataDirOption = None,
     profile: ProfileOption = None,
 ) -> None:
     """Read the workspace and publish a new snapshot of its graph."""
+    from lakegraph.scan.asking import Terms
     from lakegraph.service.workspaces import credentials_of
 
     settings = with_config(settings_from(data_dir, profile), config)
@@ -51,7 +57,13 @@ def scan(
         update={"shallow": shallow or settings.shallow, "full": full or settings.full}
     )
     scope = scope_from(scopes, exclude, settings)
-    scan_and_report(credentials_of(settings), settings, scope, format)
+    terms = Terms(accepts_loss=accept_loss)
+    if not scopes and settings.catalogs.strip():
+        terms = replace(terms, scope_from="settings")
+    elif not scopes and accept_loss:
+        # Accepting a loss is no request to read more.
+        terms = replace(terms, scope_from="history")
+    scan_and_report(credentials_of(settings), settings, scope, format, terms)
 
 
 def scope_from(scopes: list[str] | None, exclude: list[str] | None, settings: "Settings") -> "Scope":
@@ -63,17 +75,18 @@ def scope_from(scopes: list[str] | None, exclude: list[str] | None, settings: "S
 
 
 def scan_and_report(
-    credentials: Mapping[str, str], settings: "Settings", scope: "Scope", format: Format
+    credentials: Mapping[str, str], settings: "Settings", scope: "Scope", format: Format, terms: "Terms"
 ) -> None:
     from lakegraph.cli.coverage import note_gaps, print_coverage
     from lakegraph.cli.progress import progress_display
     from lakegraph.scan import run
     from lakegraph.scan.keeping import deletion_notice
+    from lakegraph.scan.vanishing import loss_notice
     from lakegraph.service.durable import user_state
 
     policy_from(settings)
     with progress_display() as progress:
-        result = run.scan(credentials, settings, scope, progress, partial(user_state, settings))
+        result = run.scan(credentials, settings, scope, progress, partial(user_state, settings), terms)
     manifest = result.manifest
     this_scan = [row for row in manifest.coverage if row.read_at == manifest.clock]
     print_coverage(this_scan, format, with_counts=True)
@@ -86,6 +99,8 @@ def scan_and_report(
             row.state == "skipped" and (row.reason or "").endswith(f" {pattern}") for row in this_scan
         ):
             warn(f"The pattern {pattern} excluded nothing.")
+    if manifest.excluded:
+        note(f"\nExcluded until `lakegraph exclusions lift`: {', '.join(manifest.excluded)}.")
     if result.previous and result.previous.identity.user != manifest.identity.user:
         warn(f"The last scan ran as {result.previous.identity.user}, who may see other assets.")
     if carried := {file.source for file in manifest.files if file.read_at != manifest.clock}:
@@ -98,3 +113,5 @@ def scan_and_report(
         f"and {manifest.statements:,} SQL statements.",
         "green",
     )
+    if manifest.unseen:
+        warn(loss_notice(manifest))

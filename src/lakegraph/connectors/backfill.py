@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from lakegraph.connectors.base import Connector, Context
-from lakegraph.connectors.describe import moment
+from lakegraph.connectors.describe import edges_to, moment
 from lakegraph.connectors.listing import ODD_REPLY, not_understood
 from lakegraph.connectors.mentions import CLASSES, Mentions
 from lakegraph.connectors.reading import Part, Reading
@@ -12,7 +12,7 @@ from lakegraph.connectors.trash import Trashed
 from lakegraph.databricks.failures import Failure, Missing
 from lakegraph.graph.iris import NAMESPACE_KINDS, SECURABLE_KINDS, Ref, parse
 from lakegraph.graph.vocab import LG, Term, Triple, literal
-from lakegraph.store.records import Record
+from lakegraph.store.records import Record, key_of
 
 SOURCE = "backfill"
 _CAPS = {"relation": "lineage_backfill_tables", "job": "lineage_backfill_jobs"}
@@ -37,12 +37,23 @@ class Backfill:
         with reading.part(
             grant=f"Let {reading.grantee} see the assets that lineage and others name."
         ) as part:
-            tried: set[Term] = set()
+            tried = set(self._keep_excluded_dependants(part))
             # A view that is fetched names its own sources, and every table its schema.
             while pending := self._mentions.undescribed() - tried:
                 tried |= pending
                 to_fetch = list(self._explain_or_pass_on(part, sorted(pending)))
                 reading.each(to_fetch, lambda wanted: self._fetch(part, *wanted))
+
+    def _keep_excluded_dependants(self, part: Part) -> Iterator[Term]:
+        """What they select from cannot be read again, so it stands until a listing shows them gone."""
+        reading = self._reading
+        for record, _ in reading.ledger.earlier_records():
+            name = key_of(record)[1:]
+            is_dependant = "sources" in record and reading.plan.all_scopes.excluded_by(name)
+            if is_dependant and not reading.after("tables").replaces(name):
+                part.add(record)
+                self._mentions.watch(stub_triples(record, self._context))
+                yield self._context.iris.of(*record["key"])
 
     def _watch(self, connector: Connector, record: Record) -> None:
         if connector.kind and not connector.annotates:
@@ -121,6 +132,9 @@ class Backfill:
 
 def stub_triples(record: Record, context: Context) -> Iterator[Triple]:
     """What is known of an asset that was not found."""
+    if "sources" in record:
+        stub = context.iris.of(*record["key"])
+        yield from edges_to(stub, LG.derivedFrom, record["sources"], context, record["origin"])
     if "absent" in record:
         yield context.iris.of(*record["key"]), LG.isAbsent, literal(True)
     if deleted := moment(record.get("deleted")):

@@ -149,7 +149,8 @@ class _Tracer:
     def _doubt(self, outside: Key, how: str, needs: Iterable[Need]) -> None:
         """Of several things that need a table alike and take one step, the first by name is told of."""
         if pattern := self._pattern(outside):
-            who, step = f"something excluded by {pattern}", f"Scan without --exclude {pattern}."
+            who = f"something excluded by {pattern}"
+            step = f"Scan without --exclude {pattern}. Run `lakegraph exclusions lift '{pattern}'` first."
         else:
             who, step = (
                 f"{'.'.join(outside)}, outside the scanned scope,",
@@ -192,7 +193,8 @@ class _Tracer:
             return self._fetched[what, key]
         needs: list[Need] = []
         if pattern := self._pattern(key):
-            reason = f"something excluded by {pattern} may need any table: scan without --exclude {pattern}"
+            step = f"lift the exclusion, and scan without --exclude {pattern}"
+            reason = f"something excluded by {pattern} may need any table: {step}"
             self._part.failure = self._part.failure or Failure("skipped", reason)
         elif cap is not None and len(self._fetched) >= cap:
             self._part.capped(cap, _CAP)

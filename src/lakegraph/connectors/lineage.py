@@ -160,7 +160,7 @@ def _within_reach(reading: Reading, edges: list[Record]) -> set[Node]:
     nodes = {node for edge in edges for node in (edge["start"], edge["end"]) if node[0] in METASTORE_KINDS}
     seeds = {node for node in nodes if scope.covers(() if node[0] == "path" else node[1:])}
     if outside := nodes - seeds:
-        # What was excluded after an earlier scan stays in the graph, and so must its lineage.
+        # What only this one scan excludes stays in the graph, and so must its lineage.
         for source, kind in (("tables", "relation"), ("volumes", "volume")):
             seeds |= outside & {(kind, *record["key"]) for record in reading.after(source).records()}
     reached = set(seeds)

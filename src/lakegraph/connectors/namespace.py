@@ -9,7 +9,7 @@ from lakegraph.databricks.rest import UC, Json, segment
 from lakegraph.graph.vocab import LG, Term, Triple
 from lakegraph.names import quoted, split_name
 from lakegraph.storage_paths import normal_path
-from lakegraph.store.records import Key, Record
+from lakegraph.store.records import Key, Record, is_within
 
 PAGED_WITH_BROWSE = {"max_results": 0, "include_browse": True}
 BROWSE_GRANT = "GRANT BROWSE, USE CATALOG, USE SCHEMA ON CATALOG {catalog} TO {who};"
@@ -96,7 +96,8 @@ def list_below(reading: Reading, listing: Listing, parent_source: str, *, whole_
     # The replacing marks come last, so that an interrupted scan removes nothing that it did not reach.
     for marked, replaces in sorted(parents.marks.items(), key=lambda mark: mark[1]):
         if replaces:
-            if scope.covers(marked):
+            # Where the way to a narrower scope is gone, so is all that lay in that.
+            if scope.covers(marked) or not any(is_within(key, marked) for key in parents.fresh_keys):
                 reading.mark(marked, replaces=True)
         elif not (why := hindrances.get(marked)):
             reading.mark(marked, replaces=False)

@@ -1,7 +1,7 @@
 """Which part of Unity Catalog a scan is asked to cover."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from fnmatch import translate
 from functools import cache
@@ -25,8 +25,12 @@ class Scope:
 
     @classmethod
     def parse(cls, names: Iterable[str], exclude: Sequence[str] = ()) -> "Scope":
-        patterns = tuple(".".join(_parse(pattern, "pattern")) for pattern in exclude)
-        keys = {_parse_scope(name) for name in names} or {()}
+        patterns = tuple(map(parse_pattern, exclude))
+        return cls.of(map(_parse_scope, names), patterns)
+
+    @classmethod
+    def of(cls, scopes: Iterable[Key], patterns: tuple[str, ...] = ()) -> "Scope":
+        keys = set(scopes) or {()}
         widest = [key for key in keys if not any(key != other and is_within(key, other) for other in keys)]
         return cls(tuple(Request(scope=key, exclude=patterns) for key in sorted(widest)))
 
@@ -53,6 +57,14 @@ class Scope:
         standing = (old for old in earlier if not any(is_within(old.scope, r.scope) for r in self.requests))
         return Scope((*self.requests, *standing))
 
+    def excluding(self, patterns: Collection[str]) -> "Scope":
+        return Scope(
+            tuple(
+                Request(scope=r.scope, exclude=tuple(dict.fromkeys((*r.exclude, *patterns))))
+                for r in self.requests
+            )
+        )
+
     @property
     def is_whole(self) -> bool:
         return any(not request.scope and not request.exclude for request in self.requests)
@@ -73,6 +85,10 @@ class Scope:
         if self.covers(key):
             return None
         return next((p for r in self.requests for p in r.exclude if matches(p, key)), None)
+
+
+def parse_pattern(typed: str) -> str:
+    return ".".join(_parse(typed, "pattern"))
 
 
 def matches(pattern: str, key: Key) -> bool:

@@ -1,6 +1,6 @@
 """What the scans of several workspaces can vouch for together: no more than the weakest of them can."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -47,6 +47,7 @@ def combined_manifest(members: Sequence[Member]) -> Manifest:
             "requests": tuple(dict.fromkeys(_requests(manifests))),
             "coverage": tuple(_coverage(members, oldest.clock)),
             "files": (),
+            "unseen": dict(sum((Counter(manifest.unseen) for manifest in manifests), Counter[str]())),
             "seconds": sum(manifest.seconds for manifest in manifests),
             "rest_calls": sum(manifest.rest_calls for manifest in manifests),
             "statements": sum(manifest.statements for manifest in manifests),

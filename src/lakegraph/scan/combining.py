@@ -62,6 +62,8 @@ class Combination:
                     yield from triples
         mentions.watch(notebooks := list(self._notebooks()))
         yield from notebooks
+        for each in self._mappings:
+            each.explain_excluded()
         reasons = {iri: why for each in reversed(self._mappings) for iri, why in each.stub_reasons.items()}
         yield from mentions.stubs(reasons, [each.manifest.identity.workspace_id for each in self._members])
         yield from _namesakes(mentions.described)

@@ -42,6 +42,8 @@ class KeptScan:
     current: bool
     aside: bool
     pinned: bool
+    # The assets that vanished in a mass, and were carried forward.
+    unseen: int
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,7 @@ def kept_scans(settings: Settings) -> list[KeptScan]:
                     current=scan in own[-1:],
                     aside=scan.store != store,
                     pinned=scan.id in pinned,
+                    unseen=sum(manifest.unseen.values()),
                 )
             )
     return listing

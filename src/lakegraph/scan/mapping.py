@@ -6,12 +6,14 @@ from itertools import repeat
 from pathlib import Path
 
 from lakegraph.connectors.base import Connector, Context
-from lakegraph.connectors.describe import gap_triples
+from lakegraph.connectors.describe import doubt_triples, gap_triples
 from lakegraph.connectors.listing import ODD_REPLY
 from lakegraph.connectors.mentions import Mentions
 from lakegraph.connectors.registry import BACKFILL, CONNECTORS, SOURCES, finder_of
+from lakegraph.connectors.scope import Scope
+from lakegraph.graph.iris import NAMESPACE_KINDS, parse
 from lakegraph.graph.vocab import LG, TRUE, TYPE, Term, Triple, literal, text, url
-from lakegraph.store.manifest import Coverage, Manifest, scope_text
+from lakegraph.store.manifest import SETTLE_THE_LOSS, Coverage, Manifest, scope_text
 from lakegraph.store.records import Record, read_records
 
 # What an asset has at most one of. A second source may add edges, but not a second owner.
@@ -36,7 +38,15 @@ class ScanMapping:
                 triples = self.record_triples(connector, record, read_at)
                 self._mentions.watch(triples)
                 yield from triples
+        self.explain_excluded()
         yield from self._mentions.stubs(self.stub_reasons, [self.manifest.identity.workspace_id])
+
+    def explain_excluded(self) -> None:
+        """Backfill does not look at all that is mentioned, such as what only the bill names."""
+        scope = Scope(self.manifest.requests)
+        for iri in () if scope.is_whole else self._mentions.undescribed():
+            if (ref := parse(iri)).kind in NAMESPACE_KINDS and scope.excluded_by(ref.key[:3]):
+                self.stub_reasons[iri] = "excluded"
 
     def records(self, source: str) -> Iterator[tuple[Record, datetime]]:
         for file in self.manifest.files:
@@ -104,6 +114,10 @@ class ScanMapping:
         }
         for predicate, value in facts.items():
             yield scan, predicate, literal(value)
+        if unseen := sum(manifest.unseen.values()):
+            yield scan, LG.unseenCount, literal(unseen)
+            doubt = "many assets vanished at once, and what they need now is not known"
+            yield from doubt_triples([scan], LG.UnseenDefinition, doubt, SETTLE_THE_LOSS)
         for request in manifest.requests:
             yield scan, LG.scope, text(scope_text(request.scope))
             for pattern in request.exclude:

@@ -20,21 +20,27 @@ from lakegraph.graph.build import Phases
 from lakegraph.rules.policy import Policy
 from lakegraph.rules.policy_file import load_policy
 from lakegraph.rules.rulebook import rulebook_of
+from lakegraph.scan.asking import Settled, Terms, settle
 from lakegraph.scan.comparison import Comparison
+from lakegraph.scan.exclusions import keep_exclusions
 from lakegraph.scan.keeping import delete_expired, keep_at_least
 from lakegraph.scan.published import build_and_publish
+from lakegraph.scan.redaction import redact
 from lakegraph.scan.scope_check import check_scope
 from lakegraph.scan.suggesting import ConsultingSuggester, Suggester, users_words
+from lakegraph.scan.vanishing import carry_unseen
 from lakegraph.settings import Settings
 from lakegraph.store.files import explaining_a_full_disk
 from lakegraph.store.journal import Journal
 from lakegraph.store.ledger import Ledger
 from lakegraph.store.manifest import Coverage, Identity, Manifest, PinnedPolicy
+from lakegraph.store.revision import Revision
 from lakegraph.store.snapshot import Snapshot
 from lakegraph.store.user_state import UserState
 from lakegraph.store.workspaces import WorkspaceStore
 
 _TICK_SECONDS = 0.05
+_AS_NAMED = Terms()
 
 
 class Progress:
@@ -55,6 +61,8 @@ class ScanResult:
     seconds_by_phase: dict[str, float]
     # The earlier scans that the retention policy no longer kept.
     deleted: list[str]
+    # What was read, with the workspace's exclusions.
+    scope: Scope
 
 
 def scan(
@@ -63,6 +71,7 @@ def scan(
     scope: Scope,
     progress: Progress,
     state_of: Callable[[WorkspaceStore], UserState] = UserState,
+    terms: Terms = _AS_NAMED,
 ) -> ScanResult:
     """If this raises, the previous snapshot still stands, unless this one was published just before."""
     policy = load_policy(settings)
@@ -71,12 +80,16 @@ def scan(
     phases = Phases(progress.phase)
     with phases("connect"):
         client = connect(credentials, settings)
-        check_scope(client.rest, scope)
-    store = WorkspaceStore.of(settings.data_dir, client.workspace_id)
-    store.refuse_a_newer_format()
+        store = WorkspaceStore.of(settings.data_dir, client.workspace_id)
+        store.refuse_a_newer_format()
+        state = state_of(store)
+        _checked(client, store, scope, terms)
     with explaining_a_full_disk(store.directory), store.writing():
         store.discard_unpublished()
-        keep_at_least(store, state_of(store), settings.keep_scans)
+        # Again, as another scan may have ended before the lock was ours.
+        settled = settle(store, scope, terms)
+        keep_exclusions(store, state, settled.exclusions)
+        keep_at_least(store, state, settings.keep_scans)
         previous = store.latest_manifest()
         if previous and previous.identity.metastore_id != client.metastore_id:
             previous = _previous_if_comparable(previous, client)
@@ -86,8 +99,9 @@ def scan(
         try:
             store.begin(scan_id)
             with phases("fetch"), closing(client.warehouse):
-                plan = replace(_plan(client, settings, scope, previous, clock), journal=journal)
+                plan = replace(_plan(client, settings, settled, previous, clock), journal=journal)
                 manifest = _read(plan, store.scans_dir, scan_id, previous, progress)
+                manifest = _revised(manifest, store, previous, plan, settled, terms)
             del plan
             gc.collect()
             manifest = manifest.model_copy(update={"policy": _pinned(policy), "words": words})
@@ -104,7 +118,7 @@ def scan(
         with suppress(OSError):
             journal.settle()
         deleted = delete_expired(store, clock)
-    return ScanResult(suggester.manifest, snapshot, previous, phases.seconds, deleted)
+    return ScanResult(suggester.manifest, snapshot, previous, phases.seconds, deleted, settled.scope)
 
 
 def probe(
@@ -113,13 +127,14 @@ def probe(
     scope: Scope,
     progress: Progress,
     comparison: Comparison | None = None,
+    terms: Terms = _AS_NAMED,
 ) -> tuple[Identity, list[Coverage]]:
     """Try each source with the calls and statements that a scan makes, keeping nothing."""
     progress.phase("connect")
     client = connect(credentials, settings, comparison.see_reply if comparison else None)
-    check_scope(client.rest, scope)
+    settled = _checked(client, WorkspaceStore.of(settings.data_dir, client.workspace_id), scope, terms)
     progress.phase("fetch")
-    plan = _plan(client, settings, scope, None, datetime.now(UTC), is_probe=True)
+    plan = _plan(client, settings, settled, None, datetime.now(UTC), is_probe=True)
     connectors = [Connector(c.source, _nothing, c.to_triples) if c is BACKFILL else c for c in CONNECTORS]
     with TemporaryDirectory() as scratch, closing(client.warehouse):
         ledgers = _run(
@@ -131,6 +146,32 @@ def probe(
         if comparison:
             comparison.see_the_rest(client, settings.source_deadline)
     return plan.identity, [coverage for ledger in ledgers for coverage in ledger.coverage]
+
+
+def _checked(client: Client, store: WorkspaceStore, scope: Scope, terms: Terms) -> Settled:
+    """A remembered scope is no typing error: if it is gone, the scan is to find that."""
+    settled = settle(store, scope, terms)
+    if terms.scope_from != "history":
+        check_scope(client.rest, settled.scope)
+    return settled
+
+
+def _revised(
+    manifest: Manifest,
+    store: WorkspaceStore,
+    previous: Manifest | None,
+    plan: Plan,
+    settled: Settled,
+    terms: Terms,
+) -> Manifest:
+    """With what vanished in a mass, and without what is excluded."""
+    remembered = {"asked": settled.asked, "excluded": tuple(settled.exclusions)}
+    revision = Revision(manifest.model_copy(update=remembered), store.scans_dir)
+    if previous:
+        ledgers = {source: reading.ledger for source, reading in plan.readings.items()}
+        carry_unseen(revision, previous, ledgers, settled.exclusions, accepts_loss=terms.accepts_loss)
+    redact(revision, list(settled.exclusions))
+    return revision.manifest()
 
 
 def _pinned(policy: Policy) -> PinnedPolicy | None:
@@ -154,7 +195,7 @@ def _previous_if_comparable(previous: Manifest, client: Client) -> Manifest | No
 def _plan(
     client: Client,
     settings: Settings,
-    scope: Scope,
+    settled: Settled,
     previous: Manifest | None,
     clock: datetime,
     *,
@@ -168,7 +209,8 @@ def _plan(
         is_admin=client.is_admin,
         profile=settings.profile,
     )
-    all_scopes = scope.added_to(previous.requests if previous else ())
+    scope = settled.scope
+    all_scopes = scope.added_to(previous.requests if previous else ()).excluding(settled.exclusions)
     return Plan(client, identity, settings, clock, scope, all_scopes, is_probe)
 
 

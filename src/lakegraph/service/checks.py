@@ -55,7 +55,9 @@ class Checker:
         from lakegraph.scan.run import Progress, probe
 
         try:
-            identity, coverage = probe(order.credentials, order.settings, order.scope, Progress())
+            identity, coverage = probe(
+                order.credentials, order.settings, order.scope, Progress(), terms=order.terms
+            )
             checks = [Check(c.source, scope_text(c.scope), c.state, c.reason, c.grant) for c in coverage]
             found = Checks(user=identity.user, checks=checks)
         except Exception as error:

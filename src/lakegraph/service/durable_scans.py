@@ -33,6 +33,8 @@ class ScanVolume:
         self._home, self._data_dir = home, data_dir
         self._root = f"{volume.rstrip('/')}/lakegraph-scans"
         self._index: dict[str, str] = {}
+        # In the volume, and named by nothing. They may hold what was purged, so they are tried until gone.
+        self._leftovers: set[str] = set()
 
     def restore(self) -> None:
         """A workspace that has scans on this disk keeps those."""
@@ -48,8 +50,11 @@ class ScanVolume:
     def save(self) -> None:
         """Only after `restore`."""
         index = self._on_disk()
-        if index == self._index or not index:
-            return
+        if index and index != self._index:
+            self._replace_with(index)
+        _each(self._delete, list(self._leftovers))
+
+    def _replace_with(self, index: dict[str, str]) -> None:
         kept = set(self._index.values())
         _each(
             lambda name: self._upload(name, index[name]),
@@ -57,7 +62,7 @@ class ScanVolume:
         )
         self._put("index.json", json.dumps({"format": FORMAT, "files": index}).encode())
         self._index = index
-        _each(self._delete, kept - set(index.values()))
+        self._leftovers = (self._leftovers | kept) - set(index.values())
 
     def _on_disk(self) -> dict[str, str]:
         index = {}
@@ -114,8 +119,14 @@ class ScanVolume:
         self._home.use(f"write to {self._root}", lambda client: client.rest.upload(path, content))
 
     def _delete(self, digest: str) -> None:
-        with suppress(CannotSave):  # Nothing names it any more.
-            self._home.use("tidy up", lambda client: client.rest.delete_file(f"{self._root}/{digest}"))
+        from lakegraph.databricks.failures import Missing
+
+        def delete(client: "Client") -> None:
+            with suppress(Missing):
+                client.rest.delete_file(f"{self._root}/{digest}")
+
+        self._home.use(f"delete an old file in {self._root}", delete)
+        self._leftovers.discard(digest)
 
     def _damaged(self, name: str) -> CannotSave:
         return CannotSave(f"{self._root}/{name} is damaged. Delete {self._root} to start without old scans.")

@@ -49,8 +49,7 @@ def start(service: Service, asked: ScanAsked, author: str) -> ScanJob:
     asked.inclusions()  # Refuses a bad pattern now.
     # Everybody answers from this graph, so a request may deepen its lineage and never cut it short.
     depth = max(service.settings().lineage_depth, asked.lineageDepth if asked.lineageEnabled else 0)
-    exclude = [*service.preferences().exclude, *asked.exclusions()]
-    job = service.scan(author, asked.scopes(), exclude, {"lineage_depth": depth})
+    job = service.scan(author, asked.scopes(), asked.exclusions(), {"lineage_depth": depth}, is_one_off=True)
     service.jobs.describe(job, asked.model_dump())
     return job
 

@@ -16,6 +16,7 @@ from typing import Any, Literal
 
 from lakegraph.connectors.scope import Scope
 from lakegraph.errors import TooSoon
+from lakegraph.scan.asking import Terms
 from lakegraph.scan.keeping import deletion_notice
 from lakegraph.settings import Settings
 from lakegraph.store.scan_notes import JobNote, write_note
@@ -34,6 +35,12 @@ class Order:
     scope: Scope
     # Publish what REST alone gives before the warehouse is asked.
     topology_first: bool = False
+    terms: Terms = field(default_factory=Terms)
+
+    @property
+    def exclusions(self) -> tuple[str, ...]:
+        """The scan adds those that the workspace keeps."""
+        return self.scope.excluding(self.terms.configured_exclusions or ()).requests[0].exclude
 
 
 @dataclass(frozen=True)
@@ -60,6 +67,8 @@ class ScanJob:
     workspace_id: str | None = None
     # The earlier scans that the retention policy no longer kept.
     deleted: list[str] = field(default_factory=list)
+    # Set while assets that vanished in a mass are carried forward as unseen.
+    warning: str | None = None
     queued_at: datetime = field(default_factory=lambda: datetime.now(UTC))
     updated_at: datetime = field(default_factory=lambda: datetime.now(UTC))
 
@@ -158,6 +167,8 @@ class ScanJobs:
                 job.state,
                 job.error or job.scan,
             )
+            if job.warning:
+                log.warning("%s", job.warning)
             if job.deleted:
                 log.info("%s", deletion_notice(job.deleted))
 

@@ -17,6 +17,7 @@ from typing import Any
 from lakegraph.connectors.reading import Reading
 from lakegraph.errors import LakegraphError
 from lakegraph.scan import run
+from lakegraph.scan.vanishing import loss_notice
 from lakegraph.service.durable import user_state
 from lakegraph.service.jobs import Order
 from lakegraph.store.workspaces import WorkspaceStore
@@ -56,15 +57,17 @@ def _scan(order: Order, progress: _Reporter) -> None:
         _tell(stage="topology")
         without_sql = {name: value for name, value in order.credentials.items() if name != "warehouse_id"}
         quick = order.settings.model_copy(update={"shallow": True, "model_endpoint": None})
-        outline = run.scan(without_sql, quick, order.scope, progress, state_of).manifest
+        outline = run.scan(without_sql, quick, order.scope, progress, state_of, order.terms).manifest
         _tell(stage="full", has_graph=True)
-    result = run.scan(order.credentials, order.settings, order.scope, progress, state_of)
+    result = run.scan(order.credentials, order.settings, order.scope, progress, state_of, order.terms)
     manifest = result.manifest
     if outline:
         # It was this scan's first half, and would read as a change in every diff and trend.
         store = WorkspaceStore.of(order.settings.data_dir, outline.identity.workspace_id)
         store.manifest_path(outline.scan_id).unlink(missing_ok=True)
-    _tell(deleted=result.deleted)
+    read = result.scope.requests
+    _tell(scopes=[".".join(request.scope) for request in read if request.scope], exclude=read[0].exclude)
+    _tell(deleted=result.deleted, warning=loss_notice(manifest) if manifest.unseen else None)
     _tell(scan=manifest.scan_id, workspace_id=manifest.identity.workspace_id, has_graph=True)
 
 

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import lru_cache
 
@@ -16,12 +16,13 @@ from pyoxigraph import Store
 from lakegraph.analysis.canvas_graph import gzipped_graph_of
 from lakegraph.analysis.scorecard_history import History
 from lakegraph.analysis.search_index import index_of
-from lakegraph.connectors.scope import Scope
+from lakegraph.connectors.scope import Scope, parse_pattern
 from lakegraph.curation.desk import Desk
 from lakegraph.curation.view import View
 from lakegraph.errors import BadInput, Conflict, LakegraphError, NoSnapshot, TooSoon
 from lakegraph.profiles import PRIMARY
 from lakegraph.rules.policy_file import load_policy
+from lakegraph.scan.asking import Terms
 from lakegraph.scan.history import snapshot_of
 from lakegraph.scan.published import published_snapshot
 from lakegraph.service.checks import Checker, Checks
@@ -73,7 +74,7 @@ class Service:
         self.options = options or Options()
         self.workers = WorkerPool(settings)
         self.queue = WorkQueue(settings)
-        self.jobs = ScanJobs(self._on_publish)
+        self.jobs = ScanJobs(self.on_publish)
         self.graphs = Graphs()
         self.checker = Checker()
         # A kept scan to serve in place of the newest.
@@ -247,13 +248,23 @@ class Service:
         scopes: Sequence[str] | None = None,
         exclude: Sequence[str] | None = None,
         changes: Mapping[str, object] | None = None,
+        *,
+        is_one_off: bool = False,
+        accepts_loss: bool = False,
     ) -> ScanJob:
         """A scan of the usual scope supersedes those under way. One with its own scope waits its turn."""
         with self._lock:
             order = self._order(scopes, exclude, changes or {})
+            order = replace(
+                order, terms=replace(order.terms, is_one_off=is_one_off, accepts_loss=accepts_loss)
+            )
             names = [".".join(request.scope) for request in order.scope.requests if request.scope]
-            job = ScanJob(self.active, names, list(order.scope.requests[0].exclude), started_by)
+            job = ScanJob(self.active, names, list(order.exclusions), started_by)
             return self.jobs.add(job, order, supersedes=scopes is None and exclude is None)
+
+    def on_publish(self) -> None:
+        self._keeper.scans_changed()
+        self._start_preparing()
 
     def check(self) -> Checks:
         with self._lock:
@@ -315,10 +326,6 @@ class Service:
             self._scan_unasked("start")
         threading.Thread(target=self._keep_schedule, name="schedule", daemon=True).start()
 
-    def _on_publish(self) -> None:
-        self._keeper.scans_changed()
-        self._start_preparing()
-
     def _built(self, scan: str | None) -> Snapshot:
         self._keeper.check()
         name = self.pinned_scan if scan is None else scan
@@ -337,13 +344,16 @@ class Service:
             )
         settings, credentials = self.settings().model_copy(update=changes), self.credentials()
         usual = [name for name in settings.catalogs.split(",") if name.strip()]
-        scope = Scope.parse(
-            usual if scopes is None else scopes, self.preferences().exclude if exclude is None else exclude
+        scope = Scope.parse(usual if scopes is None else scopes, exclude or ())
+        is_configured = usual or self.preferences().catalogs is not None
+        terms = Terms(
+            scope_from="request" if scopes is not None else "settings" if is_configured else "history",
+            configured_exclusions=tuple(map(parse_pattern, self.preferences().exclude)),
         )
         is_first = True
         with suppress(NoSnapshot):
             is_first = not choose_workspace(settings.data_dir, settings.profile, by_host=True)
-        return Order(credentials, settings, scope, is_first and "warehouse_id" in credentials)
+        return Order(credentials, settings, scope, is_first and "warehouse_id" in credentials, terms)
 
     def _start_preparing(self) -> None:
         threading.Thread(target=self._prepare, name="prepare", daemon=True).start()

@@ -18,6 +18,8 @@ _ALWAYS_KEPT = 3
 _MOST_KEPT = 8
 _GRACE_SECONDS = 600
 _DRAFT = "draft"
+# It grows by a byte each time that the cache is emptied.
+_EDITION = "emptied"
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,18 @@ class GraphCache:
     directory: Path
 
     def entry(self, scan_id: str, built_with: str) -> Snapshot:
-        return Snapshot(self.directory / f"{scan_id}.{built_with}")
+        edition = ""
+        with suppress(FileNotFoundError):
+            edition = f"-{(self.directory / _EDITION).stat().st_size}"
+        return Snapshot(self.directory / f"{scan_id}.{built_with}{edition}")
+
+    def empty(self) -> None:
+        """Later entries get new names, or a server would go on answering from a graph that it has open."""
+        with self.locked():
+            with (self.directory / _EDITION).open("ab") as tally:
+                tally.write(b"|")
+            for entry in self.directory.glob("*/"):
+                shutil.rmtree(entry)
 
     def note_use(self, entry: Snapshot) -> None:
         with suppress(OSError):

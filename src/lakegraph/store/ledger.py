@@ -123,7 +123,7 @@ class Ledger:
         if len(live) == len(old):
             self.files.append(file)
         elif live:
-            self._write(file.scope, [encode(record) for record in live], file.read_at)
+            self._write(file.scope, [encode(record) for record in live], file.read_at, file.is_unseen)
 
     def _note_loss(self, file: RecordFile) -> None:
         lost = Coverage(
@@ -147,7 +147,9 @@ class Ledger:
                 self._old_records[file.path] = found
             return self._old_records[file.path]
 
-    def _write(self, scope: Key, lines: list[str], read_at: datetime) -> None:
+    def _write(self, scope: Key, lines: list[str], read_at: datetime, is_unseen: bool = False) -> None:
         path = f"{self._scan_id}/{self.source}-{len(self.files)}.jsonl.gz"
         write_lines(self._scans_dir / path, lines)
-        self.files.append(RecordFile(source=self.source, scope=scope, path=path, read_at=read_at))
+        self.files.append(
+            RecordFile(source=self.source, scope=scope, path=path, read_at=read_at, is_unseen=is_unseen)
+        )

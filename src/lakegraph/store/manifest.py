@@ -15,6 +15,10 @@ State = Literal["complete", "partial", "denied", "unavailable", "failed", "skipp
 LISTED_WITHIN = {"schemas": "catalogs"} | dict.fromkeys(
     ("tables", "volumes", "models", "functions"), "schemas"
 )
+SETTLE_THE_LOSS = (
+    "Restore the scanning identity's access and scan again. If the unseen assets are really gone, "
+    "run `lakegraph scan --accept-loss`."
+)
 
 
 class _Frozen(BaseModel):
@@ -55,6 +59,7 @@ class RecordFile(_Frozen):
     scope: Key
     path: str  # From the workspace's scans directory, so it may be an earlier scan's file.
     read_at: datetime
+    is_unseen: bool = False  # Its assets vanished in a mass, and nobody has accepted that.
 
 
 class PinnedPolicy(_Frozen):
@@ -79,6 +84,19 @@ class Manifest(_Frozen):
     statements: int
     policy: PinnedPolicy | None = None
     words: str = ""  # The user's word lists, in Turtle, as they were when the scan began.
+    # The scopes and exclusions that outlast this scan. Without them, all of `requests` do.
+    asked: tuple[Key, ...] | None = None
+    excluded: tuple[str, ...] | None = None
+    unseen: dict[str, int] = {}  # By source, the records in files that are `is_unseen`.
+
+    @property
+    def standing_scopes(self) -> tuple[Key, ...]:
+        return tuple(request.scope for request in self.requests) if self.asked is None else self.asked
+
+    @property
+    def standing_exclusions(self) -> tuple[str, ...]:
+        stated = (pattern for request in self.requests for pattern in request.exclude)
+        return tuple(dict.fromkeys(stated)) if self.excluded is None else self.excluded
 
     def coverage_of(self, sources: Iterable[str]) -> tuple[Coverage, ...]:
         """Its own, and a row for each of the sources that the version which scanned did not have."""

@@ -79,6 +79,13 @@ class WorkspaceStore:
             name: WorkspaceStore(self.directory.parents[1] / "workspaces" / named[name]) for name in named
         }
 
+    def combinations(self) -> list["WorkspaceStore"]:
+        """Those that this workspace is a member of."""
+        folders = self.directory.parents[1].glob(f"{COMBINED}/*/{_MEMBERS}")
+        return [
+            store for path in folders if self in (store := WorkspaceStore(path.parent)).members().values()
+        ]
+
     def refuse_if_combined(self) -> None:
         if self.members():
             raise BadInput("Each workspace has a history of its own. Choose one with --profile.")

@@ -49,6 +49,7 @@ export function ScanProgress({ job }: { job: Job }) {
         )}
       </div>
       {job.error && <Notice tone="bad">{job.error}</Notice>}
+      {job.warning && <Notice tone="warn">{job.warning}</Notice>}
       {isRunning(job) && job.stage === "topology" && (
         <p className="muted">The inventory comes first. Use, lineage and cost follow.</p>
       )}

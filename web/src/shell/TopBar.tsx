@@ -81,6 +81,11 @@ function ScanButton({ status: { job, can_scan } }: { status: Status }) {
           <Badge tone="bad">The last scan failed</Badge>
         </button>
       )}
+      {job?.warning && (
+        <button type="button" className="quiet" onClick={() => setOpen(true)}>
+          <Badge tone="warn">Many assets are unseen</Badge>
+        </button>
+      )}
       {job && isRunning(job) ? (
         <button type="button" onClick={() => setOpen(true)}>
           <LoaderCircle size={14} className="spin" aria-hidden /> {phaseText(job)}

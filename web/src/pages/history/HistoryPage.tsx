@@ -1,5 +1,6 @@
 import { useScans } from "../../api/answers";
-import { type Schemas, api, useApi } from "../../api/client";
+import { type Schemas, api, useApi, useEdit } from "../../api/client";
+import { isRunning, useCan, useStatus } from "../../api/status";
 import { Badge } from "../../ui/Badge";
 import { asset, fact, optional } from "../../ui/columns";
 import { type Column, DataTable } from "../../ui/DataTable";
@@ -25,6 +26,7 @@ export default function HistoryPage() {
       <Answer of={useScans()}>
         {(scans) => (
           <>
+            <Loss unseen={scans.find((scan) => scan.current)?.unseen ?? 0} />
             <Comparison scans={scans} />
             <Card title="Kept scans">
               <DataTable<Scan>
@@ -45,6 +47,11 @@ export default function HistoryPage() {
                   { title: "Scope", value: (scan) => (scan.scope === "*" ? "all" : scan.scope) },
                   fact("Identity", "identity"),
                   { title: "Not read completely", value: (scan) => scan.incomplete.join(", ") },
+                  {
+                    title: "Pinned",
+                    value: (scan) => (scan.pinned ? "pinned" : ""),
+                    render: (scan) => <Pin scan={scan} />,
+                  },
                 ]}
               />
             </Card>
@@ -52,6 +59,46 @@ export default function HistoryPage() {
         )}
       </Answer>
     </Page>
+  );
+}
+
+function Loss({ unseen }: { unseen: number }) {
+  const accept = useEdit(() => api.POST("/api/v1/scan-jobs", { body: { accept_loss: true } }));
+  const status = useStatus().data;
+  const mayAccept = useCan("admin") && status?.can_scan;
+  if (unseen === 0) return null;
+  return (
+    <Notice tone="warn">
+      {count(unseen)} assets vanished at once, and are carried forward as unseen. Restore the scanning
+      identity’s access and scan again, or accept that they are gone.{" "}
+      {mayAccept && (
+        <button type="button" disabled={isRunning(status?.job)} onClick={() => accept.mutate(null)}>
+          Accept the loss and scan
+        </button>
+      )}
+      {accept.error?.message}
+    </Notice>
+  );
+}
+
+function Pin({ scan }: { scan: Scan }) {
+  const options = { params: { path: { scan: scan.id } } };
+  const toggle = useEdit(() =>
+    scan.pinned
+      ? api.DELETE("/api/v1/scans/{scan}/pin", options)
+      : api.PUT("/api/v1/scans/{scan}/pin", options),
+  );
+  const mayToggle = useCan(scan.pinned ? "admin" : "editor") && !scan.aside;
+  return (
+    <>
+      {scan.pinned && <Badge tone="good">pinned</Badge>}{" "}
+      {mayToggle && (
+        <button type="button" disabled={toggle.isPending} onClick={() => toggle.mutate(null)}>
+          {scan.pinned ? "Unpin" : "Pin"}
+        </button>
+      )}
+      {toggle.error && <Notice tone="bad">{toggle.error.message}</Notice>}
+    </>
   );
 }
 

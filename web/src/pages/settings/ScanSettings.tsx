@@ -51,7 +51,10 @@ function Form({ initial, submit, onSaved }: { initial: Preferences; submit: stri
   return (
     <form action={() => save.mutate(body, { onSuccess: onSaved })}>
       <fieldset className="stack" disabled={!isAdmin}>
-        <Field label="Scope" hint="Catalogs or catalog.schema, separated by commas. Leave it empty for all.">
+        <Field
+          label="Scope"
+          hint="Catalogs or catalog.schema, separated by commas. * is all. Empty is what was scanned so far, or all at first."
+        >
           <input value={scopes} onChange={(event) => setScopes(event.target.value)} />
         </Field>
         {offered.data?.catalogs && (

@@ -1,0 +1,97 @@
+"""Removing what is excluded from a workspace's history, and from everything that was built on that."""
+
+import re
+import shutil
+from dataclasses import dataclass
+
+from lakegraph.connectors.beyond_scope import BEYOND_SCOPE
+from lakegraph.connectors.scope import Scope, matches
+from lakegraph.connectors.subjects import NAMESPACE_LISTINGS
+from lakegraph.insights.model.refinement import SOURCE as MODEL_SOURCE
+from lakegraph.names import split_name
+from lakegraph.scan.published import build_and_publish
+from lakegraph.scan.redaction import redact
+from lakegraph.store.files import Damaged, explaining_a_full_disk
+from lakegraph.store.manifest import Coverage, Manifest
+from lakegraph.store.revision import Revision
+from lakegraph.store.workspaces import WorkspaceStore
+
+_FULL_NAME = re.compile(r"[\w-]+(\.[\w-]+)+")
+
+
+@dataclass(frozen=True)
+class Purged:
+    pattern: str
+    # Those that held something of it.
+    scans: list[str]
+
+
+def purge(store: WorkspaceStore, pattern: str) -> Purged:
+    """If it is interrupted, running it again finishes it."""
+    changed, damaged = [], []
+    with explaining_a_full_disk(store.directory), store.writing():
+        store.discard_unpublished()
+        store.journal_path.unlink(missing_ok=True)
+        for each in (store, *map(WorkspaceStore, sorted(store.aside_dir.glob("*/")))):
+            for scan_id in each.scan_ids():
+                try:
+                    changed += [scan_id] if _purge_scan(each, scan_id, pattern) else []
+                except Damaged:
+                    damaged.append(str(each.scans_dir / scan_id))
+            each.remove_unneeded()
+            _renew_graphs(each)
+        for combination in store.combinations():
+            combination.graph_cache.empty()
+    if damaged:
+        raise Damaged(
+            f"These scans are damaged, and may still hold {pattern}: {', '.join(damaged)}. The others are "
+            "purged. Restore those folders or delete their manifest.json, and purge again."
+        )
+    return Purged(pattern, changed)
+
+
+def _purge_scan(store: WorkspaceStore, scan_id: str, pattern: str) -> bool:
+    revision = Revision(before := store.manifest(scan_id), store.scans_dir)
+    redact(revision, [pattern])
+    if revision.manifest() == before:
+        return False
+    touched = {file.source for file in set(before.files) - set(revision.files)}
+    # The model's answers are free text about several tables at once.
+    revision.files = [file for file in revision.files if file.source != MODEL_SOURCE]
+    revision.coverage = [_unnamed(row, pattern) for row in revision.coverage if row.source != MODEL_SOURCE]
+    if not touched.isdisjoint(NAMESPACE_LISTINGS):
+        _doubt_what_it_needed(revision, pattern)
+    store.note_path(scan_id, "figures").unlink(missing_ok=True)
+    _excluding(revision.manifest(), pattern).write(store.manifest_path(scan_id))
+    return True
+
+
+def _doubt_what_it_needed(revision: Revision, pattern: str) -> None:
+    """Its keys, masks and clones went with it, so this scan can no longer prove a table unused."""
+    source, reason = BEYOND_SCOPE.source, f"what matches {pattern} was purged, and may have needed any table"
+    step, clock = "Ask a later scan.", revision.original.clock
+    row = Coverage(source=source, scope=(), state="skipped", reason=reason, grant=step, read_at=clock)
+    revision.coverage = [*(each for each in revision.coverage if each.source != source), row]
+
+
+def _unnamed(row: Coverage, pattern: str) -> Coverage:
+    def unnamed(found: re.Match[str]) -> str:
+        return "something excluded" if matches(pattern, split_name(found[0])) else found[0]
+
+    if not row.reason or row.state == "skipped":
+        return row
+    return row.model_copy(update={"reason": _FULL_NAME.sub(unnamed, row.reason)})
+
+
+def _excluding(manifest: Manifest, pattern: str) -> Manifest:
+    return manifest.model_copy(update={"requests": Scope(manifest.requests).excluding([pattern]).requests})
+
+
+def _renew_graphs(store: WorkspaceStore) -> None:
+    published = store.published_or_latest()
+    current = build_and_publish(store, store.manifest(published.scan_id)) if published else None
+    for directory in store.directory.glob("snapshots/*"):
+        if not current or directory != current.directory:
+            shutil.rmtree(directory)
+    store.graph_cache.empty()
+    shutil.rmtree(store.directory / "scorecards", ignore_errors=True)
