@@ -25,6 +25,8 @@ def least_role(method, path):
         return "anyone"
     if (method == "GET" and path != "/api/v1/settings/choices") or path == "/sparql":
         return "viewer"
+    if f"{method} {path}" == "PUT /api/v1/scans/{scan}/pin":
+        return "editor"
     return "editor" if FOR_EDITORS.match(path) else "admin"
 
 

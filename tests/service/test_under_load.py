@@ -20,7 +20,7 @@ from tests.support.serving import ENDLESS, eventually
 
 SWITCHES, WARM_UP, VIEWS = 12, 6, 5
 # For the server and its workers together. One 4 MB body once took more than twice this.
-MEMORY_CAP = 1_200 * 2**20
+MEMORY_CAP = 1_000 * 2**20
 QUESTIONS = [
     ("/api/v1/impact", {"asset": ORDERS}),
     ("/api/v1/queries/assets", {"type": "View"}),
@@ -126,6 +126,9 @@ def test_probes_are_answered_among_the_worst_requests_and_sigterm_ends_them_all(
     shutil.copytree(demo_dir, data_dir := tmp_path / "data")
     ones = '{"assets":[' + "1," * 2_000_000 + "1]}"
     half = r'{"assets":["a.b.c"],"note":"\ud83d"}'
+    # It takes time and next to no memory.
+    digits = " ".join(f"VALUES ?v{n} {{ 0 1 2 3 4 5 6 7 8 9 }}" for n in range(12))
+    endless = f"SELECT (COUNT(*) AS ?n) {{ {digits} }}"
     heavy = ["v1/validate", "v1/export/jsonld", "environment/aggregate/export", *["v1/export/xlsx"] * 45]
 
     def post(path, body):
@@ -139,19 +142,22 @@ def test_probes_are_answered_among_the_worst_requests_and_sigterm_ends_them_all(
     def crowd(clients):
         for path in heavy:
             clients.enter_context(waiting_for(http, f"/api/{path}"))
-        clients.enter_context(waiting_for(http, "/mcp", tool_call("sparql", query=ENDLESS)))
+        clients.enter_context(waiting_for(http, "/mcp", tool_call("sparql", query=endless)))
         eventually(lambda: queued() >= 10)
 
     with (
         server_process(data_dir) as (url, server),
-        httpx.Client(base_url=url, trust_env=False, timeout=120) as http,
+        # A kept connection may be closed by the server just as it is used again.
+        httpx.Client(
+            base_url=url, trust_env=False, timeout=120, limits=httpx.Limits(max_keepalive_connections=0)
+        ) as http,
         ThreadPoolExecutor(9) as threads,
     ):
         peak = threads.submit(keep_under_the_cap, server)
         try:
             with ExitStack() as clients:
                 crowd(clients)
-                runaway = threads.submit(http.get, "/sparql", params={"query": ENDLESS})
+                runaway = threads.submit(http.get, "/sparql", params={"query": endless})
                 big = [
                     threads.submit(post, path, ones)
                     for path in (

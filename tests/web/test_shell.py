@@ -3,11 +3,14 @@ import re
 from playwright.sync_api import expect
 
 from lakegraph.service.options import Options
+from lakegraph.service.preferences import read_saved
 from lakegraph.service.service import Service
+from lakegraph.service.workspaces import add_workspace
 from lakegraph.settings import Settings
 from tests.support.browsing import App
 from tests.support.served_shop import stock
 from tests.support.serving import eventually, running
+from tests.support.two_workspaces import two_workspaces
 
 
 def test_the_overview_shows_the_apis_figures_and_what_was_not_seen(app):
@@ -103,3 +106,22 @@ def test_a_newcomer_logs_in_and_gets_from_nothing_to_a_first_scan(browser, estat
 
         expect(app.card("Executive summary")).to_contain_text("The scan saw 2 tables")
         expect(app.card("Spend")).to_contain_text("The bill could not be read")
+
+
+def test_a_page_saves_to_the_workspace_that_it_shows(browser, tmp_path):
+    with two_workspaces(tmp_path) as (eu, us):
+        for name, each in (("eu", eu), ("us", us)):
+            add_workspace(tmp_path, name, each.simulator.host, each.simulator.token)
+        service = Service(Settings(data_dir=tmp_path), Options(refresh_on_start=False))
+        service.switch("eu")
+        with running(service) as url, App(browser, url) as app:
+            page = app.open("/")
+            page.get_by_label("Leave out").fill("hr")
+            # The page does not hear of the switch before it saves.
+            status = page.request.get(f"{url}/api/v1/status").json()
+            page.route("**/api/v1/status", lambda route: route.fulfill(json=status))
+            service.switch("us")
+            with page.expect_response(lambda reply: reply.request.method == "PUT"):
+                page.get_by_role("button", name="Continue").click()
+
+    assert {name: saved.exclude for name, saved in read_saved(tmp_path).workspaces.items()} == {"eu": ["hr"]}
