@@ -143,6 +143,11 @@ def _exit_by(gate: "Gate", report: "Report", *, is_against_baseline: bool) -> No
         what = _count(gate.failing, "new finding" if is_against_baseline else "finding")
         note(f"The gate failed: {what} at --fail-on {gate.fail_on}.", "red")
         raise typer.Exit(_GATE_FAILED)
+    if gate.unseen:
+        from lakegraph.store.manifest import SETTLE_THE_LOSS
+
+        note(f"The gate is undecided: {gate.unseen:,} assets vanished at once. {SETTLE_THE_LOSS}", "red")
+        raise typer.Exit(_GATE_NOT_EVALUATED)
     if gate.verdict == "undecided":
         why = (
             f"{', '.join(gate.not_run)} could not run at all. Give each what it lacks, or switch it off "

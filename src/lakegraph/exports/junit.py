@@ -40,6 +40,10 @@ def as_junit(report: Report, gate: Gate | None) -> bytes:
     for each in report.not_evaluated:
         message = f"Not evaluated for {each.nodes:,}: " if each.nodes else "Not evaluated: "
         case(each.rule, f"not evaluated: {each.reason}").append(unrun(each.rule, message + each.reason))
+    if gate and gate.unseen:
+        suites["the scan"] = SubElement(root, "testsuite", name="the scan")
+        message = f"{gate.unseen:,} assets vanished at once, and nobody has accepted the loss."
+        case("the scan", "unseen assets").append(_element("error", "", message=message))
     for element in (root, *suites.values()):
         for attribute, tag in _COUNTED.items():
             element.set(attribute, str(sum(1 for _ in element.iter(tag))))

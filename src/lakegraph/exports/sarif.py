@@ -15,6 +15,7 @@ _AS_TEXT = str.maketrans({"\\": "\\\\", "[": "\\[", "]": "\\]", "{": "{{", "}": 
 
 def as_sarif(report: Report, gate: Gate | None) -> dict[str, Any]:
     blocking = gate.blocking if gate else ()
+    is_decided = not blocking and not (gate and gate.unseen)
     indexes = {outcome.rule: index for index, outcome in enumerate(report.rules)}
     notifications = [
         {
@@ -28,7 +29,7 @@ def as_sarif(report: Report, gate: Gate | None) -> dict[str, Any]:
     driver = {"name": "lakegraph", "version": version("lakegraph"), "rules": list(map(_rule, report.rules))}
     run = {
         "tool": {"driver": driver},
-        "invocations": [{"executionSuccessful": not blocking, "toolExecutionNotifications": notifications}],
+        "invocations": [{"executionSuccessful": is_decided, "toolExecutionNotifications": notifications}],
         "results": [_result(finding, indexes[finding.rule]) for finding in report.findings],
     }
     return {"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}

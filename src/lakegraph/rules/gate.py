@@ -16,11 +16,13 @@ class Gate:
     # Of the rules that could fail it: those that judged nothing, and all that left something unjudged.
     not_run: tuple[str, ...]
     incomplete: tuple[str, ...]
+    # It cannot pass while so many vanished assets are carried forward.
+    unseen: int
 
     @property
     def blocking(self) -> tuple[str, ...]:
         """The rules that keep it from passing, whatever was found."""
-        return self.incomplete if self.strict else self.not_run
+        return self.incomplete if self.strict or self.unseen else self.not_run
 
 
 def gate_of(report: Report, fail_on: str | None, *, strict: bool = False) -> Gate | None:
@@ -33,13 +35,15 @@ def gate_of(report: Report, fail_on: str | None, *, strict: bool = False) -> Gat
     if not any(outcome.enabled for outcome in report.rules):
         incomplete = not_run = {outcome.rule for outcome in report.rules}
     failing = len(report.failing(fail_on)) if fail_on else 0
+    is_undecided = not_run or (strict and incomplete) or report.unseen
     return Gate(
-        "failed" if failing else "undecided" if not_run or (strict and incomplete) else "passed",
+        "failed" if failing else "undecided" if is_undecided else "passed",
         fail_on,
         strict,
         failing,
         tuple(sorted(not_run)),
         tuple(sorted(incomplete)),
+        report.unseen,
     )
 
 

@@ -54,6 +54,14 @@ class Inputs:
     def is_a_scan(self) -> bool:
         return bool(self._scopes)
 
+    @property
+    def unseen(self) -> int:
+        """The assets that vanished in a mass."""
+        counts = (
+            each.value for values in self._facts.all_links(lg("unseenCount")).values() for each in values
+        )
+        return sum(int(count) for count in counts if count.isdecimal())
+
     def unlisted(self, sources: Iterable[str]) -> list[str]:
         """Why there may be things that these sources list and the graph lacks."""
         reasons = []

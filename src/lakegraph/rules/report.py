@@ -111,6 +111,8 @@ class Report:
     ran: set[str] = field(default_factory=set)
     # How far each alias got. Their findings are among those of `rules`.
     aliases: list[RuleOutcome] = field(default_factory=list)
+    # The assets that vanished in a mass, and whose loss nobody has accepted.
+    unseen: int = 0
 
     @property
     def conforms(self) -> bool:

@@ -76,7 +76,7 @@ def validate(
     Some faults of a shape show only on data. With `carry_on` that rule is not evaluated, else refused.
     """
     engine, inputs = Engine(facts), Inputs(facts)
-    report = Report([], [], [], {}, rulebook.shapes)
+    report = Report([], [], [], {}, rulebook.shapes, unseen=inputs.unseen)
     for rule in rulebook.rules if rules is None else rules:
         with collector_paused() if all(shape.compiled for shape in rule.shapes) else nullcontext():
             runs = {
