@@ -14,6 +14,8 @@ from fastapi import FastAPI
 from fastapi.testclient import TestClient
 from markdown_it import MarkdownIt
 
+from lakegraph.analysis.lattice_scorecard import LatticeStanding
+from lakegraph.analysis.orphans import orphans
 from lakegraph.analysis.scorecard import scorecard
 from lakegraph.analysis.scorecard_history import History
 from lakegraph.analysis.scorecard_standing import Standing, Tally, graded, read_standing, weighted
@@ -38,7 +40,10 @@ NOTE = "# Plan\n- see <img src=x> and `this`"
 
 
 def worked_estate():
-    """Of 7 stored tables that can be judged, 4 are fresh. Of 100 DBUs, 20 are on cold ones."""
+    """Of 7 stored tables that can be judged, 4 are fresh. Of 100 DBUs, 20 are on cold ones.
+
+    Of 9 relations that are old enough, 5 are in use, 3 are orphans and the foreign one is unknown.
+    """
     estate = Estate()
     estate.steady_lineage(range(70))
     for table, days_ago in (("a.s.hot", [1, 2]), ("a.s.warm", 20), ("a.s.fed", 3), ("b.default.hot", 1)):
@@ -116,11 +121,12 @@ def test_the_scores_are_those_worked_by_hand(scans):
     assert [(d.key, d.percent, d.score, d.weight, d.weighted_contribution) for d in card.dimensions] == [
         ("freshness", 57.1, 50, 0.35, 17.5),
         ("cost_efficiency", 80, 50, 0.25, 12.5),
-        ("orphan_rate", 70, 50, 0.2, 10),
+        ("orphan_rate", 55.5, 25, 0.2, 5),
         ("tag_coverage", 10, 0, 0.1, 0),
         ("compute_utilization", 50, 50, 0.1, 5),
     ]
-    assert astuple(card.score)[:3] == (45, "D", "At risk")
+    assert astuple(card.score)[:3] == (40, "D", "At risk")
+    assert card.score.at_most == 45  # 6 of 9 would reach 60%.
     freshness, cost, _, _, compute = card.dimensions
     assert freshness.detail == {
         "total_tables": 7,
@@ -129,7 +135,12 @@ def test_the_scores_are_those_worked_by_hand(scans):
         "staleness_window_days": 30,
     }
     assert freshness.not_evaluated == 1
-    assert cost.detail == {"total_monthly_dbu": 100, "wasteful_monthly_dbu": 20, "wasteful_table_count": 2}
+    assert cost.detail == {
+        "total_monthly_dbu": 100,
+        "wasteful_monthly_dbu": 20,
+        "wasteful_table_count": 2,
+        "unjudged_monthly_dbu": 0,
+    }
     assert compute.detail == {
         "total_compute": 2,
         "active_compute": 1,
@@ -137,8 +148,36 @@ def test_the_scores_are_those_worked_by_hand(scans):
         "idle_names": ["Idle"],
     }
     assert (card.table_count, card.compute_count, card.left_out) == (10, 2, [])
-    # b: (35 * 50 + 20 * 25) / 65 = 34.6, which is graded before it is rounded. a: (35 * 50 + 20 * 75) / 65.
-    assert list(map(astuple, card.by_catalog)) == [("b", 35, "F", 2), ("a", 50, "C", 8)]
+    # Each has (35 * 50 + 20 * 25) / 65 = 34.6. With its foreign table in use, a has (35 * 50 + 20 * 50) / 65.
+    assert list(map(astuple, card.by_catalog)) == [("a", 35, "D", 42, 8), ("b", 35, "D", 35, 2)]
+
+
+@pytest.mark.parametrize("scan", ["1", "2", "3"])
+def test_a_catalog_has_one_score_and_grade_in_the_list_and_on_its_own_card(scans, scan):
+    listed = scans.card(scan).by_catalog
+
+    assert len(listed) == 2
+    for each in listed:
+        own = scans.card(scan, catalog=each.catalog_name).score
+        assert (own.composite, own.grade, own.at_most) == (each.composite, each.grade, each.at_most)
+
+
+def test_the_orphans_are_those_of_the_orphans_command(demo_snapshot, tmp_path):
+    store = demo_snapshot.open()
+    card = scorecard(store, History(WorkspaceStore(tmp_path), [], pytest.fail))
+
+    assert set(offenders(card)["orphaned_tables"]) == {each.fqn for each in orphans(store).orphans}
+
+
+def test_lattices_formulas_count_edges_share_weight_and_grade_catalogs_before_rounding(scans):
+    card = scans.card(formulas=LatticeStanding)
+
+    assert (steps(card)["orphan_rate"], card.score.composite) == ((70, 50), 45)
+    assert offenders(card)["orphaned_tables"] == ["a.s.foreign", "a.s.young", "b.default.lonely"]
+    assert [astuple(each)[:3] for each in card.by_catalog] == [("b", 35, "F"), ("a", 50, "C")]
+    # 17.5 + 25 + 5 + 0 + 5, rounded to even. Without lineage: (10 * 0 + 10 * 50) / 20.
+    assert scans.card(catalog="b", formulas=LatticeStanding).score.composite == 52
+    assert scans.card("1", formulas=LatticeStanding).score.composite == 25
 
 
 def test_offenders_are_ranked_and_described(scans):
@@ -147,7 +186,7 @@ def test_offenders_are_ranked_and_described(scans):
     assert {key: names[:3] for key, names in offenders(card).items()} == {
         "cold_costly_tables": ["a.s.unread", "a.s.cooled"],
         "idle_compute": ["Idle"],
-        "orphaned_tables": ["a.s.foreign", "a.s.young", "b.default.lonely"],
+        "orphaned_tables": ["a.s.unread", "a.s.cooled", "b.default.lonely"],
         "untagged_tables": ["a.s.fed", "a.s.view", "a.s.warm"],
         "failing_jobs": ["Bad", "Flaky"],
         "stale_jobs": [ODD_JOB],
@@ -175,11 +214,11 @@ def test_offenders_are_ranked_and_described(scans):
     ]
 
 
-def test_the_offenders_are_the_findings_of_the_rules_of_the_same_names(scans):
+def test_lattices_offenders_are_the_findings_of_the_rules_of_the_same_names(scans):
     report = validate_snapshot(snapshot_of(scans.settings, "2"), [], pytest.fail)
 
-    for category, names in offenders(scans.card()).items():
-        assert set(names) == {finding.asset for finding in report.findings if finding.rule == category}
+    for category, names in offenders(scans.card(formulas=LatticeStanding)).items():
+        assert set(names) == {finding.asset for finding in report.findings if category in finding.counts_for}
 
 
 def test_fixes_are_worked_out_from_the_steps(scans):
@@ -199,12 +238,10 @@ def test_a_catalog_and_a_staleness_change_what_is_counted(scans):
 
     assert steps(narrow) == {
         "freshness": (50, 50),
-        "cost_efficiency": (100, 100),
         "orphan_rate": (50, 25),
         "tag_coverage": (0, 0),
-        "compute_utilization": (50, 50),
     }
-    assert (narrow.score.composite, narrow.table_count) == (52, 2)  # 52.5, rounded to even.
+    assert (narrow.score.composite, narrow.table_count) == (35, 2)
     assert offenders(narrow)["orphaned_tables"] == ["b.default.lonely"]
     assert list(steps(patient).values())[:2] == [(71.4, 75), (86, 75)]
     assert offenders(patient)["cold_costly_tables"] == ["a.s.unread"]
@@ -216,16 +253,17 @@ def test_a_catalog_and_a_staleness_change_what_is_counted(scans):
 def test_opting_out_shares_the_weight_and_hides_the_change_and_the_group(scans):
     card = scans.card("3", without=["freshness"])
 
-    # (25 * 50 + 20 * 50 + 10 * 100 + 10 * 50) / 65
-    assert (card.score.composite, card.score.delta, card.score.previous_composite) == (58, None, None)
-    assert [d.weighted_contribution for d in card.dimensions] == [19.2, 15.4, 15.4, 7.7]
+    # (25 * 50 + 20 * 25 + 10 * 100 + 10 * 50) / 65
+    assert (card.score.composite, card.score.delta, card.score.previous_composite) == (50, None, None)
+    assert [d.weighted_contribution for d in card.dimensions] == [19.2, 7.7, 15.4, 7.7]
     assert "cold_costly_tables" not in offenders(card)
 
 
 def test_denied_lineage_makes_no_table_cold_and_names_the_grant(scans):
     card = scans.card("1")
 
-    assert (steps(card).keys(), card.score.composite) == ({"tag_coverage", "compute_utilization"}, 25)
+    assert (steps(card).keys(), card.score.composite) == ({"tag_coverage", "compute_utilization"}, 5)
+    assert (card.score.label, card.score.at_most) == ("Partly unknown", 85)
     assert [each.key for each in card.left_out] == ["freshness", "cost_efficiency", "orphan_rate"]
     assert all("table_lineage is denied" in each.reason and "GRANT" in each.grant for each in card.left_out)
     assert offenders(card).keys().isdisjoint({"cold_costly_tables", "orphaned_tables"})
@@ -233,7 +271,7 @@ def test_denied_lineage_makes_no_table_cold_and_names_the_grant(scans):
     assert (nothing.available, nothing.score, nothing.fixes) == (False, None, [])
 
 
-def test_freshness_does_not_rise_because_cold_tables_cannot_be_shown_to_be_cold(scans, estate, workspace):
+def test_freshness_does_not_rise_because_cold_tables_cannot_be_shown_to_be_cold(estate, workspace):
     def card():
         store = workspace.scan(shallow=True).store
         return scorecard(store, History(choose_workspace(workspace.data_dir, None), [], pytest.fail))
@@ -246,24 +284,19 @@ def test_freshness_does_not_rise_because_cold_tables_cannot_be_shown_to_be_cold(
     assert steps(card())["freshness"] == (50, 50)
 
     workspace.faults.deny("/shares")
-    blind, early = card().left_out[0], scans.card(staleness_days=90).left_out[0]
-    assert (blind.key, "shares is denied" in blind.reason, "USE SHARE" in blind.grant) == (
-        "freshness",
-        True,
-        True,
-    )
-    assert (early.key, early.reason.endswith("inside the days of staleness")) == ("freshness", True)
+    blind = card().dimensions[0]
+    assert (blind.percent, blind.detail["cold_tables"], blind.not_evaluated) == (50, 0, 2)
 
 
 def test_the_change_is_shown_between_comparable_scans_and_old_graphs_are_opened_once(scans):
     shutil.rmtree(scans.workspace.directory / "scorecards", ignore_errors=True)
     first, again = scans.card("3"), scans.card("3", graph_of=pytest.fail)
 
-    assert astuple(first.score)[:7] == (55, "C", "Needs attention", 10, "up", 45, None)
+    assert astuple(first.score)[:7] == (50, "C", "Needs attention", 10, "up", 40, None)
     assert [(point.composite, point.comparable) for point in first.trend] == [
-        (25, False),
-        (45, True),
-        (55, True),
+        (5, False),
+        (40, True),
+        (50, True),
     ]
     assert again == first
     assert "dimensions: tag_coverage, compute_utilization then" in scans.card("2").score.delta_note
@@ -316,7 +349,7 @@ def test_the_command_and_the_route_agree(scans, run):
     options = ("--catalog", "a", "--without", "orphan_rate", "--top", "1", "--scan", "2")
 
     assert json.loads(command(*options, "--format", "json")) == served
-    assert "Workspace: 55 of 100, grade C: Needs attention. +10 since" in command()
+    assert "50 of 100, grade C: Needs attention. What could not be seen may raise it to 55. +10" in command()
     lines = list(csv.DictReader(io.StringIO(command("--format", "csv", "--note", NOTE))))
     assert (lines[0]["category"], lines[0]["detail"]) == ("notes", NOTE)
     assert [line["name"] for line in lines if line["category"] == "stale_jobs"] == [f"'{ODD_JOB}"]
@@ -367,7 +400,7 @@ def test_notes_belong_to_one_workspace_and_refuse_a_newer_or_damaged_file(tmp_pa
 def test_spend_on_tables_that_cannot_be_judged_does_not_pass_for_efficient():
     tallies = [Tally("cost_efficiency", "c", "bad", 1, 40), Tally("cost_efficiency", "c", "unknown", 1, 900)]
 
-    assert Standing("1", "", {}, 1000, tallies).good_and_total("cost_efficiency", None) == (60, 100)
+    assert Standing("1", "", {}, 1000, tallies).good_and_total("cost_efficiency", None) == (60, 1000)
 
 
 def test_losing_access_is_not_a_change_of_score(estate, workspace):

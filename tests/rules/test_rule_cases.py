@@ -224,7 +224,8 @@ def test_scores_deduct_what_failed_and_name_what_was_not_evaluated(seen, blind):
         "no_comment, no_description, outdated_delta_protocol, pii_untagged",
     )
     assert scores(seen, "c.s.empty", "failed", "waived") == (100, 100, "low", None, "empty_table")
-    assert scores(blind, ODD, "failed") == (90, 60, "medium", "no_comment, no_description, no_owner, no_tags")
+    # Blind, it loses 10 and 40 for its findings, and all the points of the rules that could not judge it.
+    assert scores(blind, ODD, "failed") == (0, 0, "medium", "no_comment, no_description, no_owner, no_tags")
     assert scores(blind, BROWSED) == (None, None, None)
 
 

@@ -1,16 +1,42 @@
-"""Our scorecard with its offenders named and dated as Lattice's nodes are."""
+"""The scorecard as Lattice works it out, with its offenders named and dated as Lattice's nodes are."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 from lakegraph.analysis.lattice_graph import LatticeGraph
 from lakegraph.analysis.scorecard import Scorecard
 from lakegraph.analysis.scorecard_offenders import Item
+from lakegraph.analysis.scorecard_standing import Definition, Standing, definitions, graded, weighted
 
 _AS_IN_THE_NODE = (
     *("id", "type", "state", "owner", "created_at", "updated_at", "table_type"),
     *("creator_user_name", "created_time", "schedule"),
 )
 _TEXTS = ("owner", "comment", "last_queried", "last_run")
+
+
+class LatticeStanding(Standing):
+    """An orphan is a table without an edge, and the dimensions that have data share the others' weight."""
+
+    def test_of(self, key: str) -> str:
+        return "connection" if key == "orphan_rate" else key
+
+    def may_miss_assets(self, definition: Definition, catalog: str | None) -> bool:
+        return False
+
+    def unproven(self, catalog: str | None, without: Collection[str]) -> list[Definition]:
+        return []
+
+    def wanted(self, catalog: str | None, without: Collection[str]) -> list[Definition]:
+        """A catalog's own scorecard takes in the workspace's compute and DBUs."""
+        return super().wanted(None, without)
+
+    def catalog_grade(self, catalog: str, without: Collection[str]) -> tuple[int, str, int] | None:
+        """The list of catalogs does not, and grades before it rounds."""
+        unused = {*without, *(each.key for each in definitions() if not each.per_catalog)}
+        if not (scores := self.scores(catalog, unused)):
+            return None
+        return round(weighted(scores)), graded(weighted(scores))[0], self.at_most(catalog, unused)
 
 
 def with_node_ids(card: Scorecard, graph: LatticeGraph) -> Scorecard:

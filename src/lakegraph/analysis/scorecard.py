@@ -54,7 +54,10 @@ _MOST_IDLE_NAMES = 10
 
 @dataclass(frozen=True)
 class Score:
-    """Where there is no delta, `delta_note` says why."""
+    """`composite` is what is proven, and `at_most` what it would be if all that is unseen were good.
+
+    Where there is no delta, `delta_note` says why.
+    """
 
     composite: int
     grade: str
@@ -64,11 +67,12 @@ class Score:
     previous_composite: int | None
     delta_note: str | None
     computed_at: str
+    at_most: int
 
 
 @dataclass(frozen=True)
 class Dimension:
-    """`weight` is before redistribution. `not_evaluated` counts the assets that `percent` leaves out."""
+    """`weight` is as defined. `not_evaluated` counts the assets that are neither good nor bad."""
 
     name: str
     key: str
@@ -87,6 +91,8 @@ class LeftOut:
     name: str
     reason: str
     grant: str | None = None
+    # It could not be seen, so it keeps its weight and earns no points.
+    counts_as_zero: bool = False
 
 
 @dataclass(frozen=True)
@@ -94,6 +100,7 @@ class CatalogScore:
     catalog_name: str
     composite: int
     grade: str
+    at_most: int
     table_count: int
 
 
@@ -141,6 +148,7 @@ def scorecard(
     without: Collection[str] = (),
     staleness_days: int = DEFAULT_STALENESS_DAYS,
     top_offenders: int | None = None,
+    formulas: type[Standing] = Standing,
 ) -> Scorecard:
     basis, without = basis_of(store), _dimension_keys(without)
     catalog = None if catalog is None else _catalog_name(store, catalog)
@@ -148,22 +156,28 @@ def scorecard(
     standing, offending = read_standing(store, staleness_days)
     if staleness_days == DEFAULT_STALENESS_DAYS:
         history.keep(standing)
+    standing = formulas(**vars(standing))
+    earlier = [formulas(**vars(s)) if isinstance(s, Standing) else s for s in history.before(basis.scan)]
     offenders = Offenders(store, standing, offending, catalog)
-    scores = standing.scores(catalog, without)
-    gaps = coverage_gaps(store, *_OTHER_SOURCES, *(source for d in definitions() for source in d.sources))
+    scores, points = standing.scores(catalog, without), standing.points(catalog, without)
+    gaps = coverage_gaps(
+        store, *_OTHER_SOURCES, *(s for d in definitions() for s in (*d.sources, *d.listed_by))
+    )
     doubts = doubts_about_cold(store, standing.clock, staleness_days)
-    left_out = [_left_out(d, without, gaps, doubts) for d in definitions() if d not in scores]
-    trend = [_point(each, standing, catalog, without) for each in (*history.before(basis.scan), standing)]
+    left_out = [
+        _left_out(d, standing, catalog, without, gaps, doubts) for d in definitions() if d not in scores
+    ]
+    trend = [_point(each, standing, catalog, without) for each in (*earlier, standing)]
     # As in Lattice, cold and costly tables go with freshness.
     hidden = {definition.category for definition in definitions() if definition.key in without}
     notes, notes_updated_at = scorecard_note(UserState(history.workspace)) or ("", None)
     return Scorecard(
         available=bool(scores),
         reason=None if scores else "No dimension has data to be scored on.",
-        score=_score(scores, trend, without, basis) if scores else None,
-        dimensions=[_dimension(d, scores, standing, catalog, offenders, staleness_days) for d in scores],
+        score=_score(standing, catalog, trend, without, basis) if scores else None,
+        dimensions=[_dimension(d, points, standing, catalog, offenders, staleness_days) for d in scores],
         left_out=left_out,
-        fixes=fixes(standing, catalog, scores, offenders.wasted_dbus()),
+        fixes=fixes(standing, catalog, without, offenders.wasted_dbus()),
         offenders=offenders.groups(hidden, top_offenders),
         workspace_structure=observations(store, catalog),
         by_catalog=[] if catalog else _by_catalog(standing, without),
@@ -211,17 +225,26 @@ def _check_staleness(days: int, basis: Basis) -> None:
 
 
 def _left_out(
-    definition: Definition, without: Collection[str], gaps: Sequence[Gap], doubts: Sequence[dict[str, Any]]
+    definition: Definition,
+    standing: Standing,
+    catalog: str | None,
+    without: Collection[str],
+    gaps: Sequence[Gap],
+    doubts: Sequence[dict[str, Any]],
 ) -> LeftOut:
     if definition.key in without:
         return LeftOut(definition.key, definition.name, "it was turned off")
-    own = [gap for gap in gaps if gap.source in definition.sources]
+    if definition not in standing.wanted(catalog, without):
+        return LeftOut(definition.key, definition.name, "it is of the whole workspace, and not of a catalog")
+    own = [gap for gap in gaps if gap.source in (*definition.sources, *definition.listed_by)]
     reason = "; ".join(dict.fromkeys(f"{gap.source} is {gap.state}: {gap.reason}" for gap in own))
     grant = "\n".join(dict.fromkeys(line for gap in own for line in (gap.grant or "").splitlines()))
     if not own and "table_use" in definition.sources:
         reason = "; ".join(dict.fromkeys(each["doubt"] for each in doubts))
         grant = "\n".join(dict.fromkeys(each["step"] for each in doubts if each["step"]))
-    return LeftOut(definition.key, definition.name, reason or "there is nothing it can judge", grant or None)
+    is_unproven = definition in standing.unproven(catalog, without)
+    reason = reason or "there is nothing it can judge"
+    return LeftOut(definition.key, definition.name, reason, grant or None, is_unproven)
 
 
 def _dimension(
@@ -234,18 +257,20 @@ def _dimension(
 ) -> Dimension:
     key, score = definition.key, scores[definition]
     good, total = standing.good_and_total(key, catalog)
+    bad = standing.amount(key, "bad", catalog)
     detail: dict[str, Any]
     if key == COST:
         detail = {
             "total_monthly_dbu": float(round(total, 4)),
-            "wasteful_monthly_dbu": float(round(total - good, 4)),
+            "wasteful_monthly_dbu": float(round(bad, 4)),
             "wasteful_table_count": standing.count(key, "bad", catalog),
+            "unjudged_monthly_dbu": float(round(total - good - bad, 4)),
         }
     else:
-        detail = dict(zip(_COUNTS[key], map(int, (total, good, total - good)), strict=True))
+        detail = dict(zip(_COUNTS[key], map(int, (total, good, bad)), strict=True))
     if key == "freshness":
         detail["staleness_window_days"] = staleness_days
-    elif key == "orphan_rate":
+    elif standing.test_of(key) == "connection":
         detail["edge_types_checked"] = list(_EDGE_TYPES)
     elif key == "compute_utilization":
         detail["idle_names"] = offenders.idle_names(_MOST_IDLE_NAMES)
@@ -261,14 +286,25 @@ def _dimension(
         detail=detail,
         # Rounded down, so that it never shows a step that was not reached.
         percent=1000 * good // total / 10,
-        not_evaluated=standing.count(key, "unknown", catalog),
+        not_evaluated=sum(standing.count(key, verdict, catalog) for verdict in ("unknown", "young")),
     )
 
 
 def _score(
-    scores: dict[Definition, int], trend: Sequence[TrendPoint], without: Collection[str], basis: Basis
+    standing: Standing,
+    catalog: str | None,
+    trend: Sequence[TrendPoint],
+    without: Collection[str],
+    basis: Basis,
 ) -> Score:
-    composite = round(weighted(scores))
+    composite, at_most = (
+        round(weighted(standing.points(catalog, without))),
+        standing.at_most(catalog, without),
+    )
+    grade, label = graded(composite)
+    if standing.unproven(catalog, without) and graded(at_most)[0] != grade:
+        # The grade's own label would blame the workspace for what the scan lacked.
+        label = "Partly unknown"
     previous, note = None, None
     if without:
         note = "a dimension is turned off"
@@ -280,7 +316,7 @@ def _score(
         previous = trend[-2].composite
     delta = None if previous is None else composite - previous
     direction = None if delta is None else "up" if delta > 0 else "down" if delta < 0 else "flat"
-    return Score(composite, *graded(composite), delta, direction, previous, note, basis.clock)
+    return Score(composite, grade, label, delta, direction, previous, note, basis.clock, at_most)
 
 
 def _point(
@@ -296,7 +332,7 @@ def _point(
         for name, value in terms_now.items()
         if terms_then.get(name) != value
     )
-    composite = round(weighted(scores)) if scores else None
+    composite = round(weighted(then.points(catalog, without))) if scores else None
     grade = None if composite is None else graded(composite)[0]
     return TrendPoint(then.scan, then.clock, composite, grade, not note, note or None)
 
@@ -307,10 +343,9 @@ def _keys(scores: dict[Definition, int]) -> str:
 
 def _by_catalog(standing: Standing, without: Collection[str]) -> list[CatalogScore]:
     catalogs = {tally.catalog for tally in standing.tallies if tally.catalog}
-    unused = {*without, *(definition.key for definition in definitions() if not definition.per_catalog)}
-    composites = {name: weighted(scores) for name in catalogs if (scores := standing.scores(name, unused))}
+    grades = {name: grade for name in catalogs if (grade := standing.catalog_grade(name, without))}
     return [
-        CatalogScore(name, round(composite), graded(composite)[0], standing.table_count(name))
-        for name, composite in sorted(composites.items(), key=lambda pair: pair[::-1])
+        CatalogScore(name, *grade, standing.table_count(name))
+        for name, grade in sorted(grades.items(), key=lambda pair: (pair[1][0], pair[0]))
         if len(catalogs) > 1
     ]

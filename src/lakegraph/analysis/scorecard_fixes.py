@@ -1,11 +1,11 @@
 """What would raise the score: for each dimension, the fewest assets that take it to a higher step."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import accumulate
 
-from lakegraph.analysis.scorecard_standing import COST, Definition, Standing, exact
+from lakegraph.analysis.scorecard_standing import COST, Standing, exact
 
 
 @dataclass(frozen=True)
@@ -21,14 +21,16 @@ class Fix:
 
 
 def fixes(
-    standing: Standing, catalog: str | None, scores: dict[Definition, int], wasted_dbus: Sequence[float]
+    standing: Standing, catalog: str | None, without: Collection[str], wasted_dbus: Sequence[float]
 ) -> list[Fix]:
     """The most points first, then the least work. `wasted_dbus` is of each cold table, costliest first."""
-    weights = sum(definition.weight for definition in scores)
+    weights = sum(definition.weight for definition in standing.points(catalog, without))
     found = []
-    for definition, score in scores.items():
+    for definition, score in standing.scores(catalog, without).items():
         good, total = standing.good_and_total(definition.key, catalog)
-        offenders = wasted_dbus if definition.key == COST else [1] * int(total - good)
+        offenders = (
+            wasted_dbus if definition.key == COST else [1] * standing.count(definition.key, "bad", catalog)
+        )
         # With nothing good, removing offenders would end with nothing to score.
         shrink = definition.shrink if good > 0 else None
         gains: dict[int, int] = {}

@@ -52,7 +52,9 @@ class Offenders:
         groups = []
         for row in ask(self._store, "scorecard/categories"):
             category = row["category"]
-            if category not in hidden and (ranked := self._ranked(row["test"], row["ranked_by"])):
+            if category not in hidden and (
+                ranked := self._ranked(self._standing.test_of(row["test"]), row["ranked_by"])
+            ):
                 kind = category.rpartition("_")[2].removesuffix("s")
                 items = [self._in_group(category, item) for item in self._items(kind, ranked[:top])]
                 groups.append(OffenderGroup(category, row["label"], len(ranked), items))
@@ -74,6 +76,6 @@ class Offenders:
             item["days_since_last_query"] = days if item["last_queried"] else _NEVER_READ_DAYS
             item["impact_score"] = round(25 * dbus / max(self._standing.workspace_dbus, 1), 2)
         if category in ("cold_costly_tables", "orphaned_tables"):
-            saw_cost = any(self._standing.count(COST, verdict, None) for verdict in ("good", "bad"))
+            saw_cost = self._standing.has_judged(COST, None)
             item["monthly_dbu"] = round(dbus, 4) if dbus or saw_cost else None
         return item

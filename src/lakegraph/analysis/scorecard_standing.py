@@ -12,10 +12,11 @@ from typing import Any, NamedTuple
 from pyoxigraph import Store
 
 from lakegraph.sparql.catalogue import ask
+from lakegraph.store.manifest import scope_key
 
 DEFAULT_STALENESS_DAYS = 30
 COST = "cost_efficiency"
-_OF_TABLES = ("freshness", COST, "orphan_rate", "tag_coverage", "documentation")
+_OF_TABLES = ("freshness", COST, "orphan_rate", "connection", "tag_coverage", "documentation")
 _MOST_DAYS = 36_500
 _STEP_SCORES = (100, 75, 50, 25)
 
@@ -29,6 +30,7 @@ class Definition:
     weight: int
     steps: tuple[tuple[int, int], ...]
     sources: tuple[str, ...]
+    listed_by: tuple[str, ...]
     category: str | None
     per_catalog: bool
     shrink: str | None
@@ -55,38 +57,93 @@ class Standing:
     terms: dict[str, str]
     workspace_dbus: float
     tallies: list[Tally]
+    # The source and scope of each listing that was never read to its end.
+    unlisted: Sequence[Sequence[str]] = ()
+
+    def test_of(self, key: str) -> str:
+        """The test that a dimension or a group of offenders goes by."""
+        return key
 
     def count(self, test: str, verdict: str, catalog: str | None) -> int:
         return sum(tally.assets for tally in self._tallies(test, verdict, catalog))
-
-    def wasted_dbus(self, catalog: str | None) -> float:
-        return sum(tally.dbus for tally in self._tallies(COST, "bad", catalog))
 
     def table_count(self, catalog: str | None) -> int:
         return sum(self.count("documentation", verdict, catalog) for verdict in ("good", "bad", "unknown"))
 
     def good_and_total(self, key: str, catalog: str | None) -> tuple[Fraction, Fraction]:
-        """In assets, or for cost in DBUs. What could not be judged is in neither."""
-        good, bad = self.count(key, "good", catalog), self.count(key, "bad", catalog)
-        if key == COST and good + bad:
-            unjudged = sum(tally.dbus for tally in self._tallies(COST, "unknown", catalog))
-            total = exact(self.workspace_dbus) - exact(unjudged)
-            return total - exact(self.wasted_dbus(catalog)), total
-        return Fraction(good), Fraction(good + bad)
+        """In assets, or for cost in DBUs. What could not be judged is in the total, and is not good."""
+        bad, unknown = (self.amount(key, verdict, catalog) for verdict in ("bad", "unknown"))
+        good = (
+            exact(self.workspace_dbus) - bad - unknown if key == COST else self.amount(key, "good", catalog)
+        )
+        return good, good + bad + unknown
+
+    def amount(self, key: str, verdict: str, catalog: str | None) -> Fraction:
+        return exact(sum(t.dbus if key == COST else t.assets for t in self._tallies(key, verdict, catalog)))
+
+    def has_judged(self, key: str, catalog: str | None) -> bool:
+        return any(self.count(key, verdict, catalog) for verdict in ("good", "bad"))
+
+    def may_miss_assets(self, definition: Definition, catalog: str | None) -> bool:
+        return any(
+            source in definition.listed_by
+            and (catalog is None or (source != "catalogs" and scope_key(scope)[:1] in ((), (catalog,))))
+            for source, scope in self.unlisted
+        )
+
+    def wanted(self, catalog: str | None, without: Collection[str]) -> list[Definition]:
+        return [d for d in definitions() if d.key not in without and (d.per_catalog or catalog is None)]
 
     def scores(self, catalog: str | None, without: Collection[str] = ()) -> dict[Definition, int]:
-        """Of the dimensions that have data."""
+        """The points that are proven, of the dimensions that have data."""
         found = {}
-        for definition in definitions():
+        for definition in self.wanted(catalog, without):
             good, total = self.good_and_total(definition.key, catalog)
-            if total > 0 and definition.key not in without:
+            if (
+                total
+                and self.has_judged(definition.key, catalog)
+                and not self.may_miss_assets(definition, catalog)
+            ):
                 found[definition] = definition.score(100 * good / total)
         return found
 
-    def _tallies(self, test: str, verdict: str, catalog: str | None) -> list[Tally]:
+    def unproven(self, catalog: str | None, without: Collection[str]) -> list[Definition]:
+        """The dimensions that lack data only because it could not be seen. They keep their weight."""
+        scores = self.scores(catalog, without)
         return [
-            t for t in self.tallies if (t.test, t.verdict) == (test, verdict) and is_in(t.catalog, catalog)
+            each
+            for each in self.wanted(catalog, without)
+            if each not in scores
+            and (
+                self.may_miss_assets(each, catalog)
+                or (self.count(each.key, "unknown", catalog) and not self.has_judged(each.key, catalog))
+            )
         ]
+
+    def points(self, catalog: str | None, without: Collection[str]) -> dict[Definition, int]:
+        """Of every dimension that weighs in the composite."""
+        return self.scores(catalog, without) | dict.fromkeys(self.unproven(catalog, without), 0)
+
+    def at_most(self, catalog: str | None, without: Collection[str]) -> int:
+        """The composite if all that could not be seen were good."""
+        best = dict.fromkeys(self.unproven(catalog, without), _STEP_SCORES[0])
+        for definition in self.scores(catalog, without):
+            _, total = self.good_and_total(definition.key, catalog)
+            best[definition] = definition.score(
+                100 - 100 * self.amount(definition.key, "bad", catalog) / total
+            )
+        return round(weighted(best))
+
+    def catalog_grade(self, catalog: str, without: Collection[str]) -> tuple[int, str, int] | None:
+        """Its composite, grade and `at_most` in the list of catalogs: those of its own scorecard."""
+        if not self.scores(catalog, without):
+            return None
+        composite = round(weighted(self.points(catalog, without)))
+        return composite, graded(composite)[0], self.at_most(catalog, without)
+
+    def _tallies(self, test: str, verdict: str, catalog: str | None) -> list[Tally]:
+        wanted = self.test_of(test), verdict
+        return [t for t in self.tallies if (t.test, t.verdict) == wanted and is_in(t.catalog, catalog)]
 
 
 class Offending(NamedTuple):
@@ -138,6 +195,7 @@ def read_standing(store: Store, staleness_days: int) -> tuple[Standing, list[Off
         "staleness": f"{staleness_days} days",
         "listings not read": workspace["unlisted"],
         "catalogs seen partly by BROWSE alone": workspace["browsed"],
+        "locations read only through Databricks": workspace["locations"],
     }
     standing = Standing(
         scan["scan"],
@@ -145,6 +203,7 @@ def read_standing(store: Store, staleness_days: int) -> tuple[Standing, list[Off
         {name: value or "none" for name, value in terms.items()},
         workspace["dbus"],
         [Tally(*key, len(groups[key]), fsum(row.get("spent") or 0 for row in groups[key])) for key in keys],
+        [(row["source"], row["scope"]) for row in ask(store, "scorecard/unlisted")],
     )
     bad = (key for key in keys if key[2] == "bad")
     return standing, [Offending(*key[:2], sorted(row["asset"] for row in groups[key])) for key in bad]
@@ -163,7 +222,7 @@ def definitions() -> tuple[Definition, ...]:
     rows = ask(Store(), "scorecard/dimensions")
     for row in rows:
         row["steps"] = tuple(zip(map(int, row["steps"].split()), _STEP_SCORES, strict=True))
-        row["sources"] = tuple(row["sources"].split())
+        row |= {name: tuple(row[name].split()) for name in ("sources", "listed_by")}
     return tuple(Definition(**row) for row in rows)
 
 

@@ -9,6 +9,7 @@ import typer
 from lakegraph.cli.answer_footer import print_footer
 from lakegraph.cli.common import DataDirOption, Format, ProfileOption, ScanOption, settings_from
 from lakegraph.cli.output import print_json, print_rows, print_table, say, warn
+from lakegraph.cli.policy import ConfigOption, with_verdicts
 from lakegraph.exports.scorecard import (
     CSV_COLUMNS,
     as_markdown,
@@ -55,6 +56,7 @@ def scorecard(
     format: Annotated[
         ScorecardFormat, typer.Option(case_sensitive=False, help="How to print results.")
     ] = ScorecardFormat.TABLE,
+    config: ConfigOption = None,
     data_dir: DataDirOption = None,
     profile: ProfileOption = None,
 ) -> None:
@@ -69,7 +71,7 @@ def scorecard(
 
     settings = settings_from(data_dir, profile)
     workspace = choose_workspace(settings.data_dir, settings.profile)
-    store = snapshot_of(settings, scan or "latest").open()
+    store = with_verdicts(snapshot_of(settings, scan or "latest"), settings, config).open()
     if note is not None:
         set_scorecard_note(user_state(settings, workspace), local_user(), note)
     history = history_of(settings, workspace)

@@ -44,13 +44,17 @@ def headline(card: Document) -> str:
         if score["delta"] is None
         else f"{score['delta']:+d} since the scan before, which scored {score['previous_composite']}."
     )
-    return f"{score['composite']} of 100, grade {score['grade']}: {score['label']}. {change}"
+    unseen = f" What could not be seen may raise it to {score['at_most']}."
+    return (
+        f"{score['composite']} of 100, grade {score['grade']}: {score['label']}."
+        f"{unseen if score['at_most'] > score['composite'] else ''} {change}"
+    )
 
 
 def sections(card: Document) -> Iterator[tuple[str, list[dict[str, object]]]]:
     """The titled tables that people read, in a terminal or as Markdown. Some may have no rows."""
     yield "Dimensions", [_dimension_row(dimension) for dimension in card["dimensions"]]
-    yield "Left out", [{"dimension": each["name"], "why": each["reason"]} for each in card["left_out"]]
+    yield "Left out", [_left_out_row(each) for each in card["left_out"]]
     yield "What would raise the score most", [_fix_row(fix) for fix in card["fixes"]]
     for group in card["offenders"]:
         rows: list[dict[str, object]] = [
@@ -64,7 +68,13 @@ def sections(card: Document) -> Iterator[tuple[str, list[dict[str, object]]]]:
         shown = f"{len(rows):,} of " if len(rows) < group["count"] else ""
         yield f"{group['label']} ({shown}{group['count']:,})", rows
     yield "Structure", [_observation_row(each) for each in card["workspace_structure"]]
-    names = {"catalog": "catalog_name", "score": "composite", "grade": "grade", "tables": "table_count"}
+    names = {
+        "catalog": "catalog_name",
+        "score": "composite",
+        "grade": "grade",
+        "at most": "at_most",
+        "tables": "table_count",
+    }
     yield "Catalogs", [{title: each[name] for title, name in names.items()} for each in card["by_catalog"]]
     names = {"scan": "scan", "score": "composite", "grade": "grade", "differs in": "note"}
     trend = card["trend"] if len(card["trend"]) > 1 else []
@@ -74,6 +84,7 @@ def sections(card: Document) -> Iterator[tuple[str, list[dict[str, object]]]]:
 def _dimension_row(dimension: Document) -> dict[str, object]:
     total, part = list(dimension["detail"].values())[:2]
     is_cost = dimension["key"] == "cost_efficiency"
+    part += dimension["detail"].get("unjudged_monthly_dbu", 0)
     good = f"{total - part:,.1f} of {total:,.1f} DBUs" if is_cost else f"{part:,} of {total:,}"
     return {
         "dimension": dimension["name"],
@@ -83,6 +94,11 @@ def _dimension_row(dimension: Document) -> dict[str, object]:
         "good": f"{dimension['percent']:g}%: {good}",
         "not evaluated": dimension["not_evaluated"] or None,
     }
+
+
+def _left_out_row(dimension: Document) -> dict[str, object]:
+    weight = "earns no points" if dimension["counts_as_zero"] else "goes to the others"
+    return {"dimension": dimension["name"], "its weight": weight, "why": dimension["reason"]}
 
 
 def _fix_row(fix: Document) -> dict[str, object]:

@@ -7,7 +7,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 
-from lakegraph.analysis.lattice_scorecard import with_node_ids
+from lakegraph.analysis.lattice_scorecard import LatticeStanding, with_node_ids
 from lakegraph.analysis.scorecard import Scorecard, scorecard
 from lakegraph.analysis.scorecard_standing import DEFAULT_STALENESS_DAYS
 from lakegraph.api.access import EDITOR, Author
@@ -46,7 +46,9 @@ def router(service: Service, estates: Estates) -> APIRouter:
             return NoScorecard("There is no scan yet.")
         history = service.history()
         with one_at_a_time:
-            card = scorecard(store, history, catalog or None, (), staleness_days, top_offenders)
+            card = scorecard(
+                store, history, catalog or None, (), staleness_days, top_offenders, LatticeStanding
+            )
         if card.enrichment_available:
             return with_node_ids(card, estate.graph)
         why = next(each.reason for each in card.left_out if each.key == "freshness")

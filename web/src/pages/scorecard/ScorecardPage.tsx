@@ -152,7 +152,7 @@ function Dimensions({
             </>
           ),
           value: "score" in each ? each.score : 0,
-          text: "score" in each ? `${each.score}` : "left out",
+          text: "score" in each ? `${each.score}` : each.counts_as_zero ? "unknown" : "left out",
           colour: colourOf("score" in each ? each.score : 0),
         }))}
       />
