@@ -251,6 +251,10 @@ def test_what_changed_and_metadata_stays_text(browser, estate, workspace):
         page.get_by_role("link", name="Compare scans").click()
         expect(row(app.card("Changes"), ORDERS)).to_contain_text("new@example.com")
         app.check("history")
+        tab(app, "Access")
+        expect(row(app.card("Changes"), "owner@example.com")).to_contain_text("lost")
+        app.check("history-access")
+        tab(app, "Assets")
 
         page.get_by_role("link", name="shop.sales.refunds").click()
         expect(app.card("Properties")).to_contain_text(markup)

@@ -142,10 +142,19 @@ const LINES: Column<Line>[] = [
         ? (line.fqn ?? line.name)
         : asset<Line>("").render?.(line),
   },
-  { title: "Change", value: (line) => `${line.what} ${line.change}` },
+  { title: "Change", value: (line) => `${line.what?.replace("_", " ")} ${line.change}` },
   { title: "Of", value: (line) => [line.column, line.item, line.target].filter(Boolean).join(" ") },
   optional("Before", "old"),
   optional("After", "new"),
+];
+
+const ACCESS: Column<Schemas["AccessChange"]>[] = [
+  fact("Who", "principal"),
+  fact("Change", "change"),
+  asset("Asset"),
+  { title: "Sensitive columns", value: (each) => each.sensitive_columns.join(", ") },
+  { title: "Granted", value: (each) => `to ${each.granted_to} on ${each.granted_on}` },
+  optional("Through the view", "via"),
 ];
 
 function Changes({ diff }: { diff: Diff }) {
@@ -203,7 +212,17 @@ function Changes({ diff }: { diff: Diff }) {
       <Sections
         of={{
           assets: section("Assets", assets, "No asset changed."),
-          edges: section("Edges", diff.edges, "No edge changed."),
+          access: [
+            `Access (${count(diff.access.length)})`,
+            <DataTable
+              name="access"
+              rows={diff.access}
+              columns={ACCESS}
+              empty="Nobody was seen to gain or lose access."
+              pageSize={25}
+            />,
+          ],
+          edges: section("Edges", [...diff.edges, ...diff.column_edges], "No edge changed."),
           findings: section("Findings", diff.findings, "No finding came or went."),
           aged: section("Aged", diff.aged, "No edge aged out of the window."),
           unseen: section("Unseen", diff.unseen, "Nothing came into or went out of sight."),
