@@ -242,7 +242,9 @@ def test_a_gate_with_every_rule_switched_off_is_undecided(validate, tmp_path):
     assert (status, "every rule is switched off" in stderr) == (4, True)
 
 
-def test_switching_the_policy_group_off_leaves_a_rule_of_the_users_on(validate, tmp_path):
-    (tmp_path / "own.ttl").write_text(PREFIXES + SHAPE.replace('lg:ruleGroup "own" ;', ""))
+@pytest.mark.parametrize("namespace", ["urn:my:", "urn:lakegraph:rule:"])
+def test_switching_the_policy_group_off_leaves_a_rule_of_the_users_on(validate, tmp_path, namespace):
+    shape = SHAPE.replace('lg:ruleGroup "own" ;', "").replace("urn:my:", namespace)
+    (tmp_path / "own.ttl").write_text(PREFIXES + shape)
 
     assert validate(READ + relation("t"), "--fail-on", "warning")[0] == 1

@@ -144,6 +144,7 @@ def test_an_agent_uses_every_tool_and_resource(http, scanned, transport, monkeyp
             assert DEV in {each["fqn"] for each in (await call("orphans"))["orphans"]}
             assert "billed" in await call("cost", by="schema")
             assert (await call("findings", rule="no_comment"))["total"] == 4
+            assert (await call("findings", rule="no_description"))["total"] == 4
             columns = await call("query", name="columns", parameters={"table": "prod.crm.wide"}, offset=399)
             assert ([row["column"] for row in columns["rows"]], columns["truncated"]) == (["c399"], False)
             assert (await call("sparql", query="SELECT * { ?c a lg:Column }"))["truncated"]

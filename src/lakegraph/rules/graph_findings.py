@@ -9,8 +9,8 @@ from rdflib import URIRef
 from lakegraph.graph.vocab import LG, PREFIXES, TRUE, TYPE, XSD, Namespace, Term, Triple, literal, text
 from lakegraph.rules.report import Finding, Report, RuleOutcome
 from lakegraph.rules.rulebook import Rule
-from lakegraph.rules.switches import SHIPPED
 
+_RULES = "urn:lakegraph:rule:"
 _DESCRIPTION = Namespace(PREFIXES["sh"]).description
 
 
@@ -50,7 +50,7 @@ def waiver_properties(finding: Finding) -> list[tuple[Term, Term]]:
 
 
 def _iri(rule: Rule) -> Term:
-    return f"<{rule.node if isinstance(rule.node, URIRef) else SHIPPED + quote(rule.id, safe='')}>"
+    return f"<{rule.node if isinstance(rule.node, URIRef) else _RULES + quote(rule.id, safe='')}>"
 
 
 def _rule_properties(rule: Rule, outcome: RuleOutcome) -> Iterator[tuple[Term, Term]]:

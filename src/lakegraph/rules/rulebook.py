@@ -27,7 +27,7 @@ from lakegraph.rules.policy import Policy
 from lakegraph.rules.report import gravity
 from lakegraph.rules.shape_files import Warn, read_shapes
 from lakegraph.rules.steps import Step, steps_of
-from lakegraph.rules.switches import SHIPPED, apply_switches, families, group_of
+from lakegraph.rules.switches import apply_switches, families, group_of, is_shipped
 from lakegraph.rules.term_sources import listings_of, needs_of
 from lakegraph.rules.thresholds import apply_thresholds
 from lakegraph.rules.wording import local_name, preferred_text, severity_name, spell_path
@@ -208,7 +208,7 @@ def _rule(graph: Graph, name: str, node: Node, shapes: list[Shape]) -> Rule:
     def flag(predicate: Node) -> bool:
         return any(isinstance(v, Literal) and v.value is True for v in graph.objects(node, predicate))
 
-    own = [] if str(node).startswith(SHIPPED) else [shape for shape in shapes if not shape.deactivated]
+    own = [] if is_shipped(node) else [shape for shape in shapes if not shape.deactivated]
     deduction = text(LG.deduction)
     if deduction is not None and not deduction.isdecimal():
         raise BadInput(f"The lg:deduction of rule {name} is {deduction}. Make it a whole number, 0 or more.")

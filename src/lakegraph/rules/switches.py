@@ -1,19 +1,32 @@
 """Which rules are on, and under which id a problem is reported when several rules name it."""
 
 from collections.abc import Mapping
+from functools import cache
 
+from pyoxigraph import NamedNode, parse
 from rdflib import SH, Graph, Literal
 from rdflib.term import Node
 
 from lakegraph.errors import BadInput
+from lakegraph.knowledge import SHAPES_DIR
 from lakegraph.names import did_you_mean
 from lakegraph.rules.graphs import LG
 from lakegraph.rules.policy import Policy
 from lakegraph.rules.shape_files import Warn
 from lakegraph.rules.wording import preferred_text
 
-SHIPPED = "urn:lakegraph:rule:"
 _DEFAULT_GROUP = "policy"
+
+
+def is_shipped(node: Node) -> bool:
+    """Not by its namespace, which a user's rule has too if it began as a copy of one of ours."""
+    return str(node) in _shipped()
+
+
+@cache
+def _shipped() -> frozenset[str]:
+    quads = (quad for path in SHAPES_DIR.rglob("*.ttl") for quad in parse(path=path))
+    return frozenset(quad.subject.value for quad in quads if isinstance(quad.subject, NamedNode))
 
 
 def group_of(graph: Graph, node: Node) -> str:
@@ -41,7 +54,7 @@ def apply_switches(graph: Graph, nodes: Mapping[str, Node], policy: Policy, warn
         group = group_of(graph, node)
         members = groups.setdefault(group, [])
         # A user's rule lands in this group unasked, and its switch is meant for the shipped ones.
-        if group != _DEFAULT_GROUP or str(node).startswith(SHIPPED):
+        if group != _DEFAULT_GROUP or is_shipped(node):
             members.append(name)
     for entries, known in ((policy.switches, {*nodes, *groups}), (policy.waivers, set(nodes))):
         for entry in entries:

@@ -21,7 +21,7 @@ from lakegraph.rules.rdf_files import read_quads
 from lakegraph.rules.report import Finding, NotEvaluated, Report, RuleOutcome, gravity
 from lakegraph.rules.rulebook import CannotRun, Rule, Rulebook, open_rulebook, rulebook_of
 from lakegraph.rules.shape_files import Warn
-from lakegraph.rules.switches import SHIPPED
+from lakegraph.rules.switches import is_shipped
 from lakegraph.rules.waivers import waived
 from lakegraph.rules.wording import severity_name
 from lakegraph.store.snapshot import Snapshot
@@ -139,7 +139,7 @@ def _run(rule: Rule, engine: Engine, inputs: Inputs, seconds: float, carry_on: b
             reason = f"it was stopped after {seconds:g} s (simplify it, or raise rule_timeout in the policy)"
             run.unjudged |= dict.fromkeys(nodes, reason)
         except Exception as error:
-            if str(rule.node).startswith(SHIPPED) and not isinstance(error, ValueError):
+            if is_shipped(rule.node) and not isinstance(error, ValueError):
                 raise
             if not carry_on:
                 raise CannotRun(rule.id, error) from None
@@ -186,7 +186,7 @@ def _explain(rule: Rule, run: _Run, inputs: Inputs) -> list[NotEvaluated]:
     )
     # A workspace may well have no dashboards, but a target that no source lists may be a mistake.
     has_targets = run.targets or run.cleared
-    is_listed = inputs.is_a_scan and (rule.target_sources or str(rule.node).startswith(SHIPPED))
+    is_listed = inputs.is_a_scan and (rule.target_sources or is_shipped(rule.node))
     if not reasons and not has_targets and not is_listed:
         reasons = {"it targets nothing in this graph": 0}
     return [NotEvaluated(rule.id, reason, nodes) for reason, nodes in reasons.items()]
