@@ -48,8 +48,8 @@ def edition_of(reply):
 
 
 @contextmanager
-def server_process(data_dir):
-    command = [sys.executable, "-m", "lakegraph", "serve", "--port", "0", "--data-dir", str(data_dir)]
+def server_process(data_dir, program=("-m", "lakegraph")):
+    command = [sys.executable, *program, "serve", "--port", "0", "--data-dir", str(data_dir)]
     log = data_dir.with_name("server.log")
     with (
         log.open("w") as errors,
@@ -197,3 +197,22 @@ def test_probes_are_answered_among_the_worst_requests_and_sigterm_ends_them_all(
 
     assert 0 < peak.result() <= MEMORY_CAP
     assert "Error" not in data_dir.with_name("server.log").read_text()
+
+
+def test_work_that_cannot_be_stopped_does_not_outlast_sigterm(tmp_path):
+    stuck = f"""
+import pathlib, time
+from lakegraph.api import history
+from lakegraph.cli.main import main
+history.kept_scans = lambda _: pathlib.Path({str(tmp_path / "stuck")!r}).touch() or time.sleep(300)
+main()
+"""
+    with (
+        server_process(tmp_path / "data", ("-c", stuck)) as (url, server),
+        httpx.Client(base_url=url, trust_env=False) as http,
+        waiting_for(http, "/api/v1/scans"),
+    ):
+        eventually((tmp_path / "stuck").exists)
+        server.terminate()
+
+        assert server.wait(60) == 0

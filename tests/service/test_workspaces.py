@@ -218,3 +218,13 @@ def test_work_under_way_stays_with_its_workspace(eu_and_us):
         service.prefer(Preferences(exclude=["hr"]))
 
     assert service.active == "us" and list(read_saved(eu_and_us).workspaces) == ["eu"]
+
+
+def test_the_command_replaces_a_workspace_only_when_told_to(tmp_path, run):
+    add_workspace(tmp_path, "prod", "https://one.example", "old")
+    command = ("workspace", "add", "prod", "https://two.example", "--data-dir", tmp_path)
+
+    refused = run(*command, input="new\n")
+    assert refused.returncode == 2 and stored_profiles(tmp_path)["prod"].token == "old"
+    assert run(*command, "--replace", input="new\n").returncode == 0
+    assert stored_profiles(tmp_path) == {"prod": StoredProfile("https://two.example", "new")}
