@@ -214,5 +214,7 @@ main()
     ):
         eventually((tmp_path / "stuck").exists)
         server.terminate()
-
-        assert server.wait(60) == 0
+        try:
+            assert server.wait(60) == 0
+        finally:
+            server.kill()

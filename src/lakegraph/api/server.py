@@ -4,8 +4,11 @@ import errno
 import os
 import signal
 import socket
+import threading
 from collections.abc import Callable
+from contextlib import suppress
 
+import psutil
 import uvicorn
 
 from lakegraph.api.app import create_app
@@ -13,6 +16,8 @@ from lakegraph.api.sparql import encoded_size
 from lakegraph.errors import BadInput
 from lakegraph.profiles import is_loopback
 from lakegraph.service.service import Service
+
+_SECONDS_TO_STOP = 3
 
 
 def listen(host: str, port: int, *, has_login: bool = False) -> socket.socket:
@@ -55,6 +60,7 @@ def serve(service: Service, listener: socket.socket, announce: Callable[[str], N
             service.queue.close()
             service.workers.close()
             await super().shutdown(sockets)
+            _leave_behind_what_cannot_stop()
 
     server = Server(
         uvicorn.Config(
@@ -77,3 +83,17 @@ def serve(service: Service, listener: socket.socket, announce: Callable[[str], N
     finally:
         for number, handler in previous.items():
             signal.signal(number, handler)
+
+
+def _leave_behind_what_cannot_stop() -> None:
+    """Such as the rebuilding of an earlier scan, which Python would wait for. Only a cache is lost."""
+
+    def leave() -> None:
+        for worker in psutil.Process().children():
+            with suppress(psutil.Error):
+                worker.kill()
+        os._exit(0)
+
+    timer = threading.Timer(_SECONDS_TO_STOP, leave)
+    timer.daemon = True
+    timer.start()

@@ -1,10 +1,7 @@
 """`lakegraph serve`."""
 
-import os
 import socket
-import threading
 from collections.abc import Mapping
-from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -22,7 +19,6 @@ if TYPE_CHECKING:
 
 DEFAULT_HOST = "127.0.0.1"
 DEFAULT_PORT = 8000
-_SECONDS_TO_STOP = 3
 
 PortOption = Annotated[int, typer.Option("--port", help="The port to listen on; 0 picks a free one.")]
 
@@ -88,22 +84,6 @@ def run_server(
     else:
         service = _of_the_scans(settings, options, scan, just_scanned_with)
     server.serve(service, listener, _announce)
-    _leave_behind_what_cannot_stop()
-
-
-def _leave_behind_what_cannot_stop() -> None:
-    """Such as the rebuilding of an earlier scan, which Python would wait for. Only a cache is lost."""
-    import psutil
-
-    def leave() -> None:
-        for worker in psutil.Process().children():
-            with suppress(psutil.Error):
-                worker.kill()
-        os._exit(0)
-
-    timer = threading.Timer(_SECONDS_TO_STOP, leave)
-    timer.daemon = True
-    timer.start()
 
 
 def _of_the_scans(
