@@ -60,9 +60,9 @@ class _Access:
         self._links: dict[tuple[str, str], set[str]] = defaultdict(set)
         for row in each_row(store, "diff/access"):
             self._links[row["link"], row["start"]].add(row["end"])
-        self._members, self._let_in, self.readers = map(
-            cache, (self._all_members, self._by_door, self._by_any)
-        )
+        self._members = cache(self._all_members)
+        self._let_in = cache(self._by_door)
+        self.readers = cache(self._by_any)
 
     def of(self, link: str, start: str) -> frozenset[str]:
         return frozenset(self._links.get((link, start), ()))
