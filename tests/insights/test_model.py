@@ -207,6 +207,7 @@ def test_a_rescan_pays_only_for_what_changed(workspace, estate, chat):
     estate.table("main.x.left_out", ["burrow string"])
     assert by_the_model(scan(workspace, "main.hr")) == EXPECTED
     assert asked_about(workspace) == {"main.hr.aardvarks"}
+    workspace.keep_newest(2)
     assert not by_the_model(scan(workspace, model_endpoint=None))
     assert by_the_model(scan(workspace, "main.hr")) == EXPECTED
     assert not asked_about(workspace)
