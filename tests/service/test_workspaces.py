@@ -7,7 +7,7 @@ import pytest
 from lakegraph.service.options import Options
 from lakegraph.service.preferences import Preferences, read_saved
 from lakegraph.service.service import Service
-from lakegraph.service.workspaces import add_workspace
+from lakegraph.service.workspaces import add_workspace, remove_workspace
 from lakegraph.settings import Settings
 from lakegraph.simulator import Estate, Simulator
 from lakegraph.store.stored_profiles import StoredProfile, stored_profiles
@@ -132,6 +132,21 @@ def test_removing_the_active_workspace_leaves_one_that_answers(eu_and_us):
     (eu_and_us / "service.json").write_text('{"format": 1, "active": "gone"}')
     with server(eu_and_us) as http:
         assert http.get("/readyz").status_code == 200
+
+
+def test_a_directory_that_was_left_with_no_active_workspace_serves_one_that_remains(eu_and_us, run):
+    remove_workspace(eu_and_us, "eu")
+    (eu_and_us / "service.json").write_text('{"format": 1}')
+
+    with server(eu_and_us) as http:
+        assert (active(http), http.get("/readyz").status_code) == ("us", 200)
+        answer(http.post("/api/v1/annotations", json={"assets": ["a.s.t"], "note": "Back"}))
+    listed = json.loads(run("workspace", "list", "--format", "json", "--data-dir", eu_and_us).stdout)
+    assert [each["name"] for each in listed if each["active"]] == ["us"]
+
+    (eu_and_us / "service.json").unlink()
+    with server(eu_and_us) as http:
+        assert "holds several workspaces" in http.get("/api/v1/queries/assets").text
 
 
 def test_a_name_in_use_keeps_its_host_and_token_unless_they_are_to_be_replaced(tmp_path):

@@ -22,11 +22,10 @@ def list_(
 ) -> None:
     """List the workspaces, and which one a server starts with."""
     from lakegraph.profiles import PRIMARY
-    from lakegraph.service.preferences import read_saved
-    from lakegraph.service.workspaces import workspaces
+    from lakegraph.service.workspaces import starting_workspace, workspaces
 
     settings = settings_from(data_dir, profile)
-    active = settings.profile or read_saved(settings.data_dir).active or PRIMARY
+    active = settings.profile or starting_workspace(settings.data_dir) or PRIMARY
     rows = [asdict(each) | {"active": each.name == active} for each in workspaces(settings.data_dir)]
     print_rows(("name", "host", "source", "active"), rows, format)
 

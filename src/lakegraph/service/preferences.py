@@ -61,8 +61,12 @@ class Saved(BaseModel):
     workspaces: dict[str, Preferences] = {}
 
 
+def saved_path(data_dir: Path) -> Path:
+    return data_dir / "service.json"
+
+
 def read_saved(data_dir: Path) -> Saved:
-    if not (path := data_dir / "service.json").exists():
+    if not (path := saved_path(data_dir)).exists():
         return Saved()
     try:
         return Saved.model_validate(read_versioned(path, _FIX))
@@ -75,4 +79,4 @@ def editing_saved(data_dir: Path) -> Iterator[Saved]:
     data_dir.mkdir(parents=True, exist_ok=True)
     with FileLock(data_dir / "service.lock"):
         yield (saved := read_saved(data_dir))
-        write_versioned(data_dir / "service.json", saved.model_dump(mode="json", exclude_defaults=True))
+        write_versioned(saved_path(data_dir), saved.model_dump(mode="json", exclude_defaults=True))

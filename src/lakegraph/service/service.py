@@ -35,7 +35,13 @@ from lakegraph.service.preferences import Preferences, Saved, editing_saved, rea
 from lakegraph.service.scan_history import history_of
 from lakegraph.service.schedule import parse_schedule
 from lakegraph.service.work_queue import WorkQueue
-from lakegraph.service.workspaces import credentials_of, find_workspace, stand_in, workspaces
+from lakegraph.service.workspaces import (
+    credentials_of,
+    find_workspace,
+    stand_in,
+    starting_workspace,
+    workspaces,
+)
 from lakegraph.settings import Settings
 from lakegraph.sparql.pool import WorkerPool
 from lakegraph.stopping import to_the_end
@@ -301,9 +307,7 @@ class Service:
     def _load_saved(self) -> None:
         data_dir = self._environment.data_dir
         self._saved = read_saved(data_dir)
-        name = None if self._environment.profile else self._saved.active
-        if name and name not in {*self._given, *(each.name for each in workspaces(data_dir))}:
-            name = stand_in(data_dir, self._given)
+        name = None if self._environment.profile else starting_workspace(data_dir, self._given)
         self._switched_to, self._first, self._is_fresh = (
             name,
             name or self._environment.profile or PRIMARY,

@@ -18,6 +18,7 @@ from lakegraph.profiles import (
     origin_of,
     read_profiles,
 )
+from lakegraph.service.preferences import read_saved, saved_path
 from lakegraph.settings import Settings
 from lakegraph.store.stored_profiles import StoredProfile, editing_profiles, stored_profiles
 from lakegraph.store.workspaces import WorkspaceStore, choose_workspace
@@ -61,12 +62,23 @@ def find_workspace(data_dir: Path, name: str) -> Workspace:
     return known[name]
 
 
+def starting_workspace(data_dir: Path, given: Collection[str] = ()) -> str | None:
+    """That of a server which is given no profile. Null is the environment's, or else the only scan."""
+    known = {*given, *(workspace.name for workspace in workspaces(data_dir))}
+    if chosen := read_saved(data_dir).active:
+        return chosen if chosen in known else stand_in(data_dir, given)
+    # Where nothing was ever chosen, a guess would answer for a workspace that nobody meant.
+    if PRIMARY in known or not saved_path(data_dir).exists() or _has_a_graph(data_dir, PRIMARY):
+        return None
+    name = stand_in(data_dir, given)
+    return name if name and _has_a_graph(data_dir, name) else None
+
+
 def stand_in(data_dir: Path, given: Collection[str] = ()) -> str | None:
     """The workspace to serve once the active one is gone: one with a graph, and if possible credentials."""
     known = sorted(workspaces(data_dir), key=lambda workspace: workspace.source == "scanned")
     for name in (*given, *(workspace.name for workspace in known)):
-        with suppress(NoSnapshot):
-            choose_workspace(data_dir, None if name == PRIMARY else name, by_host=True)
+        if _has_a_graph(data_dir, name):
             return name
     # Not a profile of the Databricks config file, which the server would scan unasked.
     return next(iter([*given, *(w.name for w in known if w.source != "databrickscfg")]), None)
@@ -131,6 +143,12 @@ def signed_in_user(settings: Settings, name: str | None, host: str = "", token: 
         profile = None if known.name == PRIMARY else known.name
         credentials = credentials_of(settings.model_copy(update={"profile": profile}))
     return connect(credentials, settings.model_copy(update={"retry_timeout": 5})).user
+
+
+def _has_a_graph(data_dir: Path, name: str) -> bool:
+    with suppress(NoSnapshot):
+        return bool(choose_workspace(data_dir, None if name == PRIMARY else name, by_host=True))
+    return False
 
 
 def _profile(host: str, token: str, warehouse_id: str | None, old: StoredProfile | None) -> StoredProfile:
