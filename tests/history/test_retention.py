@@ -1,7 +1,9 @@
 """Which scans stay, and that no single process decides it."""
 
 import json
+import shutil
 from datetime import UTC, date, datetime, timedelta
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -93,6 +95,21 @@ def test_a_scan_says_what_it_deletes_and_spares_what_is_pinned(lakegraph, worksp
     assert [(scan["id"], scan["pinned"]) for scan in listed[:-1]] == [(first, True), (third, False)]
     assert lakegraph(home, "unpin", "1")[0] == 0
     assert delete_expired(store, datetime.now(UTC)) == [first]
+
+
+def test_the_scans_of_an_upgraded_directory_stay_until_a_person_sets_the_policy(lakegraph, workspace):
+    shutil.copytree(Path(__file__).parents[1] / "formats" / "1" / "data", workspace.data_dir)
+    store = choose_workspace(workspace.data_dir, None)
+    before = store.scan_ids()
+
+    workspace.scan(warehouse=False)
+    workspace.scan(warehouse=False)
+    assert store.scan_ids()[:-2] == before
+    workspace.scan(warehouse=False, keep_scans=3)
+    assert store.scan_ids()[:-3] == before
+
+    chosen = lakegraph(workspace.data_dir, "retention", "--daily-days", "0", "--format", "json")[1]
+    assert before[0] in json.loads(chosen)["expired"]
 
 
 def test_a_process_can_raise_the_count_for_all_and_cannot_lower_it(workspace):

@@ -14,6 +14,7 @@ from lakegraph.store.user_state import UserState
 from lakegraph.store.workspaces import WorkspaceStore
 
 _POLICY, _PIN = ("scanning", "retention"), "pinned-scan"
+_BY_THE_SETTING = "LAKEGRAPH_KEEP_SCANS"
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,7 @@ def delete_scan(store: WorkspaceStore, scan_id: str) -> None:
 def keep_at_least(store: WorkspaceStore, state: UserState, count: int | None) -> None:
     """A process's setting can raise the workspace's count, which then holds for all, and never lower it."""
     if count and count > _policy(store).newest:
-        set_retention(store, state, "LAKEGRAPH_KEEP_SCANS", {"newest": count})
+        set_retention(store, state, _BY_THE_SETTING, {"newest": count})
 
 
 def delete_expired(store: WorkspaceStore, now: datetime) -> list[str]:
@@ -92,14 +93,23 @@ def _policy(store: WorkspaceStore) -> Retention:
     return Retention.model_validate(entry.body if entry else {})
 
 
+def _is_chosen(store: WorkspaceStore) -> bool:
+    """Whether a person set the policy. Until then it spares the scans that were made before there was one."""
+    entry = UserState(store).get(*_POLICY)
+    return bool(entry and entry.author != _BY_THE_SETTING)
+
+
 def _expired(store: WorkspaceStore, now: datetime, *coming: str) -> list[str]:
     policy, whole, damaged = _policy(store), dict.fromkeys(coming, now), {}
+    spared, is_chosen = pinned_scans(store), _is_chosen(store)
     for scan_id in store.scan_ids():
         try:
-            whole[scan_id] = store.manifest(scan_id).clock
+            whole[scan_id] = (manifest := store.manifest(scan_id)).clock
+            if manifest.predates_retention and not is_chosen:
+                spared.add(scan_id)
         except Damaged:
             with suppress(ValueError):
                 damaged[scan_id] = datetime.fromisoformat(scan_id.partition("-")[2]).astimezone(UTC)
     # A damaged scan may yet be restored, and never takes the place of a whole one.
-    kept = policy.keeps(whole, now) | policy.keeps(whole | damaged, now) | pinned_scans(store)
+    kept = policy.keeps(whole, now) | policy.keeps(whole | damaged, now) | spared
     return sorted((whole.keys() | damaged.keys()) - kept)

@@ -90,6 +90,11 @@ class Manifest(_Frozen):
     unseen: dict[str, int] = {}  # By source, the records in files that are `is_unseen`.
 
     @property
+    def predates_retention(self) -> bool:
+        """The versions that kept a count of scans did not record what was asked for."""
+        return self.asked is None
+
+    @property
     def standing_scopes(self) -> tuple[Key, ...]:
         return tuple(request.scope for request in self.requests) if self.asked is None else self.asked
 
