@@ -113,7 +113,9 @@ def test_who_can_read_follows_inheritance_groups_and_use(graph):
         ("staff", "lacks-use", "SELECT", "c", None, False),
     ]
     facts = ("use_catalog", "row_filter", "masks", "all_grants_seen")
-    assert {tuple(map(row.get, facts)) for row in direct} == {(True, "c.crm.own_rows", "Email by c.crm.hide", True)}
+    assert {tuple(map(row.get, facts)) for row in direct} == {
+        (True, "c.crm.own_rows", "Email by c.crm.hide", True)
+    }
 
 
 def test_sensitive_columns_are_followed_to_untagged_places(graph):

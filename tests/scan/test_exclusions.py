@@ -7,7 +7,9 @@ import shutil
 import pytest
 
 from lakegraph.analysis.impact import impact
+from lakegraph.curation.subjects import locate, one_asset, subject_of
 from lakegraph.errors import BadInput, UnknownName
+from lakegraph.scan.asking import Terms
 from lakegraph.scan.exclusions import exclusions
 from lakegraph.scan.history import snapshot_of
 from lakegraph.scan.packing import pack, unpack
@@ -201,6 +203,44 @@ def test_a_purge_leaves_nothing_in_any_scan_graph_or_journal(workspace, tmp_path
     with (tmp_path / "purged.pack").open("wb") as stream:
         pack(settings, "2", stream)
     assert unpack(Settings(data_dir=tmp_path / "elsewhere"), tmp_path / "purged.pack").place == "current"
+
+
+def test_a_purge_takes_the_names_of_what_was_renamed_or_dropped(estate, workspace):
+    estate.table("hr.s.dropped_secret")
+    workspace.scan(warehouse=False)
+    estate.rename("hr.s.lone_secret", "hr.s.renamed_secret")
+    estate.drop("hr.s.dropped_secret")
+    workspace.scan(warehouse=False)
+    workspace.scan(exclude=["hr"], warehouse=False)
+
+    purge_exclusion(choose_workspace(workspace.data_dir, None), "hr")
+
+    records = workspace.data_dir.rglob("*.gz")
+    assert [path.name for path in records if b"secret" in gzip.decompress(path.read_bytes())] == []
+
+
+@pytest.mark.parametrize(
+    ("pattern", "is_one_off"),
+    [("hr", False), ("hr", True), ("relation", False)],
+    ids=["kept", "once", "other"],
+)
+def test_an_exclusion_does_not_part_a_note_from_its_renamed_table(estate, workspace, pattern, is_one_off):
+    subject = subject_of(first := workspace.scan(warehouse=False).store, one_asset(first, "hr.s.archive"))
+    estate.rename("hr.s.archive", "hr.s.attic")
+    workspace.scan(warehouse=False)
+    estate.drop("hr.s.attic")
+    estate.table("hr.s.attic", table_id="rebuilt")
+    estate.table("hr.s.archive", table_id="unrelated")
+    workspace.scan(warehouse=False)
+
+    for _ in range(2):
+        workspace.scan(exclude=[pattern], warehouse=False, terms=Terms(is_one_off=is_one_off))
+    if not is_one_off:
+        store = choose_workspace(workspace.data_dir, None)
+        lift_exclusion(Settings(data_dir=workspace.data_dir), store, "ada", pattern)
+
+    now = workspace.scan(warehouse=False).store
+    assert locate(now, subject) == one_asset(now, "hr.s.attic")
 
 
 def test_the_commands_list_purge_and_lift(run, workspace):

@@ -1,5 +1,6 @@
 """Which catalog, schema or object in one a record is about."""
 
+from lakegraph.connectors.successions import is_succession
 from lakegraph.graph.iris import NAMESPACE_KINDS
 from lakegraph.names import split_name
 from lakegraph.store.manifest import LISTED_WITHIN
@@ -40,6 +41,8 @@ def subject_of(source: str, record: Record) -> Key:
         return name_of_node(key)
     if source == "monitors":
         return split_name(key[0])
+    if source == "renames" and is_succession(record):
+        return tuple(record["name"])
     if source == "renames":
         return key if len(key) == 3 else tuple(record.get("last_name") or split_name(key[1]))
     if source == "table_lineage" and "since" in record:

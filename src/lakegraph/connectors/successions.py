@@ -52,6 +52,13 @@ def is_succession(record: Record) -> bool:
     return len(record["key"]) == 3 and record["key"][0] == SUCCESSION and "name" in record
 
 
+def without_names(record: Record) -> Record | None:
+    """For what is excluded. Its ids alone lead a note back to a renamed table once that is read again."""
+    if "was_renamed" not in record:
+        return None
+    return {"key": record["key"], "id": record["id"], "name": [], "was_renamed": True}
+
+
 def _begun(kind: str, known: list[Record], ids: Mapping[Key, str]) -> list[Record]:
     """One for each id that none has yet."""
     followed = {each["id"] for each in known}
@@ -90,8 +97,6 @@ def _is_eventful(record: Record) -> bool:
 def _is_forgotten(record: Record, reading: Reading) -> bool:
     """One that was never renamed is still found by its name."""
     plan = reading.plan
-    if plan.scope.excluded_by(tuple(record["name"])):
-        return True
     if "missed_at" not in record or "was_renamed" in record:
         return False
     gone_for = plan.clock - datetime.fromisoformat(record["missed_at"])
@@ -99,6 +104,8 @@ def _is_forgotten(record: Record, reading: Reading) -> bool:
 
 
 def succession_triples(record: Record, context: Context) -> Iterator[Triple]:
+    if not record["name"]:
+        return
     node = context.iris.of(*record["key"])
     yield node, TYPE, LG.Succession
     yield node, LG.firstId, text(record["key"][2])

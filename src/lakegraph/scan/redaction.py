@@ -7,6 +7,7 @@ from functools import cache, partial
 from lakegraph.connectors.registry import BACKFILL, SOURCES
 from lakegraph.connectors.scope import matches
 from lakegraph.connectors.subjects import NAMESPACE_LISTINGS, name_of_node, subject_of
+from lakegraph.connectors.successions import is_succession, without_names
 from lakegraph.names import split_name
 from lakegraph.store.manifest import Coverage, RecordFile
 from lakegraph.store.records import Key, Record, key_of
@@ -50,6 +51,8 @@ class _Redaction:
             return self._without_their_columns(record)
         if record.get("stub") == "excluded" or (source == "table_lineage" and record["key"][0] == "cut"):
             return record
+        if source == "renames" and is_succession(record):
+            return without_names(record)
         if source == "monitors" and self._needs_others(record):
             return record
         if source in NAMESPACE_LISTINGS:
