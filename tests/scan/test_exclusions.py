@@ -15,10 +15,11 @@ from lakegraph.scan.history import snapshot_of
 from lakegraph.scan.packing import pack, unpack
 from lakegraph.scan.published import current_snapshot
 from lakegraph.service.kept_history import lift_exclusion, purge_exclusion
+from lakegraph.service.preferences import Preferences
 from lakegraph.settings import Settings
 from lakegraph.store.workspaces import choose_workspace
 from tests.support.scanning import Graph
-from tests.support.served_shop import answer, ended, served
+from tests.support.served_shop import answer, ended, served, service_for
 from tests.support.serving import eventually
 
 SHOP = {"shop.s.orders", "shop.s.viewed", "shop.s.parent", "shop.s.idle"}
@@ -115,6 +116,21 @@ def test_the_settings_exclusions_hold_for_commands_until_they_leave_the_settings
         answer(http.put("/api/v1/settings", json={}))
         scanned(http)
         assert tables(http) == SHOP | HR
+
+
+def test_the_settings_exclusions_hold_at_once_and_outlast_the_workspaces_name(workspace):
+    workspace.scan("shop", warehouse=False)
+    workspace.simulator.requests.clear()
+    service = service_for(workspace)
+    service.prefer(Preferences(exclude=["hr"]))
+    assert workspace.scan(warehouse=False).named("Table") == SHOP
+
+    service.forget("primary")
+    with served(workspace) as http:
+        assert answer(http.put("/api/v1/settings", json={"shallow": True}))["exclude"] == []
+        scanned(http)
+        assert tables(http) == SHOP
+    assert asked_about_hr(workspace) == []
 
 
 def test_an_exclusion_that_only_an_older_manifest_has_holds_until_it_is_lifted(workspace):

@@ -19,7 +19,7 @@ class Terms:
     # Neither its scope nor its exclusions are remembered.
     is_one_off: bool = False
     # The exclusions in the server's settings. Only a server's scan knows them.
-    configured_exclusions: tuple[str, ...] | None = None
+    configured_exclusions: tuple[str, ...] = ()
     accepts_loss: bool = False
 
 

@@ -31,18 +31,22 @@ def named_exclusion(store: WorkspaceStore, typed: str) -> Exclusion:
     return kept[pattern]
 
 
-def after_asking(
-    store: WorkspaceStore, added: Iterable[str], in_settings: Iterable[str] | None
-) -> dict[str, bool]:
-    """The patterns that would then hold, each with whether only the settings give it."""
+def after_asking(store: WorkspaceStore, added: Iterable[str], in_settings: Iterable[str]) -> dict[str, bool]:
+    """The patterns that would then hold, each with whether only the settings give it.
+
+    A scan lifts none: its server may know the workspace by another name, which has other settings.
+    """
     entry = UserState(store).get(*_KEPT)
-    kept = _kept(store, entry)
-    if in_settings is not None:
-        configured = dict.fromkeys(in_settings, True)
-        by_hand = {pattern: False for pattern, is_configured in kept.items() if not is_configured}
-        # A scan's manifest does not say where its patterns came from.
-        kept = configured | by_hand if entry else by_hand | configured
-    return kept | dict.fromkeys(added, False)
+    kept, configured = _kept(store, entry), dict.fromkeys(in_settings, True)
+    # A scan's manifest does not say where its patterns came from.
+    return (configured | kept if entry else kept | configured) | dict.fromkeys(added, False)
+
+
+def follow_settings(store: WorkspaceStore, state: UserState, before: set[str], now: set[str]) -> None:
+    """When a person changes the exclusions in the server's settings."""
+    held = after_asking(store, (), sorted(before | now))
+    lifted = {pattern for pattern in before - now if held[pattern]}
+    keep_exclusions(store, state, {pattern: held[pattern] for pattern in held if pattern not in lifted})
 
 
 def keep_exclusions(store: WorkspaceStore, state: UserState, patterns: dict[str, bool]) -> None:

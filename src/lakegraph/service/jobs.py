@@ -40,7 +40,7 @@ class Order:
     @property
     def exclusions(self) -> tuple[str, ...]:
         """The scan adds those that the workspace keeps."""
-        return self.scope.excluding(self.terms.configured_exclusions or ()).requests[0].exclude
+        return self.scope.excluding(self.terms.configured_exclusions).requests[0].exclude
 
 
 @dataclass(frozen=True)

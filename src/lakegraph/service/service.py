@@ -23,6 +23,7 @@ from lakegraph.errors import BadInput, Conflict, LakegraphError, NoSnapshot, Too
 from lakegraph.profiles import PRIMARY
 from lakegraph.rules.policy_file import load_policy
 from lakegraph.scan.asking import Terms
+from lakegraph.scan.exclusions import follow_settings
 from lakegraph.scan.history import snapshot_of
 from lakegraph.scan.published import published_snapshot
 from lakegraph.service.checks import Checker, Checks
@@ -227,6 +228,7 @@ class Service:
 
     def prefer(self, preferences: Preferences) -> None:
         with self._editing_saved() as saved:
+            self._follow_exclusions(saved.workspaces.get(self.active, Preferences()), preferences)
             saved.workspaces[self.active] = preferences
         self.checker.forget(self.active)
 
@@ -298,6 +300,15 @@ class Service:
             errand.workspace = name
             if errand.caller:
                 self._last_chosen_by[errand.caller] = name
+
+    def _follow_exclusions(self, old: Preferences, new: Preferences) -> None:
+        """Before its first scan a workspace has nowhere to keep them, and that scan takes them along."""
+        before, now = (set(map(parse_pattern, each.exclude)) for each in (old, new))
+        settings = self.settings()
+        with suppress(NoSnapshot):
+            if before != now:
+                store = choose_workspace(settings.data_dir, settings.profile, by_host=True)
+                follow_settings(store, user_state(settings, store), before, now)
 
     def _has_graph(self) -> bool:
         with suppress(NoSnapshot):
