@@ -13,7 +13,7 @@ from lakegraph.rules.facts import TYPE, Facts, Term, lg
 from lakegraph.rules.naming import FQN, KIND, Names, rule_vocabulary
 from lakegraph.rules.rulebook import Rule
 from lakegraph.rules.steps import Step
-from lakegraph.rules.term_sources import is_always_known, listings_of, needs_of
+from lakegraph.rules.term_sources import is_always_known, is_of_class, listings_of, needs_of
 from lakegraph.sparql.coverage import CoverageMap, Extent
 from lakegraph.store.manifest import LISTED_WITHIN, scope_key
 from lakegraph.store.records import Key
@@ -21,6 +21,7 @@ from lakegraph.store.records import Key
 _SOURCE, _SCOPE = lg("source"), lg("scope")
 _NAMESPACE = {"catalogs", *LISTED_WITHIN}
 _BEYOND = "of what they link to, "
+_SAY_WHICH = ", and the query may ask it of others (give its variable a class, as in `?x a lg:Table`)"
 
 
 class _Situation(NamedTuple):
@@ -90,9 +91,17 @@ class Inputs:
 
     def _lacking_along(self, steps: Iterable[Step], nodes: Set[Term]) -> dict[Term, str]:
         """A node cannot be judged if a term was not read for it, or for any node that its paths lead to."""
-        nodes = {node for node in nodes if not isinstance(node, Literal)}
+        every = {node for node in nodes if not isinstance(node, Literal)}
         lacking: dict[Term, str] = {}
         for step in steps:
+            nodes = every
+            if step.way == "apart":
+                reasons = [needs_of(step.term, name).never_read or "" for name in step.classes or ["Asset"]]
+                lacking |= dict.fromkeys(nodes if all(reasons) else (), reasons[0] + _SAY_WHICH)
+                continue
+            if step.classes:
+                known = self._situations_of(every)
+                nodes = {n for n in every if all(is_of_class(known[n].kind, name) for name in step.classes)}
             if step.then:
                 links = self._facts.links(step.term, nodes, inverse=step.way == "inverse")
                 beyond = self._lacking_along(step.then, {end for n in nodes for end in links.get(n, ())})

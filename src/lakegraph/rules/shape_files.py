@@ -10,7 +10,7 @@ from rdflib.term import Node
 from lakegraph.errors import BadInput
 from lakegraph.rules.graphs import LG, GuardedGraph
 from lakegraph.rules.rdf_files import read_triples
-from lakegraph.rules.shape_terms import fault_of, terms_of_query
+from lakegraph.rules.shape_terms import fault_of, terms_of_query, words_never_used
 from lakegraph.rules.user_files import rdf_files_in
 from lakegraph.sparql.advice import warnings_for
 from lakegraph.sparql.guard import refuse_unsafe
@@ -39,6 +39,8 @@ def read_shapes(paths: Iterable[Path], warn: Warn) -> Graph:
         for iri in dict.fromkeys(iri for triple in triples for iri in _terms(*triple, graph)):
             if fault := fault_of(iri):
                 raise BadInput(f"{file}: {fault}")
+        for fault in (fault for triple in triples for fault in words_never_used(graph, *triple)):
+            raise BadInput(f"{file}: {fault}")
         for warning in dict.fromkeys(w for _, p, o in triples for w in _warnings(p, o)):
             warn(f"{file}: {warning}")
     _refuse_files_without_shapes(contents)

@@ -4,10 +4,12 @@ import re
 from collections.abc import Iterator
 
 from rdflib import SH, Graph
+from rdflib.term import Node
 
 from lakegraph.graph.vocab import PREFIXES, defined_terms
 from lakegraph.names import did_you_mean
 from lakegraph.sparql.tokens import tokenise
+from lakegraph.sparql.unmatchable import impossible_values, why_never
 
 _SHACL_TERMS = {str(term).removeprefix(str(SH)) for term in dir(SH)} | {"and", "class", "in", "not", "or"}
 _ONLY_IN_SHACL = re.compile(r"\W(target(Class|Node|SubjectsOf|ObjectsOf)|NodeShape|PropertyShape)$")
@@ -41,13 +43,32 @@ def fault_of(iri: str) -> str | None:
     return None
 
 
-def terms_of_query(query: str, shapes: Graph) -> Iterator[tuple[str, bool]]:
-    """Each IRI, and whether it is plainly a property of $this."""
-    tokens = tokenise(query)
-    prefixes = PREFIXES | {
+def words_never_used(shapes: Graph, shape: Node, predicate: Node, value: Node) -> Iterator[str]:
+    """What is wrong with the words that one triple of a shape looks for, such as a use status "orphaned"."""
+    if predicate in (SH.select, SH.ask):
+        yield from impossible_values(tokenise(str(value)))
+    if predicate not in (SH.hasValue, SH["in"]):
+        return
+    negating = list(shapes.subjects(SH["not"], shape))
+    # A needless word among those that are allowed hides nothing.
+    words = [value] if predicate == SH.hasValue else list(shapes.items(value)) if negating else []
+    paths = list(shapes.objects(shape, SH.path)) or [
+        p for each in negating for p in shapes.objects(each, SH.path)
+    ]
+    terms = [str(path).removeprefix(PREFIXES["lg"]) for path in paths]
+    yield from filter(None, (why_never(term, str(word)) for term in terms for word in words))
+
+
+def prefixes_in(shapes: Graph) -> dict[str, str]:
+    return PREFIXES | {
         str(prefix): str(shapes.value(declaration, SH.namespace))
         for declaration, prefix in shapes.subject_objects(SH.prefix)
     }
+
+
+def terms_of_query(query: str, shapes: Graph) -> Iterator[tuple[str, bool]]:
+    """Each IRI, and whether it is plainly a property of $this."""
+    tokens, prefixes = tokenise(query), prefixes_in(shapes)
     subject = ""
     for before, token, after in zip(tokens, tokens[1:], [*tokens[2:], None], strict=False):
         if before.text.upper() == "PREFIX" and after:

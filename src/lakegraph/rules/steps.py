@@ -4,23 +4,32 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from pyoxigraph import NamedNode
-from rdflib import RDF, SH, Graph, URIRef
+from rdflib import RDF, SH, BNode, Graph, URIRef, Variable, paths
 from rdflib.term import Node
 
 from lakegraph.graph.vocab import PREFIXES
-from lakegraph.rules.shape_terms import terms_of_query
+from lakegraph.rules.query_patterns import Pattern, patterns_of
+from lakegraph.rules.shape_terms import prefixes_in, terms_of_query
+from lakegraph.rules.term_sources import leads_to_literals
 
 _ONE_SHAPE = (SH.node, SH.property, SH["not"], SH.qualifiedValueShape)
 _LISTS_OF_SHAPES = (SH["and"], SH["or"], SH.xone)
 _COMPARISONS = (SH.equals, SH.disjoint, SH.lessThan, SH.lessThanOrEquals)
+_VALIDATORS = SH.validator | SH.nodeValidator | SH.propertyValidator
+_THIS, _VALUE, _PATH = map(Variable, ("this", "value", "PATH"))
 
 
 class Step(NamedTuple):
-    """`class` is a test of the node itself. `somewhere` is a term of a query, asked of any node."""
+    """`class` is a test of the node itself. `somewhere` is a term of a query, asked of any node.
+
+    `apart` is one that a query asks of nodes to which none of its patterns lead from the focus node.
+    """
 
     term: NamedNode
-    way: Literal["forward", "inverse", "class", "somewhere"]
+    way: Literal["forward", "inverse", "class", "somewhere", "apart"]
     then: tuple["Step", ...] = ()
+    # It is asked only of nodes that are of all these classes.
+    classes: frozenset[str] = frozenset()
 
 
 def steps_of(graph: Graph, shape: Node, outer: frozenset[Node] = frozenset()) -> tuple[Step, ...]:
@@ -63,10 +72,84 @@ def _along(graph: Graph, path: Node, then: tuple[Step, ...], *, inverse: bool) -
 
 
 def _in_queries(graph: Graph, shape: Node) -> Iterator[Step]:
-    for query in graph.objects(shape, SH.sparql / SH.select):
-        for iri, is_of_this in terms_of_query(str(query), graph):
+    path = graph.value(shape, SH.path)
+    for query, is_ask in _queries_of(graph, shape):
+        for iri, is_of_this in terms_of_query(query, graph):
             if iri.startswith(tuple(PREFIXES.values())):
                 yield Step(NamedNode(iri), "forward" if is_of_this else "somewhere")
+        patterns, reached = patterns_of(query, prefixes_in(graph)), set[Node]()
+        yield from _outwards(patterns, (_THIS,), reached)
+        starts = [each.value for each in patterns if (each.subject, each.path) == (_THIS, _PATH)]
+        for start in [_VALUE] if is_ask else starts:
+            of_values = _outwards(patterns, (_THIS, start), reached)
+            yield from of_values if path is None else _along(graph, path, of_values, inverse=False)
+        for pattern in patterns:
+            if pattern.subject not in reached:
+                stated = [
+                    each.classes_of(pattern.subject) for each in patterns if each.subject == pattern.subject
+                ]
+                for step in _through(pattern.path, (), inverse=False):
+                    for classes in set(filter(None, stated)) or [frozenset[str]()]:
+                        yield from _apart(step._replace(classes=classes))
+
+
+def _queries_of(graph: Graph, shape: Node) -> Iterator[tuple[str, bool]]:
+    """Its own, and those of the constraint components that it uses. Each with whether it is an ASK."""
+    holders = list(graph.objects(shape, SH.sparql))
+    for component, parameter in graph.subject_objects(SH.parameter / SH.path):
+        if (shape, parameter, None) in graph:
+            holders += graph.objects(component, _VALIDATORS)
+    for holder in holders:
+        for form in (SH.select, SH.ask):
+            yield from ((str(query), form == SH.ask) for query in graph.objects(holder, form))
+
+
+def _outwards(
+    patterns: list[Pattern], trail: tuple[Node, ...], reached: set[Node], way_in: Pattern | None = None
+) -> tuple[Step, ...]:
+    """What the patterns ask of the last variable of the trail, and of those that they join to it."""
+    reached.add(here := trail[-1])
+    steps: tuple[Step, ...] = ()
+    for pattern in patterns:
+        if (
+            pattern is way_in
+            or here not in (pattern.subject, pattern.value)
+            or isinstance(pattern.path, Variable)
+        ):
+            continue
+        inverse = here != pattern.subject
+        there, then = pattern.subject if inverse else pattern.value, tuple[Step, ...]()
+        is_a_link = not (isinstance(pattern.path, URIRef) and leads_to_literals(NamedNode(pattern.path)))
+        if is_a_link and isinstance(there, Variable | BNode) and there not in trail:
+            beyond = _outwards(patterns, (*trail, there), reached, pattern)
+            then = tuple(step._replace(classes=pattern.classes_of(there)) for step in beyond)
+        steps += _through(pattern.path, then, inverse=inverse)
+    return steps
+
+
+def _through(path: object, then: tuple[Step, ...], *, inverse: bool) -> tuple[Step, ...]:
+    """As `_along`, for a path of SPARQL."""
+    match path:
+        case URIRef():
+            return (Step(NamedNode(path), "inverse" if inverse else "forward", then),)
+        case paths.InvPath():
+            return _through(path.arg, then, inverse=not inverse)
+        case paths.AlternativePath():
+            return tuple(step for part in path.args for step in _through(part, then, inverse=inverse))
+        case paths.MulPath():
+            return _through(path.path, then, inverse=inverse) + (then if path.zero else ())
+        case paths.SequencePath():
+            for part in path.args[:: 1 if inverse else -1]:
+                then = _through(part, then, inverse=inverse)
+            return then
+    return ()
+
+
+def _apart(step: Step) -> Iterator[Step]:
+    if step.way == "forward":
+        yield Step(step.term, "apart", classes=step.classes)
+    for each in step.then:
+        yield from _apart(each)
 
 
 def _iris(graph: Graph, shape: Node, predicate: Node) -> list[NamedNode]:

@@ -11,6 +11,7 @@ from lakegraph.rules.facts import TYPE, Facts, Term, lg
 
 _SUBPROPERTY_OF = NamedNode(PREFIXES["rdfs"] + "subPropertyOf")
 _INVERSE_OF = NamedNode(PREFIXES["owl"] + "inverseOf")
+_DATATYPE_PROPERTY = NamedNode(PREFIXES["owl"] + "DatatypeProperty")
 _DOMAIN = NamedNode(PREFIXES["schema"] + "domainIncludes")
 
 
@@ -22,6 +23,15 @@ class Needs(NamedTuple):
 
 def is_always_known(term: NamedNode) -> bool:
     return term == TYPE or any(_texts(each, "isAlwaysKnown") for each in _meanings(term))
+
+
+def leads_to_literals(term: NamedNode) -> bool:
+    return any(_DATATYPE_PROPERTY in _ontology().values(each, TYPE) for each in _meanings(term))
+
+
+def is_of_class(kind: str | None, name: str) -> bool:
+    """A node of no kind, such as a tag, may be of any class."""
+    return kind is None or lg(kind) in _ontology().subclasses(lg(name))
 
 
 @cache
@@ -51,12 +61,10 @@ def listings_of(of: Term) -> frozenset[str]:
 
 def _sources_for_others(kind: str) -> set[str]:
     owners = _ontology().all_links(lg("hasOwnSource"))
-    return {
-        source.value
-        for owner, sources in owners.items()
-        if lg(kind) not in _ontology().subclasses(owner)
-        for source in sources
+    own = {
+        source for owner in owners if lg(kind) in _ontology().subclasses(owner) for source in owners[owner]
     }
+    return {source.value for sources in owners.values() for source in sources if source not in own}
 
 
 @cache

@@ -31,9 +31,12 @@ def refuse_unmatchable(question: Question, graphs: Set[str]) -> None:
             f"The parameter {variable} has no value, so the query would match nothing. Put one between the "
             f"braces of VALUES {variable} {{}}, or UNDEF for any, or run it with `lakegraph query`."
         )
-    for term, value in _objects(tokens):
-        if problem := _not_allowed(term, value):
-            raise BadInput(problem)
+    for problem in impossible_values(tokens):
+        raise BadInput(problem)
+
+
+def impossible_values(tokens: list[Token]) -> Iterator[str]:
+    return filter(None, (_not_allowed(term, value) for term, value in _objects(tokens)))
 
 
 def is_query_file(text: str) -> bool:
@@ -90,8 +93,13 @@ def _objects(tokens: list[Token]) -> Iterator[tuple[str, Token]]:
 
 
 def _not_allowed(term: str, value: Token) -> str | None:
-    allowed, word = allowed_values()[term], value.text.strip("\"'")
-    if value.kind != "string" or word in allowed or "\\" in word:
+    is_plain = value.kind == "string" and "\\" not in value.text
+    return why_never(term, value.text.strip("\"'")) if is_plain else None
+
+
+def why_never(term: str, word: str) -> str | None:
+    """None if the `lg:` property may have this value."""
+    if word in (allowed := allowed_values().get(term, [word])):
         return None
     choices = f" It is one of {', '.join(allowed)}." if term != "kind" else ""
     return f"lg:{term} is never {word[:80]!r}.{did_you_mean(word, allowed)}{choices}"
