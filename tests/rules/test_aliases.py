@@ -1,7 +1,10 @@
 """One problem is one finding, and every id that names it keeps working."""
 
+import json
+import shutil
 from collections import defaultdict
 from itertools import combinations
+from pathlib import Path
 
 import pytest
 
@@ -11,6 +14,7 @@ from lakegraph.rules.validation import validate_snapshot
 from lakegraph.sparql.catalogue import rows
 from tests.rules.estate import BASE, all_read, relation
 from tests.support.graphs import snapshot_of
+from tests.support.serving import command_line
 
 # All that it lacks is a comment.
 FACTS = ("lg:isOwnedBy <urn:ann>", "lg:hasTag <urn:tag>", "lg:feedsInto <urn:gone>", "lg:isConnected true")
@@ -56,6 +60,21 @@ def test_a_waiver_or_a_switch_takes_any_of_the_ids(under, rule, caplog):
 )
 def test_a_problem_is_reported_while_any_rule_for_it_is_on(under, switches, reported_as, counted):
     assert under(f"[rules]\n{switches}") == ([(reported_as, False)], counted)
+
+
+@pytest.mark.parametrize("rule", ["no_comment", "no_description"])
+def test_a_baseline_from_before_the_aliases_excuses_the_merged_finding(tmp_path, monkeypatch, capsys, rule):
+    """The second scan of format 1 added `refunds`. No table has a comment in either."""
+    data_dir = shutil.copytree(Path(__file__).parents[1] / "formats" / "1" / "data", tmp_path / "data")
+    gate = ("validate", "--rule", rule, "--fail-on", "warning", "--format", "json")
+
+    status, out, _ = command_line(None, monkeypatch, capsys)(*gate, "--baseline", "1", "--data-dir", data_dir)
+
+    assert (status, json.loads(out)["gate"]["failing"]) == (1, 1)
+    assert [(f["rule"], f["name"], f["baseline"]) for f in json.loads(out)["findings"]] == [
+        *(("no_comment", name, "known") for name in ("customers", "old_orders", "orders", "recent")),
+        ("no_comment", "refunds", "new"),
+    ]
 
 
 def test_no_two_rules_report_nearly_the_same_assets_of_the_demo(demo_snapshot):
