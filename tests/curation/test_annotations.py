@@ -141,6 +141,14 @@ def test_the_export_of_all_assets_can_be_imported(http):
     assert listed(http) == dict.fromkeys((ORDERS, "Job:7"), (["pii", "verified"], AWKWARD))
 
 
+def test_a_column_that_is_left_out_is_named(http, caplog):
+    answer(
+        http.post("/api/v1/annotations/import", content=f"asset,tags,Remarks\n{ORDERS},a,Keep it.".encode())
+    )
+
+    assert "only assets, tags and notes are imported, and not 'Remarks'" in caplog.text
+
+
 def test_a_csv_reads_as_a_spreadsheet_saves_it_or_is_refused_whole(http):
     def imported(content):
         annotate(http, ORDERS, "job:7", replace=True)

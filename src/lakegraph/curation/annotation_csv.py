@@ -2,6 +2,7 @@
 
 import csv
 import io
+import logging
 import re
 from collections.abc import Iterator
 
@@ -19,6 +20,7 @@ from lakegraph.curation.desk import Desk
 from lakegraph.curation.subjects import Subject, by_any_name, one_asset, subject_of
 from lakegraph.errors import BadInput
 
+log = logging.getLogger(__name__)
 LARGEST_FILE = 16 * 2**20
 _HEADINGS = {"asset": "asset", "fqn": "asset", "tags": "tags", "tag": "tags", "note": "note", "notes": "note"}
 _OF_THE_EXPORT = {"Name", "Type", "FQN", "Stub"}
@@ -118,6 +120,13 @@ def _headings(lines: list[str], source: str) -> tuple[int, str, list[str | None]
                         f"Call it `{meant}` to import it, or remove it."
                     )
             if len(named) > 1:
+                others = [cell for cell, column in zip(cells, columns, strict=True) if cell and not column]
+                if others and "type" not in named:
+                    log.warning(
+                        "%s: only assets, tags and notes are imported, and not %.200r.",
+                        source,
+                        ", ".join(others),
+                    )
                 return number, delimiter, columns
             lacking = lacking or number
     if lacking:
