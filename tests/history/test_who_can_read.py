@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from lakegraph.analysis import diff_access
 from lakegraph.analysis.diff import diff
+from lakegraph.errors import UnknownName
 from lakegraph.simulator import Estate, Simulator
 from tests.support.scanning import Workspace
 
@@ -95,7 +96,7 @@ def test_joining_a_group_shows_in_the_diff(scans, lakegraph):
 
     assert gained[:3] == [
         (STAFF, ANN, "payroll", None),
-        (STAFF, BOB, BOB, "hr.open.count"),
+        (STAFF, BOB, BOB, "hr.open.wall"),
         (STAFF, "acme", "acme", "hr.open.cards"),
     ]
     assert ("hr.people.rooms", ANN, "payroll", None) in gained
@@ -106,6 +107,55 @@ def test_joining_a_group_shows_in_the_diff(scans, lakegraph):
     )
     as_csv = csv.DictReader(lakegraph(workspace.data_dir, "diff", "--format", "csv")[1].splitlines())
     assert sum(row["section"] == "access" for row in as_csv) == len(gained)
+
+
+def test_the_diff_follows_each_sensitive_column_and_not_only_its_table(estate, workspace):
+    build(estate)
+    estate.grant(ANN, "SELECT", "hr.open.count")
+    before = workspace.scan().store
+    estate.group("payroll", [ANN])
+    estate.grant(BOB, "SELECT", "hr.open.count")
+    after = workspace.scan().store
+    widened = f"SELECT national_id id FROM {STAFF}"
+    estate.view("hr.open.count", [STAFF], view_definition=widened)
+    last = workspace.scan().store
+
+    def changes(old, new):
+        return [
+            (c.change, c.principal, c.via, c.sensitive_columns)
+            for c in diff(old, new).access
+            if c.fqn == STAFF
+        ]
+
+    assert changes(before, after) == [
+        ("gained", ANN, None, ["national_id"]),
+        ("gained", BOB, "hr.open.count", []),
+    ]
+    assert changes(after, before) == [
+        ("lost", ANN, None, ["national_id"]),
+        ("lost", BOB, "hr.open.count", []),
+    ]
+    assert changes(after, last) == [("gained", BOB, "hr.open.count", ["national_id"])]
+
+
+def test_a_misspelt_reader_is_refused_and_not_told_to_read_nothing(scans):
+    with pytest.raises(UnknownName, match=f"Did you mean {ANN}"):
+        scans[2].query("sensitive-access", who="anm@example.com")
+    assert {row["via"] for row in scans[2].query("sensitive-access", who="Acme", table=STAFF)} == {
+        "hr.open.cards"
+    }
+
+
+def test_those_who_may_run_a_function_over_a_table_are_not_known(estate, workspace):
+    build(estate)
+    estate.function("hr.open.card_of", ["hr.open.cards"])
+    graph = workspace.scan()
+
+    seen = {
+        table: {row["all_grants_seen"] for row in graph.query("who-can-read", table=table)}
+        for table in (STAFF, "hr.people.rooms")
+    }
+    assert seen == {STAFF: {False}, "hr.people.rooms": {True}}
 
 
 def test_too_many_changes_of_access_keep_the_sensitive_ones(scans, monkeypatch):

@@ -62,7 +62,7 @@ class _Access:
             self._links[row["link"], row["start"]].add(row["end"])
         self._members = cache(self._all_members)
         self._let_in = cache(self._by_door)
-        self.readers = cache(self._by_any)
+        self._readers = cache(self._by_any)
 
     def of(self, link: str, start: str) -> frozenset[str]:
         return frozenset(self._links.get((link, start), ()))
@@ -75,11 +75,19 @@ class _Access:
             each for parent in self.of("parents", iri) for each in (parent, *self.containers(parent))
         )
 
-    def doors(self, relation: str) -> frozenset[_Door]:
-        return frozenset(map(self._door, self.of("entries", relation)))
+    def ways_in(self, relation: str) -> dict[str | None, frozenset[str]]:
+        """What each sensitive column is read through, by its name, and under None the relation itself."""
+        ways: dict[str | None, frozenset[str]] = {
+            key_in(column)[3]: self.of("views", column) | {relation}
+            for column in self.of("sensitive", relation)
+        }
+        return ways | {None: self.of("entries", relation)}
 
-    def routes(self, relation: str, principal: str) -> Iterator[_Route]:
-        for entry in sorted(self.of("entries", relation), key=lambda entry: (entry != relation, entry)):
+    def readers(self, entries: frozenset[str]) -> frozenset[str]:
+        return self._readers(frozenset(map(self._door, entries)))
+
+    def routes(self, relation: str, entries: frozenset[str], principal: str) -> Iterator[_Route]:
+        for entry in sorted(entries, key=lambda entry: (entry != relation, entry)):
             if principal in self._let_in(self._door(entry)):
                 for securable in (entry, *self.containers(entry), *sorted(self.of("shares", entry))):
                     for holder in sorted(self.of("selectors", securable)):
@@ -123,19 +131,24 @@ def _changes(
     relations = [(a.iri, b.iri) for a, b in pairs if access[new].of("entries", b.iri)]
     relations.sort(key=lambda pair: (not access[new].of("sensitive", pair[1]), pair[1]))
     for before, after in relations:
-        was, now = (
-            access[side].readers(access[side].doors(iri)) for side, iri in ((old, before), (new, after))
-        )
-        if was == now:
+        ways = {side: access[side].ways_in(iri) for side, iri in ((old, before), (new, after))}
+        readers = {
+            side: {part: access[side].readers(entries) for part, entries in ways[side].items()}
+            for side in ways
+        }
+        if readers[old] == readers[new]:
             continue
         asset = new.change(after, "access", "")
-        for verb, side, other, iri, principals in (
-            ("gained", new, old, after, now - was),
-            ("lost", old, new, before, was - now),
-        ):
+        for verb, side, other, iri in (("gained", new, old, after), ("lost", old, new, before)):
             doubt_of = cache(lambda route, s=side, o=other, i=iri: _doubt(s, o, access, i, route))
-            for principal in sorted(principals):
-                route = next(access[side].routes(iri, principal))
+            # A tag gives nobody access, so a column that is sensitive on one side only goes by its table.
+            only_here = {
+                part: some - readers[other].get(part, readers[other][None])
+                for part, some in readers[side].items()
+            }
+            for principal in sorted(_NOBODY.union(*only_here.values())):
+                columns = sorted(part for part, some in only_here.items() if part and principal in some)
+                route = next(access[side].routes(iri, ways[side][min(columns, default=None)], principal))
                 if doubt := doubt_of(route):
                     unseen[after, verb, doubt] = replace(asset, change=side.unseen_verb, reason=doubt)
                     continue
@@ -147,7 +160,7 @@ def _changes(
                     via=None if route.entry == iri else name_in(route.entry),
                     granted_on=name_in(route.securable),
                     granted_to=name_in(route.holder),
-                    sensitive_columns=sorted(key_in(each)[3] for each in access[side].of("sensitive", iri)),
+                    sensitive_columns=columns,
                 )
 
 

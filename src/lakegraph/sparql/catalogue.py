@@ -14,7 +14,7 @@ from lakegraph.graph.vocab import PREFIXES
 from lakegraph.knowledge import QUERIES_DIR
 from lakegraph.names import did_you_mean
 from lakegraph.sparql.header import read_header
-from lakegraph.sparql.lookup import check_fits, find_asset, find_choice, find_fqn
+from lakegraph.sparql.lookup import check_fits, find_asset, find_choice, find_fqn, find_principal
 from lakegraph.sparql.parameters import TYPES, Parameter
 from lakegraph.sparql.values import Rows, plain_rows, solutions_as_rows
 from lakegraph.sparql.walk import walk
@@ -194,7 +194,7 @@ def _by_name(name: str) -> NamedQuery:
 
 def _look_up(store: Store, parameter: Parameter | None, value: object) -> object:
     """Check names against the graph. Terms are taken as they are, so a walk pays nothing for this."""
-    if parameter is None or not (parameter.type in ("fqn", "asset") or parameter.choices or parameter.among):
+    if parameter is None or not parameter.is_looked_up:
         return value
     if isinstance(value, list | tuple | set | frozenset):
         return [term for member in value for term in parameter.terms(_look_up(store, parameter, member))]
@@ -202,7 +202,7 @@ def _look_up(store: Store, parameter: Parameter | None, value: object) -> object
         return value
     Parameter(parameter.name).terms(value)  # Refuses text that is not Unicode.
     if parameter.type == "string":
-        return find_choice(store, parameter, value)
+        return find_principal(store, value) if parameter.of else find_choice(store, parameter, value)
     nodes = (find_fqn if parameter.type == "fqn" else find_asset)(store, value)
     check_fits(store, parameter, value, nodes)
     return value if parameter.type == "fqn" else nodes

@@ -12,6 +12,7 @@ from lakegraph.sparql.parameters import Parameter, asset_kinds, normalise_fqn
 from lakegraph.sparql.values import plain_value
 
 _TYPE = NamedNode(PREFIXES["rdf"] + "type")
+_LOGIN = NamedNode(PREFIXES["lg"] + "login")
 _FQN, _ID, _NAME, _KIND, _STUB, _CONTAINS, _HAS_COLUMN, _HAS_FIELD = (
     NamedNode(PREFIXES["lg"] + name)
     for name in ("fqn", "id", "name", "kind", "stub", "contains", "hasColumn", "hasField")
@@ -61,6 +62,24 @@ def find_choice(store: Store, parameter: Parameter, typed: str) -> str:
         return spelling
     hint = did_you_mean(typed, known) or f" It is one of {', '.join(known)}."
     raise UnknownName(f"There is no {parameter.name} {typed[:80]!r}.{hint}")
+
+
+def find_principal(store: Store, typed: str) -> str:
+    """The login or name of a principal, or the name of a recipient, in lower case."""
+    logins = store.quads_for_pattern(None, _LOGIN, None)
+    nodes = [quad.subject for quad in logins if isinstance(quad.subject, NamedNode)]
+    known = {
+        name.lower()
+        for node in (*nodes, *_subjects(store, _KIND, "Recipient"))
+        for predicate in (_LOGIN, _NAME)
+        for name in _values(store, node, predicate)
+    }
+    if (name := typed.strip().lower()) in known:
+        return name
+    hint = did_you_mean(name, known) or " Give an e-mail address, a group, an application id or a recipient."
+    raise UnknownName(
+        f"The scan saw nobody named {typed[:80]!r}, so it cannot tell what they can read.{hint}"
+    )
 
 
 def check_fits(store: Store, parameter: Parameter, name: str, nodes: list[NamedNode]) -> None:

@@ -23,12 +23,16 @@ class Parameter:
     description: str = ""
     required: bool = False
     default: object = None
-    # For a name: the class that it must belong to, and whether a stub is refused.
+    # For a name: the class that it must belong to, and whether a stub is refused. Text may be of Principal.
     of: str | None = None
     described: bool = False
     # For text: the values that it may have, or the `lg:` property whose values they are.
     choices: list[str] | None = None
     among: str | None = None
+
+    @property
+    def is_looked_up(self) -> bool:
+        return bool(self.type in ("fqn", "asset") or self.of or self.choices or self.among)
 
     def terms(self, value: object) -> list[NamedNode | Literal]:
         """One term for a single value, and one for each distinct member of a collection."""
