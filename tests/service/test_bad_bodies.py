@@ -42,6 +42,17 @@ def fields(http):
     return found
 
 
+def test_a_huge_csv_is_refused_without_being_read_to_its_end(http):
+    for content, cause in (
+        # The open quote at the end would be the complaint if all of it were read.
+        ("asset,note\n" + "a\n" * 2_000_000 + '"', "more than 5,000 assets. Split it at line 5,002."),
+        ("asset,note" + "," * 4_000_000, "line 1 has over 20,000 characters"),
+    ):
+        reply = http.post("/api/v1/annotations/import", content=content, headers={"Content-Type": "text/csv"})
+
+        assert reply.status_code == 400 and cause in reply.text
+
+
 def test_a_long_list_of_faulty_items_gets_a_short_refusal_on_every_route(http, fields):
     lists = [(method, path, name) for method, path, name, schema in fields if '"array"' in json.dumps(schema)]
     assert {"/api/v1/annotations", "/api/v1/drafts", "/api/annotations/bulk"} <= {

@@ -101,5 +101,6 @@ def test_a_query_that_waits_too_long_is_told_when_to_try_again(shop, monkeypatch
         for path in ("v1/scorecard", "v1/orphans", "v1/queries/scan", "graph", "environment/aggregate"):
             reply = http.get(f"/api/{path}")
             assert (reply.status_code, reply.headers["Retry-After"]) == (503, "5"), path
+        assert http.post("/api/v1/annotations/import", content="asset,note").status_code == 503
         assert "is busy" in http.post("/mcp", json=tool_call("orphans"), headers=MCP_HEADERS).text
         assert service.queue.counts() == IDLE

@@ -3,11 +3,11 @@
 from datetime import date
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Body, Request
-from fastapi.concurrency import run_in_threadpool
+from fastapi import APIRouter, Body, Depends, Request
 from pydantic import BaseModel, ConfigDict, Field
 
 from lakegraph.api.access import EDITOR, Author
+from lakegraph.api.queueing import queued
 from lakegraph.curation import annotations, decisions, domains, notes, waivers
 from lakegraph.curation.annotation_csv import import_csv
 from lakegraph.curation.annotations import Annotation, Change
@@ -52,6 +52,10 @@ class NewWaiver(Strict):
     expires: date
 
 
+async def _body(request: Request) -> bytes:
+    return await request.body()
+
+
 def router(service: Service) -> APIRouter:
     routes = APIRouter(prefix="/api/v1", tags=["What people say"])
 
@@ -67,9 +71,9 @@ def router(service: Service) -> APIRouter:
         return annotations.annotate(service.desk(author), body.assets, change)
 
     @routes.post("/annotations/import", summary="Add annotations from CSV", openapi_extra=EDITOR | _CSV_BODY)
-    async def import_annotations(request: Request, author: Author) -> list[Annotation]:
-        content = await request.body()
-        return await run_in_threadpool(lambda: import_csv(service.desk(author), content, "The CSV"))
+    @queued("answer")
+    def import_annotations(content: Annotated[bytes, Depends(_body)], author: Author) -> list[Annotation]:
+        return import_csv(service.desk(author), content, "The CSV")
 
     @routes.post("/decisions", summary="Confirm or reject insights", openapi_extra=EDITOR)
     def decide(body: Decision, author: Author) -> list[decisions.Decided]:

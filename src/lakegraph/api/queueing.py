@@ -28,6 +28,8 @@ class Turns:
 
     async def __call__(self, request: Request) -> AsyncIterator[None]:
         if kind := getattr(request.scope["route"].endpoint, "queued_as", None):
+            # First, since the queue listens on the same channel for the client to leave.
+            await request.body()
             async with self._queue.turn(kind, request.receive):
                 yield
         else:

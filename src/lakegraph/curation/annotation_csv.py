@@ -5,40 +5,48 @@ import io
 import logging
 import re
 from collections.abc import Iterator
+from itertools import chain, islice
 
 from lakegraph.curation.annotations import (
     KIND,
     LONGEST_NAME,
+    MOST_AT_ONCE,
     Annotation,
     Change,
     annotations,
     apply_changes,
-    check_count,
     clean_tag,
 )
 from lakegraph.curation.desk import Desk
 from lakegraph.curation.subjects import Subject, by_any_name, one_asset, subject_of
 from lakegraph.errors import BadInput
+from lakegraph.stopping import stop_if_asked
 
 log = logging.getLogger(__name__)
 LARGEST_FILE = 16 * 2**20
 _HEADINGS = {"asset": "asset", "fqn": "asset", "tags": "tags", "tag": "tags", "note": "note", "notes": "note"}
 _OF_THE_EXPORT = {"Name", "Type", "FQN", "Stub"}
 _TITLE_ROWS = 10
+_LONGEST_HEADINGS = 20_000
 # What an export puts before a cell that a spreadsheet would run.
 _GUARD = re.compile(r"^'(?=[=+@\t\r-])")
 
 
 def import_csv(desk: Desk, content: bytes, source: str, *, keep_unknown: bool = False) -> list[Annotation]:
     """Adds to what is there. One wrong row refuses the file, so that it can be mended and sent again."""
-    rows = list(_rows(_decoded(content, source), source))
-    if not rows:
+    unread = _rows(_decoded(content, source), source)
+    if not (first := next(unread, None)):
         raise BadInput(f"{source} has no rows below its headings.")
     # `export csv` lists every asset. In any other file, a row with nothing to add may be a mistyped one.
-    rows = [(line, row) for line, row in rows if "type" not in row or row.get("tags") or row.get("note")]
-    if not rows:
+    wanted = (
+        (line, row)
+        for line, row in chain([first], unread)
+        if "type" not in row or row.get("tags") or row.get("note")
+    )
+    if not (rows := list(islice(wanted, MOST_AT_ONCE + 1))):
         return []
-    check_count(len(rows))
+    if len(rows) > MOST_AT_ONCE:
+        raise BadInput(f"{source} names more than {MOST_AT_ONCE:,} assets. Split it at line {rows[-1][0]:,}.")
     gone = {a.asset for a in annotations(desk.store, desk.state.entries(KIND)) if a.iri is None}
     changes = []
     for line, row in rows:
@@ -79,11 +87,13 @@ def _decoded(content: bytes, source: str) -> str:
 
 
 def _rows(text: str, source: str) -> Iterator[tuple[int, dict[str, str]]]:
-    lines = list(io.StringIO(text, newline=""))
-    start, delimiter, columns = _headings(lines, source)
-    reader = csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=True, strict=True)
+    lines = io.StringIO(text, newline="")
+    top = list(islice(lines, _TITLE_ROWS))
+    start, delimiter, columns = _headings(top, source)
+    reader = csv.reader(chain(top[start:], lines), delimiter=delimiter, skipinitialspace=True, strict=True)
     try:
-        for cells in reader:
+        for cells in filter(any, reader):
+            stop_if_asked()
             line = start + reader.line_num
             if any(cell.strip() for cell in cells[len(columns) :]):
                 raise BadInput(
@@ -104,7 +114,12 @@ def _rows(text: str, source: str) -> Iterator[tuple[int, dict[str, str]]]:
 def _headings(lines: list[str], source: str) -> tuple[int, str, list[str | None]]:
     """The line on which the rows start, what separates their cells, and what each column holds."""
     lacking = None
-    for number, line in enumerate(lines[:_TITLE_ROWS], 1):
+    for number, line in enumerate(lines, 1):
+        if len(line) > _LONGEST_HEADINGS:
+            raise BadInput(
+                f"{source}, line {number} has over {_LONGEST_HEADINGS:,} characters, too many for the "
+                "headings. Start the file with `asset,tags,note`."
+            )
         for delimiter in ",;\t|":
             cells = [cell.strip().strip('"').strip() for cell in line.split(delimiter)]
             columns = _columns(cells)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 
 from pyoxigraph import Store
 
@@ -43,6 +44,15 @@ class Change:
     untag: Sequence[str] = ()
     replaces_tags: bool = False
     replaces_note: bool = False
+
+    @cached_property
+    def added(self) -> list[str]:
+        """Cleaned once, as one change may be for thousands of assets."""
+        return [tag for tag in dict.fromkeys(map(clean_tag, self.tags)) if tag not in self.removed]
+
+    @cached_property
+    def removed(self) -> set[str]:
+        return set(map(clean_tag, self.untag))
 
 
 @dataclass(frozen=True)
@@ -143,9 +153,8 @@ def _by_asset(store: Store, entries: Iterable[Entry]) -> dict[str, _Found]:
 def _changed(edit: Edit, found: _Found, change: Change) -> _Found:
     old = found.annotation() if found.entries else None
     old_tags, old_note = (old.tags, old.note) if old else ([], "")
-    removed = set(map(clean_tag, change.untag))
-    tags = [*([] if change.replaces_tags else old_tags), *map(clean_tag, change.tags)]
-    tags = [tag for tag in dict.fromkeys(tags) if tag not in removed]
+    kept = [] if change.replaces_tags else [tag for tag in old_tags if tag not in change.removed]
+    tags = list(dict.fromkeys([*kept, *change.added]))
     note = change.note.replace("\r\n", "\n").strip()
     if not change.replaces_note:
         # Sending the same line twice, as a retry or a second import does, adds it once.
