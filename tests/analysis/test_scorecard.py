@@ -412,3 +412,12 @@ def test_losing_access_is_not_a_change_of_score(estate, workspace):
     after = read_standing(workspace.scan(shallow=True).store, 30)[0].terms
 
     assert after.items() - before.items() == {("catalogs seen partly by BROWSE alone", "closed")}
+
+
+def test_an_estate_with_an_orphan_does_not_get_full_points_for_orphans_except_from_lattice():
+    def points(formulas):
+        tests = ("orphan_rate", "connection")
+        tallies = [Tally(test, "c", *each, 0) for test in tests for each in (("good", 99), ("bad", 1))]
+        return {each.key: score for each, score in formulas("1", "", {}, 0, tallies).scores(None).items()}
+
+    assert (points(Standing), points(LatticeStanding)) == ({"orphan_rate": 75}, {"orphan_rate": 100})

@@ -2,6 +2,8 @@
 
 import pytest
 
+from lakegraph.errors import UnknownName
+
 ANN = "ann@example.com"
 READ_METADATA = "GRANT USE CATALOG, USE SCHEMA, READ METADATA ON CATALOG `c` TO `scanner@example.com`;"
 
@@ -42,6 +44,8 @@ def test_an_admin_sees_each_direct_grant_once(estate, workspace, has_warehouse):
         ("strangers", "unresolved")
     ]
     assert len(graph.query("grants", principal="Ann@Example.com")) == 2
+    with pytest.raises(UnknownName, match="ann@example"):
+        graph.query("grants", principal="anne@example.com")
 
 
 def test_others_see_all_only_where_they_own_or_manage(estate, workspace):

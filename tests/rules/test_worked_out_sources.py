@@ -52,6 +52,7 @@ RULES = {
 OTHERS = {
     "described": f"{TABLES} sh:path lg:comment ; sh:minCount 1",
     "job_tagged": 'sh:targetClass lg:Job ; lg:needsSource "jobs" ; sh:path lg:hasTag ; sh:minCount 1',
+    "misspelt": "sh:targetNode <urn:lakegraph:relation:m/c/s/kep> ; sh:path lg:comment ; sh:maxCount 0",
     "job_sensitive": "sh:targetClass lg:Job ; sh:path lg:isTaggedSensitive ; sh:maxCount 0",
     "job_granted": "sh:targetClass lg:Job ; sh:path lg:hasGrant ; sh:minCount 1",
     "schema_granted": "sh:targetClass lg:Schema ; sh:path lg:hasGrant ; sh:minCount 1",
@@ -123,6 +124,11 @@ def test_a_rule_judges_what_was_read_and_does_not_run_on_what_was_not(reports, r
     assert (failed(seen, rule), reasons(seen, rule)) == (failing, {})
     assert (failed(blind, rule), rule in gate_of(blind, "violation").not_run) == (set(), True)
     assert any(source in reason for reason in reasons(blind, rule))
+
+
+def test_a_target_that_the_scan_lacks_passes_nothing(reports):
+    assert counts(reports[0], "misspelt") == (0, 0, 1)
+    assert "misspelt" in gate_of(reports[0], "violation").not_run
 
 
 def test_a_rule_is_not_held_up_by_sources_that_it_does_not_use(reports):

@@ -13,6 +13,7 @@ _AS_IN_THE_NODE = (
     *("creator_user_name", "created_time", "schedule"),
 )
 _TEXTS = ("owner", "comment", "last_queried", "last_run")
+_TOP_STEP_FOR_ORPHANS = (90, 100)
 
 
 class LatticeStanding(Standing):
@@ -28,8 +29,13 @@ class LatticeStanding(Standing):
         return []
 
     def wanted(self, catalog: str | None, without: Collection[str]) -> list[Definition]:
-        """A catalog's own scorecard takes in the workspace's compute and DBUs."""
-        return super().wanted(None, without)
+        """A catalog's own scorecard takes in the workspace's compute and DBUs. A few orphans cost nothing."""
+        return [
+            replace(each, steps=(_TOP_STEP_FOR_ORPHANS, *each.steps[1:]))
+            if each.key == "orphan_rate"
+            else each
+            for each in super().wanted(None, without)
+        ]
 
     def catalog_grade(self, catalog: str, without: Collection[str]) -> tuple[int, str, int] | None:
         """The list of catalogs does not, and grades before it rounds."""

@@ -48,9 +48,12 @@ class Engine:
     def __init__(self, facts: Facts) -> None:
         self.facts = facts
 
+    def named_targets(self, shape: Shape) -> set[Term]:
+        return set(map(to_oxigraph, shape.target_nodes()))
+
     def targets(self, shape: Shape) -> set[Term]:
-        named, classes, implicit_classes, objects_of, subjects_of = shape.target()
-        nodes: set[Term] = set(map(to_oxigraph, named))
+        _, classes, implicit_classes, objects_of, subjects_of = shape.target()
+        nodes = self.named_targets(shape)
         for each in (*classes, *implicit_classes):
             nodes |= self.facts.instances(to_oxigraph(each))
         for predicates, inverse in ((subjects_of, False), (objects_of, True)):

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cache, cached_property
 from typing import NamedTuple
 
-from pyoxigraph import Literal, Quad
+from pyoxigraph import Literal, NamedNode, Quad
 
 from lakegraph.connectors.listed_by import LISTED_BY
 from lakegraph.connectors.scope import Scope
@@ -136,6 +136,16 @@ class Inputs:
         self._facts.links(FQN, set(assets.values()))
         self._situations.update((node, self._situation(node, asset)) for node, asset in assets.items())
         return self._situations
+
+    def absent(self, nodes: Set[Term]) -> dict[Term, str]:
+        """Those that a shape names and the scan lacks. A misspelt one would pass most checks."""
+        named = {node for node in nodes if self.is_a_scan and isinstance(node, NamedNode)}
+        types = self._facts.links(TYPE, named)
+        return {
+            node: "the scan has nothing with the IRI in sh:targetNode"
+            for node in named
+            if not types.get(node)
+        }
 
     def lacking_values(self, rule: Rule, nodes: Set[Term]) -> dict[Term, str]:
         lacking: dict[Term, str] = {}

@@ -127,6 +127,7 @@ def _run(rule: Rule, engine: Engine, inputs: Inputs, seconds: float, carry_on: b
         if not rule.checks_stubs:
             nodes -= inputs.stubs
         unread, lacking = inputs.lacking_sources(rule, nodes), inputs.lacking_values(rule, nodes)
+        unread |= inputs.absent(engine.named_targets(targeted.shape))
         run.targets |= nodes
         run.unjudged |= lacking | unread
         if not rule.rests_on_presence:
