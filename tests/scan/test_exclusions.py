@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 from lakegraph.analysis.impact import impact
-from lakegraph.curation.subjects import locate, one_asset, subject_of
+from lakegraph.curation.subjects import as_it_is_now, locate, one_asset, subject_of
 from lakegraph.errors import BadInput, UnknownName
 from lakegraph.scan.asking import Terms
 from lakegraph.scan.exclusions import exclusions
@@ -250,7 +250,8 @@ def test_an_exclusion_does_not_part_a_note_from_its_renamed_table(estate, worksp
     workspace.scan(warehouse=False)
 
     for _ in range(2):
-        workspace.scan(exclude=[pattern], warehouse=False, terms=Terms(is_one_off=is_one_off))
+        hidden = workspace.scan(exclude=[pattern], warehouse=False, terms=Terms(is_one_off=is_one_off))
+    assert as_it_is_now(hidden.store, subject)["name"] != "hr.s.archive"
     if not is_one_off:
         store = choose_workspace(workspace.data_dir, None)
         lift_exclusion(Settings(data_dir=workspace.data_dir), store, "ada", pattern)

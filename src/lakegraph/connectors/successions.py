@@ -104,11 +104,10 @@ def _is_forgotten(record: Record, reading: Reading) -> bool:
 
 
 def succession_triples(record: Record, context: Context) -> Iterator[Triple]:
-    if not record["name"]:
-        return
     node = context.iris.of(*record["key"])
     yield node, TYPE, LG.Succession
     yield node, LG.firstId, text(record["key"][2])
-    yield node, LG.latestName, text(".".join(record["name"]))
+    # Without a name, its notes would fall back to one that it has left.
+    yield node, LG.latestName, text(".".join(record["name"]) or f"(excluded {record['key'][2]})")
     if "first_name" in record and "was_renamed" in record:
         yield node, LG.firstName, text(".".join(record["first_name"]))
