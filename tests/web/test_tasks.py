@@ -255,6 +255,9 @@ def test_what_changed_and_metadata_stays_text(browser, estate, workspace):
         expect(row(app.card("Changes"), "owner@example.com")).to_contain_text("lost")
         app.check("history-access")
         tab(app, "Assets")
+        oldest = row(app.card("Kept scans"), "000001-")
+        oldest.get_by_role("button").click()
+        expect(oldest.get_by_role("button")).to_have_text("Unpin")
 
         page.get_by_role("link", name="shop.sales.refunds").click()
         expect(app.card("Properties")).to_contain_text(markup)
