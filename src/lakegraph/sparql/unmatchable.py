@@ -12,6 +12,8 @@ from lakegraph.sparql.tokens import Token, expand, prefixes_of, tokenise
 
 _LG = PREFIXES["lg"]
 _HEADER = re.compile(r"^#\+", re.MULTILINE)
+# The brace is that of a `VALUES`.
+_OPERATORS = ("=", "!", "NOT", "IN", "{")
 
 
 def refuse_unmatchable(question: Question, graphs: Set[str]) -> None:
@@ -69,14 +71,19 @@ def unfilled_values(tokens: list[Token]) -> Iterator[str]:
 def doubtful_comparisons(tokens: list[Token]) -> Iterator[str]:
     """Such as `?t lg:heat ?h FILTER (?h = "frozen")`. The name may be reused, so this only warns."""
     terms = {value.text: term for term, value in _objects(tokens) if value.kind == "variable"}
-    for at, token in enumerate(tokens):
-        if token.text in terms:
-            following = takewhile(_may_compare, tokens[at + 1 :])
+    for predicate, value in pairwise(tokens):
+        if predicate.kind == "name" and predicate.text.partition(":")[2] != terms.get(value.text):
+            terms.pop(value.text, None)
+    for at, token in enumerate(tokens[:-1]):
+        if token.text in terms and tokens[at + 1].text.upper() in _OPERATORS:
+            following = list(takewhile(_may_compare, tokens[at + 1 :]))
+            if following[0].text in ("=", "!"):
+                following = [each for each in following if each.kind == "string"][:1]
             yield from filter(None, (_not_allowed(terms[token.text], value) for value in following))
 
 
 def _may_compare(token: Token) -> bool:
-    return token.kind == "string" or token.text.upper() in ("=", "!", "NOT", "IN", "(", "{", ",")
+    return token.kind == "string" or token.text.upper() in (*_OPERATORS, "(", ",")
 
 
 def _default_graphs(tokens: list[Token]) -> set[str]:
