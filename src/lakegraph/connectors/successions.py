@@ -65,7 +65,9 @@ def _begun(kind: str, known: list[Record], ids: Mapping[Key, str]) -> list[Recor
     first_ids = {each["key"][2] for each in known}
     first_names = {tuple(each["first_name"]) for each in known if "first_name" in each}
     begun = []
-    for name, id_ in {name: id_ for name, id_ in ids.items() if id_ not in followed}.items():
+    for name, id_ in ids.items():
+        if id_ in followed:
+            continue
         # Its own id may have been left to a successor, as a backup's is in a swap.
         first_id = id_
         while first_id in first_ids:

@@ -145,7 +145,8 @@ def _named(store: Store, reference: str, annotated_but_gone: set[str]) -> Subjec
 def _by_asset(store: Store, entries: Iterable[Entry]) -> dict[str, _Found]:
     by_place: dict[str, _Found] = {}
     for entry in entries:
-        node, subject = locate(store, entry.body["subject"]), as_it_is_now(store, entry.body["subject"])
+        node = locate(store, entry.body["subject"])
+        subject = subject_of(store, node) if node else as_it_is_now(store, entry.body["subject"])
         by_place.setdefault(node or subject["name"], _Found(node, subject, [])).entries.append(entry)
     return by_place
 

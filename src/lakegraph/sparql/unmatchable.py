@@ -22,8 +22,9 @@ def refuse_unmatchable(question: Question, graphs: Set[str]) -> None:
     texts = [token.text for token in tokens]
     if "{" in texts and texts[-2:] != ["{", "}"]:
         given = (*question.default_graphs, *question.named_graphs)
+        known = graphs | _default_graphs(tokens)
         for name in (*given, *_graphs_after(tokens, "FROM", "NAMED", "GRAPH")):
-            if name not in graphs | _default_graphs(tokens):
+            if name not in known:
                 raise BadInput(
                     f"There is no graph {name[:200]!r}, and none is ever fetched. All data is in the default "
                     "graph: leave out FROM, GRAPH, default-graph-uri and named-graph-uri."
