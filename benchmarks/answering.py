@@ -14,12 +14,12 @@ import httpx
 from pyoxigraph import Store
 
 from benchmarks.measure import Figure, timed
-from lakegraph.analysis.cost import cost
-from lakegraph.analysis.orphans import orphans
-from lakegraph.analysis.search import search
-from lakegraph.analysis.search_index import index_of
-from lakegraph.graph.vocab import PREFIXES
-from lakegraph.scan.published import current_snapshot
+from lakegraph.answers.cost.breakdown import cost
+from lakegraph.answers.search.index import index_of
+from lakegraph.answers.search.search import search
+from lakegraph.answers.use.orphans import orphans
+from lakegraph.building.current import current_snapshot
+from lakegraph.model.vocab import PREFIXES
 from lakegraph.settings import Settings
 from lakegraph.store.snapshot import Snapshot
 

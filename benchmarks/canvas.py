@@ -14,11 +14,11 @@ from playwright.sync_api import Browser, sync_playwright
 from benchmarks.answering import served
 from benchmarks.canvas_estate import scan_teams, schema_of, teams_of
 from benchmarks.measure import Figure, isolated
-from lakegraph.analysis.canvas_graph import gzipped_graph_of
-from lakegraph.analysis.search_index import index_of
-from lakegraph.graph.vocab import PREFIXES
-from lakegraph.knowledge import WEB_DIR
-from lakegraph.scan.published import current_snapshot
+from lakegraph.answers.canvas.graph import gzipped_graph_of
+from lakegraph.answers.search.index import index_of
+from lakegraph.building.current import current_snapshot
+from lakegraph.model.knowledge import WEB_DIR
+from lakegraph.model.vocab import PREFIXES
 from lakegraph.settings import Settings
 
 _SMALL, _LARGE = 2_000, 50_000

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.measure import Figure, isolated, peak_gib, timed
-from lakegraph.analysis.selection import Selection
+from lakegraph.answers.selection import Selection
+from lakegraph.building.current import current_snapshot
 from lakegraph.exports.formats import ExportFormat
-from lakegraph.scan.published import current_snapshot
-from lakegraph.service.exporting import exported
+from lakegraph.server.state.exporting import exported
 from lakegraph.settings import Settings
 
 _FORMATS = (

@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from benchmarks.measure import Figure
-from lakegraph.graph.iris import Iris, column_of, parse
 from lakegraph.insights.inventory import Column, Inventory, Table
 from lakegraph.insights.keys import implicit_keys
 from lakegraph.insights.words import lexicon
+from lakegraph.model.iris import Iris, column_of, parse
 
 SCHEMAS = Path(__file__).parents[2] / "shared" / "data" / "schemas"
 SET_ASIDE = ("adventureworks", "northwind", "teaching-vacancies")

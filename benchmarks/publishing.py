@@ -8,14 +8,14 @@ from tempfile import TemporaryDirectory
 
 import psutil
 
-from lakegraph.analysis.cost import cost
-from lakegraph.analysis.impact import impact
-from lakegraph.analysis.orphans import orphans
+from lakegraph.answers.cost.breakdown import cost
+from lakegraph.answers.impact.impact import impact
+from lakegraph.answers.use.orphans import orphans
+from lakegraph.building.current import current_snapshot
 from lakegraph.cli.policy import under_policy
-from lakegraph.publishing.endpoint import Connection
-from lakegraph.publishing.loading import load
-from lakegraph.publishing.remote import RemoteStore
-from lakegraph.scan.published import current_snapshot
+from lakegraph.remote.store.endpoint import Connection
+from lakegraph.remote.store.loading import load
+from lakegraph.remote.store.remote import RemoteStore
 from lakegraph.settings import Settings
 from lakegraph.sparql.catalogue import rows
 from tests.support.virtuoso import Virtuoso

@@ -12,12 +12,12 @@ from rdflib import RDF, SH, Graph
 from rdflib.term import Node
 
 from benchmarks.measure import Figure, isolated, peak_gib
+from lakegraph.building.current import current_snapshot
 from lakegraph.rules.engine import Engine
 from lakegraph.rules.facts import StoredFacts
 from lakegraph.rules.policy import Policy
 from lakegraph.rules.rulebook import rulebook_of
 from lakegraph.rules.validation import validate
-from lakegraph.scan.published import current_snapshot
 from lakegraph.settings import Settings
 from lakegraph.store.snapshot import Snapshot
 

@@ -9,11 +9,11 @@ from pathlib import Path
 from pyoxigraph import DefaultGraph, RdfFormat, Store
 
 from benchmarks.measure import Figure, isolated, peak_gib
-from lakegraph.connectors.scope import Scope
 from lakegraph.scan import run
 from lakegraph.settings import Settings
 from lakegraph.simulator import simulator_process
 from lakegraph.simulator.address import Address
+from lakegraph.store.scope import Scope
 from lakegraph.store.snapshot import Snapshot
 
 # The targets are set for this size, and for the largest against it.

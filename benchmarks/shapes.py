@@ -6,9 +6,9 @@ from pathlib import Path
 
 from benchmarks.measure import Figure, isolated, peak_gib, timed
 from benchmarks.scanning import bare_load, build_seconds, scan_workspace
-from lakegraph.analysis.cost import cost
-from lakegraph.analysis.impact import impact
-from lakegraph.analysis.orphans import orphans
+from lakegraph.answers.cost.breakdown import cost
+from lakegraph.answers.impact.impact import impact
+from lakegraph.answers.use.orphans import orphans
 from lakegraph.simulator import Estate, Simulator
 from lakegraph.store.snapshot import Snapshot
 

@@ -6,8 +6,8 @@ from pathlib import Path
 from rdflib import OWL, RDF, RDFS, SH, SKOS, BNode, Graph, URIRef
 from rdflib.term import Node
 
-from lakegraph.graph.vocab import PREFIXES, ontology_files
-from lakegraph.knowledge import SHAPES_DIR
+from lakegraph.model.knowledge import SHAPES_DIR
+from lakegraph.model.vocab import PREFIXES, ontology_files
 from lakegraph.rules.graphs import LG
 from lakegraph.rules.literals import BOUNDS
 from lakegraph.rules.rulebook import Rule, rules_in

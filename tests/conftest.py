@@ -6,7 +6,7 @@ import pytest
 from filelock import FileLock
 from hypothesis import settings as hypothesis_settings
 
-from lakegraph.scan.published import current_snapshot
+from lakegraph.building.current import current_snapshot
 from lakegraph.settings import Settings
 from lakegraph.simulator import Estate, Simulator
 from tests.support.scanning import Workspace

@@ -13,8 +13,8 @@ import httpx
 import psutil
 import pytest
 
-from lakegraph.analysis.impact import impact
-from lakegraph.analysis.orphans import orphans
+from lakegraph.answers.impact.impact import impact
+from lakegraph.answers.use.orphans import orphans
 from tests.support.scanning import Graph
 
 ROOT = Path(__file__).parents[1]
@@ -155,7 +155,9 @@ def test_installed_from_a_git_url_it_runs_outside_the_checkout(tmp_path):
         assert done.returncode == 0, done.stderr
         return done.stdout
 
-    assert python("-c", "from lakegraph.knowledge import SHAPES_DIR; print(SHAPES_DIR)").startswith(str(site))
+    assert python("-c", "from lakegraph.model.knowledge import SHAPES_DIR; print(SHAPES_DIR)").startswith(
+        str(site)
+    )
     python(site / "bin" / "lakegraph", "demo", "--no-serve")
     views = json.loads(python("-m", "lakegraph", "query", "assets", "type=View", "--format", "json"))
     assert "gold.sales.net_sales" in {view["fqn"] for view in views}

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from lakegraph.connectors.registry import CONNECTORS
-from lakegraph.publishing.endpoint import Endpoint
-from lakegraph.service.options import Options
+from lakegraph.remote.store.endpoint import Endpoint
+from lakegraph.server.state.options import Options
 from lakegraph.settings import Settings
+from lakegraph.sources.databricks.registry import CONNECTORS
 from lakegraph.sparql.catalogue import catalogue
 
 ROOT = Path(__file__).parents[1]

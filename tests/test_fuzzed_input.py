@@ -6,18 +6,18 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from lakegraph.analysis.impact import impact
-from lakegraph.connectors.scope import Scope
+from lakegraph.answers.impact.impact import impact
 from lakegraph.curation import annotations
 from lakegraph.curation.annotation_csv import import_csv
-from lakegraph.curation.desk import Desk
-from lakegraph.errors import BadInput
+from lakegraph.curation.editing import Desk
+from lakegraph.model.errors import BadInput
+from lakegraph.predecessors.lattice.config import import_lattice_config
 from lakegraph.rules.policy_file import read_policy
-from lakegraph.service.lattice_config import import_lattice_config
-from lakegraph.service.preferences import read_saved
+from lakegraph.server.state.preferences import read_saved
 from lakegraph.settings import Settings
 from lakegraph.simulator import Estate, Simulator
 from lakegraph.sparql.catalogue import NamedQuery
+from lakegraph.store.scope import Scope
 from lakegraph.store.user_state import UserState
 from lakegraph.store.workspaces import choose_workspace
 from tests.support.scanning import Workspace

@@ -11,11 +11,11 @@ from pathlib import Path
 import pytest
 from typer.main import get_command
 
+from lakegraph.building.suggesting import users_words
 from lakegraph.cli.main import app
-from lakegraph.graph.vocab import PREFIXES
-from lakegraph.scan.suggesting import users_words
-from lakegraph.service.options import Options
-from lakegraph.service.service import Service
+from lakegraph.model.vocab import PREFIXES
+from lakegraph.server.state.options import Options
+from lakegraph.server.state.service import Service
 from lakegraph.settings import Settings
 from lakegraph.simulator import simulator_process
 from lakegraph.sparql.advice import warnings_for

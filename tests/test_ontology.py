@@ -9,7 +9,7 @@ import pytest
 from owlrl.Namespaces import ERRNS
 from rdflib import OWL, RDF, RDFS, SKOS, BNode, Graph, URIRef
 
-from lakegraph.graph.vocab import PREFIXES, defined_terms, ontology_files
+from lakegraph.model.vocab import PREFIXES, defined_terms, ontology_files
 
 ROOT = Path(__file__).parents[1]
 LG = PREFIXES["lg"]

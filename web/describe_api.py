@@ -2,8 +2,8 @@
 
 import json
 
-from lakegraph.api.app import create_app
-from lakegraph.service.service import Service
+from lakegraph.server.app import create_app
+from lakegraph.server.state.service import Service
 from lakegraph.settings import Settings
 
 print(json.dumps(create_app(Service(Settings())).openapi()))

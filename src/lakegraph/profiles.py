@@ -6,7 +6,7 @@ from ipaddress import ip_address
 from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 
-from lakegraph.errors import BadInput
+from lakegraph.model.errors import BadInput
 
 # What the Databricks conventions point at when no profile is named.
 PRIMARY = "primary"

@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import AliasChoices, Field, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
-from lakegraph.errors import BadInput
+from lakegraph.model.errors import BadInput
 
 # One part of a Unity Catalog name.
 _PART = r"[^\s./$]+"

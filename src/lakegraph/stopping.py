@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from threading import Event
 
-from lakegraph.errors import Stopped
+from lakegraph.model.errors import Stopped
 
 _stop = ContextVar("stop", default=Event())  # noqa: B039 - nobody sets this one
 

@@ -9,12 +9,12 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
 
+from lakegraph.building.current import current_snapshot
 from lakegraph.curation import annotations, decisions, domains, waivers
 from lakegraph.curation.annotations import Change
-from lakegraph.curation.desk import Desk
+from lakegraph.curation.editing import Desk
 from lakegraph.curation.view import View
 from lakegraph.rules.policy import Policy
-from lakegraph.scan.published import current_snapshot
 from lakegraph.settings import Settings
 from lakegraph.simulator import Estate, Simulator
 from lakegraph.sparql.catalogue import rows

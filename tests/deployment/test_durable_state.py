@@ -6,9 +6,9 @@ from datetime import UTC, datetime
 
 import pytest
 
-from lakegraph.errors import BadInput, CannotSave
+from lakegraph.model.errors import BadInput, CannotSave
 from lakegraph.scan.exclusions import exclusions
-from lakegraph.service.durable import user_state
+from lakegraph.server.state.durable.state import user_state
 from lakegraph.settings import Settings, load_settings
 from lakegraph.store.user_state import UserState
 from lakegraph.store.workspaces import WorkspaceStore

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from lakegraph.connectors.registry import CONNECTORS
+from lakegraph.sources.databricks.registry import CONNECTORS
 from tests.support.served_shop import stock
 
 PAGE = " ".join((Path(__file__).parents[2] / "docs" / "grants.md").read_text(encoding="utf-8").split())

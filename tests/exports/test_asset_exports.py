@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 
 from lakegraph.exports.formats import ExportFormat
 from lakegraph.exports.layout import BOX_HEIGHT, layered
-from lakegraph.service import exporting
+from lakegraph.server.state import exporting
 from lakegraph.simulator import Estate, Simulator
 from tests.support.scanning import Workspace
 from tests.support.served_shop import answer, served

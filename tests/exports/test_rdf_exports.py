@@ -9,7 +9,7 @@ from pyoxigraph import CanonicalizationAlgorithm, Dataset, Literal, NamedNode, Q
 
 from lakegraph.exports.destination import replacing
 from lakegraph.exports.jsonld import jsonld_chunks
-from lakegraph.graph.vocab import PREFIXES
+from lakegraph.model.vocab import PREFIXES
 from tests.support.graphs import snapshot_of
 from tests.support.serving import SHOP, command_line
 

@@ -7,13 +7,13 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from lakegraph.analysis.estate_gathering import estate_of
-from lakegraph.analysis.estate_report_sheets import estate_sheets
-from lakegraph.analysis.selection import select_assets
+from lakegraph.answers.estate.gathering import estate_of
+from lakegraph.answers.selection import select_assets
 from lakegraph.exports import workbook
-from lakegraph.graph.sheets import Heading, Sheet
+from lakegraph.exports.sheets import Heading, Sheet
+from lakegraph.exports.workbook_sheets import estate_sheets
 from lakegraph.simulator import Estate, Simulator
-from tests.forge.shop import COPY, CUSTOMERS, FORMULA, NOTES, ORDERS, RECENT, stock
+from tests.predecessors.forge.shop import COPY, CUSTOMERS, FORMULA, NOTES, ORDERS, RECENT, stock
 from tests.support.scanning import Workspace
 
 FORGES = {

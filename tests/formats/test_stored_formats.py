@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from lakegraph.service.options import Options
-from lakegraph.service.service import Service
+from lakegraph.server.state.options import Options
+from lakegraph.server.state.service import Service
 from lakegraph.settings import Settings
 from lakegraph.store import files, user_state
 from lakegraph.store.stored_profiles import stored_profiles

@@ -5,10 +5,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks import key_quality
-from lakegraph.graph.iris import Iris, column_of, parse
 from lakegraph.insights.inventory import Column, ForeignKey, Inventory, Table
 from lakegraph.insights.keys import implicit_keys
 from lakegraph.insights.words import lexicon
+from lakegraph.model.iris import Iris, column_of, parse
 from lakegraph.simulator.loaders import load_schema
 from tests.support.key_styles import HARDER_STYLES, STYLES, schema
 

@@ -8,15 +8,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lakegraph.analysis.sight import sight_of
-from lakegraph.errors import BadInput
-from lakegraph.graph.vocab import LG
+from lakegraph.answers.blind_spots import sight_of
+from lakegraph.building.current import current_snapshot
 from lakegraph.insights.inventory import Column, Inventory, Table
 from lakegraph.insights.model.column_task import Columns
 from lakegraph.insights.model.prompts import Prompts, Unreadable
 from lakegraph.insights.words import lexicon
+from lakegraph.model.errors import BadInput
+from lakegraph.model.vocab import LG
 from lakegraph.scan.packing import pack, unpack
-from lakegraph.scan.published import current_snapshot
 from lakegraph.settings import Settings, load_settings
 from lakegraph.simulator import SECRET_MARKER, Estate, Simulator
 from lakegraph.store.pack import write_pack

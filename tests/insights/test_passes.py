@@ -6,8 +6,8 @@ import shutil
 import pytest
 from pyoxigraph import Store
 
-from lakegraph.errors import BadInput
 from lakegraph.insights.reading import read_inventory
+from lakegraph.model.errors import BadInput
 from lakegraph.simulator import Estate, Simulator
 from tests.support.scanning import Graph, Workspace
 

@@ -3,16 +3,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks import sensitive_quality as quality
-from lakegraph.errors import BadInput
-from lakegraph.graph.vocab import LG
 from lakegraph.insights.inventory import Column, Inventory, Table, Tag
 from lakegraph.insights.sensitive_tags import verdict
 from lakegraph.insights.sensitivity import sensitive_columns
 from lakegraph.insights.words import lexicon
-from lakegraph.knowledge import QUERIES_DIR
+from lakegraph.model.errors import BadInput
+from lakegraph.model.knowledge import QUERIES_DIR
+from lakegraph.model.vocab import LG
 from tests.insights.test_words import PREFIXES
 from tests.support.graphs import snapshot_of
-from tests.support.scanning import SHARED_DATA
+from tests.support.paths import SHARED_DATA
 
 
 def table(spelt, **facts):

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lakegraph.errors import BadInput
 from lakegraph.insights.words import lexicon, refuse_stray_words
+from lakegraph.model.errors import BadInput
 
 PREFIXES = "@prefix skos: <http://www.w3.org/2004/02/skos/core#> .\n@prefix w: <urn:lakegraph:words#> .\n"
 

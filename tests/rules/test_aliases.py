@@ -4,7 +4,6 @@ import json
 import shutil
 from collections import defaultdict
 from itertools import combinations
-from pathlib import Path
 
 import pytest
 
@@ -14,6 +13,7 @@ from lakegraph.rules.validation import validate_snapshot
 from lakegraph.sparql.catalogue import rows
 from tests.rules.estate import BASE, all_read, relation
 from tests.support.graphs import snapshot_of
+from tests.support.paths import FIRST_FORMAT
 from tests.support.serving import command_line
 
 # All that it lacks is a comment.
@@ -65,7 +65,7 @@ def test_a_problem_is_reported_while_any_rule_for_it_is_on(under, switches, repo
 @pytest.mark.parametrize("rule", ["no_comment", "no_description"])
 def test_a_baseline_from_before_the_aliases_excuses_the_merged_finding(tmp_path, monkeypatch, capsys, rule):
     """The second scan of format 1 added `refunds`. No table has a comment in either."""
-    data_dir = shutil.copytree(Path(__file__).parents[1] / "formats" / "1" / "data", tmp_path / "data")
+    data_dir = shutil.copytree(FIRST_FORMAT, tmp_path / "data")
     gate = ("validate", "--rule", rule, "--fail-on", "warning", "--format", "json")
 
     status, out, _ = command_line(None, monkeypatch, capsys)(*gate, "--baseline", "1", "--data-dir", data_dir)

@@ -5,11 +5,11 @@ from datetime import date
 
 import pytest
 
-from lakegraph.errors import BadInput
+from lakegraph.building.current import current_snapshot
+from lakegraph.model.errors import BadInput
 from lakegraph.rules.judged import judged
 from lakegraph.rules.policy import Policy
 from lakegraph.rules.policy_file import read_policy
-from lakegraph.scan.published import current_snapshot
 from lakegraph.settings import Settings
 from lakegraph.sparql.catalogue import rows
 from tests.rules.estate import BASE, PREFIXES, all_read, relation

@@ -15,12 +15,12 @@ from pyld import jsonld
 from rdflib import RDF, SH, Literal, URIRef
 from rdflib.compare import isomorphic
 
-from lakegraph.api.problems import explain_errors
-from lakegraph.api.validate import router
 from lakegraph.curation.view import View
 from lakegraph.rules import validation
 from lakegraph.rules.graphs import LG
 from lakegraph.rules.policy import Policy
+from lakegraph.server.routes.problems import explain_errors
+from lakegraph.server.routes.validate import router
 from tests.rules.estate import BASE, all_read, as_graph, relation
 from tests.rules.test_own_shapes import NESTED, rdf_xml
 from tests.support.graphs import TURTLE_PREFIXES, snapshot_of

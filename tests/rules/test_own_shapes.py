@@ -5,7 +5,7 @@ import socket
 
 import pytest
 
-from lakegraph.errors import BadInput
+from lakegraph.model.errors import BadInput
 from lakegraph.rules.gate import gate_of
 from lakegraph.rules.validation import validate_file
 from tests.rules.estate import PREFIXES, all_read, counts, coverage, failed, judge, reasons, relation

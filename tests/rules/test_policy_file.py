@@ -5,7 +5,7 @@ from datetime import date
 
 import pytest
 
-from lakegraph.errors import BadInput
+from lakegraph.model.errors import BadInput
 from lakegraph.rules.facts import Facts
 from lakegraph.rules.policy import Policy
 from lakegraph.rules.policy_file import load_policy, read_policy

@@ -3,12 +3,12 @@
 import pytest
 import sqlglot
 
+from lakegraph.building.current import current_snapshot
 from lakegraph.rules.judged import judged
 from lakegraph.rules.policy import Policy
 from lakegraph.rules.policy_file import read_policy
 from lakegraph.rules.rulebook import rulebook_of
 from lakegraph.rules.validation import validate_snapshot
-from lakegraph.scan.published import current_snapshot
 from lakegraph.settings import Settings
 from lakegraph.simulator import Simulator
 from lakegraph.sparql.catalogue import rows

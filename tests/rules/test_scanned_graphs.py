@@ -2,8 +2,8 @@
 
 import pytest
 
+from lakegraph.building.current import current_snapshot
 from lakegraph.rules.validation import validate_snapshot
-from lakegraph.scan.published import current_snapshot
 from lakegraph.settings import Settings
 from tests.rules.estate import counts, failed, reasons
 from tests.support.scanning import Graph

@@ -2,13 +2,13 @@
 
 import pytest
 
+from lakegraph.building.current import current_snapshot
 from lakegraph.rules.baseline import against_baseline
 from lakegraph.rules.facts import StoredFacts, lg
 from lakegraph.rules.naming import Names, rule_vocabulary
 from lakegraph.rules.policy import Policy
 from lakegraph.rules.rulebook import rulebook_of
 from lakegraph.rules.validation import validate
-from lakegraph.scan.published import current_snapshot
 from lakegraph.settings import Settings
 from lakegraph.simulator import Estate, Simulator
 from tests.rules.estate import failed, reasons

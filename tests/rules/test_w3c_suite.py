@@ -7,13 +7,14 @@ from urllib.parse import unquote, urlparse
 import pytest
 from rdflib import RDF, SH, BNode, Graph, Namespace
 
-from lakegraph.errors import BadInput
+from lakegraph.model.errors import BadInput
 from lakegraph.rules.rdf_files import read_triples
 from lakegraph.rules.validation import validate_file
 from lakegraph.rules.w3c_report import as_turtle
 from lakegraph.rules.wording import spell_path
+from tests.support.paths import SHARED_DATA
 
-SUITE = Path(__file__).parents[3] / "shared" / "data" / "w3c" / "shacl"
+SUITE = SHARED_DATA / "w3c" / "shacl"
 MF = Namespace("http://www.w3.org/2001/sw/DataAccess/tests/test-manifest#")
 SHT = Namespace("http://www.w3.org/ns/shacl-test#")
 CASES = [

@@ -5,14 +5,14 @@ from pathlib import Path
 
 import pytest
 
-from lakegraph.connectors.registry import SOURCES
-from lakegraph.errors import BadInput
+from lakegraph.building.current import current_snapshot
+from lakegraph.model.errors import BadInput
 from lakegraph.rules.gate import gate_of
 from lakegraph.rules.shape_files import read_shapes
 from lakegraph.rules.validation import validate_snapshot
-from lakegraph.scan.published import current_snapshot
 from lakegraph.settings import Settings
 from lakegraph.simulator import Estate, Simulator
+from lakegraph.sources.databricks.registry import SOURCES
 from tests.rules.estate import PREFIXES, counts, failed, reasons
 from tests.support.scanning import Workspace
 

@@ -1,8 +1,8 @@
 """What a scan did not read stays with the table that it was read of, whole, and with no other."""
 
-from lakegraph.analysis.impact import impact
-from lakegraph.connectors import delta
+from lakegraph.answers.impact.impact import impact
 from lakegraph.scan.asking import Terms
+from lakegraph.sources.databricks.delta import descriptions as delta
 
 
 def test_a_table_that_one_scan_alone_excludes_keeps_its_lineage(estate, workspace):

@@ -7,9 +7,9 @@ import sys
 
 import pytest
 
-from lakegraph.databricks.credentials import configured_credentials
-from lakegraph.errors import BadInput
+from lakegraph.model.errors import BadInput
 from lakegraph.settings import load_settings
+from lakegraph.sources.databricks.client.credentials import configured_credentials
 
 
 def one_message(result, status):
@@ -58,7 +58,7 @@ def test_bad_input_gets_one_message_and_leaves_the_snapshot(estate, workspace, r
 
 
 def test_plain_http_is_refused_off_loopback_before_any_connection(monkeypatch):
-    from lakegraph.databricks.credentials import make_config
+    from lakegraph.sources.databricks.client.credentials import make_config
 
     monkeypatch.setattr(socket, "getaddrinfo", lambda *args, **kwargs: pytest.fail("tried to connect"))
     with pytest.raises(BadInput, match="unencrypted"):

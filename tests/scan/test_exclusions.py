@@ -6,16 +6,16 @@ import shutil
 
 import pytest
 
-from lakegraph.analysis.impact import impact
+from lakegraph.answers.impact.impact import impact
+from lakegraph.building.current import current_snapshot
 from lakegraph.curation.subjects import as_it_is_now, locate, one_asset, subject_of
-from lakegraph.errors import BadInput, UnknownName
+from lakegraph.model.errors import BadInput, UnknownName
 from lakegraph.scan.asking import Terms
 from lakegraph.scan.exclusions import exclusions
 from lakegraph.scan.history import snapshot_of
 from lakegraph.scan.packing import pack, unpack
-from lakegraph.scan.published import current_snapshot
-from lakegraph.service.kept_history import lift_exclusion, purge_exclusion
-from lakegraph.service.preferences import Preferences
+from lakegraph.server.state.kept_history import lift_exclusion, purge_exclusion
+from lakegraph.server.state.preferences import Preferences
 from lakegraph.settings import Settings
 from lakegraph.store.workspaces import choose_workspace
 from tests.support.scanning import Graph

@@ -2,7 +2,7 @@
 
 import pytest
 
-from lakegraph.errors import WorkspaceUnreadable
+from lakegraph.model.errors import WorkspaceUnreadable
 
 FORGIVING = {"retry_timeout": 30}
 AWKWARD_NAMES = [

@@ -5,8 +5,8 @@ import json
 import pytest
 
 from lakegraph.simulator import load_dashboard, load_schema
+from tests.support.paths import SHARED_DATA
 from tests.support.public_dashboards import DASHBOARDS_DIR, EXPECTED_TABLES, needs_public_dashboards
-from tests.support.scanning import SHARED_DATA
 
 SCHEMAS = sorted(SHARED_DATA.glob("schemas/*.json"))
 

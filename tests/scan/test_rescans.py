@@ -7,11 +7,11 @@ import pytest
 from hypothesis import Phase, example, given, settings
 from hypothesis import strategies as st
 
-from lakegraph.analysis.orphans import orphans
-from lakegraph.connectors.delta_reuse import choose
-from lakegraph.connectors.delta_signs import Signs
+from lakegraph.answers.use.orphans import orphans
 from lakegraph.settings import Settings
 from lakegraph.simulator import Estate, Simulator
+from lakegraph.sources.databricks.delta.reuse import choose
+from lakegraph.sources.databricks.delta.signs import Signs
 from tests.support.scanning import Workspace
 
 
@@ -129,7 +129,7 @@ def test_the_rotation_reaches_every_table_oldest_first(estate, workspace):
 
 
 def test_tables_that_always_fail_do_not_keep_the_others_from_their_turn(estate, workspace, monkeypatch):
-    monkeypatch.setattr("lakegraph.connectors.delta_patience._MOST_FAILURES_IN_A_ROW", 3)
+    monkeypatch.setattr("lakegraph.sources.databricks.delta.failure_streak._MOST_FAILURES_IN_A_ROW", 3)
     build(estate, "sound")
     workspace.faults.fail("DETAIL c.s.broken")
     for pair in ("ab", "cd"):

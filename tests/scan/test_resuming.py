@@ -18,7 +18,7 @@ def interrupt(*_):
 
 def lose_the_build(workspace, **settings):
     with pytest.MonkeyPatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr("lakegraph.graph.build.build_store", interrupt)
+        patch.setattr("lakegraph.building.loading.build_store", interrupt)
         workspace.scan(**settings)
 
 

@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lakegraph.connectors.scope import Scope, matches
-from lakegraph.errors import BadInput, UnknownName
-from lakegraph.names import parse_name, quoted
+from lakegraph.model.errors import BadInput, UnknownName
+from lakegraph.model.names import parse_name, quoted
+from lakegraph.store.scope import Scope, matches
 
 ALL = {"a.default.t", "a.s.t", "a.s.tmp_1", "a.staging.t", "b.s.t"}
 

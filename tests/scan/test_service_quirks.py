@@ -4,12 +4,12 @@ from contextlib import closing
 
 import pytest
 
-from lakegraph.connectors.scope import Scope
-from lakegraph.databricks.client import connect
-from lakegraph.databricks.credentials import configured_credentials
-from lakegraph.errors import WorkspaceUnreadable
+from lakegraph.model.errors import WorkspaceUnreadable
 from lakegraph.scan import run
 from lakegraph.settings import Settings
+from lakegraph.sources.databricks.client.connection import connect
+from lakegraph.sources.databricks.client.credentials import configured_credentials
+from lakegraph.store.scope import Scope
 
 
 @pytest.fixture(autouse=True)

@@ -7,12 +7,12 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from lakegraph.analysis.cost import cost
-from lakegraph.analysis.impact import impact
-from lakegraph.analysis.orphans import orphans
-from lakegraph.errors import BadInput
+from lakegraph.answers.cost.breakdown import cost
+from lakegraph.answers.impact.impact import impact
+from lakegraph.answers.use.orphans import orphans
+from lakegraph.building.current import current_snapshot
+from lakegraph.model.errors import BadInput
 from lakegraph.scan import run as scanning
-from lakegraph.scan.published import current_snapshot
 from lakegraph.settings import load_settings
 from lakegraph.store.manifest import Manifest
 from tests.support.scanning import Graph

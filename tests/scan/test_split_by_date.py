@@ -5,8 +5,8 @@ from datetime import UTC, datetime, time, timedelta
 import pytest
 from pyoxigraph import BlankNode, Literal
 
-from lakegraph.analysis.cost import cost
-from lakegraph.graph.vocab import LG
+from lakegraph.answers.cost.breakdown import cost
+from lakegraph.model.vocab import LG
 from lakegraph.scan import run
 from lakegraph.simulator import Simulator
 from tests.support.billed_estate import BRONZE, GOLD, SILVER

@@ -2,7 +2,7 @@
 
 import pytest
 
-from lakegraph.analysis.diff import diff
+from lakegraph.answers.history.diff import diff
 from lakegraph.scan.asking import Terms
 from tests.support.served_shop import answer, ended, rename, served
 

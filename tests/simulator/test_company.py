@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 import psutil
 import pytest
 
-from lakegraph.errors import BadInput
+from lakegraph.model.errors import BadInput
 from lakegraph.simulator import Simulator, company, simulator_process
 from tests.simulator.clients import rows, sdk
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from pyoxigraph import RdfFormat, Store
 from rdflib.plugins.sparql.parser import parseQuery
 
-from lakegraph.errors import BadInput
+from lakegraph.model.errors import BadInput
 from lakegraph.settings import Settings
 from lakegraph.sparql.answers import Question
 from lakegraph.sparql.guard import refuse_unsafe

@@ -8,9 +8,9 @@ import psutil
 import pytest
 from pyoxigraph import NamedNode
 
-from lakegraph.errors import BadInput
-from lakegraph.graph.vocab import LG, allowed_values
-from lakegraph.knowledge import QUERIES_DIR
+from lakegraph.model.errors import BadInput
+from lakegraph.model.knowledge import QUERIES_DIR
+from lakegraph.model.vocab import LG, allowed_values
 from lakegraph.settings import Settings
 from lakegraph.sparql.answers import QueryTimedOut, QueryTooCostly, QueryTooLong, Question, Unavailable
 from lakegraph.sparql.pool import WorkerPool

@@ -3,8 +3,8 @@ import shutil
 
 import pytest
 
-from lakegraph.errors import BadInput, NoSnapshot
-from lakegraph.scan.published import current_snapshot
+from lakegraph.building.current import current_snapshot
+from lakegraph.model.errors import BadInput, NoSnapshot
 from lakegraph.settings import Settings
 from lakegraph.simulator import Estate, Simulator
 from lakegraph.store.workspaces import WorkspaceStore

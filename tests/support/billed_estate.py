@@ -2,8 +2,8 @@
 
 from datetime import timedelta
 
-from lakegraph.databricks.warehouse import STATEMENT_TAG
 from lakegraph.simulator import Estate
+from lakegraph.sources.databricks.client.warehouse import STATEMENT_TAG
 
 BRONZE, SILVER, FILES = "c.s.bronze", "c.s.silver", "c.s.files"
 GOLD, REPORT, DROPPED = "c.g.gold", "c.g.report", "old.s.dropped"

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
-from lakegraph.knowledge import WEB_DIR
+from lakegraph.model.knowledge import WEB_DIR
 from tests.support.serving import eventually
 
 AXE = WEB_DIR.parent / "node_modules" / "axe-core" / "axe.min.js"

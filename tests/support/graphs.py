@@ -2,7 +2,7 @@
 
 from pyoxigraph import RdfFormat, Store
 
-from lakegraph.graph.vocab import PREFIXES
+from lakegraph.model.vocab import PREFIXES
 from lakegraph.store.snapshot import Snapshot
 
 TURTLE_PREFIXES = "".join(f"@prefix {name}: <{iri}> .\n" for name, iri in PREFIXES.items())

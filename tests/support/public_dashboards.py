@@ -3,11 +3,11 @@
 The tables are model-labelled without the parser: every word after FROM or JOIN, less the names of CTEs.
 """
 
-from pathlib import Path
-
 import pytest
 
-DASHBOARDS_DIR = Path(__file__).parents[3] / "shared" / "data" / "dashboards"
+from tests.support.paths import SHARED_DATA
+
+DASHBOARDS_DIR = SHARED_DATA / "dashboards"
 
 needs_public_dashboards = pytest.mark.skipif(
     not DASHBOARDS_DIR.is_dir(), reason=f"the public dashboards are not in {DASHBOARDS_DIR}"

@@ -1,19 +1,15 @@
 """Scanning a simulator in this process, and asking the graph short questions."""
 
-from pathlib import Path
-
-from lakegraph.connectors.scope import Scope
-from lakegraph.graph.vocab import PREFIXES
+from lakegraph.model.vocab import PREFIXES
 from lakegraph.scan import run
 from lakegraph.scan.asking import Terms
 from lakegraph.scan.keeping import set_retention
 from lakegraph.settings import Settings
 from lakegraph.sparql.catalogue import rows
 from lakegraph.sparql.values import solutions_as_rows
+from lakegraph.store.scope import Scope
 from lakegraph.store.user_state import UserState
 from lakegraph.store.workspaces import WorkspaceStore
-
-SHARED_DATA = Path(__file__).parents[3] / "shared" / "data"
 
 
 class Workspace:

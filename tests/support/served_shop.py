@@ -2,8 +2,8 @@
 
 from contextlib import contextmanager
 
-from lakegraph.service.options import Options
-from lakegraph.service.service import Service
+from lakegraph.server.state.options import Options
+from lakegraph.server.state.service import Service
 from lakegraph.settings import Settings
 from tests.support.serving import client_of, eventually
 

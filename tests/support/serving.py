@@ -9,14 +9,14 @@ from threading import Thread
 import httpx
 import uvicorn
 
-from lakegraph.api.app import create_app
-from lakegraph.api.server import listen
 from lakegraph.cli.main import main
 from lakegraph.curation.view import View
-from lakegraph.graph.vocab import ontology_files
+from lakegraph.model.vocab import ontology_files
 from lakegraph.rules.policy_file import load_policy
-from lakegraph.service.options import Options
-from lakegraph.service.service import Service
+from lakegraph.server.app import create_app
+from lakegraph.server.routes.server import listen
+from lakegraph.server.state.options import Options
+from lakegraph.server.state.service import Service
 from lakegraph.settings import Settings
 
 SHOP = r"""

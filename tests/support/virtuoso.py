@@ -82,7 +82,7 @@ class Virtuoso:
         }
 
     def settings(self, publication="default"):
-        from lakegraph.publishing.endpoint import Endpoint
+        from lakegraph.remote.store.endpoint import Endpoint
 
         variables = self.environment(publication).items()
         return Endpoint(**{name.removeprefix("LAKEGRAPH_").lower(): value for name, value in variables})

@@ -6,9 +6,9 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from lakegraph.knowledge import WEB_DIR
-from lakegraph.service.options import Options
-from lakegraph.service.service import Service
+from lakegraph.model.knowledge import WEB_DIR
+from lakegraph.server.state.options import Options
+from lakegraph.server.state.service import Service
 from lakegraph.settings import Settings
 from lakegraph.simulator import simulator_process
 from tests.support.browsing import App

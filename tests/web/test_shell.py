@@ -2,10 +2,10 @@ import re
 
 from playwright.sync_api import expect
 
-from lakegraph.service.options import Options
-from lakegraph.service.preferences import read_saved
-from lakegraph.service.service import Service
-from lakegraph.service.workspaces import add_workspace
+from lakegraph.server.state.options import Options
+from lakegraph.server.state.preferences import read_saved
+from lakegraph.server.state.service import Service
+from lakegraph.server.state.workspaces import add_workspace
 from lakegraph.settings import Settings
 from tests.support.browsing import App
 from tests.support.served_shop import stock

@@ -9,7 +9,7 @@ import typer
 from lakegraph.cli.common import DataDirOption, Format, FormatOption, ProfileOption, desk_from, settings_from
 from lakegraph.cli.output import note as tell
 from lakegraph.cli.output import print_json, print_rows
-from lakegraph.errors import BadInput
+from lakegraph.model.errors import BadInput
 
 
 def annotate(

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from lakegraph.cli.output import say
 
 if TYPE_CHECKING:
-    from lakegraph.analysis.basis import Basis, Gap
+    from lakegraph.answers.basis import Basis, Gap
 
 Say = Callable[[str, str], None]
 

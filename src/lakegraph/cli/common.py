@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 if TYPE_CHECKING:
-    from lakegraph.curation.desk import Desk
+    from lakegraph.curation.editing import Desk
     from lakegraph.settings import Settings
     from lakegraph.store.snapshot import Snapshot
 
@@ -53,17 +53,17 @@ def settings_from(data_dir: Path | None, profile: str | None) -> "Settings":
 
 def current_snapshot(settings: "Settings", scan: str | None = None) -> "Snapshot":
     """Or that of the scan that `--scan` names."""
+    from lakegraph.building.current import current_snapshot
     from lakegraph.scan.history import snapshot_of
-    from lakegraph.scan.published import current_snapshot
 
     return current_snapshot(settings) if scan is None else snapshot_of(settings, scan)
 
 
 def desk_from(settings: "Settings") -> "Desk":
     """For a command that edits user state. Its graph has the edits so far, and may have outdated findings."""
-    from lakegraph.curation.desk import Desk, local_user
+    from lakegraph.curation.editing import Desk, local_user
     from lakegraph.curation.view import unjudged
-    from lakegraph.service.durable import user_state
+    from lakegraph.server.state.durable.state import user_state
     from lakegraph.store.workspaces import choose_workspace
 
     state = user_state(settings, choose_workspace(settings.data_dir, settings.profile))

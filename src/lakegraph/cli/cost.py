@@ -18,11 +18,11 @@ from lakegraph.cli.common import (
 )
 from lakegraph.cli.output import note, print_json, print_rows, print_table, say, warn
 from lakegraph.cli.policy import ConfigOption, with_verdicts
-from lakegraph.errors import BadInput
+from lakegraph.model.errors import BadInput
 
 if TYPE_CHECKING:
-    from lakegraph.analysis.cost import Cost
-    from lakegraph.analysis.cost_of_asset import CostOfAsset
+    from lakegraph.answers.cost.breakdown import Cost
+    from lakegraph.answers.cost.of_asset import CostOfAsset
 
 _SPLIT = ("allocated", "producing", "querying")
 _COLUMNS = {
@@ -56,8 +56,8 @@ def cost(
     profile: ProfileOption = None,
 ) -> None:
     """Show where the money went, or what one asset costs and what retiring it would save."""
-    from lakegraph.analysis import cost as analysis
-    from lakegraph.analysis.cost_of_asset import cost_of
+    from lakegraph.answers.cost import breakdown as analysis
+    from lakegraph.answers.cost.of_asset import cost_of
 
     if asset is not None and by not in (None, "asset"):
         raise BadInput("A roll-up covers the whole workspace. Give either ASSET or --by.")

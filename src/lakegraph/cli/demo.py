@@ -28,9 +28,9 @@ def demo(
     profile: ProfileOption = None,
 ) -> None:
     """Scan a simulated workspace and serve its graph. Needs no credentials."""
-    from lakegraph.connectors.scope import Scope
     from lakegraph.scan.asking import Terms
     from lakegraph.simulator import simulator_process
+    from lakegraph.store.scope import Scope
 
     settings = settings_from(data_dir, profile or _PROFILE).model_copy(update=_SIMULATOR_ONLY)
     with ExitStack() as stack:

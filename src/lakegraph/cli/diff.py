@@ -20,10 +20,10 @@ from lakegraph.cli.output import print_json, print_rows, say, warn
 from lakegraph.cli.policy import ConfigOption, policy_from
 
 if TYPE_CHECKING:
-    from lakegraph.analysis.diff import Detail, Diff, Named
-    from lakegraph.analysis.diff_access import AccessChange
-    from lakegraph.analysis.diff_breaking import Breaking
-    from lakegraph.analysis.diff_changes import Change
+    from lakegraph.answers.history.access import AccessChange
+    from lakegraph.answers.history.breaking import Breaking
+    from lakegraph.answers.history.changes import Change
+    from lakegraph.answers.history.diff import Detail, Diff, Named
 
 _CSV_COLUMNS = (
     *("section", "fqn", "type", "ref", "what", "change", "column", "item", "target", "old", "new"),
@@ -46,7 +46,7 @@ def diff(
     profile: ProfileOption = None,
 ) -> None:
     """Show what changed between two scans, and what each breaking change affects."""
-    from lakegraph.analysis.diff import diff
+    from lakegraph.answers.history.diff import diff
     from lakegraph.curation.view import View
     from lakegraph.scan.history import find_scan, snapshot_of
 

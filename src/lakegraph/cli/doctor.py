@@ -8,7 +8,7 @@ import typer
 from lakegraph.cli.common import DataDirOption, Format, FormatOption, ProfileOption, settings_from
 from lakegraph.cli.output import note, say
 from lakegraph.cli.scan import ExcludeOption, ScopeArgument, scope_from
-from lakegraph.errors import BadInput
+from lakegraph.model.errors import BadInput
 
 ReportOption = Annotated[
     Path | None,
@@ -30,9 +30,9 @@ def doctor(
     """Try each source, compare it with what is assumed, and print the GRANT that would open it."""
     from lakegraph.cli.coverage import note_gaps, print_coverage
     from lakegraph.cli.progress import progress_display
-    from lakegraph.scan.comparison import Comparison
     from lakegraph.scan.run import probe
-    from lakegraph.service.workspaces import credentials_of
+    from lakegraph.server.state.workspaces import credentials_of
+    from lakegraph.sources.databricks.comparison import Comparison
 
     settings = settings_from(data_dir, profile)
     scope = scope_from(scopes, exclude, settings)

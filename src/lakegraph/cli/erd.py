@@ -18,7 +18,7 @@ from lakegraph.cli.common import (
 from lakegraph.cli.output import note, print_json, print_rows, say, warn
 
 if TYPE_CHECKING:
-    from lakegraph.graph.diagram import ErdEdge
+    from lakegraph.answers.estate.diagram import ErdEdge
 
 # Mermaid's defaults for maxTextSize and maxEdges.
 _MOST_CHARACTERS, _MOST_EDGES = 50_000, 500
@@ -58,9 +58,9 @@ def erd(
     profile: ProfileOption = None,
 ) -> None:
     """Show how tables relate: declared keys, implicit keys and lineage."""
-    from lakegraph.analysis.erd import erd
+    from lakegraph.answers.estate.diagram import EdgeKind
+    from lakegraph.answers.estate.erd import erd
     from lakegraph.exports.mermaid import DIAGRAMS
-    from lakegraph.graph.diagram import EdgeKind
 
     store = current_snapshot(settings_from(data_dir, profile), scan).open()
     answer = erd(store, scopes or (), domain, [EdgeKind(kind) for kind in edges or ()])

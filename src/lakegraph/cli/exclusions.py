@@ -28,8 +28,8 @@ def list_(
 @app.command()
 def lift(pattern: Pattern, data_dir: DataDirOption = None, profile: ProfileOption = None) -> None:
     """Let scans read what a pattern matches again."""
-    from lakegraph.curation.desk import local_user
-    from lakegraph.service.kept_history import lift_exclusion
+    from lakegraph.curation.editing import local_user
+    from lakegraph.server.state.kept_history import lift_exclusion
     from lakegraph.store.workspaces import choose_workspace
 
     settings = settings_from(data_dir, profile)
@@ -48,7 +48,7 @@ def purge(
     profile: ProfileOption = None,
 ) -> None:
     """Remove what an exclusion matches from every kept scan, pinned ones too. This cannot be undone."""
-    from lakegraph.service.kept_history import purge_exclusion
+    from lakegraph.server.state.kept_history import purge_exclusion
     from lakegraph.store.workspaces import choose_workspace
 
     settings = settings_from(data_dir, profile)

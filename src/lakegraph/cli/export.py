@@ -32,7 +32,7 @@ def export(
     """Write the estate, or a part of it, to a file."""
     from lakegraph.exports.destination import replacing
     from lakegraph.exports.rdf import WRITERS
-    from lakegraph.service.exporting import chosen, exported
+    from lakegraph.server.state.exporting import chosen, exported
 
     settings = settings_from(data_dir, profile)
     store = under_policy(current_snapshot(settings, scan), settings, config).open()

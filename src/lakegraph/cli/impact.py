@@ -23,7 +23,7 @@ from lakegraph.cli.output import note, plain, print_json, print_rows, results_co
 from lakegraph.cli.policy import ConfigOption, with_verdicts
 
 if TYPE_CHECKING:
-    from lakegraph.analysis.impact import Affected, Impact
+    from lakegraph.answers.impact.impact import Affected, Impact
 
 _CSV_COLUMNS = ("fqn", "name", "type", "depth", "certainty", "path", "owner", "edge", "origin", "last_seen")
 _VERDICT_STYLES = {"breaks": "bold red", "no-use-observed": "bold green", "unknown": "bold yellow"}
@@ -46,7 +46,7 @@ def impact(
     profile: ProfileOption = None,
 ) -> None:
     """Show what breaks if an asset or a column goes."""
-    from lakegraph.analysis.impact import impact
+    from lakegraph.answers.impact.impact import impact
 
     settings = settings_from(data_dir, profile)
     answer = impact(

@@ -34,7 +34,7 @@ from lakegraph.cli import (
     writeback,
 )
 from lakegraph.cli.output import note
-from lakegraph.errors import BadInput, LakegraphError
+from lakegraph.model.errors import BadInput, LakegraphError
 
 app = typer.Typer(
     help="Scan a Databricks workspace into an RDF knowledge graph, and ask it questions.",

@@ -22,7 +22,7 @@ from lakegraph.cli.output import note, print_json, print_rows, print_table, say
 from lakegraph.cli.policy import ConfigOption, with_verdicts
 
 if TYPE_CHECKING:
-    from lakegraph.analysis.orphans import Orphan, Orphans
+    from lakegraph.answers.use.orphans import Orphan, Orphans
 
 _CSV_COLUMNS = (
     *("fqn", "status", "type", "owner", "cost", "savings", "size_bytes", "last_read", "last_write"),
@@ -44,7 +44,7 @@ def orphans(
     profile: ProfileOption = None,
 ) -> None:
     """List the tables that nothing uses, the costliest first."""
-    from lakegraph.analysis.orphans import orphans
+    from lakegraph.answers.use.orphans import orphans
 
     settings = settings_from(data_dir, profile)
     answer = orphans(with_verdicts(current_snapshot(settings, scan), settings, config).open(), scope, owner)

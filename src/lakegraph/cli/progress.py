@@ -10,8 +10,8 @@ from rich.spinner import Spinner
 from rich.text import Text
 
 from lakegraph.cli.output import note
-from lakegraph.connectors.reading import Reading
 from lakegraph.scan.run import Progress
+from lakegraph.sources.reading import Reading
 
 _PHASES = {
     "connect": "Signing in",

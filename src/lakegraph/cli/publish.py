@@ -18,13 +18,13 @@ from lakegraph.cli.common import (
 )
 from lakegraph.cli.output import note, print_rows, warn
 from lakegraph.cli.policy import ConfigOption, under_policy
-from lakegraph.errors import BadInput, Conflict
-from lakegraph.names import Name, as_unicode, parse_name
+from lakegraph.model.errors import BadInput, Conflict
+from lakegraph.model.names import Name, as_unicode, parse_name
 
 if TYPE_CHECKING:
     from pyoxigraph import Store
 
-    from lakegraph.publishing.endpoint import Endpoint
+    from lakegraph.remote.store.endpoint import Endpoint
     from lakegraph.settings import Settings
 
 _SECONDS_BETWEEN_NOTES = 10
@@ -49,7 +49,7 @@ def publish(
     """Load the graph into a SPARQL store, or write it as Delta tables."""
     from filelock import FileLock, Timeout
 
-    from lakegraph.publishing.endpoint import load_endpoint
+    from lakegraph.remote.store.endpoint import load_endpoint
     from lakegraph.sparql.catalogue import ask
     from lakegraph.store.workspaces import choose_workspace
 
@@ -81,8 +81,8 @@ def _schema(typed: str) -> Name:
 
 
 def _load(target: "Endpoint", store: "Store", scan: str) -> dict[str, object]:
-    from lakegraph.publishing.endpoint import Connection, shown
-    from lakegraph.publishing.loading import load
+    from lakegraph.remote.store.endpoint import Connection, shown
+    from lakegraph.remote.store.loading import load
 
     noted_at = time.monotonic()
 
@@ -99,10 +99,10 @@ def _load(target: "Endpoint", store: "Store", scan: str) -> dict[str, object]:
 
 
 def _write(settings: "Settings", store: "Store", schema: Name, workspace: str) -> list[dict[str, object]]:
-    from lakegraph.databricks.client import connect
     from lakegraph.profiles import PRIMARY, is_combination
-    from lakegraph.publishing.tables import write_tables
-    from lakegraph.service.workspaces import credentials_of
+    from lakegraph.remote.delta_tables import write_tables
+    from lakegraph.server.state.workspaces import credentials_of
+    from lakegraph.sources.databricks.client.connection import connect
 
     if settings.profile and is_combination(settings.profile):
         first = next(filter(None, map(str.strip, settings.profile.split(","))), PRIMARY)

@@ -16,7 +16,7 @@ from lakegraph.cli.common import (
 )
 from lakegraph.cli.output import note, print_rows, warn
 from lakegraph.cli.policy import ConfigOption, under_policy
-from lakegraph.errors import BadInput
+from lakegraph.model.errors import BadInput
 
 
 def query(
@@ -31,7 +31,7 @@ def query(
     profile: ProfileOption = None,
 ) -> None:
     """Run a named query, or list them."""
-    from lakegraph.service.named_queries import page
+    from lakegraph.server.state.named_queries import page
     from lakegraph.sparql.catalogue import catalogue, named_query
     from lakegraph.sparql.freshness import freshness
     from lakegraph.sparql.parameters import gather

@@ -12,9 +12,9 @@ from lakegraph.cli.output import note, warn
 from lakegraph.cli.policy import ConfigOption, policy_from, with_config
 
 if TYPE_CHECKING:
-    from lakegraph.connectors.scope import Scope
     from lakegraph.scan.asking import Terms
     from lakegraph.settings import Settings
+    from lakegraph.store.scope import Scope
 
 ScopeArgument = Annotated[
     list[str] | None,
@@ -50,7 +50,7 @@ def scan(
 ) -> None:
     """Read the workspace and publish a new snapshot of its graph."""
     from lakegraph.scan.asking import Terms
-    from lakegraph.service.workspaces import credentials_of
+    from lakegraph.server.state.workspaces import credentials_of
 
     settings = with_config(settings_from(data_dir, profile), config)
     settings = settings.model_copy(
@@ -67,7 +67,7 @@ def scan(
 
 
 def scope_from(scopes: list[str] | None, exclude: list[str] | None, settings: "Settings") -> "Scope":
-    from lakegraph.connectors.scope import Scope
+    from lakegraph.store.scope import Scope
 
     return Scope.parse(
         scopes or [name for name in settings.catalogs.split(",") if name.strip()], exclude or []
@@ -82,7 +82,7 @@ def scan_and_report(
     from lakegraph.scan import run
     from lakegraph.scan.keeping import deletion_notice
     from lakegraph.scan.vanishing import loss_notice
-    from lakegraph.service.durable import user_state
+    from lakegraph.server.state.durable.state import user_state
 
     policy_from(settings)
     with progress_display() as progress:

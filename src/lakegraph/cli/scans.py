@@ -67,8 +67,8 @@ def retention(
     profile: ProfileOption = None,
 ) -> None:
     """Show or change which scans the workspace keeps."""
-    from lakegraph.curation.desk import local_user
-    from lakegraph.service.kept_history import change_retention
+    from lakegraph.curation.editing import local_user
+    from lakegraph.server.state.kept_history import change_retention
     from lakegraph.store.workspaces import choose_workspace
 
     settings = settings_from(data_dir, profile)
@@ -92,8 +92,8 @@ def retention(
 
 
 def _set_pinned(name: str, format: Format, settings: "Settings", *, is_pinned: bool) -> None:
-    from lakegraph.curation.desk import local_user
-    from lakegraph.service import kept_history
+    from lakegraph.curation.editing import local_user
+    from lakegraph.server.state import kept_history
     from lakegraph.store.workspaces import choose_workspace
 
     store = choose_workspace(settings.data_dir, settings.profile)

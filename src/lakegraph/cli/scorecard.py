@@ -19,7 +19,7 @@ from lakegraph.exports.scorecard import (
 )
 
 if TYPE_CHECKING:
-    from lakegraph.analysis.scorecard import Scorecard
+    from lakegraph.answers.scorecard.scorecard import Scorecard
 
 _TERMINAL_ITEMS = 10
 _MARKDOWN_ITEMS = 3
@@ -61,12 +61,12 @@ def scorecard(
     profile: ProfileOption = None,
 ) -> None:
     """Grade the workspace, and list what lowers its score."""
-    from lakegraph.analysis.scorecard import scorecard
-    from lakegraph.curation.desk import local_user
+    from lakegraph.answers.scorecard.scorecard import scorecard
+    from lakegraph.curation.editing import local_user
     from lakegraph.curation.notes import set_scorecard_note
     from lakegraph.scan.history import snapshot_of
-    from lakegraph.service.durable import user_state
-    from lakegraph.service.scan_history import history_of
+    from lakegraph.server.state.durable.state import user_state
+    from lakegraph.server.state.scan_history import history_of
     from lakegraph.store.workspaces import choose_workspace
 
     settings = settings_from(data_dir, profile)

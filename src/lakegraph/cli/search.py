@@ -26,7 +26,7 @@ def search(
     profile: ProfileOption = None,
 ) -> None:
     """Find assets by name, column, comment, owner, tag or annotation."""
-    from lakegraph.analysis.search import search
+    from lakegraph.answers.search.search import search
 
     settings = settings_from(data_dir, profile)
     snapshot = under_policy(current_snapshot(settings), settings)

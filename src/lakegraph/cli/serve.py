@@ -9,12 +9,12 @@ import typer
 from lakegraph.cli.common import DataDirOption, ProfileOption, ScanOption, settings_from
 from lakegraph.cli.output import note, warn
 from lakegraph.cli.policy import ConfigOption, policy_from, with_config
-from lakegraph.errors import BadInput, LakegraphError, NoSnapshot
+from lakegraph.model.errors import BadInput, LakegraphError, NoSnapshot
 
 if TYPE_CHECKING:
-    from lakegraph.publishing.endpoint import Endpoint
-    from lakegraph.service.options import Options
-    from lakegraph.service.service import Service
+    from lakegraph.remote.store.endpoint import Endpoint
+    from lakegraph.server.state.options import Options
+    from lakegraph.server.state.service import Service
     from lakegraph.settings import Settings
 
 DEFAULT_HOST = "127.0.0.1"
@@ -40,7 +40,7 @@ def serve(
     profile: ProfileOption = None,
 ) -> None:
     """Serve the graph over HTTP, and keep it fresh if there are credentials."""
-    from lakegraph.publishing.endpoint import load_endpoint
+    from lakegraph.remote.store.endpoint import load_endpoint
 
     settings = with_config(settings_from(data_dir, profile), config)
     # LAKEGRAPH_ENDPOINT alone is not enough: the machine that scans has it set, for publishing.
@@ -55,9 +55,9 @@ def serve(
 
 def claim_port(host: str = DEFAULT_HOST, port: int = DEFAULT_PORT) -> socket.socket:
     """Fail now if the port is taken; give the result to `run_server` later."""
-    from lakegraph.api.callers import has_login
-    from lakegraph.api.server import listen
-    from lakegraph.service.options import load_options
+    from lakegraph.server.routes.callers import has_login
+    from lakegraph.server.routes.server import listen
+    from lakegraph.server.state.options import load_options
 
     return listen(host, port, has_login=has_login(load_options()))
 
@@ -71,9 +71,9 @@ def run_server(
     just_scanned_with: Mapping[str, str] | None = None,
 ) -> None:
     """Serve until Ctrl-C or SIGTERM."""
-    from lakegraph.api import server
-    from lakegraph.api.logs import start_logging
-    from lakegraph.service.options import load_options
+    from lakegraph.server.routes import server
+    from lakegraph.server.routes.logs import start_logging
+    from lakegraph.server.state.options import load_options
 
     options = load_options()
     if just_scanned_with:
@@ -90,7 +90,7 @@ def _of_the_scans(
     settings: "Settings", options: "Options", scan: str | None, credentials: Mapping[str, str] | None
 ) -> "Service":
     from lakegraph.scan.history import find_scan
-    from lakegraph.service.service import Service
+    from lakegraph.server.state.service import Service
 
     service = Service(settings, options, credentials=credentials)
     # What `previous` or a date names must not shift when the next scan is published.
@@ -105,7 +105,7 @@ def _of_the_scans(
 
 
 def _of_the_store(settings: "Settings", options: "Options", endpoint: "Endpoint") -> "Service":
-    from lakegraph.service.published import PublishedService
+    from lakegraph.server.state.published import PublishedService
 
     service = PublishedService(settings, options, endpoint)
     try:

@@ -17,7 +17,7 @@ from lakegraph.cli.common import (
 )
 from lakegraph.cli.output import note, print_rows, warn
 from lakegraph.cli.policy import ConfigOption, under_policy
-from lakegraph.errors import BadInput
+from lakegraph.model.errors import BadInput
 
 if TYPE_CHECKING:
     from lakegraph.sparql.answers import Answer

@@ -26,7 +26,7 @@ def summary(
     profile: ProfileOption = None,
 ) -> None:
     """Sum the estate up, for its leaders and for its engineers."""
-    from lakegraph.analysis.summary import summary
+    from lakegraph.answers.estate.summary import summary
 
     settings = settings_from(data_dir, profile)
     answer = summary(under_policy(current_snapshot(settings, scan), settings, config).open())

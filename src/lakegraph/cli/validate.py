@@ -19,7 +19,7 @@ from lakegraph.cli.common import (
 )
 from lakegraph.cli.output import note, print_json, print_rows, print_table, say, warn
 from lakegraph.cli.policy import ConfigOption, policy_from
-from lakegraph.errors import BadInput
+from lakegraph.model.errors import BadInput
 
 if TYPE_CHECKING:
     from lakegraph.rules.gate import Gate

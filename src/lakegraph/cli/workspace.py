@@ -22,7 +22,7 @@ def list_(
 ) -> None:
     """List the workspaces, and which one a server starts with."""
     from lakegraph.profiles import PRIMARY
-    from lakegraph.service.workspaces import starting_workspace, workspaces
+    from lakegraph.server.state.workspaces import starting_workspace, workspaces
 
     settings = settings_from(data_dir, profile)
     active = settings.profile or starting_workspace(settings.data_dir) or PRIMARY
@@ -42,7 +42,7 @@ def add(
     profile: ProfileOption = None,
 ) -> None:
     """Store a workspace. Its token is asked for, or read from standard input."""
-    from lakegraph.service.workspaces import add_workspace
+    from lakegraph.server.state.workspaces import add_workspace
 
     is_asked = sys.stdin.isatty()
     token = (
@@ -57,7 +57,7 @@ def add(
 @app.command()
 def test(name: Name, data_dir: DataDirOption = None, profile: ProfileOption = None) -> None:
     """Try to sign in."""
-    from lakegraph.service.workspaces import signed_in_user
+    from lakegraph.server.state.workspaces import signed_in_user
 
     note(f"Signed in as {signed_in_user(settings_from(data_dir, profile), name)}.", "green")
 
@@ -65,7 +65,7 @@ def test(name: Name, data_dir: DataDirOption = None, profile: ProfileOption = No
 @app.command()
 def switch(name: Name, data_dir: DataDirOption = None, profile: ProfileOption = None) -> None:
     """Choose the workspace that `serve` and `mcp` start with when they are given no profile."""
-    from lakegraph.service.service import Service
+    from lakegraph.server.state.service import Service
 
     Service(settings_from(data_dir, profile)).switch(name)
     note(f"A server now starts with {name}.", "green")
@@ -74,8 +74,8 @@ def switch(name: Name, data_dir: DataDirOption = None, profile: ProfileOption = 
 @app.command()
 def remove(name: Name, data_dir: DataDirOption = None, profile: ProfileOption = None) -> None:
     """Forget a stored workspace's token and settings. Its scans and annotations stay."""
-    from lakegraph.service.service import Service
-    from lakegraph.service.workspaces import remove_workspace
+    from lakegraph.server.state.service import Service
+    from lakegraph.server.state.workspaces import remove_workspace
 
     service = Service(settings := settings_from(data_dir, profile))
     remove_workspace(settings.data_dir, name)
@@ -91,6 +91,6 @@ def import_(
     profile: ProfileOption = None,
 ) -> None:
     """Take over Lattice's profiles, settings and scorecard notes."""
-    from lakegraph.service.lattice_config import import_lattice_config
+    from lakegraph.predecessors.lattice.config import import_lattice_config
 
     print_rows(("item", "outcome"), import_lattice_config(settings_from(data_dir, profile), file), format)

@@ -8,11 +8,11 @@ import typer
 
 from lakegraph.cli.common import DataDirOption, Format, FormatOption, ProfileOption, desk_from, settings_from
 from lakegraph.cli.output import note, print_json, print_rows, warn
-from lakegraph.errors import BadInput
+from lakegraph.model.errors import BadInput
 
 if TYPE_CHECKING:
-    from lakegraph.writeback.drafts import Draft
-    from lakegraph.writeback.log import LogEntry
+    from lakegraph.actions.writeback.drafts import Draft
+    from lakegraph.actions.writeback.log import LogEntry
 
 app = typer.Typer(help="Draft, preview and publish changes.", no_args_is_help=True, rich_markup_mode=None)
 
@@ -32,7 +32,7 @@ def draft(
     profile: ProfileOption = None,
 ) -> None:
     """Draft a change to an owner, a comment or tags. Nothing is sent."""
-    from lakegraph.writeback import changes, drafts
+    from lakegraph.actions.writeback import changes, drafts
 
     desk = desk_from(settings_from(data_dir, profile))
     tags = dict(each.partition("=")[::2] for each in tag or ())
@@ -48,7 +48,7 @@ def accept(
     profile: ProfileOption = None,
 ) -> None:
     """Draft the comment or tags that insights suggest."""
-    from lakegraph.writeback import changes, drafts
+    from lakegraph.actions.writeback import changes, drafts
 
     desk = desk_from(settings_from(data_dir, profile))
     _print_drafts(drafts.draft(desk, changes.from_insights(desk.store, insights)), format)
@@ -59,7 +59,7 @@ def list_drafts(
     format: FormatOption = Format.TABLE, data_dir: DataDirOption = None, profile: ProfileOption = None
 ) -> None:
     """Show the drafts, each with its SQL."""
-    from lakegraph.writeback import drafts
+    from lakegraph.actions.writeback import drafts
 
     desk = desk_from(settings_from(data_dir, profile))
     _print_drafts(drafts.drafts(desk.store, desk.state.entries(drafts.KIND)), format)
@@ -70,7 +70,7 @@ def discard(
     ids: _Ids = None, every: _All = False, data_dir: DataDirOption = None, profile: ProfileOption = None
 ) -> None:
     """Throw drafts away."""
-    from lakegraph.writeback import drafts
+    from lakegraph.actions.writeback import drafts
 
     _check_choice(ids, every)
     desk = desk_from(settings_from(data_dir, profile))
@@ -88,8 +88,8 @@ def publish(
     profile: ProfileOption = None,
 ) -> None:
     """Write drafts to the workspace. Exits 1 if any is left unpublished."""
-    from lakegraph.service.workspaces import credentials_of
-    from lakegraph.writeback import log, publishing
+    from lakegraph.actions.writeback import log, publishing
+    from lakegraph.server.state.workspaces import credentials_of
 
     _check_choice(ids, every)
     settings = settings_from(data_dir, profile)
@@ -106,7 +106,7 @@ def show_log(
     format: FormatOption = Format.TABLE, data_dir: DataDirOption = None, profile: ProfileOption = None
 ) -> None:
     """Show each attempt to publish, newest first."""
-    from lakegraph.writeback import log
+    from lakegraph.actions.writeback import log
 
     _print_log(log.newest_first(desk_from(settings_from(data_dir, profile)).state.entries(log.KIND)), format)
 
@@ -119,7 +119,7 @@ def revert(
     profile: ProfileOption = None,
 ) -> None:
     """Draft the change that undoes a published one."""
-    from lakegraph.writeback import drafts
+    from lakegraph.actions.writeback import drafts
 
     _print_drafts(drafts.revert(desk_from(settings_from(data_dir, profile)), entry), format)
 

@@ -17,9 +17,9 @@ from lakegraph.curation.annotations import (
     apply_changes,
     clean_tag,
 )
-from lakegraph.curation.desk import Desk
+from lakegraph.curation.editing import Desk
 from lakegraph.curation.subjects import Subject, by_any_name, one_asset, subject_of
-from lakegraph.errors import BadInput
+from lakegraph.model.errors import BadInput
 from lakegraph.stopping import stop_if_asked
 
 log = logging.getLogger(__name__)

@@ -8,11 +8,11 @@ from functools import cached_property
 
 from pyoxigraph import Store
 
-from lakegraph.curation.desk import Desk
+from lakegraph.curation.editing import Desk
 from lakegraph.curation.subjects import Subject, as_it_is_now, key_of, locate, one_asset, subject_of
-from lakegraph.errors import BadInput, UnknownName
-from lakegraph.graph.iris import hashed
-from lakegraph.graph.vocab import LG, TYPE, Term, Triple, literal, text
+from lakegraph.model.errors import BadInput, UnknownName
+from lakegraph.model.iris import hashed
+from lakegraph.model.vocab import LG, TYPE, Term, Triple, literal, text
 from lakegraph.store.user_state import Edit, Entry
 
 KIND = "annotation"

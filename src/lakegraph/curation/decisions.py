@@ -9,12 +9,12 @@ from typing import Any, Literal
 from pyoxigraph import NamedNode, Store
 
 from lakegraph.curation.annotations import check_count
-from lakegraph.curation.desk import Desk
+from lakegraph.curation.editing import Desk
 from lakegraph.curation.subjects import having, key_of, locate, one_asset, subject_of, value_of
-from lakegraph.errors import BadInput, UnknownName
-from lakegraph.graph.iris import hashed
-from lakegraph.graph.vocab import LG, TRUE, TYPE, Term, Triple, literal, text
 from lakegraph.insights.insight import CLASSES, Insight, Kind
+from lakegraph.model.errors import BadInput, UnknownName
+from lakegraph.model.iris import hashed
+from lakegraph.model.vocab import LG, TRUE, TYPE, Term, Triple, literal, text
 from lakegraph.store.user_state import Entry
 
 KIND = "decision"

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from pyoxigraph import NamedNode, Store
 
 from lakegraph.curation import decisions
-from lakegraph.curation.desk import Desk
+from lakegraph.curation.editing import Desk
 from lakegraph.curation.subjects import as_it_is_now, key_of, locate, one_asset, subject_of, value_of
-from lakegraph.errors import BadInput, UnknownName
-from lakegraph.graph import iris
-from lakegraph.graph.vocab import LG, Term, Triple, text
 from lakegraph.insights.insight import Insight
+from lakegraph.model import iris
+from lakegraph.model.errors import BadInput, UnknownName
+from lakegraph.model.vocab import LG, Term, Triple, text
 from lakegraph.store.user_state import Entry, UserState
 
 KIND = "domain"

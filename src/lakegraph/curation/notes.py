@@ -1,6 +1,6 @@
 """The note on the scorecard."""
 
-from lakegraph.errors import BadInput
+from lakegraph.model.errors import BadInput
 from lakegraph.store.user_state import UserState
 
 _KIND, _KEY = "note", "scorecard"

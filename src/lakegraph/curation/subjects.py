@@ -5,10 +5,10 @@ from typing import TypedDict
 
 from pyoxigraph import Literal, NamedNode, Store
 
-from lakegraph.connectors.identities import without_temporary_suffix
-from lakegraph.errors import BadInput, UnknownName
-from lakegraph.graph import iris
-from lakegraph.graph.vocab import PREFIXES, Term
+from lakegraph.model import iris
+from lakegraph.model.errors import BadInput, UnknownName
+from lakegraph.model.vocab import PREFIXES, Term
+from lakegraph.sources.databricks.lineage.identities import without_temporary_suffix
 from lakegraph.sparql.lookup import find_asset
 
 

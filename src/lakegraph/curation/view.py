@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from lakegraph.curation import annotations, decisions, domains, waivers
 from lakegraph.curation.overlay import overlaid
-from lakegraph.graph.vocab import Triple
+from lakegraph.model.vocab import Triple
 from lakegraph.rules.judged import judged
 from lakegraph.rules.policy import Policy
 from lakegraph.rules.stated_use import follows

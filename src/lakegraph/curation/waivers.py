@@ -5,11 +5,11 @@ from datetime import date
 
 from pyoxigraph import Store
 
-from lakegraph.curation.desk import Desk
+from lakegraph.curation.editing import Desk
 from lakegraph.curation.subjects import as_it_is_now, key_of, locate, one_asset, subject_of
-from lakegraph.errors import BadInput, UnknownName
-from lakegraph.graph.iris import hashed, is_securable, parse
-from lakegraph.names import did_you_mean
+from lakegraph.model.errors import BadInput, UnknownName
+from lakegraph.model.iris import hashed, is_securable, parse
+from lakegraph.model.names import did_you_mean
 from lakegraph.rules.policy import Policy, Waiver
 from lakegraph.sparql.catalogue import rows
 from lakegraph.store.user_state import Entry, UserState

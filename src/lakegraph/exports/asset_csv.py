@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from itertools import chain
 
+from lakegraph.answers.canvas.asset_map import AssetStream, Node
 from lakegraph.exports.csv_rows import csv_lines
-from lakegraph.graph.asset_map import AssetStream, Node
 
 _HEADER = (
     "Name",

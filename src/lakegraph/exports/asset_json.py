@@ -4,7 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Iterator
 
-from lakegraph.graph.asset_map import AssetMap, AssetStream, Stats
+from lakegraph.answers.canvas.asset_map import AssetMap, AssetStream, Stats
 
 
 def asset_json(assets: AssetMap | AssetStream) -> Iterator[str]:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
-from lakegraph.errors import BadInput
+from lakegraph.model.errors import BadInput
 
 
 @contextmanager

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from xml.sax.saxutils import quoteattr
 
+from lakegraph.answers.canvas.asset_map import AssetMap, Edge, Node
 from lakegraph.exports.layout import BOX_HEIGHT, Layout, Link, layered
-from lakegraph.graph.asset_map import AssetMap, Edge, Node
 
 # The others point from what needs to what is needed, which is against the flow of data.
 _WITH_THE_FLOW = ("contains", "feedsInto", "writesTo", "exposes", "sharedWith", "triggers")

@@ -6,7 +6,7 @@ from pyoxigraph import Literal, NamedNode, Quad, RdfFormat, Store, serialize
 
 from lakegraph.curation.subjects import holder_of
 from lakegraph.exports.jsonld import small_document
-from lakegraph.graph.vocab import PREFIXES
+from lakegraph.model.vocab import PREFIXES
 from lakegraph.sparql.catalogue import ask
 from lakegraph.sparql.values import plain_value
 

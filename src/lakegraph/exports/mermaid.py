@@ -4,8 +4,8 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from lakegraph.graph.asset_map import AssetMap, Node
-from lakegraph.graph.diagram import Diagram, EdgeKind, ErdColumn, ErdEdge, ErdTable
+from lakegraph.answers.canvas.asset_map import AssetMap, Node
+from lakegraph.answers.estate.diagram import Diagram, EdgeKind, ErdColumn, ErdEdge, ErdTable
 
 _MOST_COLUMNS = 10
 # Mermaid finds `direction TB` even in quotes, and reads an underscore beside a word as emphasis.

@@ -7,7 +7,7 @@ from typing import IO
 from pyoxigraph import DefaultGraph, Quad, RdfFormat, Store, serialize
 
 from lakegraph.exports.jsonld import jsonld_chunks
-from lakegraph.graph.vocab import PREFIXES
+from lakegraph.model.vocab import PREFIXES
 
 _TRIPLES_IN_A_CHUNK = 20_000
 

@@ -10,7 +10,7 @@ from typing import IO, Any
 from xlsxwriter import Workbook
 from xlsxwriter.exceptions import FileCreateError
 
-from lakegraph.graph.sheets import Heading, Sheet
+from lakegraph.exports.sheets import Heading, Sheet
 from lakegraph.stopping import stop_if_asked
 
 MEDIA_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"

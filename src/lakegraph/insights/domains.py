@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache
 
-from lakegraph.graph.vocab import LG, Term, text
 from lakegraph.insights.insight import Insight
 from lakegraph.insights.inventory import Inventory, Table
 from lakegraph.insights.links import Links
 from lakegraph.insights.phrases import listed, sentence
 from lakegraph.insights.words import Lexicon
 from lakegraph.insights.words_schemes import Concept
+from lakegraph.model.vocab import LG, Term, text
 
 _DOMAIN_TAGS = ("domain", "data_domain", "business_domain", "subject_area")
 _SUBDOMAIN_TAGS = ("subdomain", "sub_domain")

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from lakegraph.graph.iris import hashed
-from lakegraph.graph.vocab import LG, TYPE, Term, Triple, literal, text
+from lakegraph.model.iris import hashed
+from lakegraph.model.vocab import LG, TYPE, Term, Triple, literal, text
 
 Kind = Literal["domain", "sensitivity", "description", "redundancy", "key", "tier", "product"]
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from lakegraph.graph.vocab import Term
+from lakegraph.model.vocab import Term
 
 
 class Tag(NamedTuple):

@@ -4,11 +4,11 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 
-from lakegraph.graph.vocab import Term
 from lakegraph.insights.key_matching import Match, best, key_for
 from lakegraph.insights.key_names import KeyName, KeyWords, comparable
 from lakegraph.insights.key_parents import Parents
 from lakegraph.insights.key_tables import Field, Profile
+from lakegraph.model.vocab import Term
 
 Matches = dict[Term, Match]
 

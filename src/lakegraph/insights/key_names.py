@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from functools import cache, lru_cache
 from typing import Literal
 
-from lakegraph.graph.vocab import PREFIXES
 from lakegraph.insights.words import Lexicon
 from lakegraph.insights.words_schemes import Tokens
+from lakegraph.model.vocab import PREFIXES
 
 Family = Literal["integer", "number", "text", "date", "unknown", "other"]
 

@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 
-from lakegraph.graph.vocab import Term
 from lakegraph.insights.inventory import Inventory, Table
+from lakegraph.model.vocab import Term
 
 # Kinds of asset that bring data to people or to other organisations.
 OUTLETS = {

@@ -4,12 +4,12 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
 
-from lakegraph.graph.vocab import LG, Term, text
 from lakegraph.insights.insight import Insight
 from lakegraph.insights.inventory import Inventory, Table
 from lakegraph.insights.links import Links, outlets
 from lakegraph.insights.phrases import counted, listed
 from lakegraph.insights.table_names import Names
+from lakegraph.model.vocab import LG, Term, text
 
 _PRODUCT_TAGS = ("data_product", "data-product", "dataproduct")
 _FEWEST_TABLES = 3

@@ -11,9 +11,9 @@ from sys import intern
 
 from pyoxigraph import QueryResultsFormat, QuerySolutions, Store
 
-from lakegraph.graph.iris import parse
-from lakegraph.graph.vocab import PREFIXES, Term
 from lakegraph.insights.inventory import Column, ForeignKey, Inventory, Neighbour, Table, Tag
+from lakegraph.model.iris import parse
+from lakegraph.model.vocab import PREFIXES, Term
 
 # These have a triple for each column. The store works outside the GIL, so they are scanned side by side.
 _LARGE = ("name", "comment", "dataType", "position", "feedsInto", "dependsOn")

@@ -5,7 +5,6 @@ from collections.abc import Hashable, Iterator
 from functools import cache
 from typing import NamedTuple
 
-from lakegraph.graph.vocab import LG, Term, literal, text
 from lakegraph.insights.column_sets import SIMILAR, ColumnSet, SimilarSets, similarity
 from lakegraph.insights.insight import Insight
 from lakegraph.insights.inventory import Inventory, Table
@@ -13,6 +12,7 @@ from lakegraph.insights.links import Links
 from lakegraph.insights.phrases import listed
 from lakegraph.insights.table_names import Names
 from lakegraph.insights.words import Lexicon
+from lakegraph.model.vocab import LG, Term, literal, text
 
 _FEWEST_COLUMNS = 3
 _MOST_SIMILAR_SETS = 4

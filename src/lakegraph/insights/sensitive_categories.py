@@ -4,10 +4,10 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
-from lakegraph.errors import BadInput
-from lakegraph.graph.vocab import LG, PREFIXES, Term, text
 from lakegraph.insights.words import Lexicon
 from lakegraph.insights.words_schemes import Concept
+from lakegraph.model.errors import BadInput
+from lakegraph.model.vocab import LG, PREFIXES, Term, text
 
 _FAMILIES = {
     "flag": "boolean",

@@ -4,10 +4,10 @@ import re
 from dataclasses import dataclass, replace
 from functools import cache
 
-from lakegraph.graph.vocab import PREFIXES
 from lakegraph.insights.sensitive_categories import Category, categories, setting
 from lakegraph.insights.words import Lexicon
 from lakegraph.insights.words_schemes import Concept, Match, Scheme, Tokens
+from lakegraph.model.vocab import PREFIXES
 
 PEOPLE = frozenset({"person", "patient", "role"})
 SUBJECTS = ["person", "patient", "role", "record", "address", "payment", "care", "correspondence", "thing"]

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from lakegraph.graph.vocab import LG, Term, text
 from lakegraph.insights.insight import Insight
 from lakegraph.insights.inventory import Column, Inventory, Table
 from lakegraph.insights.sensitive_categories import Category, family
@@ -14,6 +13,7 @@ from lakegraph.insights.sensitive_names import Cue, Names
 from lakegraph.insights.sensitive_subjects import WEAK, Subject, subject_of, weigh
 from lakegraph.insights.sensitive_tags import spelt, verdict
 from lakegraph.insights.words import Lexicon
+from lakegraph.model.vocab import LG, Term, text
 
 _BY_COMMENT, _BY_MASK, _SUREST_COPY = 0.8, 0.7, 0.9
 # What is left of the confidence when a column takes another name, or mixes several sources.

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
-from lakegraph.graph.vocab import Term
 from lakegraph.insights.insight import Insight
 from lakegraph.insights.inventory import Inventory, Table
 from lakegraph.insights.links import Links, outlets
 from lakegraph.insights.phrases import listed, sentence
 from lakegraph.insights.table_names import Names
 from lakegraph.insights.words import Lexicon
+from lakegraph.model.vocab import Term
 
 TIERS = ("bronze", "silver", "gold", "system")
 # The methods of a tier that its owners stated. These two follow queries/derive/75-production-and-layers.rq.

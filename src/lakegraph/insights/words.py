@@ -6,9 +6,9 @@ from functools import lru_cache
 
 from pyoxigraph import Quad, RdfFormat, parse
 
-from lakegraph.errors import BadInput
 from lakegraph.insights.words_schemes import Concept, Scheme, Tokens, read_concepts
-from lakegraph.knowledge import ONTOLOGY_DIR
+from lakegraph.model.errors import BadInput
+from lakegraph.model.knowledge import ONTOLOGY_DIR
 
 # An acronym keeps its plural: `userIDs`, `URLs`.
 _PIECE = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+|[^\W\d_A-Za-z]+")

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from pyoxigraph import Literal, NamedNode, Quad
 
-from lakegraph.graph.vocab import PREFIXES
+from lakegraph.model.vocab import PREFIXES
 
 WORDS = "urn:lakegraph:words#"
 _SKOS = PREFIXES["skos"]

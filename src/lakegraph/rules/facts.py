@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, cast
 
 from pyoxigraph import BlankNode, DefaultGraph, Literal, NamedNode, Quad, QuerySolutions, Store
 
-from lakegraph.graph.vocab import PREFIXES
+from lakegraph.model.vocab import PREFIXES
 
 Term = NamedNode | BlankNode | Literal
 Links = Mapping[Term, Sequence[Term]]

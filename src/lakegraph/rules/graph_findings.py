@@ -6,7 +6,7 @@ from urllib.parse import quote
 from pyoxigraph import Literal
 from rdflib import URIRef
 
-from lakegraph.graph.vocab import LG, PREFIXES, TRUE, TYPE, XSD, Namespace, Term, Triple, literal, text
+from lakegraph.model.vocab import LG, PREFIXES, TRUE, TYPE, XSD, Namespace, Term, Triple, literal, text
 from lakegraph.rules.report import Finding, Report, RuleOutcome
 from lakegraph.rules.rulebook import Rule
 

@@ -17,8 +17,8 @@ from rdflib.query import Result
 from rdflib.store import Store
 from rdflib.term import Node
 
-from lakegraph.errors import BadInput
-from lakegraph.graph.vocab import PREFIXES
+from lakegraph.model.errors import BadInput
+from lakegraph.model.vocab import PREFIXES
 from lakegraph.rules.facts import Facts, StoredFacts
 from lakegraph.sparql.guard import refuse_unsafe
 

@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 from pyoxigraph import Literal, NamedNode, Quad
 
-from lakegraph.connectors.listed_by import LISTED_BY
-from lakegraph.connectors.scope import Scope
+from lakegraph.model.listed_by import LISTED_BY
 from lakegraph.rules.facts import TYPE, Facts, Term, lg
 from lakegraph.rules.naming import FQN, KIND, Names, rule_vocabulary
 from lakegraph.rules.rulebook import Rule
@@ -17,6 +16,7 @@ from lakegraph.rules.term_sources import is_always_known, is_of_class, listings_
 from lakegraph.sparql.coverage import CoverageMap, Extent
 from lakegraph.store.manifest import LISTED_WITHIN, scope_key
 from lakegraph.store.records import Key
+from lakegraph.store.scope import Scope
 
 _SOURCE, _SCOPE = lg("source"), lg("scope")
 _NAMESPACE = {"catalogs", *LISTED_WITHIN}

@@ -10,7 +10,7 @@ from pathlib import Path
 from filelock import FileLock
 from pyoxigraph import RdfFormat, Store, parse
 
-from lakegraph.knowledge import QUERIES_DIR, SHAPES_DIR
+from lakegraph.model.knowledge import QUERIES_DIR, SHAPES_DIR
 from lakegraph.rules.policy import Policy
 from lakegraph.rules.stated_use import follows
 from lakegraph.store.files import explaining_a_full_disk

@@ -8,9 +8,8 @@ from pathlib import Path
 
 from pyoxigraph import RdfFormat, Store, parse
 
-from lakegraph.graph.derivation import Step, waves
-from lakegraph.knowledge import QUERIES_DIR
 from lakegraph.memory import release_freed_memory
+from lakegraph.model.knowledge import QUERIES_DIR
 from lakegraph.rules.facts import StoredFacts
 from lakegraph.rules.graph_findings import report_triples
 from lakegraph.rules.judged import fingerprint, stamp_of
@@ -18,6 +17,7 @@ from lakegraph.rules.policy import Policy
 from lakegraph.rules.rulebook import rulebook_of
 from lakegraph.rules.stated_use import state_use
 from lakegraph.rules.validation import validate
+from lakegraph.sparql.derivation import Step, waves
 from lakegraph.store.snapshot import Snapshot
 
 # Kept beside the graph, so that judging it again knows exactly what to take out.

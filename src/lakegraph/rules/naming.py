@@ -6,8 +6,8 @@ from functools import cache, lru_cache
 
 from pyoxigraph import Literal, NamedNode, parse
 
-from lakegraph.knowledge import ONTOLOGY_DIR
-from lakegraph.names import quoted
+from lakegraph.model.knowledge import ONTOLOGY_DIR
+from lakegraph.model.names import quoted
 from lakegraph.rules.facts import Facts, Term, lg
 
 FQN, NAME, KIND = lg("fqn"), lg("name"), lg("kind")

@@ -10,12 +10,12 @@ from hashlib import blake2b
 from pathlib import Path
 from typing import Any, NoReturn
 
-from lakegraph.errors import BadInput
-from lakegraph.names import did_you_mean
+from lakegraph.model.errors import BadInput
+from lakegraph.model.names import did_you_mean
+from lakegraph.model.storage_paths import normal_path
 from lakegraph.rules.policy import Policy, Switch, Threshold, Waiver
 from lakegraph.rules.user_files import rdf_files_in, read_bytes, read_text
 from lakegraph.settings import Settings
-from lakegraph.storage_paths import normal_path
 
 FILE_NAME = "lakegraph.toml"
 FORMAT = 1

@@ -8,7 +8,7 @@ from pathlib import Path
 from pyoxigraph import Quad, RdfFormat, Triple, parse
 from rdflib.term import Node
 
-from lakegraph.errors import BadInput
+from lakegraph.model.errors import BadInput
 from lakegraph.rules.graphs import from_oxigraph
 from lakegraph.rules.user_files import format_of, read_text
 from lakegraph.rules.xml_entities import swells_too_far

@@ -16,9 +16,9 @@ from pyshacl.shapes_graph import ShapesGraph
 from rdflib import RDF, SH, BNode, Graph, Literal, URIRef
 from rdflib.term import Node
 
-from lakegraph.errors import BadInput, Stopped, UnknownName
-from lakegraph.knowledge import SHAPES_DIR
-from lakegraph.names import did_you_mean
+from lakegraph.model.errors import BadInput, Stopped, UnknownName
+from lakegraph.model.knowledge import SHAPES_DIR
+from lakegraph.model.names import did_you_mean
 from lakegraph.rules.compiler import compile_shape
 from lakegraph.rules.engine import Engine, TargetedShape
 from lakegraph.rules.facts import Facts

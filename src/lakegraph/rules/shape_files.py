@@ -7,7 +7,7 @@ from pathlib import Path
 from rdflib import OWL, SH, XSD, Graph, Literal, URIRef
 from rdflib.term import Node
 
-from lakegraph.errors import BadInput
+from lakegraph.model.errors import BadInput
 from lakegraph.rules.graphs import LG, GuardedGraph
 from lakegraph.rules.rdf_files import read_triples
 from lakegraph.rules.shape_terms import fault_of, terms_of_query, words_never_used

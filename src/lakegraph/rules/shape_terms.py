@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from rdflib import SH, Graph
 from rdflib.term import Node
 
-from lakegraph.graph.vocab import PREFIXES, defined_terms
-from lakegraph.names import did_you_mean
+from lakegraph.model.names import did_you_mean
+from lakegraph.model.vocab import PREFIXES, defined_terms
 from lakegraph.sparql.tokens import tokenise
 from lakegraph.sparql.unmatchable import impossible_values, why_never
 

@@ -4,9 +4,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 from pyoxigraph import Literal, NamedNode, Quad, Store
 
-from lakegraph.graph.derivation import changing
-from lakegraph.graph.vocab import PREFIXES
+from lakegraph.model.vocab import PREFIXES
 from lakegraph.rules.policy import Policy
+from lakegraph.sparql.derivation import changing
 
 _STATED, _CLOCK = (NamedNode(PREFIXES["lg"] + name) for name in ("onlyThroughDatabricks", "clock"))
 

@@ -7,7 +7,7 @@ from pyoxigraph import NamedNode
 from rdflib import RDF, SH, BNode, Graph, URIRef, Variable, paths
 from rdflib.term import Node
 
-from lakegraph.graph.vocab import PREFIXES
+from lakegraph.model.vocab import PREFIXES
 from lakegraph.rules.query_patterns import Pattern, patterns_of
 from lakegraph.rules.shape_terms import prefixes_in, terms_of_query
 from lakegraph.rules.term_sources import leads_to_literals

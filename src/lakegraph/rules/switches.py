@@ -7,9 +7,9 @@ from pyoxigraph import NamedNode, parse
 from rdflib import SH, Graph, Literal
 from rdflib.term import Node
 
-from lakegraph.errors import BadInput
-from lakegraph.knowledge import SHAPES_DIR
-from lakegraph.names import did_you_mean
+from lakegraph.model.errors import BadInput
+from lakegraph.model.knowledge import SHAPES_DIR
+from lakegraph.model.names import did_you_mean
 from lakegraph.rules.graphs import LG
 from lakegraph.rules.policy import Policy
 from lakegraph.rules.shape_files import Warn

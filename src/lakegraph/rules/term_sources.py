@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from pyoxigraph import NamedNode, parse
 
-from lakegraph.connectors.listed_by import LISTED_BY
-from lakegraph.graph.vocab import PREFIXES, ontology_files
+from lakegraph.model.listed_by import LISTED_BY
+from lakegraph.model.vocab import PREFIXES, ontology_files
 from lakegraph.rules.facts import TYPE, Facts, Term, lg
 
 _SUBPROPERTY_OF = NamedNode(PREFIXES["rdfs"] + "subPropertyOf")

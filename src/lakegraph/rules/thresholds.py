@@ -7,8 +7,8 @@ from decimal import Decimal
 from rdflib import SH, Graph, Literal
 from rdflib.term import Node
 
-from lakegraph.errors import BadInput
-from lakegraph.names import did_you_mean
+from lakegraph.model.errors import BadInput
+from lakegraph.model.names import did_you_mean
 from lakegraph.rules.graphs import LG
 from lakegraph.rules.literals import BOUNDS
 from lakegraph.rules.policy import Threshold

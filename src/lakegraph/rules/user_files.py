@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pyoxigraph import RdfFormat
 
-from lakegraph.errors import BadInput
+from lakegraph.model.errors import BadInput
 from lakegraph.sparql.query_file import read_query
 
 # TriG takes in Turtle and N-Triples, so it is also the guess for any other ending.

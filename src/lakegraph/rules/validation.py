@@ -7,9 +7,9 @@ from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from lakegraph.errors import Stopped
-from lakegraph.knowledge import SHAPES_DIR
 from lakegraph.memory import collector_paused
+from lakegraph.model.errors import Stopped
+from lakegraph.model.knowledge import SHAPES_DIR
 from lakegraph.rules.checks import Result
 from lakegraph.rules.engine import Engine
 from lakegraph.rules.facts import Facts, StoredFacts, Term, lg

@@ -7,7 +7,7 @@ from pyoxigraph import Literal, RdfFormat, parse, serialize
 from rdflib import BNode
 from rdflib.term import Node
 
-from lakegraph.graph.vocab import LG, PREFIXES, TYPE, Namespace, Term, Triple, literal, text
+from lakegraph.model.vocab import LG, PREFIXES, TYPE, Namespace, Term, Triple, literal, text
 from lakegraph.rules.graph_findings import waiver_properties
 from lakegraph.rules.graphs import to_oxigraph
 from lakegraph.rules.report import Finding, Report, Worded

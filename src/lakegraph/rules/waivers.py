@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import lru_cache
 from urllib.parse import unquote
 
-from lakegraph.names import parse_name
+from lakegraph.model.names import parse_name
 from lakegraph.rules.policy import Policy, Waiver
 from lakegraph.rules.report import Finding
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from rdflib import RDF, SH, BNode, Graph
 from rdflib.term import Node
 
-from lakegraph.graph.vocab import PREFIXES
+from lakegraph.model.vocab import PREFIXES
 
 _REPEATS: dict[Node, str] = {SH.zeroOrMorePath: "*", SH.oneOrMorePath: "+", SH.zeroOrOnePath: "?"}
 

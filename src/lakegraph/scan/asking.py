@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from lakegraph.connectors.scope import Scope, matches
-from lakegraph.errors import BadInput
+from lakegraph.model.errors import BadInput
 from lakegraph.scan.exclusions import after_asking
 from lakegraph.store.records import Key
+from lakegraph.store.scope import Scope, matches
 from lakegraph.store.workspaces import WorkspaceStore
 
 

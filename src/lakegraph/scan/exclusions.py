@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from lakegraph.connectors.scope import parse_pattern
-from lakegraph.errors import UnknownName
+from lakegraph.model.errors import UnknownName
+from lakegraph.store.scope import parse_pattern
 from lakegraph.store.user_state import Entry, UserState
 from lakegraph.store.workspaces import WorkspaceStore
 

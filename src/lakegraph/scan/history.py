@@ -10,15 +10,15 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, time
 from pathlib import Path
 
-from lakegraph.errors import BadInput, UnknownName
-from lakegraph.scan.keeping import pinned_scans
-from lakegraph.scan.published import (
+from lakegraph.building.current import (
     build_snapshot,
     builder_version,
     current_snapshot,
     is_readable,
     published_snapshot,
 )
+from lakegraph.model.errors import BadInput, UnknownName
+from lakegraph.scan.keeping import pinned_scans
 from lakegraph.settings import Settings
 from lakegraph.store.files import Damaged
 from lakegraph.store.manifest import Manifest, scope_text

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 
 from pydantic import ValidationError
 
-from lakegraph.errors import BadInput, Conflict, UnknownName
+from lakegraph.model.errors import BadInput, Conflict, UnknownName
 from lakegraph.store.files import Damaged
 from lakegraph.store.retention import Retention
 from lakegraph.store.user_state import UserState

@@ -8,17 +8,17 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO, Literal
 
-from lakegraph.connectors.listing import ODD_REPLY
-from lakegraph.connectors.registry import CONNECTORS
-from lakegraph.errors import BadInput
-from lakegraph.graph.vocab import LG, text
+from lakegraph.building.current import build_and_publish
+from lakegraph.building.mapping import ScanMapping
+from lakegraph.building.suggesting import check_words, model_records
 from lakegraph.insights.model.refinement import SOURCE as MODEL_SOURCE
 from lakegraph.insights.model.refinement import kept_answers
+from lakegraph.model.errors import BadInput
+from lakegraph.model.vocab import LG, text
 from lakegraph.scan.history import find_scan
-from lakegraph.scan.mapping import ScanMapping
-from lakegraph.scan.published import build_and_publish
-from lakegraph.scan.suggesting import check_words, model_records
 from lakegraph.settings import Settings
+from lakegraph.sources.databricks.listing import ODD_REPLY
+from lakegraph.sources.databricks.registry import CONNECTORS
 from lakegraph.store.files import Damaged
 from lakegraph.store.manifest import Manifest
 from lakegraph.store.pack import Refused, read_pack, write_pack

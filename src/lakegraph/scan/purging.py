@@ -4,16 +4,16 @@ import re
 import shutil
 from dataclasses import dataclass
 
-from lakegraph.connectors.beyond_scope import BEYOND_SCOPE
-from lakegraph.connectors.scope import Scope, matches
-from lakegraph.connectors.subjects import NAMESPACE_LISTINGS
+from lakegraph.building.current import build_and_publish
 from lakegraph.insights.model.refinement import SOURCE as MODEL_SOURCE
-from lakegraph.names import split_name
-from lakegraph.scan.published import build_and_publish
+from lakegraph.model.names import split_name
 from lakegraph.scan.redaction import redact
+from lakegraph.sources.databricks.catalog.beyond_scope import BEYOND_SCOPE
+from lakegraph.sources.databricks.subjects import NAMESPACE_LISTINGS
 from lakegraph.store.files import Damaged, explaining_a_full_disk
 from lakegraph.store.manifest import Coverage, Manifest
 from lakegraph.store.revision import Revision
+from lakegraph.store.scope import Scope, matches
 from lakegraph.store.workspaces import WorkspaceStore
 
 _FULL_NAME = re.compile(r"[\w-]+(\.[\w-]+)+")

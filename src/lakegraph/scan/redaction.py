@@ -4,14 +4,14 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache, partial
 
-from lakegraph.connectors.registry import BACKFILL, SOURCES
-from lakegraph.connectors.scope import matches
-from lakegraph.connectors.subjects import NAMESPACE_LISTINGS, name_of_node, subject_of
-from lakegraph.connectors.successions import is_succession, without_names
-from lakegraph.names import split_name
+from lakegraph.model.names import split_name
+from lakegraph.sources.databricks.catalog.successions import is_succession, without_names
+from lakegraph.sources.databricks.registry import BACKFILL, SOURCES
+from lakegraph.sources.databricks.subjects import NAMESPACE_LISTINGS, name_of_node, subject_of
 from lakegraph.store.manifest import Coverage, RecordFile
 from lakegraph.store.records import Key, Record, key_of
 from lakegraph.store.revision import Revision
+from lakegraph.store.scope import matches
 
 _DEFINING_RELATIONS = ("tables", "vector_indexes", BACKFILL.source)
 

@@ -9,32 +9,32 @@ from datetime import UTC, datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from lakegraph.connectors.base import Connector
-from lakegraph.connectors.reading import Plan, Reading
-from lakegraph.connectors.registry import BACKFILL, CONNECTORS
-from lakegraph.connectors.scope import Scope
-from lakegraph.databricks.chat import Chat
-from lakegraph.databricks.client import Client, check_still_accepted, connect
-from lakegraph.errors import WorkspaceUnreadable
-from lakegraph.graph.build import Phases
+from lakegraph.building.current import build_and_publish
+from lakegraph.building.loading import Phases
+from lakegraph.building.suggesting import ConsultingSuggester, Suggester, users_words
+from lakegraph.model.errors import WorkspaceUnreadable
 from lakegraph.rules.policy import Policy
 from lakegraph.rules.policy_file import load_policy
 from lakegraph.rules.rulebook import rulebook_of
 from lakegraph.scan.asking import Settled, Terms, settle
-from lakegraph.scan.comparison import Comparison
 from lakegraph.scan.exclusions import keep_exclusions
 from lakegraph.scan.keeping import delete_expired, keep_at_least
-from lakegraph.scan.published import build_and_publish
 from lakegraph.scan.redaction import redact
-from lakegraph.scan.scope_check import check_scope
-from lakegraph.scan.suggesting import ConsultingSuggester, Suggester, users_words
 from lakegraph.scan.vanishing import carry_unseen
 from lakegraph.settings import Settings
+from lakegraph.sources.databricks.client.chat import Chat
+from lakegraph.sources.databricks.client.connection import Client, check_still_accepted, connect
+from lakegraph.sources.databricks.comparison import Comparison
+from lakegraph.sources.databricks.registry import BACKFILL, CONNECTORS
+from lakegraph.sources.databricks.scope_check import check_scope
+from lakegraph.sources.reading import Plan, Reading
+from lakegraph.sources.source import Connector
 from lakegraph.store.files import explaining_a_full_disk
 from lakegraph.store.journal import Journal
 from lakegraph.store.ledger import Ledger
 from lakegraph.store.manifest import Coverage, Identity, Manifest, PinnedPolicy
 from lakegraph.store.revision import Revision
+from lakegraph.store.scope import Scope
 from lakegraph.store.snapshot import Snapshot
 from lakegraph.store.user_state import UserState
 from lakegraph.store.workspaces import WorkspaceStore

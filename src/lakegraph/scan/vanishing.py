@@ -8,14 +8,14 @@ from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from lakegraph.connectors.registry import BACKFILL, CONNECTORS
-from lakegraph.connectors.scope import matches
-from lakegraph.connectors.subjects import NAMESPACE_LISTINGS, subject_of
+from lakegraph.sources.databricks.registry import BACKFILL, CONNECTORS
+from lakegraph.sources.databricks.subjects import NAMESPACE_LISTINGS, subject_of
 from lakegraph.store.files import Damaged
 from lakegraph.store.ledger import Ledger
 from lakegraph.store.manifest import SETTLE_THE_LOSS, Coverage, Manifest, RecordFile
 from lakegraph.store.records import Key, Record, is_within, key_of
 from lakegraph.store.revision import Revision
+from lakegraph.store.scope import matches
 
 _FEWEST_FOR_A_MASS = 5
 _FEWEST_FOR_ALL = 3

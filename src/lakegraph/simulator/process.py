@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import IO
 
-from lakegraph.errors import WorkspaceUnreadable
+from lakegraph.model.errors import WorkspaceUnreadable
 from lakegraph.simulator.address import Address
 from lakegraph.simulator.retailer import check_size, company
 from lakegraph.simulator.server import Simulator

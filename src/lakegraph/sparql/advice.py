@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from lakegraph.graph.vocab import PREFIXES, defined_terms
-from lakegraph.names import did_you_mean
+from lakegraph.model.names import did_you_mean
+from lakegraph.model.vocab import PREFIXES, defined_terms
 from lakegraph.sparql.tokens import Token, expand, prefixes_of, tokenise
 from lakegraph.sparql.unmatchable import (
     doubtful_comparisons,

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from lakegraph.errors import BadInput, LakegraphError
+from lakegraph.model.errors import BadInput, LakegraphError
 
 RESULTS_JSON = "application/sparql-results+json"
 RESULTS_XML = "application/sparql-results+xml"

@@ -9,10 +9,10 @@ from typing import Any
 
 from pyoxigraph import QuerySolutions, Store
 
-from lakegraph.errors import BadInput, UnknownName
-from lakegraph.graph.vocab import PREFIXES
-from lakegraph.knowledge import QUERIES_DIR
-from lakegraph.names import did_you_mean
+from lakegraph.model.errors import BadInput, UnknownName
+from lakegraph.model.knowledge import QUERIES_DIR
+from lakegraph.model.names import did_you_mean
+from lakegraph.model.vocab import PREFIXES
 from lakegraph.sparql.header import read_header
 from lakegraph.sparql.lookup import check_fits, find_asset, find_choice, find_fqn, find_principal
 from lakegraph.sparql.parameters import TYPES, Parameter

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from pyoxigraph import Quad, RdfFormat, Store, parse
 
-from lakegraph.graph.derivation import coverage_step
 from lakegraph.sparql.catalogue import ask
+from lakegraph.sparql.derivation import coverage_step
 from lakegraph.store.manifest import LISTED_WITHIN, scope_text
 from lakegraph.store.records import Key
 

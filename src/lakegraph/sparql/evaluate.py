@@ -19,8 +19,8 @@ from pyoxigraph import (
     serialize,
 )
 
-from lakegraph.errors import BadInput
-from lakegraph.graph.vocab import PREFIXES
+from lakegraph.model.errors import BadInput
+from lakegraph.model.vocab import PREFIXES
 from lakegraph.sparql.advice import explain_syntax_error, warnings_for
 from lakegraph.sparql.answers import (
     N_TRIPLES,

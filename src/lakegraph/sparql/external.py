@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from pyoxigraph import Quad, QueryBoolean, QuerySolutions, QueryTriples
 
-from lakegraph.errors import BadInput
+from lakegraph.model.errors import BadInput
 from lakegraph.sparql.answers import Question
 
 

@@ -4,7 +4,7 @@ from datetime import datetime
 
 from pyoxigraph import Store
 
-from lakegraph.knowledge import QUERIES_DIR
+from lakegraph.model.knowledge import QUERIES_DIR
 from lakegraph.sparql.catalogue import load_query, rows
 
 

@@ -8,7 +8,7 @@ reading is followed, and one that reaches a `SERVICE` clause is enough to refuse
 import re
 import sys
 
-from lakegraph.errors import BadInput
+from lakegraph.model.errors import BadInput
 from lakegraph.sparql.tokens import COMMENT, IRI, LONG_STRING, SHORT_STRING
 
 READ_ONLY = "The graph is read-only: use SELECT, ASK, CONSTRUCT or DESCRIBE. `lakegraph scan` refreshes it."

@@ -7,8 +7,8 @@ from typing import Any
 
 import yaml
 
-from lakegraph.errors import BadInput
-from lakegraph.names import did_you_mean
+from lakegraph.model.errors import BadInput
+from lakegraph.model.names import did_you_mean
 
 _LINE = re.compile(r"^#\+ ?(.*)$", re.MULTILINE)
 _OF_A_QUERY = {"summary": str, "description": str, "needs": list, "walk": str, "parameters": dict}

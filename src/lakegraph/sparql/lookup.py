@@ -5,9 +5,9 @@ from difflib import get_close_matches
 
 from pyoxigraph import Literal, NamedNode, Store
 
-from lakegraph.errors import BadInput, UnknownName
-from lakegraph.graph.vocab import PREFIXES
-from lakegraph.names import did_you_mean
+from lakegraph.model.errors import BadInput, UnknownName
+from lakegraph.model.names import did_you_mean
+from lakegraph.model.vocab import PREFIXES
 from lakegraph.sparql.parameters import Parameter, asset_kinds, normalise_fqn
 from lakegraph.sparql.values import plain_value
 

@@ -9,9 +9,9 @@ from functools import cache
 
 from pyoxigraph import Literal, NamedNode, Store
 
-from lakegraph.errors import BadInput, UnknownName
-from lakegraph.graph.vocab import PREFIXES, ontology_files
-from lakegraph.names import as_unicode, did_you_mean, parse_name
+from lakegraph.model.errors import BadInput, UnknownName
+from lakegraph.model.names import as_unicode, did_you_mean, parse_name
+from lakegraph.model.vocab import PREFIXES, ontology_files
 
 _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 

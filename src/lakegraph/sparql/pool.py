@@ -13,7 +13,7 @@ from typing import IO, Any, Self, TypeVar, cast
 
 import psutil
 
-from lakegraph.errors import BadInput, LakegraphError, Stopped
+from lakegraph.model.errors import BadInput, LakegraphError, Stopped
 from lakegraph.settings import Settings
 from lakegraph.sparql.answers import (
     Answer,

@@ -4,7 +4,7 @@ import codecs
 import re
 from typing import IO
 
-from lakegraph.errors import BadInput
+from lakegraph.model.errors import BadInput
 from lakegraph.sparql.answers import QueryTooLong
 
 # UTF-32's little-endian mark begins with UTF-16's, so it is tried first.

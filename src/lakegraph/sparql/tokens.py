@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from lakegraph.graph.vocab import PREFIXES
+from lakegraph.model.vocab import PREFIXES
 
 COMMENT = r"#[^\r\n]*+"
 IRI = r'<[^<>"{}|^`\x00-\x20]*+>'

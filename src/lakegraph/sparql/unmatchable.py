@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Set
 from itertools import pairwise, takewhile
 
-from lakegraph.errors import BadInput
-from lakegraph.graph.vocab import PREFIXES, allowed_values
-from lakegraph.names import did_you_mean
+from lakegraph.model.errors import BadInput
+from lakegraph.model.names import did_you_mean
+from lakegraph.model.vocab import PREFIXES, allowed_values
 from lakegraph.sparql.answers import RDFLIB_DEFAULT_GRAPH, Question
 from lakegraph.sparql.tokens import Token, expand, prefixes_of, tokenise
 

@@ -16,7 +16,7 @@ from pyoxigraph import (
     parse_query_results,
 )
 
-from lakegraph.graph.vocab import PREFIXES
+from lakegraph.model.vocab import PREFIXES
 from lakegraph.sparql.answers import Answer
 from lakegraph.stopping import stop_if_asked
 

@@ -9,7 +9,7 @@ from queue import SimpleQueue
 from threading import Thread
 from typing import Any
 
-from lakegraph.errors import LakegraphError
+from lakegraph.model.errors import LakegraphError
 
 _GRACE_SECONDS = 5
 

@@ -15,7 +15,7 @@ from zipfile import ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 from pydantic import ValidationError
 
-from lakegraph.errors import BadInput
+from lakegraph.model.errors import BadInput
 from lakegraph.profiles import origin_of
 from lakegraph.store.files import FORMAT, Damaged
 from lakegraph.store.manifest import Manifest

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import chain, islice
 from typing import Any, Generic, TypeVar
 
-from lakegraph.errors import BadInput
+from lakegraph.model.errors import BadInput
 
 T = TypeVar("T")
 # None sorts first, then numbers, then text.

@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from operator import attrgetter
 from typing import Any, NamedTuple
 
-from lakegraph.errors import BadInput, CannotSave, Conflict
+from lakegraph.model.errors import BadInput, CannotSave, Conflict
 from lakegraph.store.files import whole_json
 from lakegraph.store.snapshot import Snapshot
 from lakegraph.store.workspaces import COMBINED, WorkspaceStore

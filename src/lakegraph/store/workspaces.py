@@ -15,7 +15,7 @@ from urllib.parse import quote
 
 from filelock import FileLock, Timeout
 
-from lakegraph.errors import BadInput, NoSnapshot
+from lakegraph.model.errors import BadInput, NoSnapshot
 from lakegraph.profiles import PRIMARY, configured_host, is_combination
 from lakegraph.store.files import Damaged, read_versioned, write_versioned
 from lakegraph.store.graph_cache import GraphCache

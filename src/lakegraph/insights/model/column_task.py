@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 
-from lakegraph.graph.vocab import LG, Term, text
 from lakegraph.insights.insight import Insight, Kind
 from lakegraph.insights.inventory import Column, Table
 from lakegraph.insights.model.task import (
@@ -24,6 +23,7 @@ from lakegraph.insights.model.task import (
 )
 from lakegraph.insights.sensitive_categories import Category, categories, family
 from lakegraph.insights.sensitive_tags import verdict
+from lakegraph.model.vocab import LG, Term, text
 
 _CHARACTERS_PER_PART = 2400
 # A default result that is this sure rests on more than the model was shown.

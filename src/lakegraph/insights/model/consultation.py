@@ -9,13 +9,13 @@ from datetime import datetime
 from functools import partial
 from typing import NamedTuple
 
-from lakegraph.databricks.chat import Chat
-from lakegraph.databricks.failures import Failure, Refused
 from lakegraph.insights.model.prompts import Prompts, Unreadable
 from lakegraph.insights.model.refinement import SOURCE
 from lakegraph.insights.model.task import Json, Question, Task
 from lakegraph.insights.phrases import counted
 from lakegraph.settings import Settings
+from lakegraph.sources.databricks.client.chat import Chat
+from lakegraph.sources.databricks.client.failures import Failure, Refused
 from lakegraph.store.manifest import Coverage
 from lakegraph.store.records import Record
 

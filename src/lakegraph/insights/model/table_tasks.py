@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 
-from lakegraph.graph.vocab import LG, text
 from lakegraph.insights.domains import Taxonomy, Topic, domain_insight
 from lakegraph.insights.insight import Insight
 from lakegraph.insights.inventory import Table
@@ -23,6 +22,7 @@ from lakegraph.insights.model.task import (
     present,
 )
 from lakegraph.insights.tiers import STATED, TIERS
+from lakegraph.model.vocab import LG, text
 
 _UNKNOWN = "unknown"
 _MOST_COLUMNS = 40

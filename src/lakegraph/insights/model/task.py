@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
-from lakegraph.graph.vocab import Term
 from lakegraph.insights.insight import Insight, Kind
 from lakegraph.insights.inventory import Inventory, Table
 from lakegraph.insights.words import Lexicon
+from lakegraph.model.vocab import Term
 
 Json = dict[str, Any]
 

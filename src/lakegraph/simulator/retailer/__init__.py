@@ -3,7 +3,7 @@
 import itertools
 from datetime import datetime
 
-from lakegraph.errors import BadInput
+from lakegraph.model.errors import BadInput
 from lakegraph.simulator.estate import Estate
 from lakegraph.simulator.retailer.data_products import DataProducts
 from lakegraph.simulator.retailer.domains import DOMAINS

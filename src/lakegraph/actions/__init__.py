@@ -1,0 +1,1 @@
+"""What lakegraph does beyond answering."""

@@ -1,1 +1,0 @@
-"""Impact, orphans and cost: typed results over the queries in `queries/`."""

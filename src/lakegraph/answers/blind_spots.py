@@ -1,0 +1,80 @@
+"""The gaps and doubts that close every answer about who needs what. `queries/derive/` decides them."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from pyoxigraph import Store
+
+from lakegraph.answers.basis import Basis, Gap, basis_of, coverage_gaps
+from lakegraph.answers.labels import labels_of
+from lakegraph.sparql.catalogue import ask
+
+COLUMN_SOURCES = ("column_lineage", "column_use")
+# These say nothing of dependencies.
+_OTHER_SOURCES = (
+    *("billing_usage", "billed_writes", "delta", "grants", "table_tags", "column_tags"),
+    "language_model",
+)
+_MOST_ASSET_GAPS = 50
+
+
+@dataclass(frozen=True)
+class Doubt:
+    doubt: str
+    step: str
+
+
+@dataclass(frozen=True)
+class Sight:
+    basis: Basis
+    sees_all_reads: bool
+    # What keeps every table from being judged, each with the step that would settle it.
+    doubts: list[Doubt]
+    source_gaps: list[Gap]
+    # By the IRI of the asset whose lineage goes on outside the graph.
+    cuts: dict[str, Gap]
+    lesser_gaps: list[Gap]
+    notes: list[str]
+
+    def gaps(self, cut_at: Collection[str] = (), *, of_columns: bool = False) -> list[Gap]:
+        sources = [gap for gap in self.source_gaps if of_columns or gap.source not in COLUMN_SOURCES]
+        return [*sources, *(gap for asset, gap in self.cuts.items() if asset in cut_at), *self.lesser_gaps]
+
+
+def sight_of(store: Store) -> Sight:
+    basis, [scan] = basis_of(store), ask(store, "internal/sight")
+    rows = ask(store, "internal/asset-gaps")
+    labels = labels_of(store, {row["asset"] for row in rows})
+    gaps = [
+        (label.iri, Gap(row["source"], label.ref, row["state"], f"{label.name}: {row['reason']}"))
+        for row in rows
+        if (label := labels.get(row["asset"]))
+    ]
+    # Coverage has the count of these, and `query gaps` has them all.
+    lesser = [gap for _, gap in gaps if gap.state != "lineage-cut"][:_MOST_ASSET_GAPS]
+    if "*" not in basis.scope.split(", "):
+        reason = "views elsewhere are known only where lineage shows them"
+        lesser.insert(0, Gap("scope", basis.scope, "partial", f"only this was scanned: {reason}"))
+    [carried] = ask(store, "internal/carried-scopes")
+    if carried["count"]:
+        reason = f"{carried['count']:,} scopes, such as {carried['example']}, are known from scans as old as"
+        lesser.insert(
+            0, Gap("tables", "*", "stale", f"{reason} {carried['oldest'][:10]}: newer views are not known")
+        )
+    doubts = [Doubt(**row) for row in ask(store, "internal/scan-doubts")]
+    notes = [
+        f"No table can be called unused, since {each}." for each in dict.fromkeys(d.doubt for d in doubts)
+    ][:3]
+    if not scan["admin"]:
+        notes.append(
+            f"{basis.identity} is no workspace admin: jobs and dashboards hidden from it are not known."
+        )
+    return Sight(
+        basis=basis,
+        sees_all_reads=scan["sees_all_reads"],
+        doubts=doubts,
+        source_gaps=[gap for gap in coverage_gaps(store) if gap.source not in _OTHER_SOURCES],
+        cuts={asset: gap for asset, gap in gaps if gap.state == "lineage-cut"},
+        lesser_gaps=lesser,
+        notes=notes,
+    )

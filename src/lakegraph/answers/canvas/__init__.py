@@ -1,0 +1,1 @@
+"""Assets and edges, for drawing and for flat exports."""

@@ -1,0 +1,145 @@
+"""Every asset and edge, in columns, for drawing. Nothing that people type is in it, so it lasts a scan."""
+
+import gzip
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import FileLock
+from pydantic import TypeAdapter
+from pyoxigraph import Store
+
+from lakegraph.answers.basis import Basis, Gap, coverage_gaps
+from lakegraph.answers.blind_spots import sight_of
+from lakegraph.answers.canvas.activity import activity_of
+from lakegraph.answers.canvas.asset_table import AssetTable
+from lakegraph.answers.labels import labels_of
+from lakegraph.model.vocab import PREFIXES
+from lakegraph.sparql.catalogue import ask
+from lakegraph.store.snapshot import Snapshot
+
+# The number is the format's version.
+_FILE = "canvas-1.json.gz"
+
+
+@dataclass(frozen=True)
+class AssetColumns:
+    """Lists of one length. `parent` is a place in them. docs/canvas.md says what the others mean."""
+
+    iri: list[str]
+    ref: list[str]
+    name: list[str]
+    type: list[str]
+    parent: list[int | None]
+    owner: list[str | None]
+    comment: list[str | None]
+    tags: list[list[str]]
+    stub: list[str | None]
+    heat: list[str | None]
+    active_within: list[int | None]
+    quiet_for: list[int]
+    dbus: list[float | None]
+    cost: list[float | None]
+
+
+@dataclass(frozen=True)
+class EdgeColumns:
+    """All but containment. `source` and `target` are places among the assets."""
+
+    source: list[int]
+    target: list[int]
+    edge: list[str]
+    current: list[bool]
+
+
+@dataclass(frozen=True)
+class CanvasGraph:
+    assets: AssetColumns
+    edges: EdgeColumns
+    currency: str | None
+    gaps: list[Gap]
+    notes: list[str]
+    basis: Basis
+
+
+def gzipped_graph_of(snapshot: Snapshot) -> Path:
+    path = snapshot.origin.directory / _FILE
+    if not path.exists():
+        with FileLock(path.with_suffix(".lock")):
+            if not path.exists():
+                document = TypeAdapter(CanvasGraph).dump_json(canvas_graph(snapshot.origin.open()))
+                draft = path.with_suffix(".draft")
+                draft.write_bytes(gzip.compress(document, 6))
+                draft.replace(path)
+    return path
+
+
+def canvas_graph(store: Store) -> CanvasGraph:
+    table, sight = AssetTable(store), sight_of(store)
+    edges, by_iri = table.edges(), labels_of(store, table.iris)
+    labels = sorted(by_iri.values(), key=lambda label: (label.ref, label.iri))
+    iris = [label.iri for label in labels]
+    place = {iri: number for number, iri in enumerate(iris)}
+    namesakes = Counter(label.ref for label in labels)
+    held_by = {edge.target: edge.source for edge in edges if edge.edge == "contains"}
+    parents = _homes_of_stubs(table) | held_by
+    tags = defaultdict(list)
+    for row in ask(store, "map/tags"):
+        tags[row["subject"]].append(f"{row['key']}={row['value']}" if row["value"] else row["key"])
+    comments, heat, activity = (
+        table.value("comment"),
+        table.value("heat"),
+        activity_of(table, edges, sight.basis),
+    )
+    dbus = _amounts(table, held_by, "allocatedDbus") | table.value("billedDbus") | table.value("computeDbus")
+    cost = _amounts(table, held_by, "allocatedCost") | table.value("billedCost")
+    links = [edge for edge in edges if edge.edge != "contains"]
+    currencies = ask(store, "map/values", property=PREFIXES["lg"] + "currency")
+    return CanvasGraph(
+        AssetColumns(
+            iri=iris,
+            ref=[label.ref if namesakes[label.ref] == 1 else label.iri for label in labels],
+            name=[label.name for label in labels],
+            type=[label.type for label in labels],
+            parent=[place.get(parents.get(iri, "")) for iri in iris],
+            owner=[label.owner for label in labels],
+            comment=[comments.get(iri) for iri in iris],
+            tags=[tags.get(iri, []) for iri in iris],
+            stub=[label.stub for label in labels],
+            heat=[heat.get(iri) for iri in iris],
+            active_within=[activity[iri].within for iri in iris],
+            quiet_for=[activity[iri].quiet_for for iri in iris],
+            dbus=[round(float(dbus[iri]), 4) if iri in dbus else None for iri in iris],
+            cost=[round(float(cost[iri]), 4) if iri in cost else None for iri in iris],
+        ),
+        EdgeColumns(
+            source=[place[edge.source] for edge in links],
+            target=[place[edge.target] for edge in links],
+            edge=[edge.edge for edge in links],
+            current=[edge.current for edge in links],
+        ),
+        currency=next((row["value"] for row in currencies), None),
+        gaps=coverage_gaps(store),
+        notes=sight.notes,
+        basis=sight.basis,
+    )
+
+
+def _homes_of_stubs(table: AssetTable) -> dict[str, str]:
+    """A stub lies in its schema where that is known, and else in its catalog."""
+    kinds = table.value("kind")
+    return {
+        stub: max(homes, key=lambda home: kinds.get(home) == "Schema")
+        for stub, homes in table.values("isStubIn").items()
+    }
+
+
+def _amounts(table: AssetTable, held_by: dict[str, str], name: str) -> dict[str, float]:
+    """Each asset's share, with the sums for its schema and its catalog."""
+    sums: dict[str, float] = defaultdict(float)
+    for iri, amount in table.value(name).items():
+        bearer: str | None = iri
+        while bearer:
+            sums[bearer] += float(amount)
+            bearer = held_by.get(bearer)
+    return dict(sums)

@@ -1,0 +1,261 @@
+"""Where the money went. The split is in the graph; this rounds it to cents that add up, and names things."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any
+
+from pyoxigraph import Store
+
+from lakegraph.answers.basis import Basis, Gap, basis_of, coverage_gaps
+from lakegraph.answers.cost.cents import add_up, apportion
+from lakegraph.answers.cost.flow import Flow
+from lakegraph.answers.cost.ledger import SOURCES, Ledger, Share
+from lakegraph.answers.labels import Label, labels_of
+from lakegraph.sparql.catalogue import ask
+
+Row = dict[str, Any]
+
+
+class By(StrEnum):
+    ASSET = "asset"
+    SCHEMA = "schema"
+    CATALOG = "catalog"
+    OWNER = "owner"
+    TAG = "tag"
+    RESOURCE = "resource"
+    PRODUCT = "product"
+
+
+_ALSO_RESTS_ON = {By.OWNER: ("tables",), By.TAG: ("table_tags",)}
+
+
+@dataclass(frozen=True)
+class CostSource:
+    """One resource's part in an asset's cost. `fraction` is the part of that resource's bill."""
+
+    resource: str
+    name: str
+    type: str
+    counts_as: str
+    rule: str
+    amount: float
+    fraction: float
+
+
+@dataclass(frozen=True)
+class AssetCost:
+    """`propagated` is what it takes to produce: its own producing cost and its part of all upstream."""
+
+    fqn: str | None
+    name: str
+    type: str
+    owner: str | None
+    allocated: float | None
+    producing: float | None
+    querying: float | None
+    propagated: float | None
+    sources: list[CostSource]
+    stub: str | None
+    iri: str
+
+
+@dataclass(frozen=True)
+class EndProduct:
+    """An asset that nothing consumes, such as a dashboard. Together they carry all producing cost."""
+
+    fqn: str | None
+    name: str
+    type: str
+    propagated: float
+    iri: str
+
+
+@dataclass(frozen=True)
+class Cost:
+    """Amounts are None where billing could not be read. `groups` is the roll-up that `by` names."""
+
+    currency: str | None
+    billed: float | None
+    allocated: float | None
+    idle: float | None
+    unallocated: float | None
+    dbus: float | None
+    price_basis: str | None
+    billed_from: str | None
+    billed_through: str | None
+    unpriced: list[Row]
+    assets: list[AssetCost]
+    end_products: list[EndProduct]
+    resources: list[Row]
+    products: list[Row]
+    by: By
+    groups: list[Row] | None
+    gaps: list[Gap]
+    notes: list[str]
+    basis: Basis
+
+
+def cost(store: Store, by: By = By.ASSET) -> Cost:
+    ledger, flow, basis = Ledger(store), Flow.of(store), basis_of(store)
+    bill = ledger.bill
+    billed = round(bill.total or 0.0, 2)
+    allocated, idle, unallocated = apportion(
+        billed, [ledger.total("producing", "querying"), ledger.total("idle"), ledger.total("unallocated")]
+    )
+    carried = flow.propagate(ledger.producing())
+    assets = _assets(store, ledger, allocated, carried)
+    products, unpriced = (
+        _rounded(billed, "billed", _rows(store, "cost-by-product")),
+        _rows(store, "unpriced-usage"),
+    )
+    resources = resource_rows(store, billed)
+    groups = {By.ASSET: None, By.RESOURCE: resources, By.PRODUCT: products}
+
+    def if_read(amount: float) -> float | None:
+        return amount if ledger.has_amounts else None
+
+    return Cost(
+        currency=bill.currency,
+        billed=if_read(billed),
+        allocated=if_read(allocated),
+        idle=if_read(idle),
+        unallocated=if_read(unallocated),
+        dbus=round(sum((row["dbus"] for row in products), 0.0), 4) if bill.since else None,
+        price_basis=price_basis(ledger),
+        billed_from=bill.since,
+        billed_through=bill.through,
+        unpriced=unpriced,
+        assets=assets,
+        end_products=_end_products(store, flow, carried, add_up(*(a.producing or 0 for a in assets))),
+        resources=resources,
+        products=products,
+        by=by,
+        groups=groups[by] if by in groups else _roll_up(store, by, allocated),
+        gaps=gaps_of(store, basis, *_ALSO_RESTS_ON.get(by, ())),
+        notes=_notes(by, unpriced),
+        basis=basis,
+    )
+
+
+def gaps_of(store: Store, basis: Basis, *more_sources: str) -> list[Gap]:
+    gaps = coverage_gaps(store, *SOURCES, "table_lineage", *more_sources)
+    if "*" not in basis.scope.split(", "):
+        reason = (
+            "the bill and its split cover the workspace; propagated cost and savings only lineage near this"
+        )
+        gaps.append(Gap("scope", basis.scope, "partial", reason))
+    return gaps
+
+
+def price_basis(ledger: Ledger) -> str | None:
+    if not ledger.has_amounts:
+        return None
+    discount = ledger.bill.discount
+    return f"list price less {discount * 100:g}%" if discount else "list price"
+
+
+def resource_rows(store: Store, billed: float) -> list[Row]:
+    rows = _rounded(billed, "billed", _rows(store, "cost-by-resource"))
+    return [_split(row, "billed", "allocated", "idle", "unallocated") for row in rows]
+
+
+def described(
+    ledger: Ledger,
+    labels: dict[str, Label],
+    iri: str,
+    shares: Sequence[Share],
+    allocated: float,
+    carried: float,
+) -> AssetCost:
+    """`labels` must hold the asset and the resources of its shares."""
+    label = labels[iri]
+    sources = [
+        CostSource(
+            payer.ref, payer.name, payer.type, share.kind, share.rule, amount, round(share.fraction, 6)
+        )
+        for share, amount in zip(shares, apportion(allocated, [s.amount for s in shares]), strict=True)
+        for payer in [labels[share.resource]]
+    ]
+
+    def total(kind: str) -> float | None:
+        amounts = [source.amount for source in sources if source.counts_as == kind]
+        return add_up(*amounts) if amounts else ledger.known(0.0, kind)
+
+    return AssetCost(
+        fqn=label.fqn,
+        name=label.name,
+        type=label.type,
+        owner=label.owner,
+        allocated=allocated if shares else ledger.known(0.0),
+        producing=total("producing"),
+        querying=total("querying"),
+        propagated=ledger.known(round(carried, 2)),
+        sources=sources,
+        stub=label.stub,
+        iri=iri,
+    )
+
+
+def _assets(store: Store, ledger: Ledger, allocated: float, carried: dict[str, float]) -> list[AssetCost]:
+    exact = {iri: sum(share.amount for share in shares) for iri, shares in sorted(ledger.by_asset.items())}
+    labels = labels_of(store, {*exact, *(share.resource for share in ledger.shares if share.asset)})
+    rounded = dict(zip(exact, apportion(allocated, list(exact.values())), strict=True))
+    return [
+        described(ledger, labels, iri, ledger.by_asset[iri], rounded[iri], carried[iri])
+        for iri in sorted(exact, key=lambda iri: -rounded[iri])
+    ]
+
+
+def _end_products(store: Store, flow: Flow, carried: dict[str, float], producing: float) -> list[EndProduct]:
+    ends = flow.ends(sorted(iri for iri, amount in carried.items() if amount))
+    labels = labels_of(store, ends)
+    products = [
+        EndProduct(labels[iri].fqn, labels[iri].name, labels[iri].type, amount, iri)
+        for iri, amount in zip(ends, apportion(producing, [carried[iri] for iri in ends]), strict=True)
+    ]
+    return sorted(products, key=lambda product: -product.propagated)
+
+
+def _roll_up(store: Store, by: By, allocated: float) -> list[Row]:
+    rows = _rows(store, f"cost-by-{by}")
+    if by is By.TAG:
+        rows = [row | {"allocated": round(row["allocated"], 2)} for row in rows]
+    else:
+        rows = _rounded(allocated, "allocated", rows)
+    return [_split(row, "allocated", "producing", "querying") for row in rows]
+
+
+def _rows(store: Store, query: str) -> list[Row]:
+    """Without the rows that stand for gaps, and the currency: the result states both once."""
+    return [
+        {name: value for name, value in row.items() if name not in ("note", "currency")}
+        for row in ask(store, query)
+        if row["note"] is None
+    ]
+
+
+def _rounded(total: float, column: str, rows: list[Row]) -> list[Row]:
+    known = [row for row in rows if row[column] is not None]
+    for row, amount in zip(known, apportion(total, [row[column] for row in known]), strict=True):
+        row[column] = amount
+    return rows
+
+
+def _split(row: Row, total: str, *parts: str) -> Row:
+    """Parts that are all known add up to the total."""
+    amounts = [row[part] for part in parts]
+    if None in amounts:
+        return row | {part: row[part] and round(row[part], 2) for part in parts}
+    return row | dict(zip(parts, apportion(row[total], amounts), strict=True))
+
+
+def _notes(by: By, unpriced: list[Row]) -> list[str]:
+    notes = []
+    if unpriced:
+        notes.append("Usage without a list price is in no amount, so the real bill is higher.")
+    if by is By.TAG:
+        notes.append(
+            "Tags overlap: a table counts in full under each of its tags, so the rows do not add up."
+        )
+    return notes

@@ -1,0 +1,125 @@
+"""What one asset costs: as a table, as all that a schema or catalog holds, or as a resource with a bill."""
+
+from dataclasses import dataclass, replace
+
+from pyoxigraph import Store
+
+from lakegraph.answers.basis import Basis, Gap, basis_of
+from lakegraph.answers.cost.breakdown import AssetCost, Row, described, gaps_of, price_basis, resource_rows
+from lakegraph.answers.cost.cents import apportion
+from lakegraph.answers.cost.flow import Flow
+from lakegraph.answers.cost.ledger import Ledger, Share
+from lakegraph.answers.cost.savings import Retirements
+from lakegraph.answers.labels import Label, labels_of
+from lakegraph.model.errors import BadInput
+from lakegraph.sparql.catalogue import rows
+from lakegraph.sparql.lookup import find_asset
+
+_CONTAINERS = ("Catalog", "ForeignCatalog", "Schema")
+# Retiring one of these frees what feeds it.
+_CONSUMERS = (
+    *("Table", "View", "MaterializedView", "StreamingTable", "Volume", "StoragePath", "VectorSearchIndex"),
+    *("Dashboard", "GenieSpace", "App", "Share"),
+)
+
+
+@dataclass(frozen=True)
+class Retirement:
+    """`Savings`, with the assets named."""
+
+    amount: float | None
+    at_most: float | None
+    feeders: list[Label]
+    stops: list[Label]
+    keeps_running: list[Label]
+
+
+@dataclass(frozen=True)
+class BillPart:
+    """Where a part of a resource's own bill went. `asset` is None if it is idle or unallocated."""
+
+    asset: str | None
+    counts_as: str
+    rule: str
+    amount: float
+
+
+@dataclass(frozen=True)
+class CostOfAsset(AssetCost):
+    """`bill`, `bill_parts` and `unpriced` are about what was billed to the asset itself, such as a job."""
+
+    savings: Retirement | None
+    bill: Row | None
+    bill_parts: list[BillPart]
+    unpriced: list[Row]
+    currency: str | None
+    price_basis: str | None
+    billed_from: str | None
+    billed_through: str | None
+    gaps: list[Gap]
+    basis: Basis
+
+
+def cost_of(store: Store, reference: str) -> CostOfAsset:
+    label = _find(store, reference)
+    iri, ledger, flow, basis = label.iri, Ledger(store), Flow.of(store), basis_of(store)
+    labels = labels_of(store, {iri, *ledger.by_asset, *(s.resource for s in ledger.shares if s.asset)})
+    if label.type in _CONTAINERS:
+        held = {asset for asset in ledger.by_asset if (labels[asset].fqn or "").startswith(f"{label.fqn}.")}
+    else:
+        held = {iri}
+    shares = _merged([share for share in ledger.shares if share.asset in held])
+    carried = flow.propagate(ledger.producing()).get(iri, 0.0)
+    own = described(ledger, labels, iri, shares, round(sum((s.amount for s in shares), 0.0), 2), carried)
+    is_consumer = label.type in _CONSUMERS
+    bill = next((row for row in resource_rows(store, ledger.bill.total or 0.0) if row["iri"] == iri), None)
+    paid = [share for share in ledger.shares if share.resource == iri]
+    amounts = apportion((bill or {}).get("billed") or 0.0, [share.amount for share in paid])
+    return CostOfAsset(
+        **vars(own if is_consumer else replace(own, propagated=None)),
+        savings=_retirement(store, ledger, flow, iri) if is_consumer else None,
+        bill=bill,
+        bill_parts=[
+            BillPart(share.asset and labels[share.asset].ref, share.kind, share.rule, amount)
+            for share, amount in zip(paid, amounts, strict=True)
+        ],
+        unpriced=[row for row in rows(store, "unpriced-usage") if row["iri"] == iri],
+        currency=ledger.bill.currency,
+        price_basis=price_basis(ledger),
+        billed_from=ledger.bill.since,
+        billed_through=ledger.bill.through,
+        gaps=gaps_of(store, basis, "table_use"),
+        basis=basis,
+    )
+
+
+def _find(store: Store, reference: str) -> Label:
+    # A function may share a table's name, and bears no cost.
+    found = labels_of(store, [node.value for node in find_asset(store, reference)]).values()
+    label = min(found, key=lambda label: label.type == "Function", default=None)
+    if label is None or label.type == "Column":
+        raise BadInput(
+            f"Cost is known for assets, and {reference} is none. For a column, ask about its table."
+        )
+    if label.stub == "other-workspace":
+        raise BadInput(f"{reference} is billed to another workspace. Scan that one to see its cost.")
+    return label
+
+
+def _merged(shares: list[Share]) -> list[Share]:
+    """One share for each resource and rule, however many tables bear it."""
+    merged: dict[tuple[str, str], Share] = {}
+    for share in shares:
+        key = share.resource, share.rule
+        so_far = merged.get(key) or replace(share, amount=0.0, fraction=0.0)
+        merged[key] = replace(
+            share, amount=so_far.amount + share.amount, fraction=so_far.fraction + share.fraction
+        )
+    return sorted(merged.values(), key=lambda share: -share.amount)
+
+
+def _retirement(store: Store, ledger: Ledger, flow: Flow, iri: str) -> Retirement:
+    savings = Retirements(store, ledger).savings(iri, flow)
+    lists = (savings.feeders, savings.stops, savings.keeps_running)
+    labels = labels_of(store, {each for iris in lists for each in iris})
+    return Retirement(savings.amount, savings.at_most, *([labels[each] for each in iris] for iris in lists))

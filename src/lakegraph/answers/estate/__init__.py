@@ -1,0 +1,1 @@
+"""What the estate holds: its summary, its diagrams, and all that is known of one asset."""

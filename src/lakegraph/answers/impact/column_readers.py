@@ -1,0 +1,55 @@
+"""Telling the readers that use a column from those whose columns are not known."""
+
+from functools import partial
+from typing import Any
+
+from pyoxigraph import Store
+
+from lakegraph.answers.labels import labels_of
+from lakegraph.sparql.catalogue import ask
+from lakegraph.sparql.walk import Reach, dependants
+
+Row = dict[str, Any]
+
+
+def sort_readers(store: Store, table: str, reach: Reach) -> tuple[list[Row], list[Row]]:
+    """The reads that took one of the columns; and who reads a table on the way without saying which."""
+    tables = sorted({table, *(reach.holders[each] for each in reach.certain if each in reach.holders)})
+    names = {label.fqn for label in labels_of(store, reach.starts).values()}
+    uses = ask(store, "impact/known-columns", table=tables)
+    takers = {use["reader"] for use in uses if use["fqn"] in names}
+    known = {(use["table"], use["by"]) for use in uses if use["is_whole"]} | {(table, who) for who in takers}
+    reads = ask(store, "impact/readers", asset=tables)
+    steps = [
+        (here, step) for here, step in dependants(partial(ask, store), tables) if step.certainty == "certain"
+    ]
+    # A read through a known view uses what the view uses, so the view answers for it.
+    views = {step.there for _, step in steps if step.edge == "derivedFrom"}
+    of_views = {(read["asset"], read["reader"]) for read in ask(store, "impact/readers", asset=views)}
+    through_known = {
+        (here, reader) for view, reader in of_views for here, step in steps if step.there == view
+    }
+
+    def is_unsure(row: Row) -> bool:
+        if row.get("by_path"):
+            return True
+        if not row["is_direct"]:
+            return (row["asset"], row["reader"]) not in through_known
+        return known.isdisjoint((row["asset"], who) for who in (row["by"], row["reader"]) if who)
+
+    # A table that is fed has no SQL of its own. What feeds it is among the readers, unless lineage lost that.
+    read = {row["asset"] for row in reads}
+    needing = [
+        {"asset": here, "by": step.there, "reader": None, "is_direct": True}
+        for here, step in steps
+        if step.edge != "feedsInto" or here not in read
+    ]
+    unsure = {
+        (row["asset"], row["by"] or row["reader"]): row
+        for row in (*reads, *needing)
+        if row["by"] not in reach.certain and is_unsure(row)
+    }
+    return (
+        [read for read in reads if read["asset"] == table and read["reader"] in takers],
+        [row for _, row in sorted(unsure.items())],
+    )

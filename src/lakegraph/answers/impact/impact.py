@@ -1,0 +1,313 @@
+"""What breaks if an asset or a column goes. docs/answers.md says what each part means."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from operator import attrgetter
+from typing import Any, Literal
+
+from pyoxigraph import Store
+
+from lakegraph.answers.basis import Basis, Gap
+from lakegraph.answers.blind_spots import COLUMN_SOURCES, Doubt, Sight, sight_of
+from lakegraph.answers.impact.column_readers import sort_readers
+from lakegraph.answers.impact.people import Person, people_of
+from lakegraph.answers.labels import Label, indexed_label, labels_of
+from lakegraph.model.errors import BadInput
+from lakegraph.sparql.catalogue import ask
+from lakegraph.sparql.lookup import find_asset
+from lakegraph.sparql.walk import Route, walk
+
+Verdict = Literal["breaks", "no-use-observed", "unknown"]
+Row = dict[str, Any]
+
+_CONTAINERS = ("Catalog", "ForeignCatalog", "Schema")
+_SEEN_BY_LINEAGE = (*_CONTAINERS, "Table", "View", "MaterializedView", "StreamingTable", "Column")
+_LISTINGS = ("catalogs", "schemas", "tables", "volumes", "models", "functions")
+_MOST_DOUBTS = 3
+
+
+@dataclass(frozen=True)
+class Affected(Label):
+    """`path` runs from what was asked about to this. `edge`, `origin` and `last_seen` are its last step's."""
+
+    depth: int
+    certainty: Literal["certain", "possible"]
+    path: list[str]
+    edge: str | None
+    origin: str | None
+    last_seen: str | None
+
+
+@dataclass(frozen=True)
+class Reader:
+    """A current reader that the walk does not reach: mostly a person, BI tool, saved query or alert."""
+
+    name: str
+    reads: str
+    workspace: str | None
+    last_read: str
+    reads_30d: int | None
+
+
+@dataclass(frozen=True)
+class UnknownColumns:
+    """Something that reads a table on the way, and may or may not use the column."""
+
+    name: str
+    type: str | None
+    ref: str | None
+    reads: str
+
+
+@dataclass(frozen=True)
+class Impact:
+    asset: str
+    type: str
+    verdict: Verdict
+    reason: str
+    # For `unknown`, what would settle it.
+    settle: list[str]
+    affected: list[Affected]
+    readers: list[Reader]
+    people: list[Person]
+    columns_unknown: list[UnknownColumns]
+    writers: list[Label]
+    contains: list[Label]
+    gaps: list[Gap]
+    notes: list[str]
+    basis: Basis
+
+
+def impact(store: Store, reference: str, sight: Sight | None = None, *, certain: bool = False) -> Impact:
+    """`sight` is the same for every question to one snapshot, so a server may keep it."""
+    answer = _Inquiry(store, _subject(store, reference), sight or sight_of(store)).answer()
+    if certain:
+        return replace(answer, affected=[each for each in answer.affected if each.certainty == "certain"])
+    return answer
+
+
+def _subject(store: Store, reference: str) -> Label:
+    found = list(labels_of(store, [node.value for node in find_asset(store, reference)]).values())
+    # A stub beside a described namesake is the same thing under lineage's name for it.
+    found = [label for label in found if not label.stub] or found
+    if not found or (found[0].type == "Column" and not found[0].fqn):
+        raise BadInput(f"{reference} is neither an asset nor a column.")
+    if len(found) > 1:
+        choices = " or ".join(sorted(f"{label.iri} ({label.type})" for label in found))
+        raise BadInput(f"Several things are named {reference}. Ask about {choices}.")
+    return found[0]
+
+
+class _Inquiry:
+    def __init__(self, store: Store, subject: Label, sight: Sight) -> None:
+        self.store, self.subject, self.sight = store, subject, sight
+        self.reach = walk(
+            partial(ask, store), subject.iri, is_plain=subject.type not in (*_CONTAINERS, "Column")
+        )
+        self.starts = self.reach.starts
+        self.is_column = subject.type == "Column"
+        self.contents = [] if self.is_column else self.starts[1:]
+        # The assets whose readers matter.
+        self.dropped = [self.reach.holders[self.starts[0]]] if self.is_column else self.starts
+        self.facts: dict[str, list[Row]] = defaultdict(list)
+        for row in ask(store, "impact/facts", asset=self.dropped):
+            self.facts[row["fact"]].append(row)
+        self.reads = ask(store, "impact/readers", asset=self.dropped)
+        self.unsure: list[Row] = []
+        if self.is_column:
+            self.reads, self.unsure = sort_readers(store, self.dropped[0], self.reach)
+        others = [row["other"] for rows in self.facts.values() for row in rows]
+        others += [row[name] for row in (*self.reads, *self.unsure) for name in ("asset", "by")]
+        self.routes = self.reach.certain | self.reach.possible
+        self.labels = {
+            iri: indexed_label(route.step) for iri, route in self.routes.items() if route.step.label
+        }
+        self.labels[subject.iri] = subject
+        if (
+            unlabelled := {*self.starts, *self.dropped, *self.routes, *filter(None, others)}
+            - self.labels.keys()
+        ):
+            self.labels |= labels_of(store, unlabelled)
+
+    def answer(self) -> Impact:
+        labels = self.labels
+        verdict, reason, settle = self._verdict()
+        on_the_way = {*self.dropped, *self.routes}
+        return Impact(
+            asset=self.subject.ref,
+            type=self.subject.type,
+            verdict=verdict,
+            reason=reason,
+            settle=settle,
+            affected=sorted(
+                map(self._affected, self.routes.values()), key=attrgetter("certainty", "depth", "ref", "iri")
+            ),
+            readers=[
+                Reader(
+                    labels[row["by"]].ref if row["by"] else row["reader"],
+                    labels[row["asset"]].ref,
+                    row["workspace"],
+                    row["last_read"],
+                    row["reads_30d"],
+                )
+                for row in self.reads
+                if row["by"] not in self.reach.certain
+            ],
+            people=self._people(),
+            columns_unknown=[self._unknown_columns(row) for row in self.unsure],
+            writers=_by_ref({labels[row["other"]] for row in self.facts["written-by"]}),
+            contains=_by_ref([labels[asset] for asset in self.contents if not labels[asset].stub]),
+            gaps=self.sight.gaps(on_the_way, of_columns=self.is_column),
+            notes=self._notes(),
+            basis=self.sight.basis,
+        )
+
+    def _affected(self, route: Route) -> Affected:
+        step, labels = route.step, self.labels
+        label = labels[step.there]
+        if table := self.reach.holders.get(step.there):
+            label = replace(label, owner=labels[table].owner)
+        return Affected(
+            **vars(label),
+            depth=route.depth,
+            certainty="certain" if step.there in self.reach.certain else "possible",
+            path=[labels[asset].ref for asset in route.assets()][::-1],
+            edge=step.edge or None,
+            origin=step.origin or None,
+            last_seen=step.last_seen or None,
+        )
+
+    def _people(self) -> list[Person]:
+        """Of a column's own table, only those who are known to take the column count as readers."""
+        certain = [each for each in self.reach.certain if each not in self.reach.holders]
+        whole = certain if self.is_column else [*self.dropped, *certain]
+        reads = [row for row in self.reads if row["login"]]
+        reads += ask(self.store, "impact/people", asset=whole) if whole else []
+        return people_of(
+            [self.labels[each] for each in (*self.dropped, *certain)],
+            [(row["login"], self.labels[row["asset"]]) for row in reads],
+        )
+
+    def _verdict(self) -> tuple[Verdict, str, list[str]]:
+        if uses := self._signs_of_use():
+            return "breaks", _sentence(uses), []
+        if doubts := self._doubts():
+            first, *others = list(dict.fromkeys(each.doubt for each in doubts))[:_MOST_DOUBTS]
+            steps = list(dict.fromkeys(each.step for each in doubts))
+            return "unknown", _sentence([f"no use was seen, but {first}", *others]), steps
+        window = self.sight.basis.window_days
+        old = f", though {_count(len(self.reach.possible), 'asset')} may" if self.reach.possible else ""
+        reason = f"Nothing read it in the last {window} days, and nothing depends on it{old}."
+        return "no-use-observed", reason, []
+
+    def _others(self, fact: str) -> list[str]:
+        """The names of the assets, other than those that go too, that have this to do with what goes."""
+        staying = {row["other"] for row in self.facts[fact]}.difference(self.dropped)
+        return sorted(self.labels[each].fqn or self.labels[each].name for each in staying)
+
+    def _signs_of_use(self) -> list[str]:
+        readers = {row["reader"] for row in self.reads}
+        outputs = {row["other"] for row in self.facts["writes"]}
+        owners, due = self._others("belongs-to"), [] if self.is_column else self._others("last-run")
+        if self.is_column:
+            keys = (row for row in self.facts["column-referred-to"] if row["text"] in self.starts)
+            children = sorted(self.labels[row["other"]].ref for row in keys)
+        else:
+            children = self._others("referred-to")
+        signs = [
+            self.reach.certain and f"it is certainly needed by {_count(len(self.reach.certain), 'asset')}",
+            readers and f"it has {_count(len(readers), 'current reader')}",
+            self.is_column and not readers and self._was_column_read() and "it was read in the last 30 days",
+            outputs and f"it keeps {_count(len(outputs), 'table')} up to date",
+            due and f"{due[0]}, which is scheduled or running, read it on its last run",
+            owners and f"it belongs to {owners[0]}, and goes only with that",
+            children and f"a foreign key of {children[0]}, which is in use, refers to it",
+        ]
+        return [sign for sign in signs if isinstance(sign, str)]
+
+    def _was_column_read(self) -> bool:
+        """Through a view, even one that is not in the graph."""
+        return bool(ask(self.store, "impact/column-reads", column=self.starts))
+
+    def _doubts(self) -> list[Doubt]:
+        own = [Doubt(row["text"], row["step"]) for row in self.facts["doubt"]]
+        passed = [
+            Doubt(f"something that needs it cannot be judged: {row['text']}", row["step"])
+            for row in self.facts["passed-doubt"]
+            if not self.is_column
+        ]
+        unparsed = [
+            Doubt(row["text"], row["step"])
+            for row in self.facts["may-be-named"]
+            if row["other"] not in self.dropped
+        ]
+        of_tables = sorted({*own, *passed, *unparsed}, key=attrgetter("doubt", "step"))
+        doubts = [*self.sight.doubts, *self._doubts_about_subject(), *of_tables]
+        # Whatever else keeps a table from being an orphan, such as a read of its backing table.
+        if not (doubts or self.is_column) and any(row["text"] != "orphan" for row in self.facts["status"]):
+            return [Doubt("a table that goes with it is in use", "Ask about the tables that belong to it.")]
+        return doubts
+
+    def _doubts_about_subject(self) -> Iterator[Doubt]:
+        sight, subject, name = self.sight, self.subject, self.subject.fqn or ""
+        is_container = subject.type in _CONTAINERS
+        for gap in sight.source_gaps:
+            step = gap.grant or f"Remove this obstacle: {gap.reason}"
+            if self.is_column and gap.source in COLUMN_SOURCES:
+                yield Doubt(f"{gap.source} is {gap.state}", step)
+            if is_container and gap.source in _LISTINGS and _overlap(gap.scope, name):
+                yield Doubt(f"not all that it holds was listed: {gap.reason}", step)
+        if self.unsure:
+            readers = _count(len(self.unsure), "reader")
+            step = "Check by hand the SQL of those that use the table, columns unknown."
+            yield Doubt(f"the SQL of {readers} of its table is not known", step)
+        for job in self._others("last-run") if self.is_column else ():
+            yield Doubt(f"{job} read its table on its last run", f"Check {job} by hand.")
+        for kind in sorted({self.labels[asset].type for asset in self.dropped} - set(_SEEN_BY_LINEAGE)):
+            yield Doubt(f"lineage does not show all use of a {kind}", f"Ask the owner of the {kind}.")
+        is_partly_scanned = is_container and not any(
+            scope in ("*", name) or name.startswith(f"{scope}.") for scope in sight.basis.scope.split(", ")
+        )
+        if subject.stub not in (None, "not-visible") or self.facts["backfilled"] or is_partly_scanned:
+            yield Doubt("it is not within the scanned scope", "Scan all that holds it.")
+        elif subject.stub and not self.is_column:
+            yield Doubt("it is gone already, or hidden", "If it is there, let the scanning identity see it.")
+
+    def _notes(self) -> list[str]:
+        notes = [
+            self.subject.stub == "not-visible"
+            and "It is gone already, or hidden from the scanning identity.",
+            *sorted(
+                f"Of its table: {row['text']}" if self.is_column else row["text"]
+                for row in self.facts["caveat"]
+                if row["asset"] == self.dropped[0]
+            ),
+            self.subject.iri not in self.starts
+            and "Lineage knows whole columns, so this answers for its column.",
+        ]
+        return [note for note in notes if isinstance(note, str)] + self.sight.notes
+
+    def _unknown_columns(self, row: Row) -> UnknownColumns:
+        table = self.labels[row["asset"]].ref
+        if asset := self.labels.get(row["by"]):
+            return UnknownColumns(asset.name, asset.type, asset.ref, table)
+        return UnknownColumns(row["reader"], None, None, table)
+
+
+def _overlap(scope: str, name: str) -> bool:
+    return scope == "*" or f"{scope}.".startswith(f"{name}.") or name.startswith(f"{scope}.")
+
+
+def _by_ref(labels: Collection[Label]) -> list[Label]:
+    return sorted(labels, key=attrgetter("ref", "iri"))
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def _sentence(parts: list[str]) -> str:
+    text = "; ".join(parts)
+    return text[0].upper() + text[1:] + ("" if text.endswith((".", ";")) else ".")

@@ -1,0 +1,1 @@
+"""How well the estate is kept."""

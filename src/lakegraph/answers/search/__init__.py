@@ -1,0 +1,1 @@
+"""Finding assets by any of their words."""

@@ -1,1 +1,0 @@
-"""The vocabulary and IRIs, and how triples are loaded, inferred and derived."""

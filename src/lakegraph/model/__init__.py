@@ -1,0 +1,1 @@
+"""Vocabulary, IRIs, names, scopes and errors. It imports nothing else of ours."""

@@ -1,0 +1,1 @@
+"""Forge's estate routes and their shapes."""

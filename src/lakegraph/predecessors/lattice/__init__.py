@@ -1,0 +1,1 @@
+"""Lattice's routes and their shapes."""

@@ -1,0 +1,1 @@
+"""The graph in other engines: a SPARQL store, and Delta tables."""

@@ -1,0 +1,1 @@
+"""A running server: its state, its HTTP routes and its MCP tools."""

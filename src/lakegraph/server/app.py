@@ -1,0 +1,112 @@
+"""The HTTP application."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from fastapi import Depends, FastAPI
+from fastapi.concurrency import run_in_threadpool
+from mcp.server.transport_security import TransportSecuritySettings
+from starlette.middleware.cors import CORSMiddleware
+from starlette.routing import Route
+
+from lakegraph import __version__
+from lakegraph.predecessors.forge import routes as forge
+from lakegraph.predecessors.lattice import routes as lattice
+from lakegraph.server.mcp.server import mcp_server
+from lakegraph.server.routes import (
+    access,
+    addressing,
+    answers,
+    assets,
+    cost,
+    curation,
+    erd,
+    exclusions,
+    export,
+    external,
+    graph,
+    history,
+    observation,
+    operation,
+    parameters,
+    probes,
+    queries,
+    queueing,
+    scorecard,
+    sparql,
+    validate,
+    web,
+    writeback,
+)
+from lakegraph.server.routes.callers import Callers
+from lakegraph.server.routes.problems import explain_errors
+from lakegraph.server.state.service import Service
+
+
+def create_app(service: Service) -> FastAPI:
+    agents = mcp_server(service)
+    # The gate checks Host and Origin for all routes alike.
+    unchecked = TransportSecuritySettings(enable_dns_rebinding_protection=False)
+    for_agents = agents.streamable_http_app(
+        json_response=True, stateless_http=True, transport_security=unchecked
+    )
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        service.start()
+        try:
+            async with agents.session_manager.run():
+                yield
+        finally:
+            await run_in_threadpool(service.close)
+
+    app = FastAPI(
+        title="lakegraph",
+        summary="A Databricks workspace as an RDF knowledge graph.",
+        version=__version__,
+        lifespan=lifespan,
+        dependencies=[
+            Depends(access.check_role),
+            Depends(parameters.check_encoding),
+            Depends(parameters.check_names),
+            Depends(external.check_route if service.is_external else addressing.Addressing(service)),
+            Depends(queueing.Turns(service.queue)),
+        ],
+        # Both pages load their scripts from a CDN.
+        docs_url=None,
+        redoc_url=None,
+    )
+    options, snapshots = service.options, service.snapshot
+    callers, metrics = Callers(options, service.settings().data_dir), observation.Metrics()
+    if origins := options.allowed_origins:
+        app.add_middleware(CORSMiddleware, allow_origins=origins, allow_methods=["*"], allow_headers=["*"])
+    app.add_middleware(access.Gate, callers=callers, options=options)
+    app.add_middleware(observation.Observer, metrics=metrics)
+    explain_errors(app)
+    app.add_exception_handler(404, web.page_or_not_found)
+    for router in (
+        sparql.router(service),
+        queries.router(service),
+        validate.router(service),
+        answers.router(snapshots),
+        assets.router(service),
+        cost.router(service),
+        scorecard.router(service),
+        erd.router(snapshots),
+        graph.router(snapshots),
+        export.router(service),
+        history.router(service),
+        exclusions.router(service),
+        curation.router(service),
+        operation.router(service),
+        access.router(callers),
+        observation.router(service, metrics),
+        writeback.router(service),
+        lattice.router(service),
+        forge.router(service),
+        probes.router(snapshots),
+        web.router(),
+    ):
+        app.include_router(router)
+    app.router.routes.append(Route("/mcp", access.ForViewers(for_agents), methods=["POST"]))
+    return app

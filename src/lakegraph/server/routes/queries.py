@@ -1,0 +1,79 @@
+"""`/api/v1/queries`: a route for each named query, made from its header."""
+
+from functools import partial
+
+from fastapi import APIRouter, Request, Response
+
+from lakegraph.server.routes.negotiation import negotiate
+from lakegraph.server.routes.queueing import queued
+from lakegraph.server.state.named_queries import document
+from lakegraph.server.state.service import Service
+from lakegraph.sparql.answers import CSV, NoSuchFormat
+from lakegraph.sparql.catalogue import NamedQuery, catalogue, named_query
+from lakegraph.sparql.parameters import Parameter, asset_kinds, gather
+
+_JSON = "application/json"
+_ROWS = {
+    "description": "The rows, each a flat object with every column.",
+    "content": {_JSON: {"schema": {"type": "array", "items": {"type": "object"}}}, CSV: {}},
+}
+
+
+def router(service: Service) -> APIRouter:
+    routes = APIRouter(prefix="/api/v1/queries", tags=["Named queries"])
+
+    @routes.get("", summary="Which named queries are there?")
+    def list_queries() -> list[dict[str, object]]:
+        return [query.describe() for query in catalogue().values()]
+
+    def run(name: str, request: Request) -> Response:
+        query = named_query(name)
+        media_type = negotiate(request, (_JSON, CSV))
+        if media_type is None:
+            raise NoSuchFormat(f"The Accept header must allow {_JSON} or {CSV}.")
+        values = gather(request.query_params.multi_items())
+        body, warnings = service.workers.run(
+            partial(document, service.snapshot(), query.name, values, media_type)
+        )
+        response = Response(body, media_type=media_type, headers={"Vary": "Accept"})
+        for warning in warnings:
+            response.headers.append("Lakegraph-Warning", ascii(warning[:1000])[1:-1].strip())
+        return response
+
+    def add_route(query: NamedQuery) -> None:
+        @routes.get(
+            f"/{query.name}",
+            operation_id=query.name.replace("-", "_"),
+            summary=query.summary,
+            description=query.description,
+            responses={200: _ROWS},
+            openapi_extra={"parameters": [_openapi(parameter) for parameter in query.parameters.values()]},
+        )
+        @queued("answer")
+        def run_this(request: Request) -> Response:
+            return run(query.name, request)
+
+    for query in catalogue().values():
+        add_route(query)
+    # Any other name gets a suggestion.
+    routes.add_api_route("/{name}", run, include_in_schema=False)
+    return routes
+
+
+def _openapi(parameter: Parameter) -> dict[str, object]:
+    schemas: dict[str, dict[str, object]] = {
+        "integer": {"type": "integer"},
+        "number": {"type": "number"},
+        "boolean": {"type": "boolean"},
+        "dateTime": {"type": "string", "format": "date-time"},
+        "iri": {"type": "string", "format": "iri"},
+        "kind": {"type": "string", "enum": list(asset_kinds().values())},
+    }
+    default = {} if parameter.default is None else {"default": parameter.default}
+    return {
+        "name": parameter.name,
+        "in": "query",
+        "required": parameter.required,
+        "description": parameter.description,
+        "schema": schemas.get(parameter.type, {"type": "string"}) | default,
+    }

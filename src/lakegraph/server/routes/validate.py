@@ -1,0 +1,85 @@
+"""`/api/v1/validate`: the rules, run once for each snapshot and policy."""
+
+import json
+from functools import lru_cache
+from threading import Lock
+from typing import Annotated, Literal, NamedTuple
+
+from fastapi import APIRouter, Query, Request, Response
+
+from lakegraph.exports.jsonld import ntriples_as_jsonld
+from lakegraph.rules.policy import Policy
+from lakegraph.server.routes.negotiation import negotiate
+from lakegraph.server.routes.queueing import queued
+from lakegraph.server.state.service import Service
+from lakegraph.sparql.answers import NoSuchFormat
+from lakegraph.stopping import to_the_end
+from lakegraph.store.snapshot import Snapshot
+
+_MEDIA_TYPES = {"turtle": "text/turtle", "jsonld": "application/ld+json", "json": "application/json"}
+
+_Bodies = dict[str, bytes]
+
+
+class _Asked(NamedTuple):
+    snapshot: Snapshot
+    policy: Policy
+    only: tuple[str, ...]
+    fail_on: str | None
+    strict: bool
+
+
+def router(service: Service) -> APIRouter:
+    routes = APIRouter(tags=["Rules"])
+    # A request that comes during a run waits for it, and then finds its report.
+    one_at_a_time, newest = Lock(), lru_cache(maxsize=1)(_bodies)
+
+    @routes.get(
+        "/api/v1/validate",
+        summary="The SHACL validation report",
+        response_class=Response,
+        responses={200: {"content": {media_type: {} for media_type in _MEDIA_TYPES.values()}}},
+    )
+    @queued("report")
+    def validate(
+        request: Request,
+        format: str | None = None,
+        rule: Annotated[
+            list[str] | None, Query(description="Run only the rules with these ids, aliases or groups.")
+        ] = None,
+        fail_on: Annotated[
+            Literal["violation", "warning", "info"] | None,
+            Query(description="Adds `gate` to the JSON: whether a build at this severity may go on."),
+        ] = None,
+        strict: Annotated[
+            bool, Query(description="A rule that ran in part leaves the gate undecided.")
+        ] = False,
+    ) -> Response:
+        """A W3C report in Turtle or JSON-LD, or findings in plain JSON: by Accept, or `format`."""
+        media_type = _MEDIA_TYPES.get(format.lower()) if format else negotiate(request, _MEDIA_TYPES.values())
+        if media_type is None:
+            offers = ", ".join(f"{media} (format={name})" for name, media in _MEDIA_TYPES.items())
+            raise NoSuchFormat(f"The report comes as {offers}.")
+        view = service.view()
+        with to_the_end():
+            snapshot = view.premises()
+        with one_at_a_time:
+            bodies = newest(_Asked(snapshot, view.policy, tuple(sorted(set(rule or ()))), fail_on, strict))
+        return Response(bodies[media_type], media_type=media_type, headers={"Vary": "Accept"})
+
+    return routes
+
+
+def _bodies(asked: _Asked) -> _Bodies:
+    # Importing pySHACL takes a second, which a server that is never asked for this need not spend.
+    from lakegraph.rules.gate import as_json, gate_of
+    from lakegraph.rules.validation import validate_snapshot
+    from lakegraph.rules.w3c_report import as_ntriples, as_turtle
+
+    report = validate_snapshot(asked.snapshot, [], lambda warning: None, asked.policy, asked.only)
+    gate = gate_of(report, asked.fail_on, strict=asked.strict)
+    return {
+        _MEDIA_TYPES["turtle"]: as_turtle(report),
+        _MEDIA_TYPES["jsonld"]: ntriples_as_jsonld(as_ntriples(report)),
+        _MEDIA_TYPES["json"]: json.dumps(as_json(report, gate), ensure_ascii=False).encode(),
+    }

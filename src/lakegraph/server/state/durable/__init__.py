@@ -1,0 +1,1 @@
+"""User state and scans, kept in the workspace for a server whose disk does not last."""

@@ -1,0 +1,82 @@
+"""An export as chunks of bytes, for the command line and for HTTP alike."""
+
+from collections.abc import Generator, Iterator
+from contextlib import ExitStack
+from itertools import islice
+from tempfile import TemporaryFile
+
+from pyoxigraph import Store
+
+from lakegraph.answers.canvas.asset_table import AssetTable
+from lakegraph.answers.selection import Selection, select_assets
+from lakegraph.exports.asset_csv import asset_csv
+from lakegraph.exports.asset_json import asset_json
+from lakegraph.exports.drawio import drawio
+from lakegraph.exports.excerpt import part_of_graph
+from lakegraph.exports.formats import ExportFormat
+from lakegraph.exports.mermaid import asset_flowchart
+from lakegraph.exports.rdf import WRITERS, rdf_chunks, whole_graph
+from lakegraph.exports.workbook import write_workbook
+from lakegraph.exports.workbook_sheets import estate_sheets
+from lakegraph.model.errors import BadInput
+from lakegraph.predecessors.lattice.graph import LatticeGraph, streamed
+
+Chunks = Generator[bytes, None, None]
+
+MOST_DRAWN = {"assets": 3_000, "edges": 15_000}
+_DIAGRAMS = {ExportFormat.MERMAID: asset_flowchart, ExportFormat.DRAWIO: drawio}
+_LISTS = {ExportFormat.JSON: asset_json, ExportFormat.CSV: asset_csv}
+_PIECES_IN_A_CHUNK = 500
+_BYTES_IN_A_CHUNK = 2**20
+
+
+def chosen(store: Store, scopes: list[str] | None, asset: str | None, depth: int | None) -> Selection:
+    if depth is not None and asset is None:
+        raise BadInput("A depth counts steps from an asset. Name the asset too, or leave the depth out.")
+    return select_assets(store, scopes or (), asset, 1 if depth is None else depth)
+
+
+def exported(store: Store, format_: ExportFormat, selection: Selection) -> Chunks:
+    """What can be refused is refused here, before the first chunk is asked for."""
+    if format_ in WRITERS:
+        part = selection.assets
+        return rdf_chunks(whole_graph(store) if part is None else part_of_graph(store, part), format_)
+    if format_ is ExportFormat.XLSX:
+        return _workbook(store, selection)
+    table = AssetTable(store, selection)
+    if format_ in _LISTS:
+        return encoded(_LISTS[format_](streamed(store, table)))
+    _check_size(selection, "assets", len(table.iris))
+    assets = LatticeGraph(store, table).annotated(store)
+    _check_size(selection, "edges", len(assets.edges))
+    return encoded(_DIAGRAMS[format_](assets))
+
+
+def encoded(pieces: Iterator[str]) -> Chunks:
+    while chunk := "".join(islice(pieces, _PIECES_IN_A_CHUNK)):
+        yield chunk.encode(errors="replace")
+
+
+def _workbook(store: Store, selection: Selection) -> Chunks:
+    """It is finished before any of it is sent, so that a failure is an error and not a broken file."""
+    with ExitStack() as unless_written:
+        file = unless_written.enter_context(TemporaryFile())
+        write_workbook(estate_sheets(store, selection), file)
+        unless_written.pop_all()
+
+    def chunks() -> Chunks:
+        with file:
+            file.seek(0)
+            while chunk := file.read(_BYTES_IN_A_CHUNK):
+                yield chunk
+
+    return chunks()
+
+
+def _check_size(selection: Selection, what: str, count: int) -> None:
+    if count > MOST_DRAWN[what]:
+        raise BadInput(
+            f"A diagram holds up to {MOST_DRAWN[what]:,} {what}, and there are {count:,} in "
+            f"{selection.title[:200]}. Choose a narrower scope, or one asset with a small depth. "
+            "json and csv have no limit."
+        )

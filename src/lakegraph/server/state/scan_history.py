@@ -1,0 +1,14 @@
+"""A workspace's own kept scans, as the scorecard takes them for its trend."""
+
+from functools import partial
+
+from lakegraph.answers.scorecard.history import History
+from lakegraph.scan.history import kept_scans, snapshot_of
+from lakegraph.settings import Settings
+from lakegraph.stopping import to_the_end
+from lakegraph.store.workspaces import WorkspaceStore
+
+
+def history_of(settings: Settings, workspace: WorkspaceStore) -> History:
+    own = [each.id for each in kept_scans(settings) if not each.aside]
+    return History(workspace, own, to_the_end()(partial(snapshot_of, settings)))

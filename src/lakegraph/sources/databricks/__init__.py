@@ -1,0 +1,1 @@
+"""The sources that read a Databricks workspace."""

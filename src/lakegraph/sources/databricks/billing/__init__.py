@@ -1,0 +1,1 @@
+"""The bill, and the work that it paid for."""

@@ -1,0 +1,166 @@
+"""What this workspace was billed in the window, whatever the scope of the scan.
+
+Each cost record bears its scan's clock. One that is carried forward is about another window, and is not
+mapped. The summary pins the currency and the discount, so a rebuild gives the same amounts.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from decimal import Decimal
+
+from lakegraph.model.iris import hashed
+from lakegraph.model.vocab import LG, TYPE, Triple, literal
+from lakegraph.sources.databricks.billing.owners import Owners, owner_triples
+from lakegraph.sources.databricks.billing.usage_sql import (
+    CURRENCIES,
+    PRICES_TABLE,
+    USAGE_TABLE,
+    UsageTable,
+    window,
+)
+from lakegraph.sources.databricks.client.failures import Failure
+from lakegraph.sources.databricks.client.rest import Json
+from lakegraph.sources.databricks.listing import fields
+from lakegraph.sources.databricks.system.dated import dated_rows
+from lakegraph.sources.databricks.system.system_tables import select_grant
+from lakegraph.sources.describe import moment, properties
+from lakegraph.sources.reading import Reading
+from lakegraph.sources.source import Connector, Context
+from lakegraph.store.records import Key, Record, key_of
+
+SOURCE = "billing_usage"
+_SUMMARY = ("summary",)
+_USUAL_CURRENCY = "USD"
+
+
+def stamped(reading: Reading, **values: object) -> Record:
+    return fields(clock=reading.plan.clock.timestamp(), **values)
+
+
+def is_of_this_scan(record: Record, context: Context) -> bool:
+    return bool(record["clock"] == context.clock.timestamp())
+
+
+def priced_bill(reading: Reading) -> tuple[Record, set[Key]]:
+    """For the sources that split the bill: its summary, and the kind and id of all that was billed."""
+    clock = reading.plan.clock.timestamp()
+    records = {key_of(r): r for r in reading.after(SOURCE).records() if r["clock"] == clock}
+    summary = records.pop(_SUMMARY, {})
+    if "currency" not in summary:
+        raise Failure("skipped", f"there are no amounts to split, as {SOURCE} could not be read in full")
+    return summary, set(records)
+
+
+def _currency(reading: Reading) -> str:
+    offered = {row["currency_code"] for row in reading.rows(CURRENCIES)} - {None}
+    wanted = reading.plan.settings.currency
+    chosen = wanted.upper() if wanted else min(offered) if len(offered) == 1 else _USUAL_CURRENCY
+    if offered and chosen not in offered:
+        choices = " or ".join(sorted(offered))
+        raise Failure("unavailable", f"there are none in {chosen}: set LAKEGRAPH_CURRENCY to {choices}")
+    return chosen
+
+
+def _charges(rows: list[Json]) -> list[Record]:
+    """One for each product and SKU, with the part that has no price apart."""
+    groups: dict[tuple[str, str, str, bool], list[tuple[Decimal, Decimal]]] = defaultdict(list)
+    for row in rows:
+        price = row["price_text"]
+        group = (row["product"], row["sku_name"] or "", row["usage_unit"] or "", price is not None)
+        groups[group].append((Decimal(row["quantity_text"] or 0), Decimal(price or 0)))
+    return [
+        fields(
+            product=product,
+            sku=sku,
+            unit=unit,
+            quantity=float(sum(quantity for quantity, _ in parts)),
+            cost=float(sum(quantity * price for quantity, price in parts)) if is_priced else None,
+        )
+        for (product, sku, unit, is_priced), parts in sorted(groups.items())
+        if any(quantity for quantity, _ in parts)
+    ]
+
+
+def _bills(reading: Reading, rows: list[Json]) -> Iterator[Record]:
+    owners = Owners(reading)
+    by_owner = defaultdict(list)
+    for row in rows:
+        by_owner[owners.node(row["owner_kind"], row["owner_key"])].append(row)
+    for node, own_rows in by_owner.items():
+        if charges := _charges(own_rows):
+            job_name = max(row["job_name"] or "" for row in own_rows) if node[0] == "job" else None
+            yield stamped(reading, key=node, charges=charges, **owners.details(node, job_name))
+
+
+def fetch(reading: Reading) -> None:
+    with reading.part(grant=select_grant(reading, USAGE_TABLE, PRICES_TABLE)) as part:
+        table, parameters = UsageTable.probed(reading), window(reading)
+        currency = no_prices = None
+        try:
+            parameters["currency"] = currency = _currency(reading)
+        except Failure as failure:
+            reason = f"usage has no amounts, as list prices could not be read: {failure.reason}"
+            no_prices = Failure(failure.state, reason, grant=select_grant(reading, PRICES_TABLE))
+        # Half a bill would pass for a small one, so nothing is kept until all of it has come.
+        rows = list(dated_rows(reading, table.charges(with_prices=currency is not None), parameters))
+        for bill in list(_bills(reading, rows)):
+            part.add(bill)
+        total = str(sum(Decimal(row["cost_text"] or 0) for row in rows))
+        summary = stamped(
+            reading,
+            key=_SUMMARY,
+            currency=currency,
+            total=total if currency else None,
+            discount=reading.plan.settings.discount,
+            since=parameters["from_millis"],
+            through=max((row["last_seen"] or 0 for row in rows), default=None),
+            metadata_fields=table.metadata_fields,
+        )
+        part.add(summary)
+        part.failure = no_prices
+
+
+def to_triples(record: Record, context: Context) -> Iterator[Triple]:
+    if not is_of_this_scan(record, context):
+        return
+    if key_of(record) == _SUMMARY:
+        yield from summary_triples(record, context)
+        return
+    owner = context.iris.of(*record["key"])
+    yield from owner_triples(owner, record, context)
+    for number, charge in enumerate(record["charges"]):
+        node = hashed("charge", context.identity.workspace_id, owner, str(number))
+        yield owner, LG.hasCharge, node
+        yield node, TYPE, LG.Charge
+        yield from properties(
+            node, charge, product=LG.product, sku=LG.sku, unit=LG.unit, quantity=LG.quantity, cost=LG.listCost
+        )
+
+
+def summed(summaries: list[Record]) -> Record:
+    """Several workspaces' bills in one currency. Billing has arrived as far as it has for them all."""
+    return summaries[0] | fields(
+        total=sum(Decimal(summary["total"]) for summary in summaries),
+        since=min(summary["since"] for summary in summaries),
+        through=min((summary["through"] for summary in summaries if "through" in summary), default=None),
+    )
+
+
+def summary_triples(record: Record, context: Context) -> Iterator[Triple]:
+    bill = context.iris.of("bill", "window")
+    yield bill, TYPE, LG.Bill
+    yield from properties(bill, record, currency=LG.currency)
+    yield bill, LG.discount, literal(float(record["discount"]))
+    if "total" in record:
+        yield bill, LG.listTotal, literal(float(record["total"]))
+    for name, predicate in (("since", LG.billedFrom), ("through", LG.billedThrough)):
+        if when := moment(record.get(name)):
+            yield bill, predicate, literal(when)
+
+
+def _links(record: Record, context: Context) -> Iterator[Triple]:
+    if record.get("look_up"):
+        yield from to_triples(record, context)
+
+
+BILLING_USAGE = Connector(SOURCE, fetch, to_triples, links=_links)

@@ -1,0 +1,73 @@
+"""What each billed job and pipeline wrote in the window.
+
+Table lineage keeps only the edges near the scope. Splitting by those would put the whole cost of a job on
+the one of its tables that was scanned, so its outputs are read here, for the whole workspace.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from lakegraph.model.vocab import LG, Triple
+from lakegraph.sources.databricks.billing.usage import is_of_this_scan, priced_bill, stamped
+from lakegraph.sources.databricks.billing.usage_sql import window
+from lakegraph.sources.databricks.lineage.lineage import (
+    TABLE_LINEAGE_TABLE,
+    Node,
+    data_node,
+    known_only_from_lineage,
+)
+from lakegraph.sources.databricks.lineage.lineage_sql import RECENT, TARGET, LineageTable, end
+from lakegraph.sources.databricks.system.dated import dated_rows
+from lakegraph.sources.databricks.system.system_tables import select_grant
+from lakegraph.sources.reading import Reading
+from lakegraph.sources.source import Connector, Context
+from lakegraph.store.records import Record
+
+# Lineage shows a view as the target of what it selects from, though nothing is written.
+TARGET_IS_VIEW = "coalesce(target_type, '') IN ('VIEW', 'METRIC_VIEW')"
+
+
+def data_asset(reading: Reading, node: Node) -> Record:
+    """Backfill looks up only those in the scope, or a narrow scan would fetch the whole workspace."""
+    return {"node": node, "look_up": node[0] != "path" and reading.plan.all_scopes.covers(node[1:])}
+
+
+def _statement(table: LineageTable) -> str:
+    entity = table.entity()
+    columns = {"writer_kind": f"lower({entity['entity_kind']})", "writer_key": entity["entity_key"]}
+    selected = ", ".join(f"{value} AS {name}" for name, value in (columns | end("target")).items())
+    return f"""
+SELECT DISTINCT {selected}
+FROM {table.name}
+WHERE {RECENT} AND workspace_id = :workspace
+  AND unix_millis(event_time) >= :from_millis AND unix_millis(event_time) < :to_millis
+  AND {entity["entity_kind"]} IN ('JOB', 'PIPELINE') AND {TARGET} IS NOT NULL AND NOT {TARGET_IS_VIEW}"""
+
+
+def fetch(reading: Reading) -> None:
+    with reading.part(grant=select_grant(reading, TABLE_LINEAGE_TABLE)) as part:
+        writers = {key for key in priced_bill(reading)[1] if key[0] in ("job", "pipeline")}
+        if not (writers or reading.plan.is_probe):
+            return
+        table = LineageTable.probed(reading, TABLE_LINEAGE_TABLE)
+        outputs = defaultdict(set)
+        for row in list(dated_rows(reading, _statement(table), table.parameters | window(reading))):
+            if (writer := (row["writer_kind"], row["writer_key"])) in writers:
+                outputs[writer].add(data_node(reading, row, "target"))
+        for writer, nodes in outputs.items():
+            part.add(stamped(reading, key=writer, outputs=[data_asset(reading, n) for n in sorted(nodes)]))
+
+
+def to_triples(record: Record, context: Context) -> Iterator[Triple]:
+    if is_of_this_scan(record, context):
+        for output in record["outputs"]:
+            asset = context.iris.of(*output["node"])
+            yield context.iris.of(*record["key"]), LG.wroteInWindow, asset
+            yield from known_only_from_lineage(asset, output["node"], context)
+
+
+def _links(record: Record, context: Context) -> Iterator[Triple]:
+    return to_triples({**record, "outputs": [o for o in record["outputs"] if o["look_up"]]}, context)
+
+
+BILLED_WRITES = Connector("billed_writes", fetch, to_triples, links=_links)

@@ -1,0 +1,152 @@
+"""Schemas, and the volumes, models and functions in them."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+
+from lakegraph.model.vocab import LG, Triple
+from lakegraph.sources.databricks.catalog.namespace import (
+    BROWSE_GRANT,
+    PAGED_WITH_BROWSE,
+    containment,
+    dependencies,
+    get_securable,
+    list_below,
+    securable,
+)
+from lakegraph.sources.databricks.client.failures import Failure
+from lakegraph.sources.databricks.client.rest import UC, Json
+from lakegraph.sources.databricks.definitions import in_own_schema, may_name_triples, parsed_sources
+from lakegraph.sources.databricks.listing import Listing
+from lakegraph.sources.databricks.sql.references import references, unreadable
+from lakegraph.sources.describe import describe, edges_to
+from lakegraph.sources.reading import Reading
+from lakegraph.sources.source import Connector, Context
+from lakegraph.store.records import Key, Record, key_of
+
+
+def _connector(kind: str, console_page: str, listing: Listing, fetch: Callable[[Reading], None]) -> Connector:
+    source = f"{kind}s"
+
+    def to_triples(record: Record, context: Context) -> Iterator[Triple]:
+        key = key_of(record)
+        asset = context.iris.of(kind, *key)
+        yield from describe(asset, kind.capitalize(), record, context, context.console(console_page, *key))
+        yield from containment(asset, key, context)
+        yield from may_name_triples(asset, record)
+        yield from edges_to(
+            asset,
+            LG.derivedFrom,
+            record.get("sources", ()),
+            context,
+            record.get("sources_origin", "declared"),
+        )
+
+    return Connector(
+        source,
+        fetch,
+        to_triples,
+        kind,
+        lambda reading, key: listing.record(get_securable(reading, source, key)),
+    )
+
+
+def _in_schemas(kind: str, listing: Listing) -> Connector:
+    # A scope that names one table leaves the rest of its schema alone.
+    return _connector(
+        kind,
+        f"explore/data/{kind}s",
+        listing,
+        lambda reading: list_below(reading, listing, "schemas", whole_only=True),
+    )
+
+
+def _function(item: Json) -> Record:
+    declared = item.get("routine_dependencies")
+    return securable(
+        item, id_field="function_id", sources=None if declared is None else dependencies(declared)
+    )
+
+
+def _lacks_sources(item: Json) -> bool:
+    """Of the functions that are not SQL, only a feature specification names tables."""
+    language = str(item.get("external_language") or "python").lower()
+    may_have_any = item.get("routine_body") != "EXTERNAL" or language not in ("python", "scala", "java")
+    return may_have_any and not dependencies(item.get("routine_dependencies") or {})
+
+
+def _function_details(reading: Reading, record: Record) -> Record:
+    return _function_sources(reading, get_securable(reading, "functions", key_of(record)), key_of(record))
+
+
+def _function_sources(reading: Reading, item: Json, key: Key) -> Record:
+    body, declared = item.get("routine_definition"), _function(item)
+    if declared.get("sources") or ("sources" in declared and not body):
+        return declared
+    if not body:
+        raise Failure("denied" if item.get("browse_only") else "unavailable", "its definition was withheld")
+    if item.get("routine_body") == "EXTERNAL":
+        found = unreadable("its definition is not SQL", body)
+    else:
+        # The body is a query or an expression, and in brackets either is an expression.
+        found = in_own_schema(reading, key, partial(references, f"SELECT ({body}\n)"))
+    return {**parsed_sources(reading, found), "sources_origin": "parsed"}
+
+
+def _function_by_name(reading: Reading, key: Key) -> Record:
+    item = get_securable(reading, "functions", key)
+    record = _function(item)
+    if not _lacks_sources(item):
+        return record
+    try:
+        return {**record, **_function_sources(reading, item, key)}
+    except Failure as failure:
+        return {**record, "gaps": [{"kind": "unread", "reason": failure.reason}]}
+
+
+SCHEMA_LISTING = Listing(
+    f"{UC}/schemas",
+    "schemas",
+    lambda item: securable(item, id_field="schema_id"),
+    BROWSE_GRANT,
+    PAGED_WITH_BROWSE,
+    cap_setting="schema_limit",
+)
+SCHEMAS = _connector(
+    "schema", "explore/data", SCHEMA_LISTING, lambda reading: list_below(reading, SCHEMA_LISTING, "catalogs")
+)
+VOLUMES = _in_schemas(
+    "volume",
+    Listing(
+        f"{UC}/volumes",
+        "volumes",
+        lambda item: securable(item, id_field="volume_id", subtype=item.get("volume_type")),
+        BROWSE_GRANT,
+        PAGED_WITH_BROWSE,
+    ),
+)
+MODELS = _in_schemas(
+    "model",
+    Listing(
+        f"{UC}/models",
+        "registered_models",
+        securable,
+        BROWSE_GRANT,
+        PAGED_WITH_BROWSE,
+        cap_setting="model_limit",
+    ),
+)
+_LISTED_FUNCTIONS = _in_schemas(
+    "function",
+    Listing(
+        f"{UC}/functions",
+        "functions",
+        _function,
+        BROWSE_GRANT,
+        PAGED_WITH_BROWSE,
+        details=_function_details,
+        needs_details=_lacks_sources,
+        details_name="what it depends on",
+    ),
+)
+FUNCTIONS = replace(_LISTED_FUNCTIONS, by_name=_function_by_name)

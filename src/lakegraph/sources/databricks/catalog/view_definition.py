@@ -1,0 +1,65 @@
+"""What a view selects from. Its text is not kept: the literals may be secrets."""
+
+from collections import defaultdict
+from functools import partial
+
+from lakegraph.sources.databricks.catalog.joins import join_field
+from lakegraph.sources.databricks.catalog.locations import volume_or_path
+from lakegraph.sources.databricks.catalog.metric_views import read_metric_yaml
+from lakegraph.sources.databricks.catalog.namespace import dependencies
+from lakegraph.sources.databricks.client.failures import Failure
+from lakegraph.sources.databricks.client.rest import Json
+from lakegraph.sources.databricks.definitions import in_own_schema, parsed_sources, used_columns
+from lakegraph.sources.databricks.listing import dig, fields
+from lakegraph.sources.databricks.sql.references import References, references
+from lakegraph.sources.reading import Reading
+from lakegraph.store.records import Key, Record
+
+
+def view_fields(reading: Reading, item: Json, key: Key) -> Record:
+    declared = dependencies(item.get("view_dependencies") or {})
+    if not item.get("view_definition"):
+        if item.get("view_dependencies") is not None:
+            return {"sources": declared}
+        if item.get("table_type") in ("VIEW", "METRIC_VIEW"):
+            raise Failure(
+                "denied" if item.get("browse_only") else "unavailable", "its definition was withheld"
+            )
+        return {}
+    is_metric = item.get("table_type") == "METRIC_VIEW"
+    read = partial(
+        read_metric_yaml if is_metric else partial(references, with_needs=True), item["view_definition"]
+    )
+    namespace = _namespace_of_author(item)
+    found = read(*(namespace or key[:2])) if namespace or declared else in_own_schema(reading, key, read)
+    # Which columns a metric view's expressions take is not worked out.
+    columns = fields(
+        used_columns=None if found.gaps or is_metric else used_columns(found),
+        needs=_needs(found, declared),
+        **join_field(found),
+    )
+    if declared:
+        # Unity Catalog declares no paths.
+        return {"sources": declared + [volume_or_path(path) for path in sorted(found.paths)], **columns}
+    return {**parsed_sources(reading, found), "sources_origin": "parsed", **columns}
+
+
+def _needs(found: References, declared: list[list[str]]) -> list[Record] | None:
+    """None unless each name in the SQL was resolved as Unity Catalog resolved it."""
+    is_declared = not declared or all(["relation", *table] in declared for table in found.tables)
+    if found.needs is None or found.gaps or not is_declared:
+        return None
+    groups = defaultdict(list)
+    for need in sorted(found.needs):
+        groups[need.tables, need.qualifier].append(need.column)
+    return [
+        fields(tables=[list(table) for table in tables], qualifier=qualifier or None, names=names)
+        for (tables, qualifier), names in groups.items()
+    ]
+
+
+def _namespace_of_author(item: Json) -> tuple[str, str | None] | None:
+    """The current catalog and schema of the session that created the view."""
+    catalog, schema = (dig(item, "properties", f"view.catalogAndNamespace.part.{n}") for n in (0, 1))
+    # Spark's name for the session's own catalog does not say which one that was.
+    return (catalog, schema) if catalog and catalog != "spark_catalog" else None

@@ -1,0 +1,1 @@
+"""Each Delta table's size, layout and history."""

@@ -1,0 +1,1 @@
+"""Jobs, pipelines, compute, dashboards and the other objects of a workspace."""
