@@ -1,4 +1,4 @@
-# Databricks Apps. See docs/deployment.md.
+# Databricks Apps. See docs/guides/deployment.md.
 command: ["python", "-m", "lakegraph", "serve", "--host", "0.0.0.0", "--port", "$DATABRICKS_APP_PORT"]
 env:
   - name: DATABRICKS_WAREHOUSE_ID

@@ -1,4 +1,4 @@
-# Deploys lakegraph as a Databricks App. See docs/deployment.md.
+# Deploys lakegraph as a Databricks App. See docs/guides/deployment.md.
 bundle:
   name: lakegraph
 

@@ -1,1 +1,1 @@
-"""Speed and memory, each as a ratio within one run. See docs/performance.md."""
+"""Speed and memory, each as a ratio within one run. See docs/reference/performance.md."""

@@ -1,4 +1,4 @@
-"""`python -m benchmarks.publishing DATA_DIR`: what a scan takes in a new Virtuoso. See docs/publishing.md."""
+"""`python -m benchmarks.publishing DATA_DIR`: what a scan takes in a new Virtuoso."""
 
 import resource
 import sys

@@ -103,7 +103,10 @@ def vocabulary_reference() -> str:
 
 def pages() -> dict[Path, str]:
     """Each page as it should be: its prose, then fresh tables."""
-    tables = {DOCS / "rules.md": rule_reference(), DOCS / "vocabulary.md": vocabulary_reference()}
+    tables = {
+        DOCS / "reference/rules.md": rule_reference(),
+        DOCS / "reference/vocabulary.md": vocabulary_reference(),
+    }
     return {
         path: path.read_text(encoding="utf-8").partition(MARKER)[0] + MARKER + "\n" + table
         for path, table in tables.items()

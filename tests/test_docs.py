@@ -14,7 +14,8 @@ from lakegraph.sparql.catalogue import catalogue
 
 ROOT = Path(__file__).parents[1]
 PAGES = {
-    path: path.read_text(encoding="utf-8") for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+    path: path.read_text(encoding="utf-8")
+    for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 }
 EVERYTHING = "\n".join(PAGES.values())
 
@@ -29,10 +30,14 @@ def test_every_setting_is_documented_and_every_documented_one_exists():
 
 
 def test_every_source_query_and_page_is_listed():
-    assert [c.source for c in CONNECTORS if f"`{c.source}`" not in PAGES[ROOT / "docs/scanning.md"]] == []
+    assert [
+        c.source for c in CONNECTORS if f"`{c.source}`" not in PAGES[ROOT / "docs/concepts/scanning.md"]
+    ] == []
     assert [name for name in catalogue() if f"| `{name}`" not in EVERYTHING.replace("`, `", "`| `")] == []
     assert [
-        page.name for page in ROOT.glob("docs/*.md") if f"docs/{page.name}" not in PAGES[ROOT / "README.md"]
+        page.name
+        for page in ROOT.glob("docs/**/*.md")
+        if page.relative_to(ROOT).as_posix() not in PAGES[ROOT / "README.md"]
     ] == []
 
 

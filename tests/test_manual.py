@@ -23,7 +23,7 @@ from tests.support.serving import running
 
 ROOT = Path(__file__).parents[1]
 PAGES = {
-    path.name: path.read_text(encoding="utf-8") for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]
+    path.name: path.read_text(encoding="utf-8") for path in [ROOT / "README.md", *ROOT.glob("docs/**/*.md")]
 }
 # They never end, or they name a workspace, a store, an id or a day that only a reader has. They are parsed.
 NOT_RUN = re.compile(

@@ -36,7 +36,7 @@ def _name(name: str) -> Any:
 
 
 class Settings(BaseSettings):
-    """Each one is described in docs/settings.md."""
+    """Each one is described in docs/reference/settings.md."""
 
     model_config = SettingsConfigDict(env_prefix="LAKEGRAPH_", env_ignore_empty=True, frozen=True)
 

@@ -1,4 +1,4 @@
-"""docs/grants.md names each grant that `doctor` prints."""
+"""docs/reference/grants.md names each grant that `doctor` prints."""
 
 import json
 import re
@@ -9,7 +9,7 @@ import pytest
 from lakegraph.sources.databricks.registry import CONNECTORS
 from tests.support.served_shop import stock
 
-PAGE = " ".join((Path(__file__).parents[2] / "docs" / "grants.md").read_text(encoding="utf-8").split())
+PAGE = " ".join((Path(__file__).parents[2] / "docs/reference/grants.md").read_text(encoding="utf-8").split())
 WORKSPACE = "sql/warehouses? clusters jobs pipelines lakeview apps database postgres serving vector genie"
 DENIED = {
     "catalogs": ["/catalogs"],

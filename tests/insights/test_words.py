@@ -75,5 +75,5 @@ def test_words_that_no_pass_would_read_are_refused(slip):
 
 @pytest.mark.parametrize("page", ["insights.md", "sensitivity.md"])
 def test_the_examples_in_the_docs_have_no_stray_words(page):
-    manual = (Path(__file__).parents[2] / "docs" / page).read_text(encoding="utf-8")
+    manual = (Path(__file__).parents[2] / "docs/concepts" / page).read_text(encoding="utf-8")
     refuse_stray_words(manual.split("```turtle")[1].split("```")[0])

@@ -55,7 +55,7 @@ class Virtuoso:
             while "Server online at" not in log.read_text():
                 assert self.process.poll() is None and time.monotonic() < deadline, log.read_text()
                 time.sleep(0.1)
-            # The account that docs/publishing.md has people make.
+            # The account that docs/guides/publishing.md has people make.
             self.sql(f"DB.DBA.USER_CREATE('lakegraph', '{PASSWORD}'); GRANT SPARQL_UPDATE TO \"lakegraph\";")
         except BaseException:
             self.__exit__()

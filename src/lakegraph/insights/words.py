@@ -127,7 +127,7 @@ def _user_quads(turtle: str) -> list[Quad]:
     except SyntaxError as error:
         raise BadInput(
             f"The word list in LAKEGRAPH_WORDS is not valid Turtle at line {error.lineno}: {error.msg}. "
-            "Correct that line; docs/sensitivity.md has an example."
+            "Correct that line; docs/concepts/sensitivity.md has an example."
         ) from error
 
 

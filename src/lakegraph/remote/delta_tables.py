@@ -94,7 +94,9 @@ def write_tables(
             writer.replace(table)
             replaced.append(table.name)
     except Failure as failure:
-        fix = failure.grant or ("docs/grants.md lists what this needs." if failure.state == "denied" else "")
+        fix = failure.grant or (
+            "docs/reference/grants.md lists what this needs." if failure.state == "denied" else ""
+        )
         state = "No table was replaced."
         if len(counts) == len(_TABLES):
             state = f"Each table is whole. Surely replaced: {', '.join(replaced) or 'none'}."

@@ -1,4 +1,4 @@
-"""A loopback Databricks for the demo and the tests. See docs/simulator.md."""
+"""A loopback Databricks for the demo and the tests. See docs/development/simulator.md."""
 
 from lakegraph.simulator.estate import Estate
 from lakegraph.simulator.loaders import load_dashboard, load_schema

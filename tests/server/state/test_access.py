@@ -12,7 +12,7 @@ TOKENS = {role: f"the-secret-of-the-{role}" for role in ("viewer", "editor", "ad
 WITH_TOKENS = {f"{role}_token": token for role, token in TOKENS.items()}
 RANKS = ["anyone", *TOKENS]
 
-# Worked from docs/access.md, and not from what the routes say of themselves.
+# Worked from docs/reference/access.md, and not from what the routes say of themselves.
 FOR_ANYONE = {"GET /healthz", "GET /readyz", "POST /api/v1/session", "DELETE /api/v1/session"}
 FOR_EDITORS = re.compile(
     r"/api(/v1)?/(annotations|decisions|domains|waivers|scorecard/notes|drafts$|drafts/\{id\}"

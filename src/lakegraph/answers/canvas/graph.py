@@ -24,7 +24,7 @@ _FILE = "canvas-1.json.gz"
 
 @dataclass(frozen=True)
 class AssetColumns:
-    """Lists of one length. `parent` is a place in them. docs/canvas.md says what the others mean."""
+    """Lists of one length. `parent` is a place in them. docs/reference/canvas.md explains the others."""
 
     iri: list[str]
     ref: list[str]

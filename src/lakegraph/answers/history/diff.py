@@ -1,4 +1,4 @@
-"""What changed between two scans. docs/history.md says what each part means."""
+"""What changed between two scans. docs/reference/history.md says what each part means."""
 
 from collections import defaultdict
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""What breaks if an asset or a column goes. docs/answers.md says what each part means."""
+"""What breaks if an asset or a column goes. docs/concepts/answers.md says what each part means."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator

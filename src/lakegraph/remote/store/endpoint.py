@@ -32,7 +32,7 @@ class StoreFailed(Unavailable):
 
 
 class Endpoint(BaseSettings):
-    """Each setting is described in docs/publishing.md."""
+    """Each setting is described in docs/guides/publishing.md."""
 
     model_config = SettingsConfigDict(env_prefix="LAKEGRAPH_", env_ignore_empty=True, frozen=True)
 

@@ -1,4 +1,4 @@
-"""The server's own settings. Each is described in docs/service.md or docs/access.md."""
+"""The server's own settings. Each is described in docs/reference/service.md or docs/reference/access.md."""
 
 from ipaddress import IPv4Network, IPv6Network, ip_network
 from typing import Annotated, Literal

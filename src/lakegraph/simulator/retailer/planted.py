@@ -1,4 +1,4 @@
-"""Problems that every company has, under the same names at every size and seed. See docs/simulator.md."""
+"""Problems that every company has, under the same names at every size and seed."""
 
 from lakegraph.simulator.retailer.domains import declared_columns
 from lakegraph.simulator.retailer.platform import ALL_PURPOSE_SKU, BI_WAREHOUSE, JOBS_SKU, SQL_SKU, Platform

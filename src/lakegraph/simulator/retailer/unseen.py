@@ -1,4 +1,4 @@
-"""Tables of which lineage shows no reader, and that are no orphans all the same. See docs/simulator.md."""
+"""Tables of which lineage shows no reader, and that are no orphans all the same."""
 
 from lakegraph.simulator.retailer.platform import BI_WAREHOUSE, PLATFORM_TEAM, Platform
 from lakegraph.simulator.retailer.services import ORDERS, SALES

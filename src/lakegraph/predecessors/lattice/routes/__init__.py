@@ -1,4 +1,4 @@
-"""Lattice's routes, in its shapes. docs/from-lattice.md says what differs."""
+"""Lattice's routes, in its shapes. docs/guides/from-lattice.md says what differs."""
 
 from fastapi import APIRouter
 

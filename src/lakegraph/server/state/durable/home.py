@@ -30,7 +30,9 @@ class Home:
                 self._forget(client)
                 return action(self._connected())
         except Failure as failure:
-            fix = failure.grant or ("docs/grants.md lists the grants." if failure.state == "denied" else "")
+            fix = failure.grant or (
+                "docs/reference/grants.md lists the grants." if failure.state == "denied" else ""
+            )
             raise CannotSave(f"Could not {doing}: {failure.reason.rstrip('.')}. {fix}".strip()) from None
         except LakegraphError as error:
             raise CannotSave(f"Could not {doing}. {error}") from None
