@@ -22,7 +22,7 @@ from lakegraph.sources.databricks.registry import BACKFILL, CONNECTORS
 from lakegraph.sources.databricks.workspace.pipelines import PIPELINES
 from lakegraph.sources.describe import doubt_triples
 from lakegraph.sources.mentions import Mentions
-from lakegraph.sources.source import Connector, Context
+from lakegraph.sources.source import Context, Source
 from lakegraph.store.manifest import Manifest
 from lakegraph.store.records import Record, key_of
 
@@ -69,7 +69,7 @@ class Combination:
         yield from mentions.stubs(reasons, [each.manifest.identity.workspace_id for each in self._members])
         yield from _namesakes(mentions.described)
 
-    def _merged(self, connector: Connector) -> Iterator[list[Triple]]:
+    def _merged(self, connector: Source) -> Iterator[list[Triple]]:
         """The newest scan speaks for each thing, but one that saw it in full goes before one that did not."""
         speakers: dict[Hashable, ScanMapping] = {}
         last_reads: dict[Hashable, int] = defaultdict(int)
@@ -163,7 +163,7 @@ class Combination:
         yield from outside_reads.access_triples(outside_reads.access_of_all(access), self._context)
 
 
-def _shared_thing(connector: Connector, record: Record, manifest: Manifest) -> Hashable | None:
+def _shared_thing(connector: Source, record: Record, manifest: Manifest) -> Hashable | None:
     """What a record is about, unless that is its workspace's own."""
     if connector is BACKFILL or connector.source in _COST_SOURCES:
         return None

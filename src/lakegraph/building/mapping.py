@@ -11,7 +11,7 @@ from lakegraph.sources.databricks.listing import ODD_REPLY
 from lakegraph.sources.databricks.registry import BACKFILL, CONNECTORS, SOURCES, finder_of
 from lakegraph.sources.describe import doubt_triples, gap_triples
 from lakegraph.sources.mentions import Mentions
-from lakegraph.sources.source import Connector, Context
+from lakegraph.sources.source import Context, Source
 from lakegraph.store.manifest import SETTLE_THE_LOSS, Coverage, Manifest, scope_text
 from lakegraph.store.records import Record, read_records
 from lakegraph.store.scope import Scope
@@ -53,12 +53,12 @@ class ScanMapping:
             if file.source == source:
                 yield from zip(read_records(self._scans_dir / file.path), repeat(file.read_at))
 
-    def record_triples(self, connector: Connector, record: Record, read_at: datetime) -> list[Triple]:
+    def record_triples(self, connector: Source, record: Record, read_at: datetime) -> list[Triple]:
         if connector is BACKFILL:
             return self._backfilled(record, read_at)
         return self._mapped(connector, record, read_at)
 
-    def _mapped(self, connector: Connector, record: Record, read_at: datetime) -> list[Triple]:
+    def _mapped(self, connector: Source, record: Record, read_at: datetime) -> list[Triple]:
         if not connector.kind:
             return list(connector.to_triples(record, self._context))
         asset = self._context.iris.of(connector.kind, *record["key"])

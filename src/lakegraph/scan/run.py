@@ -28,7 +28,7 @@ from lakegraph.sources.databricks.comparison import Comparison
 from lakegraph.sources.databricks.registry import BACKFILL, CONNECTORS
 from lakegraph.sources.databricks.scope_check import check_scope
 from lakegraph.sources.reading import Plan, Reading
-from lakegraph.sources.source import Connector
+from lakegraph.sources.source import Source
 from lakegraph.store.files import explaining_a_full_disk
 from lakegraph.store.journal import Journal
 from lakegraph.store.ledger import Ledger
@@ -135,7 +135,7 @@ def probe(
     settled = _checked(client, WorkspaceStore.of(settings.data_dir, client.workspace_id), scope, terms)
     progress.phase("fetch")
     plan = _plan(client, settings, settled, None, datetime.now(UTC), is_probe=True)
-    connectors = [Connector(c.source, _nothing, c.to_triples) if c is BACKFILL else c for c in CONNECTORS]
+    connectors = [Source(c.source, _nothing, c.to_triples) if c is BACKFILL else c for c in CONNECTORS]
     with TemporaryDirectory() as scratch, closing(client.warehouse):
         ledgers = _run(
             connectors,
@@ -254,7 +254,7 @@ def _refuse_if_all_failed(plan: Plan, coverage: list[Coverage]) -> None:
 
 
 def _run(
-    connectors: Sequence[Connector], plan: Plan, new_ledger: Callable[[str], Ledger], progress: Progress
+    connectors: Sequence[Source], plan: Plan, new_ledger: Callable[[str], Ledger], progress: Progress
 ) -> list[Ledger]:
     readings = plan.readings
     readings.update(

@@ -34,7 +34,7 @@ Mapping = Callable[[Record, Context], Iterable[Triple]]
 
 
 @dataclass(frozen=True)
-class Connector:
+class Source:
     source: str
     fetch: Callable[[Reading], None]
     to_triples: Mapping

@@ -11,7 +11,7 @@ from lakegraph.sources.databricks.workspace.trash import Trashed
 from lakegraph.sources.describe import edges_to, moment
 from lakegraph.sources.mentions import CLASSES, Mentions
 from lakegraph.sources.reading import Part, Reading
-from lakegraph.sources.source import Connector, Context
+from lakegraph.sources.source import Context, Source
 from lakegraph.store.records import Record, key_of
 
 SOURCE = "backfill"
@@ -22,7 +22,7 @@ _NAME_LENGTHS = {"catalog": 1, "schema": 2}
 class Backfill:
     """A record's key is the asset's kind and then its name. It has either `found` or `stub`."""
 
-    def __init__(self, reading: Reading, connectors: Sequence[Connector]) -> None:
+    def __init__(self, reading: Reading, connectors: Sequence[Source]) -> None:
         self._reading = reading
         self._connectors = connectors
         self._context = Context(reading.plan.identity, reading.plan.clock)
@@ -55,7 +55,7 @@ class Backfill:
                 self._mentions.watch(stub_triples(record, self._context))
                 yield self._context.iris.of(*record["key"])
 
-    def _watch(self, connector: Connector, record: Record) -> None:
+    def _watch(self, connector: Source, record: Record) -> None:
         if connector.kind and not connector.annotates:
             self._mentions.described.add(self._context.iris.of(connector.kind, *record["key"]))
         try:
@@ -63,7 +63,7 @@ class Backfill:
         except ODD_REPLY:
             return  # The graph gets a gap for this record when it is built.
 
-    def _explain_or_pass_on(self, part: Part, iris: list[Term]) -> Iterator[tuple[Ref, Connector]]:
+    def _explain_or_pass_on(self, part: Part, iris: list[Term]) -> Iterator[tuple[Ref, Source]]:
         plan = self._reading.plan
         for ref in map(parse, iris):
             is_ours = ref.kind in SECURABLE_KINDS or ref.owner == plan.identity.workspace_id
@@ -85,7 +85,7 @@ class Backfill:
             else:
                 self._reading.mark((ref.kind, *ref.key), replaces=False)
 
-    def _fetch(self, part: Part, ref: Ref, connector: Connector) -> None:
+    def _fetch(self, part: Part, ref: Ref, connector: Source) -> None:
         assert connector.by_name
         key = (ref.kind, *ref.key)
         try:
@@ -108,7 +108,7 @@ class Backfill:
         else:
             part.add({"key": key, "name": ".".join(ref.key), "gaps": [part.unread("it", failure)]})
 
-    def _listers(self, ref: Ref) -> list[Connector]:
+    def _listers(self, ref: Ref) -> list[Source]:
         return [c for c in self._connectors if c.kind == ref.kind and not c.annotates]
 
     def _listing_lacks(self, ref: Ref) -> bool:
@@ -117,7 +117,7 @@ class Backfill:
         listers = listers[:1] if ref.kind == "relation" else listers
         return bool(listers) and all(self._reading.after(c.source).replaces(ref.key) for c in listers)
 
-    def _listing_broke(self, connector: Connector) -> bool:
+    def _listing_broke(self, connector: Source) -> bool:
         """A service that timed out on its listing would time out once more for each name."""
         ledger = self._reading.after(connector.source)
         return any(c.state == "failed" and not c.scope for c in ledger.coverage)

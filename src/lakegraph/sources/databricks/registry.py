@@ -40,7 +40,7 @@ from lakegraph.sources.databricks.workspace.pipelines import PIPELINES
 from lakegraph.sources.databricks.workspace.saved_queries import SAVED_QUERIES
 from lakegraph.sources.databricks.workspace.serving import SERVING_ENDPOINTS
 from lakegraph.sources.databricks.workspace.vector_search import VECTOR_INDEXES
-from lakegraph.sources.source import Connector
+from lakegraph.sources.source import Source
 
 # What these mention is backfilled.
 MENTIONING = (
@@ -78,7 +78,7 @@ MENTIONING = (
     QUERY_HISTORY,
 )
 # What it finds is mapped by the connector that found it.
-BACKFILL = Connector(
+BACKFILL = Source(
     backfill.SOURCE, lambda reading: backfill.Backfill(reading, MENTIONING).run(), backfill.stub_triples
 )
 CONNECTORS = (
@@ -104,5 +104,5 @@ CONNECTORS = (
 SOURCES = tuple(connector.source for connector in CONNECTORS)
 
 
-def finder_of(kind: str) -> Connector:
+def finder_of(kind: str) -> Source:
     return next(connector for connector in MENTIONING if connector.kind == kind and connector.by_name)

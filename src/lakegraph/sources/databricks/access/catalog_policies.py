@@ -21,7 +21,7 @@ from lakegraph.sources.databricks.listing import ODD_REPLY, dig, fields, not_und
 from lakegraph.sources.databricks.system.system_tables import metastore_id
 from lakegraph.sources.describe import edge, moment
 from lakegraph.sources.reading import Part, Reading
-from lakegraph.sources.source import Connector, Context
+from lakegraph.sources.source import Context, Source
 from lakegraph.store.records import Key, Record, key_of
 
 _TAG_TEST = re.compile(r"has_?tag(?:_?value)?\(\s*'([^'\\]+)'\s*(?:,\s*'[^'\\]*'\s*)?\)", re.I)
@@ -188,4 +188,4 @@ def to_triples(record: Record, context: Context) -> Iterator[Triple]:
             yield from edge(table, LG.mayBeGuardedBy, context.iris.named("function", policy["function"]))
 
 
-CATALOG_POLICIES = Connector("catalog_policies", fetch, to_triples, annotates=True)
+CATALOG_POLICIES = Source("catalog_policies", fetch, to_triples, annotates=True)

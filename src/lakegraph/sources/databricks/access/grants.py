@@ -18,7 +18,7 @@ from lakegraph.sources.databricks.client.rest import UC, segment
 from lakegraph.sources.databricks.listing import ODD_REPLY, fields, not_understood
 from lakegraph.sources.describe import gap_triples, moment
 from lakegraph.sources.reading import Part, Reading
-from lakegraph.sources.source import Connector, Context
+from lakegraph.sources.source import Context, Source
 from lakegraph.store.records import Key, Record
 
 # A key here is the securable's kind and then its name.
@@ -229,4 +229,4 @@ def to_triples(record: Record, context: Context) -> Iterator[Triple]:
             yield principal, LG.name, text(EVERYONE)
 
 
-GRANTS = Connector("grants", fetch, to_triples, annotates=True)
+GRANTS = Source("grants", fetch, to_triples, annotates=True)

@@ -8,7 +8,7 @@ from lakegraph.sources.databricks.client.failures import Failure
 from lakegraph.sources.databricks.listing import fields
 from lakegraph.sources.describe import properties
 from lakegraph.sources.reading import Reading
-from lakegraph.sources.source import Connector, Context
+from lakegraph.sources.source import Context, Source
 from lakegraph.store.records import Record
 
 # For each kind: its SCIM resource, the attribute by which Databricks refers to it, and what else to read.
@@ -65,4 +65,4 @@ def to_triples(record: Record, context: Context) -> Iterator[Triple]:
         yield context.iris.principal(member), LG.isMemberOf, principal
 
 
-PRINCIPALS = Connector("principals", fetch, to_triples)
+PRINCIPALS = Source("principals", fetch, to_triples)

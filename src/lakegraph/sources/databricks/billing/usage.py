@@ -25,7 +25,7 @@ from lakegraph.sources.databricks.system.dated import dated_rows
 from lakegraph.sources.databricks.system.system_tables import select_grant
 from lakegraph.sources.describe import moment, properties
 from lakegraph.sources.reading import Reading
-from lakegraph.sources.source import Connector, Context
+from lakegraph.sources.source import Context, Source
 from lakegraph.store.records import Key, Record, key_of
 
 SOURCE = "billing_usage"
@@ -163,4 +163,4 @@ def _links(record: Record, context: Context) -> Iterator[Triple]:
         yield from to_triples(record, context)
 
 
-BILLING_USAGE = Connector(SOURCE, fetch, to_triples, links=_links)
+BILLING_USAGE = Source(SOURCE, fetch, to_triples, links=_links)

@@ -25,7 +25,7 @@ from lakegraph.sources.databricks.system.dated import around, dated_rows
 from lakegraph.sources.databricks.system.history_sql import History
 from lakegraph.sources.databricks.system.system_tables import HISTORY_TABLE, select_grant
 from lakegraph.sources.reading import Reading
-from lakegraph.sources.source import Connector, Context
+from lakegraph.sources.source import Context, Source
 from lakegraph.store.records import Record
 
 # Warehouses end a statement after two days by default.
@@ -211,4 +211,4 @@ def _links(record: Record, context: Context) -> Iterator[Triple]:
     return to_triples({**record, "shares": [s for s in record["shares"] if s.get("look_up")]}, context)
 
 
-QUERY_HISTORY = Connector("query_history", fetch, to_triples, links=_links)
+QUERY_HISTORY = Source("query_history", fetch, to_triples, links=_links)

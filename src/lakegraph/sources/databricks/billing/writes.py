@@ -20,7 +20,7 @@ from lakegraph.sources.databricks.lineage.lineage_sql import RECENT, TARGET, Lin
 from lakegraph.sources.databricks.system.dated import dated_rows
 from lakegraph.sources.databricks.system.system_tables import select_grant
 from lakegraph.sources.reading import Reading
-from lakegraph.sources.source import Connector, Context
+from lakegraph.sources.source import Context, Source
 from lakegraph.store.records import Record
 
 # Lineage shows a view as the target of what it selects from, though nothing is written.
@@ -70,4 +70,4 @@ def _links(record: Record, context: Context) -> Iterator[Triple]:
     return to_triples({**record, "outputs": [o for o in record["outputs"] if o["look_up"]]}, context)
 
 
-BILLED_WRITES = Connector("billed_writes", fetch, to_triples, links=_links)
+BILLED_WRITES = Source("billed_writes", fetch, to_triples, links=_links)

@@ -22,7 +22,7 @@ from lakegraph.sources.databricks.listing import ODD_REPLY, not_understood
 from lakegraph.sources.databricks.system.system_tables import metastore_id
 from lakegraph.sources.describe import doubt_triples
 from lakegraph.sources.reading import Part, Reading
-from lakegraph.sources.source import Connector, Context
+from lakegraph.sources.source import Context, Source
 from lakegraph.store.records import Key, Record, key_of
 
 _GRANT = "GRANT USE CATALOG, USE SCHEMA, SELECT ON CATALOG {catalog} TO {who};"
@@ -178,7 +178,7 @@ class _Tracer:
             elif kind == "relation" and kind_of(self._outside.tables.get(key, {})) == "View":
                 pending += map(tuple, self._fetch(kind, key, lambda k: self._sources(TABLES, k)))
 
-    def _sources(self, connector: Connector, key: Key) -> list[Need]:
+    def _sources(self, connector: Source, key: Key) -> list[Need]:
         record = _by_name(connector, self._reading, key)
         for gap in record.get("gaps", ()):
             if gap["kind"] == "unread":
@@ -218,7 +218,7 @@ class _Tracer:
         return plan.scope.excluded_by(key) or plan.all_scopes.excluded_by(key)
 
 
-def _by_name(connector: Connector, reading: Reading, key: Key) -> Record:
+def _by_name(connector: Source, reading: Reading, key: Key) -> Record:
     assert connector.by_name
     return connector.by_name(reading, key)
 
@@ -243,4 +243,4 @@ def to_triples(record: Record, context: Context) -> Iterator[Triple]:
         yield from doubt_triples([table], LG.UnseenDefinition, doubt, step)
 
 
-BEYOND_SCOPE = Connector("beyond_scope", fetch, to_triples, kind="relation", annotates=True)
+BEYOND_SCOPE = Source("beyond_scope", fetch, to_triples, kind="relation", annotates=True)

@@ -16,7 +16,7 @@ from lakegraph.sources.databricks.client.rest import UC, Json, segment
 from lakegraph.sources.databricks.listing import Listing, dig
 from lakegraph.sources.describe import describe, edge
 from lakegraph.sources.reading import Part, Reading
-from lakegraph.sources.source import Connector, Context
+from lakegraph.sources.source import Context, Source
 from lakegraph.store.records import Key, Record
 from lakegraph.store.scope import BUILT_IN_CATALOGS
 
@@ -122,7 +122,7 @@ def to_triples(record: Record, context: Context) -> Iterator[Triple]:
             yield from edge(context.iris.of(source, record[source]), LG.exposes, catalog)
 
 
-CATALOGS = Connector(
+CATALOGS = Source(
     "catalogs",
     lambda reading: list_children(reading, LISTING, ()),
     to_triples,

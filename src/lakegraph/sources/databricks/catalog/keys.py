@@ -12,7 +12,7 @@ from lakegraph.sources.databricks.client.rest import Json
 from lakegraph.sources.databricks.listing import fields
 from lakegraph.sources.databricks.system.system_tables import name_in
 from lakegraph.sources.reading import Reading
-from lakegraph.sources.source import Connector, Context
+from lakegraph.sources.source import Context, Source
 from lakegraph.store.records import Key, Record
 
 # A constraint's name is unique only within its schema.
@@ -109,4 +109,4 @@ def key_triples(record: Record, context: Context) -> Iterator[Triple]:
                 yield column, LG.references, column_of(parent, name)
 
 
-KEYS = Connector("keys", fetch, key_triples, kind="relation", annotates=True)
+KEYS = Source("keys", fetch, key_triples, kind="relation", annotates=True)

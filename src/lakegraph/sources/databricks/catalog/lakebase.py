@@ -6,7 +6,7 @@ from lakegraph.model.vocab import LG, Triple
 from lakegraph.sources.databricks.client.rest import Json
 from lakegraph.sources.databricks.listing import Listing, dig, fields
 from lakegraph.sources.describe import describe, properties
-from lakegraph.sources.source import Connector, Context
+from lakegraph.sources.source import Context, Source
 from lakegraph.store.records import Record
 
 _GRANT = "Give {who} CAN USE on the Lakebase databases."
@@ -47,13 +47,13 @@ def to_triples(record: Record, context: Context) -> Iterator[Triple]:
     yield from properties(database, record, size=LG.size)
 
 
-LAKEBASE_INSTANCES = Connector(
+LAKEBASE_INSTANCES = Source(
     "lakebase_instances",
     Listing("/api/2.0/database/instances", "database_instances", _instance, _GRANT).fetch,
     to_triples,
     kind="database",
 )
-LAKEBASE_PROJECTS = Connector(
+LAKEBASE_PROJECTS = Source(
     "lakebase_projects",
     Listing("/api/2.0/postgres/projects", "projects", _project, _GRANT).fetch,
     to_triples,

@@ -11,7 +11,7 @@ from lakegraph.sources.databricks.client.rest import UC, segment
 from lakegraph.sources.databricks.listing import ODD_REPLY, not_understood
 from lakegraph.sources.describe import edges_to, gap_triples
 from lakegraph.sources.reading import Part, Reading
-from lakegraph.sources.source import Connector, Context
+from lakegraph.sources.source import Context, Source
 from lakegraph.store.records import Key, Record, key_of
 
 SOURCE = "model_versions"
@@ -119,4 +119,4 @@ def to_triples(record: Record, context: Context) -> Iterator[Triple]:
         yield from gap_triples(model, SOURCE, gap["kind"], gap["reason"])
 
 
-MODEL_VERSIONS = Connector(SOURCE, fetch, to_triples)
+MODEL_VERSIONS = Source(SOURCE, fetch, to_triples)

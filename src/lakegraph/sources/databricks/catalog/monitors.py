@@ -10,7 +10,7 @@ from lakegraph.sources.databricks.client.rest import UC, Json, segment
 from lakegraph.sources.databricks.listing import Listing, dig, fields
 from lakegraph.sources.describe import describe, edges_to, properties
 from lakegraph.sources.reading import Part, Reading
-from lakegraph.sources.source import Connector, Context
+from lakegraph.sources.source import Context, Source
 from lakegraph.store.records import Key, Record, key_of
 
 _METRICS_SUFFIXES = ("_profile_metrics", "_drift_metrics")
@@ -110,4 +110,4 @@ def to_triples(record: Record, context: Context) -> Iterator[Triple]:
         yield context.iris.of("relation", *table), LG.belongsTo, monitor
 
 
-MONITORS = Connector("monitors", fetch, to_triples, kind="monitor")
+MONITORS = Source("monitors", fetch, to_triples, kind="monitor")

@@ -9,7 +9,7 @@ from lakegraph.sources.databricks.catalog.tables import kind_of
 from lakegraph.sources.databricks.client.failures import Failure, Missing
 from lakegraph.sources.databricks.client.rest import segment
 from lakegraph.sources.reading import Reading
-from lakegraph.sources.source import Connector, Context
+from lakegraph.sources.source import Context, Source
 from lakegraph.store.records import Record, key_of
 
 _BACKING, _EVENT_LOG = "__materialization_mat_", "event_log_"
@@ -79,4 +79,4 @@ def to_triples(record: Record, context: Context) -> Iterator[Triple]:
     yield context.iris.of("relation", *record["key"]), LG.belongsTo, context.iris.of(*record["belongs_to"])
 
 
-PIPELINE_TABLES = Connector("pipeline_tables", fetch, to_triples, kind="relation", annotates=True)
+PIPELINE_TABLES = Source("pipeline_tables", fetch, to_triples, kind="relation", annotates=True)

@@ -17,7 +17,7 @@ from lakegraph.sources.databricks.client.failures import Failure
 from lakegraph.sources.databricks.lineage.identities import without_temporary_suffix
 from lakegraph.sources.databricks.system.system_tables import millis_back
 from lakegraph.sources.reading import Part, Reading
-from lakegraph.sources.source import Connector, Context
+from lakegraph.sources.source import Context, Source
 from lakegraph.store.records import Key, Record, key_of
 
 # A table may be listed under neither name for a while: out of scope, hidden, or moved during a scan.
@@ -143,4 +143,4 @@ def to_triples(record: Record, context: Context) -> Iterator[Triple]:
                 yield context.iris.of("relation", *new), LG.formerName, text(".".join(old))
 
 
-RENAMES = Connector("renames", fetch, to_triples, annotates=True)
+RENAMES = Source("renames", fetch, to_triples, annotates=True)

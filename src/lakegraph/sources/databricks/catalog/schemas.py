@@ -21,11 +21,11 @@ from lakegraph.sources.databricks.listing import Listing
 from lakegraph.sources.databricks.sql.references import references, unreadable
 from lakegraph.sources.describe import describe, edges_to
 from lakegraph.sources.reading import Reading
-from lakegraph.sources.source import Connector, Context
+from lakegraph.sources.source import Context, Source
 from lakegraph.store.records import Key, Record, key_of
 
 
-def _connector(kind: str, console_page: str, listing: Listing, fetch: Callable[[Reading], None]) -> Connector:
+def _connector(kind: str, console_page: str, listing: Listing, fetch: Callable[[Reading], None]) -> Source:
     source = f"{kind}s"
 
     def to_triples(record: Record, context: Context) -> Iterator[Triple]:
@@ -42,7 +42,7 @@ def _connector(kind: str, console_page: str, listing: Listing, fetch: Callable[[
             record.get("sources_origin", "declared"),
         )
 
-    return Connector(
+    return Source(
         source,
         fetch,
         to_triples,
@@ -51,7 +51,7 @@ def _connector(kind: str, console_page: str, listing: Listing, fetch: Callable[[
     )
 
 
-def _in_schemas(kind: str, listing: Listing) -> Connector:
+def _in_schemas(kind: str, listing: Listing) -> Source:
     # A scope that names one table leaves the rest of its schema alone.
     return _connector(
         kind,

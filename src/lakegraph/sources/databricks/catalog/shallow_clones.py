@@ -15,7 +15,7 @@ from lakegraph.sources.databricks.definitions import may_name_triples
 from lakegraph.sources.databricks.listing import ODD_REPLY, fields
 from lakegraph.sources.describe import edges_to, gap_triples, moment
 from lakegraph.sources.reading import Reading
-from lakegraph.sources.source import Connector, Context
+from lakegraph.sources.source import Context, Source
 from lakegraph.store.records import Key, Record, key_of
 
 SOURCE = "shallow_clones"
@@ -140,4 +140,4 @@ def to_triples(record: Record, context: Context) -> Iterator[Triple]:
         yield from may_name_triples(clone, record)
 
 
-SHALLOW_CLONES = Connector(SOURCE, fetch, to_triples, kind="relation", annotates=True)
+SHALLOW_CLONES = Source(SOURCE, fetch, to_triples, kind="relation", annotates=True)

@@ -14,7 +14,7 @@ from lakegraph.sources.databricks.client.rest import UC, segment
 from lakegraph.sources.databricks.listing import Listing
 from lakegraph.sources.describe import describe, edge, edges_to
 from lakegraph.sources.reading import Reading
-from lakegraph.sources.source import Connector, Context
+from lakegraph.sources.source import Context, Source
 from lakegraph.store.records import Record
 
 _PAGED = {"max_results": 0}
@@ -56,7 +56,7 @@ def _fetch_all_or_own(reading: Reading, listing: Listing, privilege: str) -> Non
             )
 
 
-def _connector(kind: str, console_page: str, listing: Listing, to_see_all: str | None = None) -> Connector:
+def _connector(kind: str, console_page: str, listing: Listing, to_see_all: str | None = None) -> Source:
     fetch = partial(_fetch_all_or_own, listing=listing, privilege=to_see_all) if to_see_all else listing.fetch
 
     def to_triples(record: Record, context: Context) -> Iterator[Triple]:
@@ -69,7 +69,7 @@ def _connector(kind: str, console_page: str, listing: Listing, to_see_all: str |
         for share in record.get("shares", ()):
             yield from edge(context.iris.of("share", share), LG.sharedWith, asset)
 
-    return Connector(f"{kind}s", fetch, to_triples, kind)
+    return Source(f"{kind}s", fetch, to_triples, kind)
 
 
 CONNECTIONS = _connector(

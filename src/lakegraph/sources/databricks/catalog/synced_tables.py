@@ -11,7 +11,7 @@ from lakegraph.sources.databricks.client.rest import segment
 from lakegraph.sources.databricks.listing import ODD_REPLY, fields, not_understood
 from lakegraph.sources.describe import edges_to
 from lakegraph.sources.reading import Part, Reading
-from lakegraph.sources.source import Connector, Context
+from lakegraph.sources.source import Context, Source
 from lakegraph.store.records import Key, Record, key_of
 
 _APIS = ("/api/2.0/database/synced_tables", "/api/2.0/postgres/synced_tables", "/api/2.0/online-tables")
@@ -66,4 +66,4 @@ def to_triples(record: Record, context: Context) -> Iterator[Triple]:
     yield from edges_to(table, LG.derivedFrom, record["sources"], context)
 
 
-SYNCED_TABLES = Connector("synced_tables", fetch, to_triples, kind="relation", annotates=True)
+SYNCED_TABLES = Source("synced_tables", fetch, to_triples, kind="relation", annotates=True)

@@ -23,7 +23,7 @@ from lakegraph.sources.databricks.lineage.column_uses import column_needs, defin
 from lakegraph.sources.databricks.listing import Listing, dig
 from lakegraph.sources.describe import describe, edge, edges_to, properties
 from lakegraph.sources.reading import Reading
-from lakegraph.sources.source import Connector, Context
+from lakegraph.sources.source import Context, Source
 from lakegraph.store.records import Key, Record, key_of
 
 _KINDS = {
@@ -122,6 +122,6 @@ def to_triples(record: Record, context: Context) -> Iterator[Triple]:
     yield from key_triples(record, context)
 
 
-TABLES = Connector(
+TABLES = Source(
     "tables", lambda reading: list_below(reading, LISTING, "schemas"), to_triples, "relation", by_name, links
 )

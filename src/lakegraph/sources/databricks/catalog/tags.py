@@ -10,7 +10,7 @@ from lakegraph.sources.databricks.catalog.per_table import TablesRead, read_each
 from lakegraph.sources.databricks.client.rest import UC, segment
 from lakegraph.sources.databricks.system.system_tables import in_catalogs, name_in, select_grant
 from lakegraph.sources.reading import Part, Reading
-from lakegraph.sources.source import Connector, Context
+from lakegraph.sources.source import Context, Source
 from lakegraph.store.records import Key, Record
 
 _TABLE = ("catalog_name", "schema_name", "table_name")
@@ -69,5 +69,5 @@ def to_triples(record: Record, context: Context) -> Iterator[Triple]:
             yield tag, LG.tagValue, text(value)
 
 
-TABLE_TAGS = Connector("table_tags", fetch_table_tags, to_triples, kind="relation", annotates=True)
-COLUMN_TAGS = Connector("column_tags", fetch_column_tags, to_triples, annotates=True)
+TABLE_TAGS = Source("table_tags", fetch_table_tags, to_triples, kind="relation", annotates=True)
+COLUMN_TAGS = Source("column_tags", fetch_column_tags, to_triples, annotates=True)

@@ -19,7 +19,7 @@ from lakegraph.sources.databricks.delta.signs import Signs, read_signs
 from lakegraph.sources.databricks.listing import ODD_REPLY, fields, not_understood
 from lakegraph.sources.describe import moment, properties
 from lakegraph.sources.reading import Part, Reading
-from lakegraph.sources.source import Connector, Context
+from lakegraph.sources.source import Context, Source
 from lakegraph.store.records import Key, Record, key_of
 
 SOURCE = "delta"
@@ -262,4 +262,4 @@ def to_triples(record: Record, context: Context) -> Iterator[Triple]:
     )
 
 
-DELTA = Connector(SOURCE, fetch, to_triples, kind="relation", annotates=True)
+DELTA = Source(SOURCE, fetch, to_triples, kind="relation", annotates=True)

@@ -14,7 +14,7 @@ from lakegraph.sources.databricks.lineage.use_sql import Events
 from lakegraph.sources.databricks.system.system_tables import select_grant
 from lakegraph.sources.describe import age_in_days, instant
 from lakegraph.sources.reading import Reading
-from lakegraph.sources.source import Connector, Context
+from lakegraph.sources.source import Context, Source
 from lakegraph.store.records import Record
 
 _MILLISECONDS_A_DAY = 86_400_000
@@ -90,4 +90,4 @@ def to_triples(record: Record, context: Context) -> Iterator[Triple]:
             yield column, LG.writeCount30d, literal(count_30d)
 
 
-COLUMN_USE = Connector("column_use", fetch, to_triples, annotates=True)
+COLUMN_USE = Source("column_use", fetch, to_triples, annotates=True)

@@ -33,7 +33,7 @@ from lakegraph.sources.describe import (
     storage_path,
 )
 from lakegraph.sources.reading import Part, Reading
-from lakegraph.sources.source import Connector, Context
+from lakegraph.sources.source import Context, Source
 from lakegraph.store.records import Key, Record
 
 TABLE_LINEAGE_TABLE = "system.access.table_lineage"
@@ -281,5 +281,5 @@ def known_only_from_lineage(asset: Term, node: list[str], context: Context) -> I
         )
 
 
-TABLE_LINEAGE = Connector("table_lineage", fetch_table_lineage, to_triples)
-COLUMN_LINEAGE = Connector("column_lineage", fetch_column_lineage, to_triples, annotates=True)
+TABLE_LINEAGE = Source("table_lineage", fetch_table_lineage, to_triples)
+COLUMN_LINEAGE = Source("column_lineage", fetch_column_lineage, to_triples, annotates=True)

@@ -9,7 +9,7 @@ from lakegraph.sources.databricks.client.rest import Json
 from lakegraph.sources.databricks.listing import Listing, dig, fields
 from lakegraph.sources.describe import describe, edges_to
 from lakegraph.sources.reading import Reading
-from lakegraph.sources.source import Connector, Context
+from lakegraph.sources.source import Context, Source
 from lakegraph.store.records import Record
 
 _API = "/api/2.0/lineage-tracking"
@@ -69,4 +69,4 @@ def to_triples(record: Record, context: Context) -> Iterator[Triple]:
     yield from edges_to(asset, LG.readsFrom, record.get("reads", ()), context)
 
 
-OUTSIDE_LINEAGE = Connector("outside_lineage", LISTING.fetch, to_triples, kind="outside")
+OUTSIDE_LINEAGE = Source("outside_lineage", LISTING.fetch, to_triples, kind="outside")

@@ -31,7 +31,7 @@ from lakegraph.sources.databricks.system.system_tables import (
 )
 from lakegraph.sources.describe import instant, moment, properties
 from lakegraph.sources.reading import Part, Reading
-from lakegraph.sources.source import Connector, Context
+from lakegraph.sources.source import Context, Source
 from lakegraph.store.records import Record
 
 SOURCE = "outside_reads"
@@ -154,4 +154,4 @@ def to_triples(record: Record, context: Context) -> Iterator[Triple]:
         yield from access_triples(record, context)
 
 
-OUTSIDE_READS = Connector(SOURCE, fetch, to_triples, annotates=True)
+OUTSIDE_READS = Source(SOURCE, fetch, to_triples, annotates=True)

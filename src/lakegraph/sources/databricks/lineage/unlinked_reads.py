@@ -28,7 +28,7 @@ from lakegraph.sources.databricks.system.folding import folded
 from lakegraph.sources.databricks.system.history_sql import History
 from lakegraph.sources.databricks.system.system_tables import HISTORY_TABLE, moments_of, select_grant
 from lakegraph.sources.reading import Reading
-from lakegraph.sources.source import Connector, Context
+from lakegraph.sources.source import Context, Source
 from lakegraph.store.records import Record
 
 SOURCE = "unlinked_reads"
@@ -97,4 +97,4 @@ def to_triples(record: Record, context: Context) -> Iterator[Triple]:
     return read_triples(record, context, LG.ReadWithoutLineage)
 
 
-UNLINKED_READS = Connector(SOURCE, fetch, to_triples, annotates=True)
+UNLINKED_READS = Source(SOURCE, fetch, to_triples, annotates=True)

@@ -31,7 +31,7 @@ from lakegraph.sources.databricks.lineage.use_sql import Events
 from lakegraph.sources.databricks.system.system_tables import millis_back, select_grant
 from lakegraph.sources.describe import instant, properties
 from lakegraph.sources.reading import Reading
-from lakegraph.sources.source import Connector, Context
+from lakegraph.sources.source import Context, Source
 from lakegraph.store.records import Record
 
 SPAN = ["span"]
@@ -189,4 +189,4 @@ def to_triples(record: Record, context: Context) -> Iterator[Triple]:
         yield from read_triples(record, context)
 
 
-TABLE_USE = Connector("table_use", fetch, to_triples, annotates=True)
+TABLE_USE = Source("table_use", fetch, to_triples, annotates=True)

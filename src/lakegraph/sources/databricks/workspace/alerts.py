@@ -11,7 +11,7 @@ from lakegraph.sources.databricks.listing import Listing, dig, fields
 from lakegraph.sources.databricks.workspace.saved_queries import sql_fields, sql_object, sql_object_triples
 from lakegraph.sources.databricks.workspace.trash import outside_trash, refuse_trashed
 from lakegraph.sources.reading import Reading
-from lakegraph.sources.source import Connector, Context
+from lakegraph.sources.source import Context, Source
 from lakegraph.store.records import Key, Record, key_of
 
 _LIST_KEYS = {"/api/2.0/alerts": "alerts", "/api/2.0/sql/alerts": "results"}
@@ -69,4 +69,4 @@ def to_triples(record: Record, context: Context) -> Iterator[Triple]:
     return sql_object_triples("alert", "Alert", page, record, context)
 
 
-ALERTS = Connector("alerts", fetch, to_triples, kind="alert", by_name=by_name)
+ALERTS = Source("alerts", fetch, to_triples, kind="alert", by_name=by_name)

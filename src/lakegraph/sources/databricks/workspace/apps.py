@@ -7,7 +7,7 @@ from lakegraph.model.vocab import LG, Triple, url
 from lakegraph.sources.databricks.client.rest import Json, segment
 from lakegraph.sources.databricks.listing import Listing, dig, fields
 from lakegraph.sources.describe import describe, edges_to
-from lakegraph.sources.source import Connector, Context
+from lakegraph.sources.source import Context, Source
 from lakegraph.store.records import Record
 
 _RESOURCES = (
@@ -68,4 +68,4 @@ def to_triples(record: Record, context: Context) -> Iterator[Triple]:
     yield from edges_to(app, LG.uses, record.get("uses", ()), context)
 
 
-APPS = Connector("apps", LISTING.fetch, to_triples, kind="app")
+APPS = Source("apps", LISTING.fetch, to_triples, kind="app")

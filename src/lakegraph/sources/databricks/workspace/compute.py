@@ -6,7 +6,7 @@ from lakegraph.model.vocab import LG, Term, Triple
 from lakegraph.sources.databricks.client.rest import Json
 from lakegraph.sources.databricks.listing import Listing, dig, fields
 from lakegraph.sources.describe import describe, edge, properties
-from lakegraph.sources.source import Connector, Context
+from lakegraph.sources.source import Context, Source
 from lakegraph.store.records import Record
 
 _SPECIFICATION = {
@@ -64,7 +64,7 @@ def runs_on_serverless(work: Term, context: Context) -> Iterator[Triple]:
     yield from edge(work, LG.runsOn, pool)
 
 
-WAREHOUSES = Connector(
+WAREHOUSES = Source(
     "warehouses",
     Listing(
         "/api/2.0/sql/warehouses", "warehouses", _warehouse, "Give {who} CAN VIEW on the SQL warehouses."
@@ -72,7 +72,7 @@ WAREHOUSES = Connector(
     lambda record, context: _triples("warehouse", "sql/warehouses", record, context),
     kind="warehouse",
 )
-CLUSTERS = Connector(
+CLUSTERS = Source(
     "clusters",
     Listing(
         "/api/2.1/clusters/list",

@@ -12,7 +12,7 @@ from lakegraph.sources.databricks.workspace.dashboard_definition import read_das
 from lakegraph.sources.databricks.workspace.trash import refuse_trashed
 from lakegraph.sources.describe import describe
 from lakegraph.sources.reading import Reading
-from lakegraph.sources.source import Connector, Context
+from lakegraph.sources.source import Context, Source
 from lakegraph.store.records import Key, Record, key_of
 
 _PATH = "/api/2.0/lakeview/dashboards"
@@ -57,4 +57,4 @@ def to_triples(record: Record, context: Context) -> Iterator[Triple]:
     yield from query_triples(dashboard, record, context)
 
 
-DASHBOARDS = Connector("dashboards", LISTING.fetch, to_triples, kind="dashboard", by_name=by_name)
+DASHBOARDS = Source("dashboards", LISTING.fetch, to_triples, kind="dashboard", by_name=by_name)

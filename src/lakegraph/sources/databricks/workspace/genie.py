@@ -12,7 +12,7 @@ from lakegraph.sources.databricks.listing import ODD_REPLY, Listing, fields
 from lakegraph.sources.databricks.sql.references import References, named_table, references, union, unreadable
 from lakegraph.sources.describe import describe, edges_to
 from lakegraph.sources.reading import Reading
-from lakegraph.sources.source import Connector, Context
+from lakegraph.sources.source import Context, Source
 from lakegraph.store.records import Record
 
 _PATH = "/api/2.0/genie/spaces"
@@ -76,4 +76,4 @@ def to_triples(record: Record, context: Context) -> Iterator[Triple]:
     yield from may_name_triples(space, record)
 
 
-GENIE_SPACES = Connector("genie_spaces", LISTING.fetch, to_triples, kind="genie")
+GENIE_SPACES = Source("genie_spaces", LISTING.fetch, to_triples, kind="genie")

@@ -8,7 +8,7 @@ from lakegraph.sources.databricks.system.dated import dated_rows, within
 from lakegraph.sources.databricks.system.system_tables import days_back, select_grant
 from lakegraph.sources.describe import instant
 from lakegraph.sources.reading import Reading
-from lakegraph.sources.source import Connector, Context
+from lakegraph.sources.source import Context, Source
 from lakegraph.store.records import Key, Record
 
 _JOBS = "system.lakeflow.jobs"
@@ -67,4 +67,4 @@ def to_triples(record: Record, context: Context) -> Iterator[Triple]:
         yield job, LG.isSubmittedRun, TRUE
 
 
-JOB_FATES = Connector("job_fates", fetch, to_triples, annotates=True)
+JOB_FATES = Source("job_fates", fetch, to_triples, annotates=True)

@@ -14,7 +14,7 @@ from lakegraph.sources.databricks.system.dated import dated_rows, within
 from lakegraph.sources.databricks.system.system_tables import days_back, millis_back, select_grant
 from lakegraph.sources.describe import moment, properties
 from lakegraph.sources.reading import Reading
-from lakegraph.sources.source import Connector, Context
+from lakegraph.sources.source import Context, Source
 from lakegraph.store.records import Record, key_of
 
 _TIMELINE = "system.lakeflow.job_run_timeline"
@@ -140,4 +140,4 @@ def to_triples(record: Record, context: Context) -> Iterator[Triple]:
         yield job, LG.successRate, literal(record["success_count"] / record["finished_count"])
 
 
-JOB_RUNS = Connector("job_runs", fetch, to_triples, kind="job", annotates=True)
+JOB_RUNS = Source("job_runs", fetch, to_triples, kind="job", annotates=True)

@@ -13,7 +13,7 @@ from lakegraph.sources.databricks.workspace.compute import runs_on_serverless
 from lakegraph.sources.databricks.workspace.job_triggers import other_watched, trigger_fields, watched_tables
 from lakegraph.sources.describe import describe, edges_to, properties
 from lakegraph.sources.reading import Reading
-from lakegraph.sources.source import Connector, Context
+from lakegraph.sources.source import Context, Source
 from lakegraph.store.records import Key, Record, key_of
 
 _STARTED_BY_TASKS = (
@@ -132,4 +132,4 @@ def to_triples(record: Record, context: Context) -> Iterator[Triple]:
             yield from runs_on_serverless(job, context)
 
 
-JOBS = Connector("jobs", fetch, to_triples, kind="job", by_name=by_name)
+JOBS = Source("jobs", fetch, to_triples, kind="job", by_name=by_name)

@@ -8,7 +8,7 @@ from lakegraph.sources.databricks.listing import Listing, dig, fields
 from lakegraph.sources.databricks.workspace.compute import runs_on_serverless
 from lakegraph.sources.describe import describe, edges_to, moment
 from lakegraph.sources.reading import Reading
-from lakegraph.sources.source import Connector, Context
+from lakegraph.sources.source import Context, Source
 from lakegraph.store.records import Key, Record, key_of
 
 _AT_WORK = ("DEPLOYING", "STARTING", "RUNNING", "RECOVERING", "RESETTING")
@@ -74,4 +74,4 @@ def to_triples(record: Record, context: Context) -> Iterator[Triple]:
         yield from runs_on_serverless(pipeline, context)
 
 
-PIPELINES = Connector("pipelines", LISTING.fetch, to_triples, kind="pipeline", by_name=by_name)
+PIPELINES = Source("pipelines", LISTING.fetch, to_triples, kind="pipeline", by_name=by_name)

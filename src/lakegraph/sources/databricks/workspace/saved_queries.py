@@ -13,7 +13,7 @@ from lakegraph.sources.databricks.sql.references import references
 from lakegraph.sources.databricks.workspace.trash import outside_trash, refuse_trashed
 from lakegraph.sources.describe import describe, edges_to, properties
 from lakegraph.sources.reading import Reading
-from lakegraph.sources.source import Connector, Context
+from lakegraph.sources.source import Context, Source
 from lakegraph.store.records import Key, Record
 
 _PATH = "/api/2.0/sql/queries"
@@ -88,6 +88,6 @@ def sql_object_triples(kind: str, cls: str, page: str, record: Record, context: 
     yield from query_triples(asset, record, context)
 
 
-SAVED_QUERIES = Connector(
+SAVED_QUERIES = Source(
     "saved_queries", fetch, partial(sql_object_triples, "query", "SavedQuery", "sql/editor"), "query", by_name
 )

@@ -7,7 +7,7 @@ from lakegraph.model.vocab import LG, Triple, text
 from lakegraph.sources.databricks.client.rest import Json, segment
 from lakegraph.sources.databricks.listing import Listing, dig, fields
 from lakegraph.sources.describe import describe, edges_to
-from lakegraph.sources.source import Connector, Context
+from lakegraph.sources.source import Context, Source
 from lakegraph.store.records import Key, Record
 
 _PATH = "/api/2.0/serving-endpoints"
@@ -88,4 +88,4 @@ def to_triples(record: Record, context: Context) -> Iterator[Triple]:
         yield context.iris.of("relation", *table), LG.belongsTo, endpoint
 
 
-SERVING_ENDPOINTS = Connector("serving_endpoints", LISTING.fetch, to_triples, kind="endpoint")
+SERVING_ENDPOINTS = Source("serving_endpoints", LISTING.fetch, to_triples, kind="endpoint")

@@ -11,7 +11,7 @@ from lakegraph.sources.databricks.lineage.column_uses import defined_column_uses
 from lakegraph.sources.databricks.listing import Listing, dig, fields
 from lakegraph.sources.describe import describe, edges_to, properties
 from lakegraph.sources.reading import Reading
-from lakegraph.sources.source import Connector, Context
+from lakegraph.sources.source import Context, Source
 from lakegraph.store.records import Record, key_of
 
 _API = "/api/2.0/vector-search"
@@ -90,4 +90,4 @@ def to_triples(record: Record, context: Context) -> Iterator[Triple]:
     yield from edges_to(index, LG.embeddedBy, record.get("embedders", ()), context)
 
 
-VECTOR_INDEXES = Connector("vector_indexes", fetch, to_triples, kind="relation")
+VECTOR_INDEXES = Source("vector_indexes", fetch, to_triples, kind="relation")
