@@ -1,6 +1,5 @@
+import gc
 import os
-import subprocess
-import sys
 
 import pytest
 from filelock import FileLock
@@ -9,6 +8,7 @@ from hypothesis import settings as hypothesis_settings
 from lakegraph.building.current import current_snapshot
 from lakegraph.settings import Settings
 from lakegraph.simulator import Estate, Simulator
+from tests.support.commands import run_command
 from tests.support.scanning import Workspace
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -25,21 +25,22 @@ def _no_real_credentials(tmp_path_factory):
                 patch.delenv(name)
         patch.setenv("DATABRICKS_CONFIG_FILE", str(home / "no-config"))
         patch.setenv("XDG_DATA_HOME", str(home))
+        # All servers here speak plain HTTP, and the SQL connector loads every certificate for each session.
+        patch.setenv("SSL_CERT_FILE", os.devnull)
+        patch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
         yield
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _old_objects_frozen():
+    """A scan collects garbage twice, and would each time go over all that pytest holds."""
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")
 def run():
-    """The command line, in a process of its own."""
-
-    def run(*args, env=None, **options):
-        command = [sys.executable, "-m", "lakegraph", *map(str, args)]
-        environment = {**os.environ, **(env or {})}
-        return subprocess.run(
-            command, env=environment, capture_output=True, text=True, timeout=300, **options
-        )
-
-    return run
+    return run_command
 
 
 @pytest.fixture(scope="session")

@@ -1,9 +1,11 @@
 """Databricks SQL to DuckDB SQL, refusing what DuckDB would take and Databricks would not."""
 
 import re
+import uuid
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime
+from functools import lru_cache
 
 import sqlglot
 from sqlglot import TokenType, exp
@@ -21,6 +23,7 @@ MACROS = (
 )
 """Databricks functions that sqlglot passes through and DuckDB lacks."""
 
+_BLANK = f"{uuid.uuid4().hex}_"
 _DUCKDB_ONLY = re.compile(
     r"arg_?m(ax|in)|list(_\w+)?|str[fp]time|epoch(_\w+)?|unnest|struct_(pack|extract)|string_split|today"
     r"|generate_series|regexp_matches|map_(extract|contains)|group_concat|quantile(_\w+)?|read_(csv|json|parquet)"
@@ -63,6 +66,30 @@ def translate(
     stored: Mapping[str, list[str]],
 ) -> Translation:
     """`stored` has the column names of the tables that have rows, besides the system tables."""
+    # Scans repeat their statements with other times, so those are filled in after the slow part.
+    varying = {name: p for name, p in parameters.items() if p.type_name in ("TIMESTAMP", "BIGINT")}
+    times = {name: p.text for name, p in varying.items() if p.text}
+    blanked = {**parameters, **{name: Parameter(varying[name].type_name, _BLANK + name) for name in times}}
+    columns = tuple((fqn, tuple(names)) for fqn, names in stored.items())
+    form = _translated(sql, tuple(blanked.items()), now.date(), user, metastore_id, columns)
+    times[""] = now.isoformat()
+
+    def filled(text: str) -> str:
+        return re.sub(rf"{_BLANK}(\w*)", lambda blank: times[blank[1]].replace("'", "''"), text)
+
+    return Translation(filled(form.sql), form.tables, [(fqn, filled(span)) for fqn, span in form.spans])
+
+
+@lru_cache(maxsize=512)
+def _translated(
+    sql: str,
+    values: tuple[tuple[str, Parameter], ...],
+    today: date,
+    user: str,
+    metastore_id: str,
+    columns: tuple[tuple[str, tuple[str, ...]], ...],
+) -> Translation:
+    parameters, stored = dict(values), dict(columns)
     try:
         _refuse_foreign_functions(sql)
         statements = [tree for tree in sqlglot.parse(sql, read="databricks") if tree]
@@ -78,7 +105,7 @@ def translate(
         session = {"current_user": user, "current_metastore": f"aws:us-east-1:{metastore_id}"}
         # Children first, so that a replacement never hides a node that is yet to be rewritten.
         for node in reversed(list(tree.walk())):
-            if replacement := _rewritten(node, parameters, now, session):
+            if replacement := _rewritten(node, parameters, today, session):
                 node.replace(replacement)
         return Translation(tree.sql("duckdb", identify=True), tables, list(_spans(tree, tables)))
     except SqlglotError as error:
@@ -187,15 +214,15 @@ def _literal(parameter: Parameter) -> exp.Expr:
 
 
 def _rewritten(
-    node: exp.Expr, parameters: Mapping[str, Parameter], now: datetime, session: dict[str, str]
+    node: exp.Expr, parameters: Mapping[str, Parameter], today: date, session: dict[str, str]
 ) -> exp.Expr | None:
     """A replacement where sqlglot's own translation would change the meaning."""
     if isinstance(node, exp.Placeholder):
         return _literal(bound(node.name, parameters))
     if isinstance(node, exp.CurrentDate):
-        return _literal(Parameter("DATE", now.date().isoformat()))
+        return _literal(Parameter("DATE", today.isoformat()))
     if isinstance(node, exp.CurrentTimestamp):
-        return _literal(Parameter("TIMESTAMP", now.isoformat()))
+        return _literal(Parameter("TIMESTAMP", _BLANK))
     if isinstance(node, exp.CurrentUser):
         return exp.Literal.string(session["current_user"])
     if isinstance(node, exp.Anonymous) and node.name.lower() in session:
