@@ -87,7 +87,7 @@ class Warehouse:
                 statement_type=kind,
                 execution_status="CANCELED" if statement.cancelled.is_set() else status,
                 executed_by=self._estate.me,
-                client_application="Databricks SQL Source for Python",
+                client_application="Databricks SQL Connector for Python",
                 query_tags=dict(statement.tags) or None,
             )
 
