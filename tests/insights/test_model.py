@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lakegraph.answers.blind_spots import sight_of
+from lakegraph.answers.blind_spots import blind_spots_of
 from lakegraph.building.current import current_snapshot
 from lakegraph.insights.inventory import Column, Inventory, Table
 from lakegraph.insights.model.column_task import Columns
@@ -246,7 +246,7 @@ def test_a_denied_endpoint_is_called_once_and_the_grant_is_named(workspace, chat
     coverage = graph.coverage("language_model")
     assert (coverage["state"], coverage["grant"]) == ("partial", "CAN QUERY on the serving endpoint chat")
     assert denial.fired == 1 and graph.query("insights") == defaults
-    assert "language_model" not in {gap.source for gap in sight_of(graph.store).gaps()}
+    assert "language_model" not in {gap.source for gap in blind_spots_of(graph.store).gaps()}
 
 
 def test_an_endpoint_that_does_not_exist_names_the_setting(workspace):

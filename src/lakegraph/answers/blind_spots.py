@@ -19,17 +19,17 @@ _MOST_ASSET_GAPS = 50
 
 
 @dataclass(frozen=True)
-class Doubt:
+class UseDoubt:
     doubt: str
     step: str
 
 
 @dataclass(frozen=True)
-class Sight:
+class BlindSpots:
     basis: Basis
     sees_all_reads: bool
     # What keeps every table from being judged, each with the step that would settle it.
-    doubts: list[Doubt]
+    doubts: list[UseDoubt]
     source_gaps: list[Gap]
     # By the IRI of the asset whose lineage goes on outside the graph.
     cuts: dict[str, Gap]
@@ -41,8 +41,8 @@ class Sight:
         return [*sources, *(gap for asset, gap in self.cuts.items() if asset in cut_at), *self.lesser_gaps]
 
 
-def sight_of(store: Store) -> Sight:
-    basis, [scan] = basis_of(store), ask(store, "internal/sight")
+def blind_spots_of(store: Store) -> BlindSpots:
+    basis, [scan] = basis_of(store), ask(store, "internal/scan-reach")
     rows = ask(store, "internal/asset-gaps")
     labels = labels_of(store, {row["asset"] for row in rows})
     gaps = [
@@ -61,7 +61,7 @@ def sight_of(store: Store) -> Sight:
         lesser.insert(
             0, Gap("tables", "*", "stale", f"{reason} {carried['oldest'][:10]}: newer views are not known")
         )
-    doubts = [Doubt(**row) for row in ask(store, "internal/scan-doubts")]
+    doubts = [UseDoubt(**row) for row in ask(store, "internal/scan-doubts")]
     notes = [
         f"No table can be called unused, since {each}." for each in dict.fromkeys(d.doubt for d in doubts)
     ][:3]
@@ -69,7 +69,7 @@ def sight_of(store: Store) -> Sight:
         notes.append(
             f"{basis.identity} is no workspace admin: jobs and dashboards hidden from it are not known."
         )
-    return Sight(
+    return BlindSpots(
         basis=basis,
         sees_all_reads=scan["sees_all_reads"],
         doubts=doubts,

@@ -72,11 +72,11 @@ def _place(layout: Layout, links: Sequence[Link], columns: dict[str, int], width
             middle |= _stacked(wanted)
     shift = top + BOX_HEIGHT / 2 - min(middle.values())
     step = width + _COLUMN_GAP
-    for link, held in lanes.items():
+    for link, bends in lanes.items():
         for box in link:
             layout.corners[box] = columns[box] * step, round(middle[box] + shift - BOX_HEIGHT / 2)
         layout.bends[link] = [
-            (lane[1] * step + x, round(middle[lane] + shift)) for lane in held for x in (0, width)
+            (lane[1] * step + x, round(middle[lane] + shift)) for lane in bends for x in (0, width)
         ]
     return round(max(middle.values()) + shift + BOX_HEIGHT / 2)
 

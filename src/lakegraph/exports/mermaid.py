@@ -53,15 +53,15 @@ def asset_flowchart(assets: AssetMap) -> Iterator[str]:
     """A catalog or schema is a frame around what it holds. An edge that is not current is dotted."""
     ids = {node["id"]: f"n{number}" for number, node in enumerate(assets.nodes, 1)}
     parents = {edge.target: edge.source for edge in assets.edges if edge.relationship == "contains"}
-    held: dict[str | None, list[Node]] = defaultdict(list)
+    children: dict[str | None, list[Node]] = defaultdict(list)
     for node in assets.nodes:
-        held[parents.get(node["id"])].append(node)
+        children[parents.get(node["id"])].append(node)
 
     def inside(parent: str | None, indent: str) -> Iterator[str]:
-        for node in held[parent]:
+        for node in children[parent]:
             name = node["fqn"] if parent is None and "catalog_name" in node else node["name"]
             label = _text(f"{name} ({node['type']}{', stub' * ('stub' in node)})")
-            if node["id"] in held:
+            if node["id"] in children:
                 yield f"{indent}subgraph {ids[node['id']]}[{label}]\n"
                 yield from inside(node["id"], indent + "  ")
                 yield f"{indent}end\n"

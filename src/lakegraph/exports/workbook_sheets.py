@@ -9,7 +9,7 @@ from pyoxigraph import Store
 
 from lakegraph.answers.basis import basis_of, coverage_gaps
 from lakegraph.answers.estate.gathering import spooled_estate
-from lakegraph.answers.estate.report import Estate, Row, Table, percent, type_name
+from lakegraph.answers.estate.report import EstateReport, ReportedTable, Row, percent, type_name
 from lakegraph.answers.selection import Selection
 from lakegraph.curation.subjects import holder_of
 from lakegraph.exports.sheets import Heading, Sheet
@@ -62,7 +62,7 @@ _COST_NOTE = "Idle and unallocated cost belongs to no table. `lakegraph cost` ha
 
 
 def estate_sheets(
-    store: Store, selection: Selection | None = None, estate: Estate | None = None
+    store: Store, selection: Selection | None = None, estate: EstateReport | None = None
 ) -> list[Sheet]:
     """`estate` saves gathering it again, and must be narrowed to the selection already."""
     selection = selection or Selection()
@@ -126,7 +126,7 @@ def _lines(findings: list[Row], key: str) -> str:
     return "\n".join(dict.fromkeys(finding[key] for finding in findings if finding[key]))
 
 
-def _summary(store: Store, estate: Estate, title: str) -> Rows:
+def _summary(store: Store, estate: EstateReport, title: str) -> Rows:
     basis = basis_of(store)
     yield from {
         "Report Of": title,
@@ -155,7 +155,7 @@ def _summary(store: Store, estate: Estate, title: str) -> Rows:
     }.items()
 
 
-def _inventory(fqn: str, table: Table) -> tuple[Any, ...]:
+def _inventory(fqn: str, table: ReportedTable) -> tuple[Any, ...]:
     facts = table.facts
     draft = {} if facts["comment"] else table.description
     labels = {"domain": table.domain, "tier": table.tier, "description": draft}
@@ -173,7 +173,7 @@ def _inventory(fqn: str, table: Table) -> tuple[Any, ...]:
     )
 
 
-def _domains(estate: Estate) -> Rows:
+def _domains(estate: EstateReport) -> Rows:
     members = (
         (label["domain"], label["subdomain"] or "", fqn, table.facts["size_bytes"], _method(label))
         for fqn, table in estate.tables.items()
@@ -189,7 +189,7 @@ def _worst_first(rows: Rows, score_at: int) -> Rows:
     yield from Spool(rows, lambda row: (row[score_at] is None, row[score_at]))
 
 
-def _governance(estate: Estate) -> Rows:
+def _governance(estate: EstateReport) -> Rows:
     for table in estate.tables.values():
         gaps = table.findings["governance"]
         yield (
@@ -201,7 +201,7 @@ def _governance(estate: Estate) -> Rows:
         )
 
 
-def _health(estate: Estate) -> Rows:
+def _health(estate: EstateReport) -> Rows:
     for table in estate.tables.values():
         yield (
             table.facts["table"],
@@ -216,14 +216,14 @@ def _health(estate: Estate) -> Rows:
         )
 
 
-def _tags(estate: Estate) -> Rows:
+def _tags(estate: EstateReport) -> Rows:
     for fqn, table in estate.tables.items():
         for column, key, value in table.tags:
             yield fqn, "Column Tag" if column else "Tag", key, value, column
         yield from ((fqn, "Property", *setting, None) for setting in sorted(table.properties.items()))
 
 
-def _features(estate: Estate) -> Rows:
+def _features(estate: EstateReport) -> Rows:
     # By rule, the severity for each of the first tables that fail it.
     examples: dict[str, dict[str, str]] = {rule: {} for rule in _FEATURES}
     for fqn, table in estate.tables.items():

@@ -8,8 +8,8 @@ import httpx
 import pytest
 
 from lakegraph.answers.cost.breakdown import By, cost
-from lakegraph.answers.cost.flow import Flow
-from lakegraph.answers.cost.ledger import Ledger
+from lakegraph.answers.cost.flow import CostFlow
+from lakegraph.answers.cost.ledger import CostLedger
 from lakegraph.answers.cost.of_asset import cost_of
 from lakegraph.answers.cost.savings import Retirements
 from lakegraph.model.errors import BadInput, UnknownName
@@ -125,8 +125,8 @@ def test_producing_cost_flows_to_the_end_products(graph):
 
 def test_savings_count_only_what_would_stop(graph):
     iris = graph.select("SELECT ?fqn ?iri { ?iri a lg:Relation ; lg:fqn ?fqn }")
-    retirements = Retirements(graph.store, Ledger(graph.store))
-    savings = {iri: retirements.savings(iri, Flow.of(graph.store)) for _, iri in iris}
+    retirements = Retirements(graph.store, CostLedger(graph.store))
+    savings = {iri: retirements.savings(iri, CostFlow.of(graph.store)) for _, iri in iris}
     found = {fqn: (savings[iri].amount, savings[iri].at_most, len(savings[iri].feeders)) for fqn, iri in iris}
 
     assert found[DEAD_END] == (7.5, 7.5, 1)

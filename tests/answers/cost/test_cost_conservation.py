@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from pyoxigraph import RdfFormat, Store
 
 from lakegraph.answers.cost.cents import apportion
-from lakegraph.answers.cost.flow import Flow
+from lakegraph.answers.cost.flow import CostFlow
 from lakegraph.building.reconciliation import CostMismatch, reconcile_cost
 from lakegraph.model.knowledge import QUERIES_DIR
 from tests.support.graphs import TURTLE_PREFIXES
@@ -21,7 +21,7 @@ amounts = st.floats(0, 1e6)
 
 @given(edges, st.dictionaries(assets, amounts))
 def test_the_ends_carry_all_cost_and_no_asset_more_than_is_upstream(edges, own):
-    flow, graph = Flow(edges), nx.DiGraph(edges)
+    flow, graph = CostFlow(edges), nx.DiGraph(edges)
     graph.add_nodes_from(own)
 
     carried = flow.propagate(own)
@@ -41,18 +41,18 @@ def test_a_feeder_goes_if_all_that_it_reaches_leads_only_to_the_asset(edges, ass
 
     expected = {feeder for feeder in may_go if nx.descendants(graph, feeder) <= may_go}
 
-    assert Flow(edges).retired_with(asset, set("abcdefgh") - kept) == expected
+    assert CostFlow(edges).retired_with(asset, set("abcdefgh") - kept) == expected
 
 
 def test_a_diamond_and_a_cycle_count_their_source_once():
-    flow = Flow(["ab", "ac", "bd", "cd", "de", "ed", "ef"])
+    flow = CostFlow(["ab", "ac", "bd", "cd", "de", "ed", "ef"])
 
     assert flow.propagate({"a": 8, "b": 1, "e": 3}) == {"a": 8, "b": 5, "c": 4, "d": 6, "e": 6, "f": 12}
 
 
 def test_a_chain_may_be_longer_than_the_recursion_limit():
     chain = [str(number) for number in range(2000)]
-    flow = Flow(pairwise(chain))
+    flow = CostFlow(pairwise(chain))
 
     assert flow.propagate(dict.fromkeys(chain, 1))[chain[-1]] == 2000
     assert flow.retired_with(chain[-1], set(chain)) == set(chain)

@@ -14,15 +14,15 @@ from fastapi import FastAPI
 from fastapi.testclient import TestClient
 from markdown_it import MarkdownIt
 
-from lakegraph.answers.scorecard.history import History
+from lakegraph.answers.scorecard.counts import ScoreCounts, Tally, graded, read_counts, weighted
+from lakegraph.answers.scorecard.history import ScoreHistory
 from lakegraph.answers.scorecard.scorecard import scorecard
-from lakegraph.answers.scorecard.standing import Standing, Tally, graded, read_standing, weighted
 from lakegraph.answers.scorecard.structure import observations
 from lakegraph.answers.use.orphans import orphans
 from lakegraph.curation.notes import scorecard_note, set_scorecard_note
 from lakegraph.exports.scorecard import as_markdown
 from lakegraph.model.errors import BadInput
-from lakegraph.predecessors.lattice.scorecard import LatticeStanding
+from lakegraph.predecessors.lattice.scorecard import LatticeCounts
 from lakegraph.rules.validation import validate_snapshot
 from lakegraph.scan.history import snapshot_of
 from lakegraph.server.routes.problems import explain_errors
@@ -96,7 +96,7 @@ class Scans:
 
     def card(self, scan="2", graph_of=None, **options):
         graph_of = graph_of or partial(snapshot_of, self.settings)
-        history = History(self.workspace, self.workspace.scan_ids(), graph_of)
+        history = ScoreHistory(self.workspace, self.workspace.scan_ids(), graph_of)
         return scorecard(snapshot_of(self.settings, scan).open(), history, **options)
 
 
@@ -164,20 +164,20 @@ def test_a_catalog_has_one_score_and_grade_in_the_list_and_on_its_own_card(scans
 
 def test_the_orphans_are_those_of_the_orphans_command(demo_snapshot, tmp_path):
     store = demo_snapshot.open()
-    card = scorecard(store, History(WorkspaceStore(tmp_path), [], pytest.fail))
+    card = scorecard(store, ScoreHistory(WorkspaceStore(tmp_path), [], pytest.fail))
 
     assert set(offenders(card)["orphaned_tables"]) == {each.fqn for each in orphans(store).orphans}
 
 
 def test_lattices_formulas_count_edges_share_weight_and_grade_catalogs_before_rounding(scans):
-    card = scans.card(formulas=LatticeStanding)
+    card = scans.card(formulas=LatticeCounts)
 
     assert (steps(card)["orphan_rate"], card.score.composite) == ((70, 50), 45)
     assert offenders(card)["orphaned_tables"] == ["a.s.foreign", "a.s.young", "b.default.lonely"]
     assert [astuple(each)[:3] for each in card.by_catalog] == [("b", 35, "F"), ("a", 50, "C")]
     # 17.5 + 25 + 5 + 0 + 5, rounded to even. Without lineage: (10 * 0 + 10 * 50) / 20.
-    assert scans.card(catalog="b", formulas=LatticeStanding).score.composite == 52
-    assert scans.card("1", formulas=LatticeStanding).score.composite == 25
+    assert scans.card(catalog="b", formulas=LatticeCounts).score.composite == 52
+    assert scans.card("1", formulas=LatticeCounts).score.composite == 25
 
 
 def test_offenders_are_ranked_and_described(scans):
@@ -217,7 +217,7 @@ def test_offenders_are_ranked_and_described(scans):
 def test_lattices_offenders_are_the_findings_of_the_rules_of_the_same_names(scans):
     report = validate_snapshot(snapshot_of(scans.settings, "2"), [], pytest.fail)
 
-    for category, names in offenders(scans.card(formulas=LatticeStanding)).items():
+    for category, names in offenders(scans.card(formulas=LatticeCounts)).items():
         assert set(names) == {finding.asset for finding in report.findings if category in finding.counts_for}
 
 
@@ -274,7 +274,7 @@ def test_denied_lineage_makes_no_table_cold_and_names_the_grant(scans):
 def test_freshness_does_not_rise_because_cold_tables_cannot_be_shown_to_be_cold(estate, workspace):
     def card():
         store = workspace.scan(shallow=True).store
-        return scorecard(store, History(choose_workspace(workspace.data_dir, None), [], pytest.fail))
+        return scorecard(store, ScoreHistory(choose_workspace(workspace.data_dir, None), [], pytest.fail))
 
     estate.steady_lineage()
     for name, kind in (("read", "MANAGED"), ("cold", "MANAGED"), ("open", "EXTERNAL"), ("files", "EXTERNAL")):
@@ -358,7 +358,7 @@ def test_the_command_and_the_route_agree(scans, run):
 def test_a_grade_starts_at_its_bound_and_a_step_is_reached_exactly():
     tallies = [Tally("cost_efficiency", "a", "bad", 2, 0.1 + 0.2)]
 
-    assert weighted(Standing("1", "", {}, 6.0, tallies).scores(None)) == 100
+    assert weighted(ScoreCounts("1", "", {}, 6.0, tallies).scores(None)) == 100
     assert "".join(graded(score)[0] for score in (80, 79, 65, 64, 50, 49, 35, 34)) == "ABBCCDDF"
 
 
@@ -400,16 +400,16 @@ def test_notes_belong_to_one_workspace_and_refuse_a_newer_or_damaged_file(tmp_pa
 def test_spend_on_tables_that_cannot_be_judged_does_not_pass_for_efficient():
     tallies = [Tally("cost_efficiency", "c", "bad", 1, 40), Tally("cost_efficiency", "c", "unknown", 1, 900)]
 
-    assert Standing("1", "", {}, 1000, tallies).good_and_total("cost_efficiency", None) == (60, 1000)
+    assert ScoreCounts("1", "", {}, 1000, tallies).good_and_total("cost_efficiency", None) == (60, 1000)
 
 
 def test_losing_access_is_not_a_change_of_score(estate, workspace):
     estate.table("open.s.t", tags={"k": "v"})
     estate.table("closed.s.t")
-    before = read_standing(workspace.scan(shallow=True).store, 30)[0].terms
+    before = read_counts(workspace.scan(shallow=True).store, 30)[0].terms
     estate.browse_only("closed")
 
-    after = read_standing(workspace.scan(shallow=True).store, 30)[0].terms
+    after = read_counts(workspace.scan(shallow=True).store, 30)[0].terms
 
     assert after.items() - before.items() == {("catalogs seen partly by BROWSE alone", "closed")}
 
@@ -420,4 +420,4 @@ def test_an_estate_with_an_orphan_does_not_get_full_points_for_orphans_except_fr
         tallies = [Tally(test, "c", *each, 0) for test in tests for each in (("good", 99), ("bad", 1))]
         return {each.key: score for each, score in formulas("1", "", {}, 0, tallies).scores(None).items()}
 
-    assert (points(Standing), points(LatticeStanding)) == ({"orphan_rate": 75}, {"orphan_rate": 100})
+    assert (points(ScoreCounts), points(LatticeCounts)) == ({"orphan_rate": 75}, {"orphan_rate": 100})

@@ -2,7 +2,7 @@
 
 import pytest
 
-from lakegraph.answers.scorecard.history import History
+from lakegraph.answers.scorecard.history import ScoreHistory
 from lakegraph.answers.scorecard.scorecard import scorecard
 from lakegraph.simulator import Simulator
 from lakegraph.store.workspaces import WorkspaceStore
@@ -27,7 +27,7 @@ def scores(tmp_path_factory):
             simulator.faults.deny(match)
         folder = tmp_path_factory.mktemp("scores")
         graph = Workspace(simulator, folder).scan()
-        card = scorecard(graph.store, History(WorkspaceStore(folder), [], pytest.fail))
+        card = scorecard(graph.store, ScoreHistory(WorkspaceStore(folder), [], pytest.fail))
         found = {"workspace": card.score and card.score.composite}
         found |= {each.catalog_name: each.composite for each in card.by_catalog}
         found |= {

@@ -6,7 +6,7 @@ from pathlib import Path
 from hypothesis import Phase, example, given, settings
 from hypothesis import strategies as st
 
-from lakegraph.answers.blind_spots import sight_of
+from lakegraph.answers.blind_spots import blind_spots_of
 from lakegraph.answers.impact.impact import impact
 from lakegraph.simulator import Estate, Simulator
 from tests.support.lives import DEATHS, LIVES, apart, columns
@@ -90,7 +90,7 @@ BLINDFOLDS = st.one_of(
 
 def unused(graph):
     """What either answer calls unused."""
-    statuses, sight = graph.values("lg:useStatus"), sight_of(graph.store)
+    statuses, sight = graph.values("lg:useStatus"), blind_spots_of(graph.store)
     return {
         table
         for table, status in statuses.items()

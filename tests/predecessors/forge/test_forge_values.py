@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from lakegraph.answers.estate.report import Estate, Flow, Table
+from lakegraph.answers.estate.report import EstateReport, ReportedTable, TableFlow
 from lakegraph.predecessors.forge.scope import ScanAsked, view_of
 from lakegraph.store.scope import Scope
 from tests.predecessors.forge import shop
@@ -145,17 +145,17 @@ def test_overrides_move_tables_and_the_narrowest_wins(forge):
 )
 def test_scope_filters_and_lineage_options(options, tables, flows):
     chain = ["p.s.a", "p.s.b", "q.s.c", "r.s.d"]
-    edges = [Flow(chain[n], chain[n + 1], None, None, None, None, 1, True) for n in range(3)]
-    estate = Estate({fqn: Table({}) for fqn in [*chain, "q.s.x"]}, edges, [], [], [], [])
+    edges = [TableFlow(chain[n], chain[n + 1], None, None, None, None, 1, True) for n in range(3)]
+    estate = EstateReport({fqn: ReportedTable({}) for fqn in [*chain, "q.s.x"]}, edges, [], [], [], [])
     asked = ScanAsked(**{"ucMetadata": "q", **options})
     view = view_of(estate, Scope.parse(asked.scopes(), asked.exclusions()), asked)
     assert ([fqn[-1] for fqn in view.tables], len(view.flows)) == (tables.split(), flows)
 
 
 def test_a_scan_that_stays_in_its_scope_still_shows_the_lineage_there():
-    inside, leaving = (Flow("q.s.a", end, None, None, None, None, 1, True) for end in ("q.s.b", "r.s.c"))
-    estate = Estate(
-        {fqn: Table({}) for fqn in ("q.s.a", "q.s.b", "r.s.c")}, [inside, leaving], [], [], [], []
+    inside, leaving = (TableFlow("q.s.a", end, None, None, None, None, 1, True) for end in ("q.s.b", "r.s.c"))
+    estate = EstateReport(
+        {fqn: ReportedTable({}) for fqn in ("q.s.a", "q.s.b", "r.s.c")}, [inside, leaving], [], [], [], []
     )
     scope = Scope.parse(["q"])
     view = view_of(estate, scope, ScanAsked.like(scope, 0))
@@ -163,7 +163,7 @@ def test_a_scan_that_stays_in_its_scope_still_shows_the_lineage_there():
 
 
 def test_no_failing_table_is_a_count_only_if_all_were_judged():
-    table = Table({"history": "cut", "streaming_writes": None})
+    table = ReportedTable({"history": "cut", "streaming_writes": None})
     table.unjudged["health"].append("no_vacuum_30d")
-    estate = Estate({"q.s.a": table}, [], [], [], [], [])
+    estate = EstateReport({"q.s.a": table}, [], [], [], [], [])
     assert (estate.failing("no_vacuum_30d"), estate.failing("no_optimize_30d")) == (None, 0)

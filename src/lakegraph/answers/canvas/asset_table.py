@@ -56,8 +56,10 @@ class AssetTable:
         for row in ask(self._store, "map/edges", source=list(self._nodes.values())) if self._nodes else ():
             if leaving or row["target"] in self._nodes:
                 evidence[row["source"], row["edge"].removeprefix(_LG), row["target"]].append(row)
-        held = sorted(pair for pair in self._pairs("contains") if leaving or pair[1] in self._nodes)
-        return [AssetEdge(parent, "contains", child, True, None, ["declared"]) for parent, child in held] + [
+        contained = sorted(pair for pair in self._pairs("contains") if leaving or pair[1] in self._nodes)
+        return [
+            AssetEdge(parent, "contains", child, True, None, ["declared"]) for parent, child in contained
+        ] + [
             AssetEdge(
                 *ends,
                 current=any(row["current"] for row in rows),

@@ -10,7 +10,7 @@ from pydantic import TypeAdapter
 from pyoxigraph import Store
 
 from lakegraph.answers.basis import Basis, Gap, coverage_gaps
-from lakegraph.answers.blind_spots import sight_of
+from lakegraph.answers.blind_spots import blind_spots_of
 from lakegraph.answers.canvas.activity import activity_of
 from lakegraph.answers.canvas.asset_table import AssetTable
 from lakegraph.answers.labels import labels_of
@@ -75,7 +75,7 @@ def gzipped_graph_of(snapshot: Snapshot) -> Path:
 
 
 def canvas_graph(store: Store) -> CanvasGraph:
-    table, sight = AssetTable(store), sight_of(store)
+    table, blind_spots = AssetTable(store), blind_spots_of(store)
     edges, by_iri = table.edges(), labels_of(store, table.iris)
     labels = sorted(by_iri.values(), key=lambda label: (label.ref, label.iri))
     iris = [label.iri for label in labels]
@@ -89,7 +89,7 @@ def canvas_graph(store: Store) -> CanvasGraph:
     comments, heat, activity = (
         table.value("comment"),
         table.value("heat"),
-        activity_of(table, edges, sight.basis),
+        activity_of(table, edges, blind_spots.basis),
     )
     dbus = _amounts(table, held_by, "allocatedDbus") | table.value("billedDbus") | table.value("computeDbus")
     cost = _amounts(table, held_by, "allocatedCost") | table.value("billedCost")
@@ -120,8 +120,8 @@ def canvas_graph(store: Store) -> CanvasGraph:
         ),
         currency=next((row["value"] for row in currencies), None),
         gaps=coverage_gaps(store),
-        notes=sight.notes,
-        basis=sight.basis,
+        notes=blind_spots.notes,
+        basis=blind_spots.basis,
     )
 
 

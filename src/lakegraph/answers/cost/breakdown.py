@@ -9,8 +9,8 @@ from pyoxigraph import Store
 
 from lakegraph.answers.basis import Basis, Gap, basis_of, coverage_gaps
 from lakegraph.answers.cost.cents import add_up, apportion
-from lakegraph.answers.cost.flow import Flow
-from lakegraph.answers.cost.ledger import SOURCES, Ledger, Share
+from lakegraph.answers.cost.flow import CostFlow
+from lakegraph.answers.cost.ledger import SOURCES, CostLedger, Share
 from lakegraph.answers.labels import Label, labels_of
 from lakegraph.sparql.catalogue import ask
 
@@ -97,7 +97,7 @@ class Cost:
 
 
 def cost(store: Store, by: By = By.ASSET) -> Cost:
-    ledger, flow, basis = Ledger(store), Flow.of(store), basis_of(store)
+    ledger, flow, basis = CostLedger(store), CostFlow.of(store), basis_of(store)
     bill = ledger.bill
     billed = round(bill.total or 0.0, 2)
     allocated, idle, unallocated = apportion(
@@ -148,7 +148,7 @@ def gaps_of(store: Store, basis: Basis, *more_sources: str) -> list[Gap]:
     return gaps
 
 
-def price_basis(ledger: Ledger) -> str | None:
+def price_basis(ledger: CostLedger) -> str | None:
     if not ledger.has_amounts:
         return None
     discount = ledger.bill.discount
@@ -161,7 +161,7 @@ def resource_rows(store: Store, billed: float) -> list[Row]:
 
 
 def described(
-    ledger: Ledger,
+    ledger: CostLedger,
     labels: dict[str, Label],
     iri: str,
     shares: Sequence[Share],
@@ -197,7 +197,7 @@ def described(
     )
 
 
-def _assets(store: Store, ledger: Ledger, allocated: float, carried: dict[str, float]) -> list[AssetCost]:
+def _assets(store: Store, ledger: CostLedger, allocated: float, carried: dict[str, float]) -> list[AssetCost]:
     exact = {iri: sum(share.amount for share in shares) for iri, shares in sorted(ledger.by_asset.items())}
     labels = labels_of(store, {*exact, *(share.resource for share in ledger.shares if share.asset)})
     rounded = dict(zip(exact, apportion(allocated, list(exact.values())), strict=True))
@@ -207,7 +207,9 @@ def _assets(store: Store, ledger: Ledger, allocated: float, carried: dict[str, f
     ]
 
 
-def _end_products(store: Store, flow: Flow, carried: dict[str, float], producing: float) -> list[EndProduct]:
+def _end_products(
+    store: Store, flow: CostFlow, carried: dict[str, float], producing: float
+) -> list[EndProduct]:
     ends = flow.ends(sorted(iri for iri, amount in carried.items() if amount))
     labels = labels_of(store, ends)
     products = [

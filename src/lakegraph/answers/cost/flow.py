@@ -8,7 +8,7 @@ from pyoxigraph import Store
 from lakegraph.sparql.catalogue import ask
 
 
-class Flow:
+class CostFlow:
     def __init__(self, edges: Iterable[tuple[str, str]]) -> None:
         """Each edge leads from a source to its consumer."""
         self._consumers: dict[str, set[str]] = defaultdict(set)
@@ -21,7 +21,7 @@ class Flow:
         self._component_of = {asset: component for component in self._components for asset in component}
 
     @classmethod
-    def of(cls, store: Store) -> "Flow":
+    def of(cls, store: Store) -> "CostFlow":
         return cls((row["source"], row["consumer"]) for row in ask(store, "cost/flows"))
 
     def propagate(self, own: Mapping[str, float]) -> dict[str, float]:
@@ -62,9 +62,9 @@ class Flow:
         ]
         freed = set(members).difference(needed)
         while needed and freed:
-            held = self._sources[needed.pop()] & freed
-            freed -= held
-            needed += held
+            kept = self._sources[needed.pop()] & freed
+            freed -= kept
+            needed += kept
         return freed
 
     def _leaving(self, component: frozenset[str]) -> set[str]:

@@ -34,7 +34,7 @@ class Bill:
     through: str | None = None
 
 
-class Ledger:
+class CostLedger:
     def __init__(self, store: Store) -> None:
         self.bill = next((Bill(**row) for row in ask(store, "cost/bill")), Bill())
         self.shares = [Share(**row) for row in ask(store, "cost/shares")]

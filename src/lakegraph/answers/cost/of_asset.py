@@ -7,8 +7,8 @@ from pyoxigraph import Store
 from lakegraph.answers.basis import Basis, Gap, basis_of
 from lakegraph.answers.cost.breakdown import AssetCost, Row, described, gaps_of, price_basis, resource_rows
 from lakegraph.answers.cost.cents import apportion
-from lakegraph.answers.cost.flow import Flow
-from lakegraph.answers.cost.ledger import Ledger, Share
+from lakegraph.answers.cost.flow import CostFlow
+from lakegraph.answers.cost.ledger import CostLedger, Share
 from lakegraph.answers.cost.savings import Retirements
 from lakegraph.answers.labels import Label, labels_of
 from lakegraph.model.errors import BadInput
@@ -62,13 +62,15 @@ class CostOfAsset(AssetCost):
 
 def cost_of(store: Store, reference: str) -> CostOfAsset:
     label = _find(store, reference)
-    iri, ledger, flow, basis = label.iri, Ledger(store), Flow.of(store), basis_of(store)
+    iri, ledger, flow, basis = label.iri, CostLedger(store), CostFlow.of(store), basis_of(store)
     labels = labels_of(store, {iri, *ledger.by_asset, *(s.resource for s in ledger.shares if s.asset)})
     if label.type in _CONTAINERS:
-        held = {asset for asset in ledger.by_asset if (labels[asset].fqn or "").startswith(f"{label.fqn}.")}
+        bearers = {
+            asset for asset in ledger.by_asset if (labels[asset].fqn or "").startswith(f"{label.fqn}.")
+        }
     else:
-        held = {iri}
-    shares = _merged([share for share in ledger.shares if share.asset in held])
+        bearers = {iri}
+    shares = _merged([share for share in ledger.shares if share.asset in bearers])
     carried = flow.propagate(ledger.producing()).get(iri, 0.0)
     own = described(ledger, labels, iri, shares, round(sum((s.amount for s in shares), 0.0), 2), carried)
     is_consumer = label.type in _CONSUMERS
@@ -118,7 +120,7 @@ def _merged(shares: list[Share]) -> list[Share]:
     return sorted(merged.values(), key=lambda share: -share.amount)
 
 
-def _retirement(store: Store, ledger: Ledger, flow: Flow, iri: str) -> Retirement:
+def _retirement(store: Store, ledger: CostLedger, flow: CostFlow, iri: str) -> Retirement:
     savings = Retirements(store, ledger).savings(iri, flow)
     lists = (savings.feeders, savings.stops, savings.keeps_running)
     labels = labels_of(store, {each for iris in lists for each in iris})

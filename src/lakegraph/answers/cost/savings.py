@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pyoxigraph import Store
 
 from lakegraph.answers.cost.cents import add_up, apportion
-from lakegraph.answers.cost.flow import Flow
-from lakegraph.answers.cost.ledger import Ledger, Share
+from lakegraph.answers.cost.flow import CostFlow
+from lakegraph.answers.cost.ledger import CostLedger, Share
 from lakegraph.sparql.catalogue import ask
 
 
@@ -30,7 +30,7 @@ class Savings:
 
 
 class Retirements:
-    def __init__(self, store: Store, ledger: Ledger) -> None:
+    def __init__(self, store: Store, ledger: CostLedger) -> None:
         self._store, self._ledger = store, ledger
         self._outputs: dict[str, set[str]] = defaultdict(set)
         self._stopped: set[str] = set()
@@ -58,7 +58,7 @@ class Retirements:
         writers = (share.resource for share in self._ongoing(asset) if self._stops(share, retired))
         return {output for writer in writers for output in self._outputs.get(writer, ())} - {asset}
 
-    def savings(self, asset: str, flow: Flow) -> Savings:
+    def savings(self, asset: str, flow: CostFlow) -> Savings:
         """Of the asset, together with everything that only feeds it."""
         ledger = self._ledger
         retired = flow.retired_with(asset, {row["asset"] for row in ask(self._store, "cost/retirable")})

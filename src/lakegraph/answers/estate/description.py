@@ -19,7 +19,7 @@ _SOURCES = ("table_lineage", "column_lineage", "table_use", "table_tags", "colum
 
 
 @dataclass(frozen=True)
-class Tag:
+class AssetTag:
     key: str
     value: str | None
 
@@ -34,7 +34,7 @@ class DescribedColumn:
     comment: str | None
     masked: bool
     last_read: str | None
-    tags: list[Tag]
+    tags: list[AssetTag]
     # The category that is suggested.
     sensitivity: str | None
     made_from: list[str]
@@ -93,7 +93,7 @@ class Description(Label):
     quoted_name: str | None
     # By the local names of `lg:` terms. What is absent is unknown.
     facts: dict[str, str | int | float | bool]
-    tags: list[Tag]
+    tags: list[AssetTag]
     annotation: Said | None
     columns: list[DescribedColumn]
     contains: list[Label]
@@ -112,12 +112,12 @@ def describe(store: Store, reference: str) -> Description:
     subjects = [iri, *(column["iri"] for column in columns)]
     tags = defaultdict(list)
     for row in ask(store, "asset/tags", subject=subjects):
-        tags[row["subject"]].append(Tag(row["key"], row["value"]))
+        tags[row["subject"]].append(AssetTag(row["key"], row["value"]))
     insights = _insights(store, subjects, {column["iri"]: column["name"] for column in columns})
     unseen = ask(store, "asset/unseen", asset=iri)
     own_gaps = [Gap(row["source"], label.ref, row["state"], row["reason"]) for row in unseen if row["source"]]
     sources = (*_SOURCES, "job_runs") if label.type == "Job" else _SOURCES
-    held = [row["other"] for row in ask(store, "map/contents", asset=iri)]
+    contents = [row["other"] for row in ask(store, "map/contents", asset=iri)]
     return Description(
         **vars(label),
         quoted_name=quoted(*key) if label.fqn else None,
@@ -125,7 +125,7 @@ def describe(store: Store, reference: str) -> Description:
         tags=tags[iri],
         annotation=_said(ask(store, "asset/annotation", asset=iri)),
         columns=_described(store, columns, tags, insights),
-        contains=sorted(labels_of(store, held).values(), key=lambda each: each.ref) if held else [],
+        contains=sorted(labels_of(store, contents).values(), key=lambda each: each.ref) if contents else [],
         connections=_connections(store, iri),
         findings=[AssetFinding(**row) for row in ask(store, "asset/findings", subject=subjects)],
         rules_not_evaluated=[row["rule"] for row in unseen if row["rule"]],
@@ -152,7 +152,7 @@ def _columns(store: Store, holder: str, prefix: str = "") -> Iterator[Row]:
 
 
 def _described(
-    store: Store, columns: list[Row], tags: dict[str, list[Tag]], insights: list[AssetInsight]
+    store: Store, columns: list[Row], tags: dict[str, list[AssetTag]], insights: list[AssetInsight]
 ) -> list[DescribedColumn]:
     links = defaultdict(list)
     for row in ask(store, "asset/column-links", column=[c["iri"] for c in columns]) if columns else ():

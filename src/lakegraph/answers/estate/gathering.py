@@ -7,7 +7,7 @@ from typing import Any
 
 from pyoxigraph import Store
 
-from lakegraph.answers.estate.report import Estate, Flow, Row, Table, type_name
+from lakegraph.answers.estate.report import EstateReport, ReportedTable, Row, TableFlow, type_name
 from lakegraph.curation.subjects import holder_of, value_of
 from lakegraph.model.vocab import PREFIXES
 from lakegraph.sparql.catalogue import each_row
@@ -16,15 +16,15 @@ from lakegraph.store.spool import Key, Spool, SpooledMapping
 _LABELS = {"domain": "domains", "tier": "tiers", "description": "descriptions"}
 
 
-def estate_of(store: Store) -> Estate:
+def estate_of(store: Store) -> EstateReport:
     """In memory, for many questions."""
     spooled = spooled_estate(store)
     parts = (spooled.flows, spooled.sensitive, spooled.keys, spooled.copies, spooled.products)
-    return Estate(dict(spooled.tables), *map(list[Any], parts))
+    return EstateReport(dict(spooled.tables), *map(list[Any], parts))
 
 
-def spooled_estate(store: Store) -> Estate:
-    return Estate(
+def spooled_estate(store: Store) -> EstateReport:
+    return EstateReport(
         SpooledMapping(_tables(store), lambda table: table.facts["table"]),
         Spool(_flows(store)),
         Spool(each_row(store, "sensitive-columns")),
@@ -34,7 +34,7 @@ def spooled_estate(store: Store) -> Estate:
     )
 
 
-def _tables(store: Store) -> Iterator[Table]:
+def _tables(store: Store) -> Iterator[ReportedTable]:
     details = SpooledMapping(each_row(store, "table-details"), itemgetter("table"))
     labels = {
         label: Spool(each_row(store, query), itemgetter("table", "confidence"))
@@ -50,7 +50,7 @@ def _tables(store: Store) -> Iterator[Table]:
         iri, fqn = facts["iri"], facts["table"]
         if (detail := details.get(fqn)) is None:
             continue
-        table = Table(detail | facts)
+        table = ReportedTable(detail | facts)
         for label, rows in labels.items():
             # The surest comes last.
             for row in rows.under(fqn):
@@ -75,7 +75,7 @@ def _tags(store: Store) -> Iterator[tuple[str, str | None, str, str | None]]:
         yield holder[1:-1], value_of(store, node, "name") if path else None, row["key"], row["value"]
 
 
-def _flows(store: Store) -> Iterator[Flow]:
+def _flows(store: Store) -> Iterator[TableFlow]:
     movers = Spool(each_row(store, "forge/movers"), lambda row: (f"{row['writes']} {row['table']}",))
 
     def moving(table: str, *, writes: bool) -> set[tuple[str, str]]:
@@ -87,7 +87,7 @@ def _flows(store: Store) -> Iterator[Flow]:
         for target, accounts in groupby(leaving, itemgetter("target")):
             rows = list(accounts)
             kinds = {kind for _, kind in readers & moving(target, writes=True)}
-            yield Flow(
+            yield TableFlow(
                 source,
                 target,
                 type_name(rows[0]["source_type"]),

@@ -10,7 +10,7 @@ Row = dict[str, Any]
 
 
 @dataclass(frozen=True)
-class Table:
+class ReportedTable:
     """`facts` has the columns of `table-details` and `forge/tables`."""
 
     facts: Row
@@ -46,7 +46,7 @@ class Table:
 
 
 @dataclass(frozen=True)
-class Flow:
+class TableFlow:
     source: str
     target: str
     source_type: str | None
@@ -60,7 +60,7 @@ class Flow:
 class _Tally:
     """All figures in one pass, as the tables may lie on disk."""
 
-    def __init__(self, tables: Mapping[str, Table]) -> None:
+    def __init__(self, tables: Mapping[str, ReportedTable]) -> None:
         self.known, self.sums = Counter[str](), Counter[str]()
         self.failing, self.unjudged, self.domains = Counter[str](), Counter[str](), set[str]()
         self.streamed = 0
@@ -77,15 +77,15 @@ class _Tally:
 
 
 @dataclass(frozen=True)
-class Estate:
-    tables: Mapping[str, Table]
-    flows: Collection[Flow]
+class EstateReport:
+    tables: Mapping[str, ReportedTable]
+    flows: Collection[TableFlow]
     sensitive: Collection[Row]
     keys: Collection[Row]
     copies: Collection[Row]
     products: Collection[Row]
 
-    def narrowed(self, fqns: Collection[str]) -> "Estate":
+    def narrowed(self, fqns: Collection[str]) -> "EstateReport":
         """What is said of these tables, in memory. A flow, key, copy or product may lead to others."""
         return replace(
             self,

@@ -6,7 +6,7 @@ Each method gives the reason why it does not, or None if it does.
 from datetime import datetime, timedelta
 from functools import cached_property
 
-from lakegraph.answers.history.view import Asset, Fact, Link, View, key_in
+from lakegraph.answers.history.view import Asset, ComparedEdge, ComparedScan, Fact, key_in
 from lakegraph.model.listed_by import LISTED_BY
 from lakegraph.store.manifest import LISTED_WITHIN
 from lakegraph.store.records import Key
@@ -19,10 +19,10 @@ _BROWSE_ONLY = "it was seen by BROWSE alone"
 _OUT_OF_SCOPE = "it is outside the scanned scope"
 
 
-class Witness:
+class ScanLimits:
     """The graph that lacks something, asked about what the `other` has."""
 
-    def __init__(self, view: View, other: View) -> None:
+    def __init__(self, view: ComparedScan, other: ComparedScan) -> None:
         self.view, self._other = view, other
 
     def misses_asset(self, asset: Asset) -> str | None:
@@ -74,14 +74,14 @@ class Witness:
         there = self._other.described(iri)
         return self.misses_asset(there) if there and not self.view.described(iri) else None
 
-    def misses_definition(self, link: Link) -> str | None:
+    def misses_definition(self, link: ComparedEdge) -> str | None:
         definer = link.end if link.edge in _DEFINED_BY_END else link.start
         if not (asset := self.view.described(definer)):
             return self.misses_node(definer)
         # A shared schema includes whatever of its contents was seen.
         return self.misses_details(asset) or (self.misses_node(link.end) if link.edge == "includes" else None)
 
-    def misses_lineage(self, link: Link, source: str = "table_lineage") -> str | None:
+    def misses_lineage(self, link: ComparedEdge, source: str = "table_lineage") -> str | None:
         data = (link.start, link.end) if link.edge == "feedsInto" else (link.end,)
         if not any(self._scope.covers(() if ":path:" in iri else key_in(iri)) for iri in data):
             return _OUT_OF_SCOPE
@@ -103,7 +103,7 @@ class Witness:
         return self.view.setup.get("identity") == self._other.setup.get("identity")
 
 
-def _unlisted(view: View, source: str, key: Key) -> str | None:
+def _unlisted(view: ComparedScan, source: str, key: Key) -> str | None:
     if not (extent := view.coverage.listing(source, key)):
         return f"{source} was not read"
     return None if extent.is_read_to_end else f"{extent.source} is {extent.state}: {extent.reason}"

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from pyoxigraph import Store
 
 from lakegraph.answers.history.changes import Change, Pair, Side
-from lakegraph.answers.history.view import Fact, Link, key_in, name_in
+from lakegraph.answers.history.view import ComparedEdge, Fact, key_in, name_in
 from lakegraph.sparql.catalogue import each_row
 
 MOST_ACCESS_CHANGES = 20_000
@@ -168,19 +168,21 @@ def _doubt(
     side: Side, other: Side, access: Mapping[Side, _Access], relation: str, route: _Route
 ) -> str | None:
     """Why the graph that lacks the route may only have missed it."""
-    here, witness = access[side], other.witness
+    here, limits = access[side], other.limits
     doubts = []
     for view in here.of("entries", relation) - {relation}:
         if route.entry in here.of("entries", view):
             twin = other.view.described(side.there(view))
-            doubts.append(witness.misses_details(twin) if twin else witness.misses_node(view))
+            doubts.append(limits.misses_details(twin) if twin else limits.misses_node(view))
     if route.securable in here.of("shares", route.entry):
-        doubts.append(witness.misses_definition(Link(route.securable, "sharedWith", route.holder)))
-        doubts.append(witness.misses_definition(Link(route.securable, "includes", side.there(route.entry))))
+        doubts.append(limits.misses_definition(ComparedEdge(route.securable, "sharedWith", route.holder)))
+        doubts.append(
+            limits.misses_definition(ComparedEdge(route.securable, "includes", side.there(route.entry)))
+        )
     else:
         for securable in (route.entry, *here.containers(route.entry)):
             if twin := other.view.described(side.there(securable)):
-                doubts.append(witness.misses_fact(twin, Fact("grant"), side.view.assets[securable]))
-        directories = [each.witness.misses_source("principals") for each in (side, other)]
+                doubts.append(limits.misses_fact(twin, Fact("grant"), side.view.assets[securable]))
+        directories = [each.limits.misses_source("principals") for each in (side, other)]
         doubts += [] if all(directories) else directories
     return min(filter(None, doubts), default=None)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from pyoxigraph import Store
 
-from lakegraph.answers.blind_spots import Sight, sight_of
+from lakegraph.answers.blind_spots import BlindSpots, blind_spots_of
 from lakegraph.answers.history.changes import Change
 from lakegraph.answers.history.view import Asset
 from lakegraph.answers.impact.impact import Affected, Reader, Verdict, impact
@@ -57,7 +57,7 @@ def with_impact(store: Store, changes: Sequence[tuple[Asset, Change]]) -> list[B
     gone = {asset.fqn for asset, change in changes if asset.fqn and not change.column}
     # A schema's impact covers its tables, so they come last and cannot crowd out the rest.
     ordered = sorted(changes, key=lambda each: (each[0].fqn or "").rpartition(".")[0] in gone)
-    sight, found = sight_of(store), []
+    blind_spots, found = blind_spots_of(store), []
     for rank, (asset, change) in enumerate(ordered):
         column = change.column
         iri = column_of(f"<{asset.iri}>", column) if column else asset.iri
@@ -71,7 +71,7 @@ def with_impact(store: Store, changes: Sequence[tuple[Asset, Change]]) -> list[B
                 change=change.change,
                 old=change.old,
                 new=change.new,
-                impact=_in_brief(store, iri, sight) if rank < _MOST_IMPACTS else None,
+                impact=_in_brief(store, iri, blind_spots) if rank < _MOST_IMPACTS else None,
             )
         )
     return sorted(
@@ -79,8 +79,8 @@ def with_impact(store: Store, changes: Sequence[tuple[Asset, Change]]) -> list[B
     )
 
 
-def _in_brief(store: Store, iri: str, sight: Sight) -> ImpactInBrief:
-    answer = impact(store, iri, sight)
+def _in_brief(store: Store, iri: str, blind_spots: BlindSpots) -> ImpactInBrief:
+    answer = impact(store, iri, blind_spots)
     return ImpactInBrief(
         verdict=answer.verdict,
         reason=answer.reason,

@@ -5,8 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
-from lakegraph.answers.history.absence import Witness
-from lakegraph.answers.history.view import Asset, Evidence, Fact, Focus, Link, View, name_in
+from lakegraph.answers.history.absence import ScanLimits
+from lakegraph.answers.history.view import Asset, ComparedEdge, ComparedScan, Evidence, Fact, Focus, name_in
 from lakegraph.model.listed_by import LISTED_BY
 
 Pair = tuple[Asset, Asset]
@@ -40,7 +40,7 @@ class Change:
     reason: str | None = None
 
 
-def paired(old: View, new: View) -> list[Pair]:
+def paired(old: ComparedScan, new: ComparedScan) -> list[Pair]:
     """The same asset in both: by its id, and failing that by its name."""
     before, after = _listed(old), _listed(new)
     by_id = _by_unique_id(after.values())
@@ -50,7 +50,7 @@ def paired(old: View, new: View) -> list[Pair]:
     return pairs + [(asset, after[iri]) for iri, asset in before.items() if iri in after]
 
 
-def _listed(view: View) -> dict[str, Asset]:
+def _listed(view: ComparedScan) -> dict[str, Asset]:
     return {iri: asset for iri, asset in view.assets.items() if not asset.stub and asset.type in LISTED_BY}
 
 
@@ -63,8 +63,10 @@ def _by_unique_id(assets: Iterable[Asset]) -> dict[tuple[str, str | None], Asset
 class Side:
     """One of the two graphs. Its nodes have keys, which are the same in both for the same asset."""
 
-    def __init__(self, view: View, other: View, twins: list[Pair], keys: list[str], is_old: bool) -> None:
-        self.view, self.witness = view, Witness(view, other)
+    def __init__(
+        self, view: ComparedScan, other: ComparedScan, twins: list[Pair], keys: list[str], is_old: bool
+    ) -> None:
+        self.view, self.limits = view, ScanLimits(view, other)
         self.verb, self.unseen_verb = ("removed", "no-longer-seen") if is_old else ("added", "newly-seen")
         self.twins = {own.iri: twin for own, twin in twins}
         # Lineage and broken views go on naming a renamed asset as they did, which leaves a stub.
@@ -72,8 +74,10 @@ class Side:
         self._keys = {iri: key for iri, key in self._keys.items() if not view.described(iri)}
         self._keys |= {own.iri: key for (own, _), key in zip(twins, keys, strict=True)}
 
-    def key(self, link: Link) -> Link:
-        return Link(self._keys.get(link.start, link.start), link.edge, self._keys.get(link.end, link.end))
+    def key(self, link: ComparedEdge) -> ComparedEdge:
+        return ComparedEdge(
+            self._keys.get(link.start, link.start), link.edge, self._keys.get(link.end, link.end)
+        )
 
     def there(self, iri: str) -> str:
         """What the other graph calls it."""
@@ -91,8 +95,8 @@ class Side:
         )
 
 
-class Comparison:
-    def __init__(self, old: View, new: View, pairs: list[Pair]) -> None:
+class ScanComparison:
+    def __init__(self, old: ComparedScan, new: ComparedScan, pairs: list[Pair]) -> None:
         self._pairs = pairs
         keys = [a.iri if a.iri == b.iri else f"{a.iri} {b.iri}" for a, b in pairs]
         self._old = Side(old, new, pairs, keys, is_old=True)
@@ -113,7 +117,7 @@ class Comparison:
             for iri, asset in _listed(side.view).items():
                 if iri not in side.twins:
                     # If another asset has its name there, it surely did not.
-                    doubt = None if other.view.described(iri) else other.witness.misses_asset(asset)
+                    doubt = None if other.view.described(iri) else other.limits.misses_asset(asset)
                     yield side.only_here(side.change(iri, "asset", ""), None, doubt)
 
     def _of_pair(self, before: Asset, after: Asset) -> Iterator[Change]:
@@ -138,9 +142,7 @@ class Comparison:
                 # A workspace asset's owner is its creator until its details are read.
                 doubt = None
                 if fact.what == "owner" and not after.fqn:
-                    doubt = self._old.witness.misses_details(before) or self._new.witness.misses_details(
-                        after
-                    )
+                    doubt = self._old.limits.misses_details(before) or self._new.limits.misses_details(after)
                 verb = "in-doubt" if doubt else found.change
                 yield replace(found, change=verb, column=fact.column, item=fact.item, reason=doubt)
         for (side, other), (own, twin), (has, lacks) in zip(
@@ -151,15 +153,15 @@ class Comparison:
                 # A column's comment and tags come and go with it.
                 if fact.column and fact.what != "column" and Fact("column", fact.column) not in lacks:
                     continue
-                doubt = other.witness.misses_fact(twin, fact, own)
+                doubt = other.limits.misses_fact(twin, fact, own)
                 if fact.what == "column":
                     doubt = None if has_columns else _NO_COLUMNS
                 found = replace(change(fact.what, "", None, None), column=fact.column, item=fact.item)
                 yield side.only_here(found, has[fact], doubt)
 
     def _edges(self) -> Iterator[Change]:
-        links: dict[Link, dict[Side, Link]] = defaultdict(dict)
-        evidence: dict[tuple[Link, Side], Evidence] = defaultdict(Evidence)
+        links: dict[ComparedEdge, dict[Side, ComparedEdge]] = defaultdict(dict)
+        evidence: dict[tuple[ComparedEdge, Side], Evidence] = defaultdict(Evidence)
         for side, other in self._both_ways:
             for link in sorted(side.view.links):
                 key = side.key(link)
@@ -172,7 +174,7 @@ class Comparison:
             if change := self._of_edge(named, evidence[key, self._old], evidence[key, self._new]):
                 yield change
 
-    def _of_edge(self, links: dict[Side, Link], was: Evidence, now: Evidence) -> Change | None:
+    def _of_edge(self, links: dict[Side, ComparedEdge], was: Evidence, now: Evidence) -> Change | None:
         if _standing(was) == _standing(now):
             return None
         shown = self._new if self._new in links else self._old
@@ -189,17 +191,17 @@ class Comparison:
         has, lacks = (was, now) if is_old_richer else (now, was)
         link = links[side]
         if has.is_defined:
-            doubt = other.witness.misses_definition(
-                Link(side.there(link.start), link.edge, side.there(link.end))
+            doubt = other.limits.misses_definition(
+                ComparedEdge(side.there(link.start), link.edge, side.there(link.end))
             )
             verb = "changed" if lacks.last_seen else side.verb
             return replace(change, change=side.unseen_verb if doubt else verb, reason=doubt)
         if lacks.last_seen or not has.last_seen:
             return change
-        if doubt := other.witness.misses_lineage(link):
+        if doubt := other.limits.misses_lineage(link):
             return replace(change, change=side.unseen_verb, reason=doubt)
         # Lineage is never taken back: an event that the later scan lacks has expired.
-        is_news = side.view.clock > other.view.clock and other.witness.looks_back_to(has.last_seen)
+        is_news = side.view.clock > other.view.clock and other.limits.looks_back_to(has.last_seen)
         return replace(change, change=side.verb) if is_news else change
 
     def _findings(self) -> Iterator[Change]:
@@ -229,7 +231,7 @@ def _standing(evidence: Evidence) -> str | None:
 def _why_unjudged(side: Side, focus: Focus) -> str | None:
     if {focus, focus._replace(column=None)} & side.view.unjudged:
         return "the rule could not be evaluated"
-    return side.witness.misses_node(focus.iri)
+    return side.limits.misses_node(focus.iri)
 
 
 def _gist(finding: str, *, is_renamed: bool) -> str:

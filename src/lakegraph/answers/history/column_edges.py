@@ -6,7 +6,7 @@ from dataclasses import replace
 from pyoxigraph import Store
 
 from lakegraph.answers.history.changes import Change, Side
-from lakegraph.answers.history.view import Link, column_parts, unparsed_rows
+from lakegraph.answers.history.view import ComparedEdge, column_parts, unparsed_rows
 from lakegraph.sparql.catalogue import ask
 
 
@@ -28,8 +28,8 @@ def column_edge_changes(sides: Mapping[Side, Store]) -> Iterator[Change]:
         )
         if hash("<{}>\t<{}>\n".format(*as_it_was).encode()) in known:
             continue
-        doubt = earlier.witness.misses_lineage(Link(source, "feedsInto", target), "column_lineage")
-        if doubt or earlier.witness.looks_back_to(row["last_seen"]):
+        doubt = earlier.limits.misses_lineage(ComparedEdge(source, "feedsInto", target), "column_lineage")
+        if doubt or earlier.limits.looks_back_to(row["last_seen"]):
             change = replace(
                 later.change(source, "column_edge", ""),
                 column=column,

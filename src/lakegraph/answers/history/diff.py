@@ -11,9 +11,9 @@ from pyoxigraph import Store
 from lakegraph.answers.basis import Basis, Gap, basis_of, coverage_gaps
 from lakegraph.answers.history.access import MOST_ACCESS_CHANGES, AccessChange, access_changes
 from lakegraph.answers.history.breaking import Breaking, is_breaking, with_impact
-from lakegraph.answers.history.changes import Change, Comparison, Pair, paired
+from lakegraph.answers.history.changes import Change, Pair, ScanComparison, paired
 from lakegraph.answers.history.column_edges import column_edge_changes
-from lakegraph.answers.history.view import View, add_columns, column_digests, spelt, view_of
+from lakegraph.answers.history.view import ComparedScan, add_columns, column_digests, spelt, view_of
 from lakegraph.store.manifest import scope_key
 
 _SCOPE = ("scope", "excludes", "window_days", "lookback_days", "metastore")
@@ -88,7 +88,7 @@ class Diff:
 def diff(old_store: Store, new_store: Store) -> Diff:
     old, new, pairs = _read(old_store, new_store)
     sections = defaultdict(list)
-    comparison = Comparison(old, new, pairs)
+    comparison = ScanComparison(old, new, pairs)
     sides = dict(zip(comparison.sides, (old_store, new_store), strict=True))
     access = access_changes(sides, pairs)
     column_edges = sorted(column_edge_changes(sides), key=attrgetter("ref", "column", "target"))
@@ -127,7 +127,7 @@ def diff(old_store: Store, new_store: Store) -> Diff:
     )
 
 
-def _read(old_store: Store, new_store: Store) -> tuple[View, View, list[Pair]]:
+def _read(old_store: Store, new_store: Store) -> tuple[ComparedScan, ComparedScan, list[Pair]]:
     # The store writes out the columns without holding the GIL.
     with ThreadPoolExecutor(1) as thread:
         digests = thread.map(column_digests, (old_store, new_store))
@@ -152,15 +152,15 @@ def _named(change: Change) -> Named:
     return Named(change.fqn, change.type, change.name, change.ref, change.iri)
 
 
-def _settings(old: View, new: View, names: tuple[str, ...]) -> list[Setting]:
-    def value(view: View, name: str) -> str | None:
+def _settings(old: ComparedScan, new: ComparedScan, names: tuple[str, ...]) -> list[Setting]:
+    def value(view: ComparedScan, name: str) -> str | None:
         return ", ".join(map(spelt, view.setup.get(name, ()))) or None
 
     both = (Setting(name, value(old, name), value(new, name)) for name in names)
     return [setting for setting in both if setting.old != setting.new]
 
 
-def _coverage_changes(old: View, new: View) -> Iterator[CoverageChange]:
+def _coverage_changes(old: ComparedScan, new: ComparedScan) -> Iterator[CoverageChange]:
     for source, scope in sorted(old.coverage.places() | new.coverage.places()):
         extents = [view.coverage.narrowest(source, scope_key(scope)) for view in (old, new)]
         before, after = (extent.state if extent else None for extent in extents)
@@ -171,7 +171,9 @@ def _coverage_changes(old: View, new: View) -> Iterator[CoverageChange]:
             yield CoverageChange(source, scope, before, after, reason)
 
 
-def _notes(old: View, new: View, settings: list[Setting], breaking: list[Breaking]) -> list[str]:
+def _notes(
+    old: ComparedScan, new: ComparedScan, settings: list[Setting], breaking: list[Breaking]
+) -> list[str]:
     differing = {setting.what for setting in settings}
     stale = sum(asset.is_stale for asset in new.assets.values())
     unassessed = sum(each.impact is None for each in breaking)

@@ -58,7 +58,7 @@ class Fact(NamedTuple):
     item: str | None = None
 
 
-class Link(NamedTuple):
+class ComparedEdge(NamedTuple):
     start: str
     edge: str
     end: str
@@ -85,13 +85,13 @@ class Focus(NamedTuple):
 
 
 @dataclass
-class View:
+class ComparedScan:
     clock: datetime
     setup: dict[str, list[Any]]
     coverage: CoverageMap
     assets: dict[str, Asset]
     facts: dict[str, dict[Fact, str]]
-    links: dict[Link, Evidence]
+    links: dict[ComparedEdge, Evidence]
     findings: dict[Focus, str]
     unjudged: set[Focus]
 
@@ -100,7 +100,7 @@ class View:
         return asset if asset and not asset.stub else None
 
 
-def view_of(store: Store) -> View:
+def view_of(store: Store) -> ComparedScan:
     """Without columns, which `add_columns` reads for the few relations where they differ."""
     setup = defaultdict(list)
     for row in ask(store, "diff/scan"):
@@ -108,7 +108,7 @@ def view_of(store: Store) -> View:
     assets = _assets(store)
     new_names = _new_names(assets.values())
     findings, unjudged = _findings(store)
-    return View(
+    return ComparedScan(
         clock=datetime.fromisoformat(basis_of(store).clock),
         setup=dict(setup),
         coverage=CoverageMap(store),
@@ -139,7 +139,7 @@ def column_digests(store: Store) -> Counter[str]:
     )
 
 
-def add_columns(view: View, store: Store, relations: Collection[str]) -> None:
+def add_columns(view: ComparedScan, store: Store, relations: Collection[str]) -> None:
     for row in ask(store, "diff/columns", relation=list(relations)):
         name = row["name"].lower()
         values = {
@@ -204,11 +204,11 @@ def spelt(value: object) -> str:
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 
-def _links(store: Store, new_names: dict[str, str]) -> dict[Link, Evidence]:
-    links: dict[Link, Evidence] = defaultdict(Evidence)
+def _links(store: Store, new_names: dict[str, str]) -> dict[ComparedEdge, Evidence]:
+    links: dict[ComparedEdge, Evidence] = defaultdict(Evidence)
     for row in ask(store, "diff/edges"):
         start, end = (new_names.get(row[name], row[name]) for name in ("start", "end"))
-        links[Link(start, row["edge"].rpartition("#")[2], end)] |= (
+        links[ComparedEdge(start, row["edge"].rpartition("#")[2], end)] |= (
             Evidence(last_seen=row["last_seen"], is_current=bool(row["current"]))
             if row["origin"] == "observed"
             else Evidence(is_defined=True)

@@ -10,7 +10,7 @@ from typing import Any, Literal
 from pyoxigraph import Store
 
 from lakegraph.answers.basis import Basis, Gap
-from lakegraph.answers.blind_spots import COLUMN_SOURCES, Doubt, Sight, sight_of
+from lakegraph.answers.blind_spots import COLUMN_SOURCES, BlindSpots, UseDoubt, blind_spots_of
 from lakegraph.answers.impact.column_readers import sort_readers
 from lakegraph.answers.impact.people import Person, people_of
 from lakegraph.answers.labels import Label, indexed_label, labels_of
@@ -80,9 +80,11 @@ class Impact:
     basis: Basis
 
 
-def impact(store: Store, reference: str, sight: Sight | None = None, *, certain: bool = False) -> Impact:
-    """`sight` is the same for every question to one snapshot, so a server may keep it."""
-    answer = _Inquiry(store, _subject(store, reference), sight or sight_of(store)).answer()
+def impact(
+    store: Store, reference: str, blind_spots: BlindSpots | None = None, *, certain: bool = False
+) -> Impact:
+    """`blind_spots` is the same for every question to one snapshot, so a server may keep it."""
+    answer = _Inquiry(store, _subject(store, reference), blind_spots or blind_spots_of(store)).answer()
     if certain:
         return replace(answer, affected=[each for each in answer.affected if each.certainty == "certain"])
     return answer
@@ -101,8 +103,8 @@ def _subject(store: Store, reference: str) -> Label:
 
 
 class _Inquiry:
-    def __init__(self, store: Store, subject: Label, sight: Sight) -> None:
-        self.store, self.subject, self.sight = store, subject, sight
+    def __init__(self, store: Store, subject: Label, blind_spots: BlindSpots) -> None:
+        self.store, self.subject, self.blind_spots = store, subject, blind_spots
         self.reach = walk(
             partial(ask, store), subject.iri, is_plain=subject.type not in (*_CONTAINERS, "Column")
         )
@@ -159,9 +161,9 @@ class _Inquiry:
             columns_unknown=[self._unknown_columns(row) for row in self.unsure],
             writers=_by_ref({labels[row["other"]] for row in self.facts["written-by"]}),
             contains=_by_ref([labels[asset] for asset in self.contents if not labels[asset].stub]),
-            gaps=self.sight.gaps(on_the_way, of_columns=self.is_column),
+            gaps=self.blind_spots.gaps(on_the_way, of_columns=self.is_column),
             notes=self._notes(),
-            basis=self.sight.basis,
+            basis=self.blind_spots.basis,
         )
 
     def _affected(self, route: Route) -> Affected:
@@ -197,7 +199,7 @@ class _Inquiry:
             first, *others = list(dict.fromkeys(each.doubt for each in doubts))[:_MOST_DOUBTS]
             steps = list(dict.fromkeys(each.step for each in doubts))
             return "unknown", _sentence([f"no use was seen, but {first}", *others]), steps
-        window = self.sight.basis.window_days
+        window = self.blind_spots.basis.window_days
         old = f", though {_count(len(self.reach.possible), 'asset')} may" if self.reach.possible else ""
         reason = f"Nothing read it in the last {window} days, and nothing depends on it{old}."
         return "no-use-observed", reason, []
@@ -231,49 +233,54 @@ class _Inquiry:
         """Through a view, even one that is not in the graph."""
         return bool(ask(self.store, "impact/column-reads", column=self.starts))
 
-    def _doubts(self) -> list[Doubt]:
-        own = [Doubt(row["text"], row["step"]) for row in self.facts["doubt"]]
+    def _doubts(self) -> list[UseDoubt]:
+        own = [UseDoubt(row["text"], row["step"]) for row in self.facts["doubt"]]
         passed = [
-            Doubt(f"something that needs it cannot be judged: {row['text']}", row["step"])
+            UseDoubt(f"something that needs it cannot be judged: {row['text']}", row["step"])
             for row in self.facts["passed-doubt"]
             if not self.is_column
         ]
         unparsed = [
-            Doubt(row["text"], row["step"])
+            UseDoubt(row["text"], row["step"])
             for row in self.facts["may-be-named"]
             if row["other"] not in self.dropped
         ]
         of_tables = sorted({*own, *passed, *unparsed}, key=attrgetter("doubt", "step"))
-        doubts = [*self.sight.doubts, *self._doubts_about_subject(), *of_tables]
+        doubts = [*self.blind_spots.doubts, *self._doubts_about_subject(), *of_tables]
         # Whatever else keeps a table from being an orphan, such as a read of its backing table.
         if not (doubts or self.is_column) and any(row["text"] != "orphan" for row in self.facts["status"]):
-            return [Doubt("a table that goes with it is in use", "Ask about the tables that belong to it.")]
+            return [
+                UseDoubt("a table that goes with it is in use", "Ask about the tables that belong to it.")
+            ]
         return doubts
 
-    def _doubts_about_subject(self) -> Iterator[Doubt]:
-        sight, subject, name = self.sight, self.subject, self.subject.fqn or ""
+    def _doubts_about_subject(self) -> Iterator[UseDoubt]:
+        blind_spots, subject, name = self.blind_spots, self.subject, self.subject.fqn or ""
         is_container = subject.type in _CONTAINERS
-        for gap in sight.source_gaps:
+        for gap in blind_spots.source_gaps:
             step = gap.grant or f"Remove this obstacle: {gap.reason}"
             if self.is_column and gap.source in COLUMN_SOURCES:
-                yield Doubt(f"{gap.source} is {gap.state}", step)
+                yield UseDoubt(f"{gap.source} is {gap.state}", step)
             if is_container and gap.source in _LISTINGS and _overlap(gap.scope, name):
-                yield Doubt(f"not all that it holds was listed: {gap.reason}", step)
+                yield UseDoubt(f"not all that it holds was listed: {gap.reason}", step)
         if self.unsure:
             readers = _count(len(self.unsure), "reader")
             step = "Check by hand the SQL of those that use the table, columns unknown."
-            yield Doubt(f"the SQL of {readers} of its table is not known", step)
+            yield UseDoubt(f"the SQL of {readers} of its table is not known", step)
         for job in self._others("last-run") if self.is_column else ():
-            yield Doubt(f"{job} read its table on its last run", f"Check {job} by hand.")
+            yield UseDoubt(f"{job} read its table on its last run", f"Check {job} by hand.")
         for kind in sorted({self.labels[asset].type for asset in self.dropped} - set(_SEEN_BY_LINEAGE)):
-            yield Doubt(f"lineage does not show all use of a {kind}", f"Ask the owner of the {kind}.")
+            yield UseDoubt(f"lineage does not show all use of a {kind}", f"Ask the owner of the {kind}.")
         is_partly_scanned = is_container and not any(
-            scope in ("*", name) or name.startswith(f"{scope}.") for scope in sight.basis.scope.split(", ")
+            scope in ("*", name) or name.startswith(f"{scope}.")
+            for scope in blind_spots.basis.scope.split(", ")
         )
         if subject.stub not in (None, "not-visible") or self.facts["backfilled"] or is_partly_scanned:
-            yield Doubt("it is not within the scanned scope", "Scan all that holds it.")
+            yield UseDoubt("it is not within the scanned scope", "Scan all that holds it.")
         elif subject.stub and not self.is_column:
-            yield Doubt("it is gone already, or hidden", "If it is there, let the scanning identity see it.")
+            yield UseDoubt(
+                "it is gone already, or hidden", "If it is there, let the scanning identity see it."
+            )
 
     def _notes(self) -> list[str]:
         notes = [
@@ -287,7 +294,7 @@ class _Inquiry:
             self.subject.iri not in self.starts
             and "Lineage knows whole columns, so this answers for its column.",
         ]
-        return [note for note in notes if isinstance(note, str)] + self.sight.notes
+        return [note for note in notes if isinstance(note, str)] + self.blind_spots.notes
 
     def _unknown_columns(self, row: Row) -> UnknownColumns:
         table = self.labels[row["asset"]].ref

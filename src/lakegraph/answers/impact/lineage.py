@@ -7,7 +7,7 @@ from typing import Literal
 from pyoxigraph import Store
 
 from lakegraph.answers.basis import Basis, Gap
-from lakegraph.answers.blind_spots import sight_of
+from lakegraph.answers.blind_spots import blind_spots_of
 from lakegraph.answers.labels import Label, labels_of
 from lakegraph.curation.subjects import one_asset
 from lakegraph.sparql.catalogue import ask
@@ -35,13 +35,17 @@ class Lineage:
 
 
 def lineage(store: Store, reference: str, direction: Direction = "both") -> Lineage:
-    iri, sight = one_asset(store, reference)[1:-1], sight_of(store)
+    iri, blind_spots = one_asset(store, reference)[1:-1], blind_spots_of(store)
     label = labels_of(store, [iri])[iri]
     upstream = None if direction == "downstream" else _links(store, iri, "needs")
     downstream = None if direction == "upstream" else _links(store, iri, "dependants")
     reached = {iri, *(link.iri for link in (*(upstream or ()), *(downstream or ())))}
     return Lineage(
-        label.ref, upstream, downstream, sight.gaps(reached, of_columns=label.type == "Column"), sight.basis
+        label.ref,
+        upstream,
+        downstream,
+        blind_spots.gaps(reached, of_columns=label.type == "Column"),
+        blind_spots.basis,
     )
 
 

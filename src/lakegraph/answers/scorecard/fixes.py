@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from itertools import accumulate
 
-from lakegraph.answers.scorecard.standing import COST, Standing, exact
+from lakegraph.answers.scorecard.counts import COST, ScoreCounts, exact
 
 
 @dataclass(frozen=True)
@@ -21,15 +21,15 @@ class Fix:
 
 
 def fixes(
-    standing: Standing, catalog: str | None, without: Collection[str], wasted_dbus: Sequence[float]
+    counts: ScoreCounts, catalog: str | None, without: Collection[str], wasted_dbus: Sequence[float]
 ) -> list[Fix]:
     """The most points first, then the least work. `wasted_dbus` is of each cold table, costliest first."""
-    weights = sum(definition.weight for definition in standing.points(catalog, without))
+    weights = sum(definition.weight for definition in counts.points(catalog, without))
     found = []
-    for definition, score in standing.scores(catalog, without).items():
-        good, total = standing.good_and_total(definition.key, catalog)
+    for definition, score in counts.scores(catalog, without).items():
+        good, total = counts.good_and_total(definition.key, catalog)
         offenders = (
-            wasted_dbus if definition.key == COST else [1] * standing.count(definition.key, "bad", catalog)
+            wasted_dbus if definition.key == COST else [1] * counts.count(definition.key, "bad", catalog)
         )
         # With nothing good, removing offenders would end with nothing to score.
         shrink = definition.shrink if good > 0 else None

@@ -1,4 +1,4 @@
-"""The standing of each kept scan, saved on first use so that no old graph is opened twice."""
+"""The counts of each kept scan, saved on first use so that no old graph is opened twice."""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -7,7 +7,7 @@ from functools import cache
 from hashlib import blake2b
 from pathlib import Path
 
-from lakegraph.answers.scorecard.standing import DEFAULT_STALENESS_DAYS, Standing, Tally, read_standing
+from lakegraph.answers.scorecard.counts import DEFAULT_STALENESS_DAYS, ScoreCounts, Tally, read_counts
 from lakegraph.model.errors import BadInput
 from lakegraph.model.knowledge import QUERIES_DIR
 from lakegraph.store.files import read_versioned, write_versioned
@@ -16,50 +16,50 @@ from lakegraph.store.workspaces import WorkspaceStore
 
 
 @dataclass(frozen=True)
-class Unreadable:
+class UnreadableScan:
     scan: str
     reason: str
 
 
 @dataclass(frozen=True)
-class History:
+class ScoreHistory:
     """`scans` are the workspace's own, oldest first, and `graph_of` opens or rebuilds one."""
 
     workspace: WorkspaceStore
     scans: Sequence[str]
     graph_of: Callable[[str], Snapshot]
 
-    def before(self, scan: str) -> list[Standing | Unreadable]:
+    def before(self, scan: str) -> list[ScoreCounts | UnreadableScan]:
         earlier = self.scans[: self.scans.index(scan)] if scan in self.scans else []
         return [self._saved(each) or self._worked_out(each) for each in earlier]
 
-    def keep(self, standing: Standing) -> None:
-        if standing.scan not in self.scans or self._saved(standing.scan):
+    def keep(self, counts: ScoreCounts) -> None:
+        if counts.scan not in self.scans or self._saved(counts.scan):
             return
         # This is only a cache, and the data directory may be read-only.
         with suppress(OSError):
-            path = self._path(standing.scan)
+            path = self._path(counts.scan)
             path.parent.mkdir(exist_ok=True)
-            write_versioned(path, {"counted_with": _counting_version(), **asdict(standing)})
+            write_versioned(path, {"counted_with": _counting_version(), **asdict(counts)})
             kept = self.workspace.scan_ids()
             for other in path.parent.glob("*.json"):
                 if other.stem not in kept:
                     other.unlink()
 
-    def _worked_out(self, scan: str) -> Standing | Unreadable:
+    def _worked_out(self, scan: str) -> ScoreCounts | UnreadableScan:
         try:
-            standing, _ = read_standing(self.graph_of(scan).open(), DEFAULT_STALENESS_DAYS)
+            counts, _ = read_counts(self.graph_of(scan).open(), DEFAULT_STALENESS_DAYS)
         except BadInput as error:
-            return Unreadable(scan, str(error))
-        self.keep(standing)
-        return standing
+            return UnreadableScan(scan, str(error))
+        self.keep(counts)
+        return counts
 
-    def _saved(self, scan: str) -> Standing | None:
+    def _saved(self, scan: str) -> ScoreCounts | None:
         with suppress(BadInput, KeyError, TypeError):
             saved = read_versioned(self._path(scan))
             if saved.pop("counted_with") == _counting_version():
                 tallies = [Tally(*tally) for tally in saved.pop("tallies")]
-                return Standing(**saved, tallies=tallies)
+                return ScoreCounts(**saved, tallies=tallies)
         return None
 
     def _path(self, scan: str) -> Path:

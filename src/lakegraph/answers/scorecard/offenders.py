@@ -7,7 +7,7 @@ from typing import Any
 
 from pyoxigraph import Store
 
-from lakegraph.answers.scorecard.standing import COST, Offending, Standing, is_in
+from lakegraph.answers.scorecard.counts import COST, Offending, ScoreCounts, is_in
 from lakegraph.sparql.catalogue import ask
 
 Item = dict[str, Any]
@@ -27,9 +27,9 @@ class OffenderGroup:
 
 class Offenders:
     def __init__(
-        self, store: Store, standing: Standing, offending: Sequence[Offending], catalog: str | None
+        self, store: Store, counts: ScoreCounts, offending: Sequence[Offending], catalog: str | None
     ) -> None:
-        self._store, self._standing, self._catalog = store, standing, catalog
+        self._store, self._counts, self._catalog = store, counts, catalog
         self._failing: dict[str, list[str]] = defaultdict(list)
         for each in offending:
             if is_in(each.catalog, catalog):
@@ -53,7 +53,7 @@ class Offenders:
         for row in ask(self._store, "scorecard/categories"):
             category = row["category"]
             if category not in hidden and (
-                ranked := self._ranked(self._standing.test_of(row["test"]), row["ranked_by"])
+                ranked := self._ranked(self._counts.test_of(row["test"]), row["ranked_by"])
             ):
                 kind = category.rpartition("_")[2].removesuffix("s")
                 items = [self._in_group(category, item) for item in self._items(kind, ranked[:top])]
@@ -74,8 +74,8 @@ class Offenders:
         dbus = self._ranks["dbus"].get(item["id"], 0.0)
         if category == "cold_costly_tables":
             item["days_since_last_query"] = days if item["last_queried"] else _NEVER_READ_DAYS
-            item["impact_score"] = round(25 * dbus / max(self._standing.workspace_dbus, 1), 2)
+            item["impact_score"] = round(25 * dbus / max(self._counts.workspace_dbus, 1), 2)
         if category in ("cold_costly_tables", "orphaned_tables"):
-            saw_cost = self._standing.has_judged(COST, None)
+            saw_cost = self._counts.has_judged(COST, None)
             item["monthly_dbu"] = round(dbus, 4) if dbus or saw_cost else None
         return item

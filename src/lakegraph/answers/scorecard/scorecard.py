@@ -8,21 +8,21 @@ from typing import Any
 from pyoxigraph import Store
 
 from lakegraph.answers.basis import Basis, Gap, basis_of, coverage_gaps
-from lakegraph.answers.blind_spots import sight_of
-from lakegraph.answers.scorecard.fixes import Fix, fixes
-from lakegraph.answers.scorecard.history import History, Unreadable
-from lakegraph.answers.scorecard.offenders import OffenderGroup, Offenders
-from lakegraph.answers.scorecard.standing import (
+from lakegraph.answers.blind_spots import blind_spots_of
+from lakegraph.answers.scorecard.counts import (
     COST,
     DEFAULT_STALENESS_DAYS,
     Definition,
-    Standing,
+    ScoreCounts,
     definitions,
     doubts_about_cold,
     graded,
-    read_standing,
+    read_counts,
     weighted,
 )
+from lakegraph.answers.scorecard.fixes import Fix, fixes
+from lakegraph.answers.scorecard.history import ScoreHistory, UnreadableScan
+from lakegraph.answers.scorecard.offenders import OffenderGroup, Offenders
 from lakegraph.answers.scorecard.structure import Observation, observations
 from lakegraph.curation.notes import scorecard_note
 from lakegraph.model.errors import BadInput, UnknownName
@@ -143,53 +143,53 @@ class Scorecard:
 
 def scorecard(
     store: Store,
-    history: History,
+    history: ScoreHistory,
     catalog: str | None = None,
     without: Collection[str] = (),
     staleness_days: int = DEFAULT_STALENESS_DAYS,
     top_offenders: int | None = None,
-    formulas: type[Standing] = Standing,
+    formulas: type[ScoreCounts] = ScoreCounts,
 ) -> Scorecard:
     basis, without = basis_of(store), _dimension_keys(without)
     catalog = None if catalog is None else _catalog_name(store, catalog)
     _check_staleness(staleness_days, basis)
-    standing, offending = read_standing(store, staleness_days)
+    counts, offending = read_counts(store, staleness_days)
     if staleness_days == DEFAULT_STALENESS_DAYS:
-        history.keep(standing)
-    standing = formulas(**vars(standing))
-    earlier = [formulas(**vars(s)) if isinstance(s, Standing) else s for s in history.before(basis.scan)]
-    offenders = Offenders(store, standing, offending, catalog)
-    scores, points = standing.scores(catalog, without), standing.points(catalog, without)
+        history.keep(counts)
+    counts = formulas(**vars(counts))
+    earlier = [formulas(**vars(s)) if isinstance(s, ScoreCounts) else s for s in history.before(basis.scan)]
+    offenders = Offenders(store, counts, offending, catalog)
+    scores, points = counts.scores(catalog, without), counts.points(catalog, without)
     gaps = coverage_gaps(
         store, *_OTHER_SOURCES, *(s for d in definitions() for s in (*d.sources, *d.listed_by))
     )
-    doubts = doubts_about_cold(store, standing.clock, staleness_days)
+    doubts = doubts_about_cold(store, counts.clock, staleness_days)
     left_out = [
-        _left_out(d, standing, catalog, without, gaps, doubts) for d in definitions() if d not in scores
+        _left_out(d, counts, catalog, without, gaps, doubts) for d in definitions() if d not in scores
     ]
-    trend = [_point(each, standing, catalog, without) for each in (*earlier, standing)]
+    trend = [_point(each, counts, catalog, without) for each in (*earlier, counts)]
     # As in Lattice, cold and costly tables go with freshness.
     hidden = {definition.category for definition in definitions() if definition.key in without}
     notes, notes_updated_at = scorecard_note(UserState(history.workspace)) or ("", None)
     return Scorecard(
         available=bool(scores),
         reason=None if scores else "No dimension has data to be scored on.",
-        score=_score(standing, catalog, trend, without, basis) if scores else None,
-        dimensions=[_dimension(d, points, standing, catalog, offenders, staleness_days) for d in scores],
+        score=_score(counts, catalog, trend, without, basis) if scores else None,
+        dimensions=[_dimension(d, points, counts, catalog, offenders, staleness_days) for d in scores],
         left_out=left_out,
-        fixes=fixes(standing, catalog, without, offenders.wasted_dbus()),
+        fixes=fixes(counts, catalog, without, offenders.wasted_dbus()),
         offenders=offenders.groups(hidden, top_offenders),
         workspace_structure=observations(store, catalog),
-        by_catalog=[] if catalog else _by_catalog(standing, without),
+        by_catalog=[] if catalog else _by_catalog(counts, without),
         trend=trend,
         notes=notes,
         notes_updated_at=notes_updated_at,
         catalog=catalog,
-        table_count=standing.table_count(catalog),
-        compute_count=sum(t.assets for t in standing.tallies if t.test == "compute_utilization"),
-        enrichment_available=any(definition.key == "freshness" for definition in standing.scores(catalog)),
+        table_count=counts.table_count(catalog),
+        compute_count=sum(t.assets for t in counts.tallies if t.test == "compute_utilization"),
+        enrichment_available=any(definition.key == "freshness" for definition in counts.scores(catalog)),
         gaps=gaps,
-        caveats=sight_of(store).notes,
+        caveats=blind_spots_of(store).notes,
         basis=basis,
     )
 
@@ -226,7 +226,7 @@ def _check_staleness(days: int, basis: Basis) -> None:
 
 def _left_out(
     definition: Definition,
-    standing: Standing,
+    counts: ScoreCounts,
     catalog: str | None,
     without: Collection[str],
     gaps: Sequence[Gap],
@@ -234,7 +234,7 @@ def _left_out(
 ) -> LeftOut:
     if definition.key in without:
         return LeftOut(definition.key, definition.name, "it was turned off")
-    if definition not in standing.wanted(catalog, without):
+    if definition not in counts.wanted(catalog, without):
         return LeftOut(definition.key, definition.name, "it is of the whole workspace, and not of a catalog")
     own = [gap for gap in gaps if gap.source in (*definition.sources, *definition.listed_by)]
     reason = "; ".join(dict.fromkeys(f"{gap.source} is {gap.state}: {gap.reason}" for gap in own))
@@ -242,7 +242,7 @@ def _left_out(
     if not own and "table_use" in definition.sources:
         reason = "; ".join(dict.fromkeys(each["doubt"] for each in doubts))
         grant = "\n".join(dict.fromkeys(each["step"] for each in doubts if each["step"]))
-    is_unproven = definition in standing.unproven(catalog, without)
+    is_unproven = definition in counts.unproven(catalog, without)
     reason = reason or "there is nothing it can judge"
     return LeftOut(definition.key, definition.name, reason, grant or None, is_unproven)
 
@@ -250,27 +250,27 @@ def _left_out(
 def _dimension(
     definition: Definition,
     scores: dict[Definition, int],
-    standing: Standing,
+    counts: ScoreCounts,
     catalog: str | None,
     offenders: Offenders,
     staleness_days: int,
 ) -> Dimension:
     key, score = definition.key, scores[definition]
-    good, total = standing.good_and_total(key, catalog)
-    bad = standing.amount(key, "bad", catalog)
+    good, total = counts.good_and_total(key, catalog)
+    bad = counts.amount(key, "bad", catalog)
     detail: dict[str, Any]
     if key == COST:
         detail = {
             "total_monthly_dbu": float(round(total, 4)),
             "wasteful_monthly_dbu": float(round(bad, 4)),
-            "wasteful_table_count": standing.count(key, "bad", catalog),
+            "wasteful_table_count": counts.count(key, "bad", catalog),
             "unjudged_monthly_dbu": float(round(total - good - bad, 4)),
         }
     else:
         detail = dict(zip(_COUNTS[key], map(int, (total, good, bad)), strict=True))
     if key == "freshness":
         detail["staleness_window_days"] = staleness_days
-    elif standing.test_of(key) == "connection":
+    elif counts.test_of(key) == "connection":
         detail["edge_types_checked"] = list(_EDGE_TYPES)
     elif key == "compute_utilization":
         detail["idle_names"] = offenders.idle_names(_MOST_IDLE_NAMES)
@@ -286,23 +286,23 @@ def _dimension(
         detail=detail,
         # Rounded down, so that it never shows a step that was not reached.
         percent=1000 * good // total / 10,
-        not_evaluated=sum(standing.count(key, verdict, catalog) for verdict in ("unknown", "young")),
+        not_evaluated=sum(counts.count(key, verdict, catalog) for verdict in ("unknown", "young")),
     )
 
 
 def _score(
-    standing: Standing,
+    counts: ScoreCounts,
     catalog: str | None,
     trend: Sequence[TrendPoint],
     without: Collection[str],
     basis: Basis,
 ) -> Score:
     composite, at_most = (
-        round(weighted(standing.points(catalog, without))),
-        standing.at_most(catalog, without),
+        round(weighted(counts.points(catalog, without))),
+        counts.at_most(catalog, without),
     )
     grade, label = graded(composite)
-    if standing.unproven(catalog, without) and graded(at_most)[0] != grade:
+    if counts.unproven(catalog, without) and graded(at_most)[0] != grade:
         # The grade's own label would blame the workspace for what the scan lacked.
         label = "Partly unknown"
     previous, note = None, None
@@ -320,9 +320,9 @@ def _score(
 
 
 def _point(
-    then: Standing | Unreadable, now: Standing, catalog: str | None, without: Collection[str]
+    then: ScoreCounts | UnreadableScan, now: ScoreCounts, catalog: str | None, without: Collection[str]
 ) -> TrendPoint:
-    if isinstance(then, Unreadable):
+    if isinstance(then, UnreadableScan):
         return TrendPoint(then.scan, None, None, None, False, then.reason)
     scores = then.scores(catalog, without)
     terms_then = then.terms | {"dimensions": _keys(scores)}
@@ -341,11 +341,11 @@ def _keys(scores: dict[Definition, int]) -> str:
     return ", ".join(definition.key for definition in scores) or "none"
 
 
-def _by_catalog(standing: Standing, without: Collection[str]) -> list[CatalogScore]:
-    catalogs = {tally.catalog for tally in standing.tallies if tally.catalog}
-    grades = {name: grade for name in catalogs if (grade := standing.catalog_grade(name, without))}
+def _by_catalog(counts: ScoreCounts, without: Collection[str]) -> list[CatalogScore]:
+    catalogs = {tally.catalog for tally in counts.tallies if tally.catalog}
+    grades = {name: grade for name in catalogs if (grade := counts.catalog_grade(name, without))}
     return [
-        CatalogScore(name, *grade, standing.table_count(name))
+        CatalogScore(name, *grade, counts.table_count(name))
         for name, grade in sorted(grades.items(), key=lambda pair: (pair[1][0], pair[0]))
         if len(catalogs) > 1
     ]

@@ -6,7 +6,7 @@ from typing import Any
 
 from pyoxigraph import Store
 
-from lakegraph.answers.scorecard.standing import is_in
+from lakegraph.answers.scorecard.counts import is_in
 from lakegraph.sparql.catalogue import ask
 
 _OVERSIZED_FROM = 200

@@ -8,9 +8,9 @@ from typing import Any
 from pyoxigraph import Store
 
 from lakegraph.answers.basis import Basis, Gap, coverage_gaps
-from lakegraph.answers.blind_spots import sight_of
+from lakegraph.answers.blind_spots import blind_spots_of
 from lakegraph.answers.cost.cents import add_up
-from lakegraph.answers.cost.ledger import Ledger
+from lakegraph.answers.cost.ledger import CostLedger
 from lakegraph.answers.cost.savings import Retirements
 from lakegraph.answers.labels import Label, labels_of
 from lakegraph.model.errors import UnknownName
@@ -71,13 +71,13 @@ class Orphans:
 
 
 def orphans(store: Store, scope: str | None = None, owner: str | None = None) -> Orphans:
-    sight, ledger, tables = sight_of(store), Ledger(store), ask(store, "orphans/statuses")
+    blind_spots, ledger, tables = blind_spots_of(store), CostLedger(store), ask(store, "orphans/statuses")
     is_asked_for = _filter(tables, scope, owner)
 
     def rows(query: str) -> list[Row]:
         return [_in_cents(row) for row in ask(store, query) if is_asked_for(row)]
 
-    found = _Evidence(store, ledger, rows("orphans"), sight.basis).orphans()
+    found = _Evidence(store, ledger, rows("orphans"), blind_spots.basis).orphans()
     unknown = rows("unjudged-tables")
     unsure = sum(orphan.savings is None for orphan in found) if ledger.saw_jobs else 0
     about_savings = f"What {unsure:,} of the orphans would save is not known, and is not in the total."
@@ -90,9 +90,9 @@ def orphans(store: Store, scope: str | None = None, owner: str | None = None) ->
         unused_compute=[] if scope or owner else ask(store, "unused-compute"),
         counts=dict(sorted(Counter(row["status"] for row in tables if is_asked_for(row)).items())),
         currency=ledger.bill.currency,
-        gaps=[*sight.gaps(), *coverage_gaps(store, "billing_usage", "billed_writes", "delta")],
-        notes=sight.notes + [about_savings] * bool(unsure),
-        basis=sight.basis,
+        gaps=[*blind_spots.gaps(), *coverage_gaps(store, "billing_usage", "billed_writes", "delta")],
+        notes=blind_spots.notes + [about_savings] * bool(unsure),
+        basis=blind_spots.basis,
     )
 
 
@@ -132,7 +132,7 @@ def _settlements(unknown: list[Row]) -> list[Settlement]:
 
 
 class _Evidence:
-    def __init__(self, store: Store, ledger: Ledger, rows: list[Row], basis: Basis) -> None:
+    def __init__(self, store: Store, ledger: CostLedger, rows: list[Row], basis: Basis) -> None:
         self._rows, self._basis = rows, basis
         self._links: dict[tuple[str, str], list[str]] = defaultdict(list)
         for link in ask(store, "orphans/links"):

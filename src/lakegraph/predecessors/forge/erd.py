@@ -4,16 +4,23 @@ import math
 from collections.abc import Collection
 
 from lakegraph.answers.estate.diagram import Diagram, EdgeKind, ErdEdge, ErdTable
-from lakegraph.answers.estate.report import Estate
+from lakegraph.answers.estate.report import EstateReport
 from lakegraph.predecessors.forge.records import confidence_word
-from lakegraph.predecessors.forge.shapes import Edge, EdgeCounts, ErdGraph, Node, NodeColumn, Relationships
+from lakegraph.predecessors.forge.shapes import (
+    EdgeCounts,
+    ErdGraph,
+    ForgeEdge,
+    ForgeNode,
+    NodeColumn,
+    Relationships,
+)
 
 _EDGE_TYPES = {EdgeKind.DECLARED: "fk", EdgeKind.IMPLICIT: "implicit", EdgeKind.LINEAGE: "lineage"}
 _MOST_RELATIONSHIPS = 1_000
 _CELL_WIDTH, _CELL_HEIGHT = 320, 280
 
 
-def part_of(whole: Diagram, view: Estate, domain: str | None, kinds: Collection[EdgeKind]) -> Diagram:
+def part_of(whole: Diagram, view: EstateReport, domain: str | None, kinds: Collection[EdgeKind]) -> Diagram:
     """Both ends of an edge must be in the view and in the domain."""
     wanted = (domain or "").strip().casefold()
     tables = {
@@ -31,7 +38,7 @@ def part_of(whole: Diagram, view: Estate, domain: str | None, kinds: Collection[
     return Diagram(list(tables.values()), edges)
 
 
-def erd_graph(diagram: Diagram, view: Estate, unread: list[str]) -> ErdGraph:
+def erd_graph(diagram: Diagram, view: EstateReport, unread: list[str]) -> ErdGraph:
     across = math.isqrt(len(diagram.tables)) + 1
     movers = {(flow.source, flow.target): flow.entity_type for flow in view.flows}
     edges = [
@@ -57,8 +64,8 @@ def relationships(graph: ErdGraph) -> Relationships:
     )
 
 
-def _node(table: ErdTable, row: int, place: int) -> Node:
-    return Node(
+def _node(table: ErdTable, row: int, place: int) -> ForgeNode:
+    return ForgeNode(
         tableFqn=table.fqn,
         displayName=table.name,
         description=table.description,
@@ -82,9 +89,9 @@ def _node(table: ErdTable, row: int, place: int) -> Node:
     )
 
 
-def _edge(number: int, edge: ErdEdge, entity_type: str | None) -> Edge:
+def _edge(number: int, edge: ErdEdge, entity_type: str | None) -> ForgeEdge:
     kind = _EDGE_TYPES[edge.kind]
-    made = Edge(id=f"{kind}-{number}", source=edge.source, target=edge.target, edgeType=kind, label=kind)
+    made = ForgeEdge(id=f"{kind}-{number}", source=edge.source, target=edge.target, edgeType=kind, label=kind)
     if edge.kind is not EdgeKind.LINEAGE:
         own, referenced = ", ".join(edge.source_columns), ", ".join(edge.target_columns)
         made.update({"label": f"{own} → {referenced}", "sourceColumn": own, "targetColumn": referenced})

@@ -6,7 +6,7 @@ from typing import Any, Literal, cast
 from pyoxigraph import Store
 
 from lakegraph.answers.basis import coverage_gaps
-from lakegraph.answers.estate.report import Estate
+from lakegraph.answers.estate.report import EstateReport
 from lakegraph.predecessors.forge.shapes import Figures, Metric
 from lakegraph.sparql.catalogue import ask
 
@@ -30,7 +30,7 @@ _DIRECTIONS: tuple[Literal["stable", "up", "down"], ...] = ("stable", "up", "dow
 _SENTIMENTS: tuple[Literal["neutral", "positive", "negative"], ...] = ("neutral", "positive", "negative")
 
 
-def figures_of(store: Store, view: Estate, *, with_analytics: bool = True) -> Figures:
+def figures_of(store: Store, view: EstateReport, *, with_analytics: bool = True) -> Figures:
     inventory = asset_inventory(store, view) if with_analytics else {}
     spaces, dashboards = inventory.get("genieSpaceCount"), inventory.get("dashboardCount")
     is_measured = view.tables and spaces is not None and dashboards is not None
@@ -58,7 +58,7 @@ def figures_of(store: Store, view: Estate, *, with_analytics: bool = True) -> Fi
     )
 
 
-def asset_inventory(store: Store, view: Estate) -> dict[str, int | None]:
+def asset_inventory(store: Store, view: EstateReport) -> dict[str, int | None]:
     counts = {row["kind"]: row["count"] for row in ask(store, "forge/analytics")}
     unread = {gap.source for gap in coverage_gaps(store)}
     return {

@@ -4,8 +4,8 @@ from datetime import UTC, datetime, timedelta
 
 from lakegraph.predecessors.forge.records import columns_of
 from lakegraph.predecessors.forge.scans import Scan
-from lakegraph.predecessors.forge.shapes import Counters, Progress
-from lakegraph.predecessors.forge.views import View, Views, time_text
+from lakegraph.predecessors.forge.shapes import Counters, ForgeProgress
+from lakegraph.predecessors.forge.views import ScanView, ScanViews, time_text
 from lakegraph.server.state.jobs import ScanJob
 
 # Sources are read side by side. The first of these that has not ended names the phase.
@@ -27,7 +27,7 @@ _PHASES = {
 }
 
 
-def progress_of(scan: Scan, views: Views) -> Progress:
+def progress_of(scan: Scan, views: ScanViews) -> ForgeProgress:
     if job := scan.job:
         phase, message = phase_of(job)
         counters, updated = _so_far(job), job.updated_at
@@ -72,7 +72,7 @@ def _so_far(job: ScanJob) -> Counters:
     )
 
 
-def _final(view: View) -> Counters:
+def _final(view: ScanView) -> Counters:
     estate = view.estate
     return Counters(
         tablesFound=len(estate.tables),

@@ -6,17 +6,25 @@ from collections.abc import Callable, Iterator
 
 from pyoxigraph import Store
 
-from lakegraph.answers.estate.report import Estate, Flow, Row, Table, listed, percent, type_name
+from lakegraph.answers.estate.report import (
+    EstateReport,
+    ReportedTable,
+    Row,
+    TableFlow,
+    listed,
+    percent,
+    type_name,
+)
 from lakegraph.model.errors import UnknownName
 from lakegraph.model.iris import parse
 from lakegraph.model.names import parse_name
 from lakegraph.predecessors.forge.shapes import (
-    Column,
     Count,
-    Detail,
-    History,
-    Insight,
-    Lineage,
+    ForgeColumn,
+    ForgeDetail,
+    ForgeHistory,
+    ForgeInsight,
+    ForgeLineage,
     OneTable,
     Records,
 )
@@ -37,7 +45,7 @@ _GAP_CATEGORIES = {
 _SEVERITIES = {"violation": "high", "warning": "medium", "info": "low"}
 
 
-def records(store: Store, estate: Estate, spell: Spelling) -> Records:
+def records(store: Store, estate: EstateReport, spell: Spelling) -> Records:
     columns, tables = columns_of(store, estate), estate.tables.values()
     return Records(
         details=[_detail(table, columns[table.facts["iri"]], spell) for table in tables],
@@ -47,7 +55,9 @@ def records(store: Store, estate: Estate, spell: Spelling) -> Records:
     )
 
 
-def one_table(store: Store, estate: Estate, typed: str, scan_id: str | None, unread: list[str]) -> OneTable:
+def one_table(
+    store: Store, estate: EstateReport, typed: str, scan_id: str | None, unread: list[str]
+) -> OneTable:
     if (fqn := ".".join(parse_name(typed))) not in estate.tables:
         raise UnknownName(f"No scan has read a table named {typed[:200]!r}.")
     own = records(store, estate.narrowed({fqn}), str)
@@ -66,10 +76,12 @@ def one_table(store: Store, estate: Estate, typed: str, scan_id: str | None, unr
     )
 
 
-def columns_of(store: Store, estate: Estate) -> defaultdict[str, list[Column]]:
+def columns_of(store: Store, estate: EstateReport) -> defaultdict[str, list[ForgeColumn]]:
     found = defaultdict(list)
     for row in _of_tables(store, "forge/columns", estate):
-        column = Column(name=row["name"], type=row["type"], nullable=row["nullable"], comment=row["comment"])
+        column = ForgeColumn(
+            name=row["name"], type=row["type"], nullable=row["nullable"], comment=row["comment"]
+        )
         found[row["relation"]].append(column)
     return found
 
@@ -78,7 +90,7 @@ def confidence_word(confidence: float | None) -> str:
     return "high" if (confidence or 0) >= 0.8 else "medium" if (confidence or 0) >= 0.6 else "low"
 
 
-def _of_tables(store: Store, query: str, estate: Estate) -> list[Row]:
+def _of_tables(store: Store, query: str, estate: EstateReport) -> list[Row]:
     iris = [table.facts["iri"] for table in estate.tables.values()]
     return ask(store, query, relation=iris) if iris else []
 
@@ -87,7 +99,7 @@ def _count(value: int | None, spell: Spelling) -> Count:
     return None if value is None else spell(value)
 
 
-def _detail(table: Table, columns: list[Column], spell: Spelling) -> Detail:
+def _detail(table: ReportedTable, columns: list[ForgeColumn], spell: Spelling) -> ForgeDetail:
     facts = table.facts
     catalog, schema, name = facts["table"].split(".", 2)
     storage_format = facts["format"] and facts["format"].lower()
@@ -96,7 +108,7 @@ def _detail(table: Table, columns: list[Column], spell: Spelling) -> Detail:
         for key in ("partition_columns", "clustering_columns")
     )
     tags = [(column, {"tagName": key, "tagValue": value or ""}) for column, key, value in table.tags]
-    return Detail(
+    return ForgeDetail(
         tableFqn=facts["table"],
         catalog=catalog,
         schema=schema,
@@ -138,10 +150,10 @@ def _detail(table: Table, columns: list[Column], spell: Spelling) -> Detail:
     )
 
 
-def _history(table: Table, spell: Spelling) -> History:
+def _history(table: ReportedTable, spell: Spelling) -> ForgeHistory:
     facts, findings = table.facts, table.findings["health"]
     counts = {name: int(n) for name, _, n in (each.rpartition(" ") for each in listed(facts["operations"]))}
-    return History(
+    return ForgeHistory(
         tableFqn=facts["table"],
         lastWriteTimestamp=facts["last_write"],
         lastWriteOperation=facts["last_write_operation"],
@@ -164,8 +176,8 @@ def _history(table: Table, spell: Spelling) -> History:
     )
 
 
-def _lineage(flow: Flow) -> Lineage:
-    return Lineage(
+def _lineage(flow: TableFlow) -> ForgeLineage:
+    return ForgeLineage(
         sourceTableFqn=flow.source,
         targetTableFqn=flow.target,
         sourceType=flow.source_type,
@@ -176,11 +188,11 @@ def _lineage(flow: Flow) -> Lineage:
     )
 
 
-def _insight(kind: str, fqn: str | None, severity: str, **payload: object) -> Insight:
-    return Insight(insightType=kind, tableFqn=fqn, payloadJson=json.dumps(payload), severity=severity)
+def _insight(kind: str, fqn: str | None, severity: str, **payload: object) -> ForgeInsight:
+    return ForgeInsight(insightType=kind, tableFqn=fqn, payloadJson=json.dumps(payload), severity=severity)
 
 
-def _suggestions(estate: Estate) -> Iterator[Insight]:
+def _suggestions(estate: EstateReport) -> Iterator[ForgeInsight]:
     for row in estate.sensitive:
         yield _insight(
             "pii_detection",
@@ -231,7 +243,7 @@ def _suggestions(estate: Estate) -> Iterator[Insight]:
         )
 
 
-def _governance_gaps(estate: Estate) -> Iterator[Insight]:
+def _governance_gaps(estate: EstateReport) -> Iterator[ForgeInsight]:
     for fqn, table in estate.tables.items():
         gaps = [
             {
@@ -258,7 +270,7 @@ def _governance_gaps(estate: Estate) -> Iterator[Insight]:
             )
 
 
-def _foreign_keys(store: Store, estate: Estate) -> Iterator[Insight]:
+def _foreign_keys(store: Store, estate: EstateReport) -> Iterator[ForgeInsight]:
     for row in _of_tables(store, "erd/declared-keys", estate):
         if row["parent"] and row["referenced"]:
             child, parent, column = (

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
-from lakegraph.answers.estate.report import Estate, Flow
+from lakegraph.answers.estate.report import EstateReport, TableFlow
 from lakegraph.model.errors import BadInput
 from lakegraph.model.names import parse_name, quoted, split_name
 from lakegraph.store.manifest import scope_text
@@ -82,7 +82,7 @@ def _items(text: str | None) -> list[str]:
     return [item.strip() for item in (text or "").split(",") if item.strip()]
 
 
-def view_of(estate: Estate, scope: Scope, asked: ScanAsked) -> Estate:
+def view_of(estate: EstateReport, scope: Scope, asked: ScanAsked) -> EstateReport:
     """The tables of the scope, and those that lineage leads to. Exclusion beats both."""
     wanted = asked.inclusions()
     chosen = {
@@ -95,7 +95,7 @@ def view_of(estate: Estate, scope: Scope, asked: ScanAsked) -> Estate:
         for flow in (estate.flows if asked.lineageEnabled else ())
         if not any(scope.excluded_by(split_name(end)) for end in (flow.source, flow.target))
     ]
-    walked: set[Flow] = set()
+    walked: set[TableFlow] = set()
     for direction, near, far in (("upstream", "target", "source"), ("downstream", "source", "target")):
         if asked.lineageDirection in (direction, "both"):
             walked |= _walk(allowed, chosen, near, far, asked.lineageDepth)
@@ -108,11 +108,11 @@ def view_of(estate: Estate, scope: Scope, asked: ScanAsked) -> Estate:
     return replace(view, tables=tables, flows=[flow for flow in allowed if flow in walked])
 
 
-def _walk(flows: list[Flow], start: set[str], near: str, far: str, depth: int) -> set[Flow]:
+def _walk(flows: list[TableFlow], start: set[str], near: str, far: str, depth: int) -> set[TableFlow]:
     leaving = defaultdict(list)
     for flow in flows:
         leaving[getattr(flow, near)].append(flow)
-    walked: set[Flow] = set()
+    walked: set[TableFlow] = set()
     frontier = start
     for _ in range(depth):
         if not (step := {flow for fqn in frontier for flow in leaving[fqn]} - walked):

@@ -45,14 +45,14 @@ class Header(Figures):
     createdAt: str
 
 
-class Column(TypedDict):
+class ForgeColumn(TypedDict):
     name: str
     type: str | None
     nullable: bool | None
     comment: str | None
 
 
-class Detail(TypedDict):
+class ForgeDetail(TypedDict):
     tableFqn: str
     catalog: str
     schema: str
@@ -93,7 +93,7 @@ class Detail(TypedDict):
     columnTagsJson: str
 
 
-class History(TypedDict):
+class ForgeHistory(TypedDict):
     tableFqn: str
     lastWriteTimestamp: str | None
     lastWriteOperation: str | None
@@ -115,7 +115,7 @@ class History(TypedDict):
     notEvaluated: list[str]
 
 
-class Lineage(TypedDict):
+class ForgeLineage(TypedDict):
     sourceTableFqn: str
     targetTableFqn: str
     sourceType: str | None
@@ -125,7 +125,7 @@ class Lineage(TypedDict):
     eventCount: int | None
 
 
-class Insight(TypedDict):
+class ForgeInsight(TypedDict):
     insightType: str
     tableFqn: str | None
     payloadJson: str
@@ -133,10 +133,10 @@ class Insight(TypedDict):
 
 
 class Records(TypedDict):
-    details: list[Detail]
-    histories: list[History]
-    lineage: list[Lineage]
-    insights: list[Insight]
+    details: list[ForgeDetail]
+    histories: list[ForgeHistory]
+    lineage: list[ForgeLineage]
+    insights: list[ForgeInsight]
 
 
 class FullScan(Header, Records):
@@ -160,7 +160,7 @@ class ScopeCoverage(TypedDict):
     scannedAt: str
 
 
-class Stats(TypedDict):
+class ForgeStats(TypedDict):
     totalTables: int
     totalScans: int
     totalSizeBytes: str | None
@@ -177,20 +177,20 @@ class Stats(TypedDict):
 
 
 class Aggregate(Records):
-    stats: Stats
+    stats: ForgeStats
 
 
 class TableLineage(TypedDict):
-    upstream: list[Lineage]
-    downstream: list[Lineage]
+    upstream: list[ForgeLineage]
+    downstream: list[ForgeLineage]
 
 
 class OneTable(TypedDict):
-    detail: Detail
-    columns: list[Column]
-    history: History
+    detail: ForgeDetail
+    columns: list[ForgeColumn]
+    history: ForgeHistory
     lineage: TableLineage
-    insights: list[Insight]
+    insights: list[ForgeInsight]
     useCases: list[None]
     scanId: str | None
     metadataCoverage: dict[str, list[str]]
@@ -229,7 +229,7 @@ class NodeColumn(TypedDict):
     isFK: bool
 
 
-class Node(TypedDict):
+class ForgeNode(TypedDict):
     tableFqn: str
     displayName: str
     description: str | None
@@ -243,7 +243,7 @@ class Node(TypedDict):
     columns: list[NodeColumn]
 
 
-class Edge(TypedDict):
+class ForgeEdge(TypedDict):
     id: str
     source: str
     target: str
@@ -262,8 +262,8 @@ class EdgeCounts(TypedDict):
 
 
 class ErdGraph(TypedDict):
-    nodes: list[Node]
-    edges: list[Edge]
+    nodes: list[ForgeNode]
+    edges: list[ForgeEdge]
     domains: list[str]
     stats: EdgeCounts
     metadataCoverage: dict[str, list[str]]
@@ -276,7 +276,7 @@ class ErdText(TypedDict):
 
 class Relationships(TypedDict):
     summary: EdgeCounts
-    edges: list[Edge]
+    edges: list[ForgeEdge]
     truncated: bool
     metadataCoverage: dict[str, list[str]]
 
@@ -292,7 +292,7 @@ class Counters(TypedDict):
     piiDetected: int
 
 
-class Progress(Counters):
+class ForgeProgress(Counters):
     scanId: str
     phase: str
     message: str

@@ -15,7 +15,7 @@ from lakegraph.answers.basis import coverage_gaps
 from lakegraph.answers.estate.diagram import Diagram, EdgeKind
 from lakegraph.answers.estate.erd import erd
 from lakegraph.answers.estate.gathering import estate_of
-from lakegraph.answers.estate.report import Estate
+from lakegraph.answers.estate.report import EstateReport
 from lakegraph.model.errors import BadInput, NoSnapshot, UnknownName
 from lakegraph.model.names import parse_name
 from lakegraph.predecessors.forge import records as forge_records
@@ -26,12 +26,12 @@ from lakegraph.predecessors.forge.scope import view_of
 from lakegraph.predecessors.forge.shapes import (
     Aggregate,
     Figures,
+    ForgeStats,
     FullScan,
     Header,
     OneTable,
     Records,
     ScopeCoverage,
-    Stats,
     Trend,
     Trends,
 )
@@ -48,32 +48,32 @@ _COMPARED_SOURCES = ("catalogs", "schemas", "tables", "delta", "table_lineage", 
 
 
 @dataclass(frozen=True)
-class View:
+class ScanView:
     snapshot: Snapshot
     store: Store
-    estate: Estate
+    estate: EstateReport
 
     def unread(self) -> list[str]:
         return sorted({gap.source for gap in coverage_gaps(self.store)})
 
 
-class Views:
+class ScanViews:
     def __init__(self, service: Service) -> None:
         self._service = service
         self._estate = lru_cache(maxsize=3)(lambda snapshot: estate_of(service.open(snapshot)))
         self._erd = lru_cache(maxsize=1)(lambda snapshot: erd(service.open(snapshot)))
 
-    def whole(self) -> View:
+    def whole(self) -> ScanView:
         return self._view(self._service.snapshot())
 
-    def of(self, scan: Scan) -> View:
+    def of(self, scan: Scan) -> ScanView:
         whole = self._view(self._service.snapshot(scan.kept().scan_id))
-        return View(whole.snapshot, whole.store, view_of(whole.estate, scan.scope, scan.asked))
+        return ScanView(whole.snapshot, whole.store, view_of(whole.estate, scan.scope, scan.asked))
 
-    def diagram(self, view: View, domain: str | None, kinds: Collection[EdgeKind]) -> Diagram:
+    def diagram(self, view: ScanView, domain: str | None, kinds: Collection[EdgeKind]) -> Diagram:
         return part_of(self._erd(view.snapshot), view.estate, domain, kinds)
 
-    def header(self, scan: Scan, view: View | None = None) -> Header:
+    def header(self, scan: Scan, view: ScanView | None = None) -> Header:
         if not scan.manifest:
             return _header(scan, UNKNOWN)
         view = view or self.of(scan)
@@ -102,12 +102,12 @@ class Views:
         scans, view = kept_scans(self._service), None
         with suppress(NoSnapshot):
             view = self.whole()
-        estate = view.estate if view else Estate({}, [], [], [], [], [])
+        estate = view.estate if view else EstateReport({}, [], [], [], [], [])
         size, rows = (
             None if (n := estate.total(fact)) is None else str(n) for fact in ("size_bytes", "rows")
         )
         newest = {tuple(request.scope for request in scan.scope.requests): scan for scan in reversed(scans)}
-        stats = Stats(
+        stats = ForgeStats(
             totalTables=len(estate.tables),
             totalScans=len(scans),
             totalSizeBytes=size,
@@ -155,8 +155,8 @@ class Views:
         )
         return Trends(hasTrends=True, trends=trend)
 
-    def _view(self, snapshot: Snapshot) -> View:
-        return View(snapshot, self._service.open(snapshot), self._estate(snapshot))
+    def _view(self, snapshot: Snapshot) -> ScanView:
+        return ScanView(snapshot, self._service.open(snapshot), self._estate(snapshot))
 
     def _saved(self, scan: Scan) -> Figures | None:
         with suppress(ValidationError):
@@ -169,7 +169,7 @@ def time_text(moment: datetime) -> str:
     return moment.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
-def _records(view: View | None, spell: forge_records.Spelling) -> Records:
+def _records(view: ScanView | None, spell: forge_records.Spelling) -> Records:
     if view is None:
         return Records(details=[], histories=[], lineage=[], insights=[])
     return forge_records.records(view.store, view.estate, spell)
@@ -195,7 +195,7 @@ def _header(scan: Scan, figures: Figures) -> Header:
     }
 
 
-def _coverage(scan: Scan, estate: Estate) -> ScopeCoverage:
+def _coverage(scan: Scan, estate: EstateReport) -> ScopeCoverage:
     return ScopeCoverage(
         ucPath=scan.asked.ucMetadata,
         scanId=scan.id,

@@ -46,15 +46,15 @@ def tag_styles(used: Iterable[str]) -> dict[str, TagStyle]:
 class KeyedAnnotations:
     def __init__(self, store: Store, graph: LatticeGraph, state: UserState) -> None:
         self._store, self._graph = store, graph
-        self._held: dict[str, list[Annotation]] = defaultdict(list)
+        self._by_key: dict[str, list[Annotation]] = defaultdict(list)
         for each in annotations(store, state.entries(KIND)):
-            self._held[self._key(each.iri, each.asset)].append(each)
+            self._by_key[self._key(each.iri, each.asset)].append(each)
 
     def all(self) -> dict[str, NodeAnnotation]:
-        return {key: _merged(key, held) for key, held in self._held.items()}
+        return {key: _merged(key, annotated) for key, annotated in self._by_key.items()}
 
     def has(self, fqn: str) -> bool:
-        return self._find(fqn)[0] in self._held
+        return self._find(fqn)[0] in self._by_key
 
     def change(self, desk: Desk, fqns: Sequence[str], change: Change) -> dict[str, NodeAnnotation]:
         """Returns those that are left with something."""
@@ -63,16 +63,16 @@ class KeyedAnnotations:
         left = defaultdict(list)
         for each in apply_changes(desk, changes):
             left[self._key(each.iri, each.asset)].append(each)
-        return {key: _merged(key, held) for key, held in left.items()}
+        return {key: _merged(key, annotated) for key, annotated in left.items()}
 
     def _find(self, fqn: str) -> tuple[str, list[Subject]]:
         """What is annotated under this key, or else the asset that has it, or else the bare name."""
         iri = self._graph.iri_by_fqn.get(fqn)
-        if not iri and fqn not in self._held and (node := by_any_name(self._store, fqn)):
+        if not iri and fqn not in self._by_key and (node := by_any_name(self._store, fqn)):
             iri = node[1:-1]
         subject = self._subject(iri, fqn)
         key = self._key(iri, subject["name"])
-        return key, [self._subject(each.iri, each.asset) for each in self._held.get(key, ())] or [subject]
+        return key, [self._subject(each.iri, each.asset) for each in self._by_key.get(key, ())] or [subject]
 
     def _subject(self, iri: str | None, name: str) -> Subject:
         return subject_of(self._store, f"<{iri}>") if iri else Subject(name=name)
@@ -85,11 +85,11 @@ class KeyedAnnotations:
         return key if key and kind in NODE_TYPES else name
 
 
-def _merged(key: str, held: Sequence[Annotation]) -> NodeAnnotation:
+def _merged(key: str, annotated: Sequence[Annotation]) -> NodeAnnotation:
     return NodeAnnotation(
         fqn=key,
-        tags=list(dict.fromkeys(tag for each in held for tag in each.tags)),
-        note="\n".join(dict.fromkeys(each.note for each in held if each.note)),
-        created=min(each.created for each in held),
-        updated=max(each.updated for each in held),
+        tags=list(dict.fromkeys(tag for each in annotated for tag in each.tags)),
+        note="\n".join(dict.fromkeys(each.note for each in annotated if each.note)),
+        created=min(each.created for each in annotated),
+        updated=max(each.updated for each in annotated),
     )

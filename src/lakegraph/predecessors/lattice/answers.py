@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from pyoxigraph import Store
 
-from lakegraph.answers.blind_spots import Sight
+from lakegraph.answers.blind_spots import BlindSpots
 from lakegraph.answers.impact.impact import impact
 from lakegraph.model.iris import parse
 from lakegraph.predecessors.lattice.graph import LatticeGraph
@@ -59,8 +59,8 @@ class ColumnSource:
     source_col: str
 
 
-def node_impact(store: Store, graph: LatticeGraph, sight: Sight, id_: str) -> NodeImpact:
-    found = impact(store, graph.iri_of(id_), sight)
+def node_impact(store: Store, graph: LatticeGraph, blind_spots: BlindSpots, id_: str) -> NodeImpact:
+    found = impact(store, graph.iri_of(id_), blind_spots)
     certainty = {graph.by_iri[a.iri]["id"]: a.certainty for a in found.affected if a.iri in graph.by_iri}
     affected = _refs(graph, (each.iri for each in found.affected))
     consumers = [Consumer(**vars(ref), certainty=certainty[ref.id]) for ref in affected]
@@ -68,13 +68,13 @@ def node_impact(store: Store, graph: LatticeGraph, sight: Sight, id_: str) -> No
     return NodeImpact(contains, consumers, len(contains) + len(consumers), True, found.verdict, found.reason)
 
 
-def health(store: Store, graph: LatticeGraph, sight: Sight) -> Health:
+def health(store: Store, graph: LatticeGraph, blind_spots: BlindSpots) -> Health:
     orphaned, unowned = (
         _refs(graph, {row["iri"] for row in ask(store, query) if row["type"] in _HEALTH_TYPES})
         for query in ("orphans", "unowned-assets")
     )
     unknown = sum(row["count"] for row in ask(store, "lattice/unjudged") if row["type"] in _HEALTH_TYPES)
-    return Health(len(orphaned), len(unowned), orphaned, unowned, sight.sees_all_reads, unknown)
+    return Health(len(orphaned), len(unowned), orphaned, unowned, blind_spots.sees_all_reads, unknown)
 
 
 def column_sources(store: Store, iri: str) -> list[ColumnSource]:

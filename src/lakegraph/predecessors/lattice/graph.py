@@ -14,7 +14,7 @@ from lakegraph.answers.canvas.asset_map import AssetMap, AssetStream, Edge, Node
 from lakegraph.answers.canvas.asset_table import AssetEdge, AssetTable
 from lakegraph.answers.selection import Selection
 from lakegraph.model.errors import UnknownName
-from lakegraph.predecessors.lattice.nodes import Identity, Nodes, identities
+from lakegraph.predecessors.lattice.nodes import NodeIdentity, Nodes, identities
 from lakegraph.sparql.catalogue import ask
 
 _LINEAGE = ("feedsInto", "writesTo", "readsFrom")
@@ -110,7 +110,7 @@ def _annotations(store: Store) -> Iterator[tuple[str, Node]]:
         yield row["iri"], {"annotations": {"tags": tags, "note": row["note"] or ""}}
 
 
-def _edges(edges: Iterable[AssetEdge], named: Mapping[str, Identity]) -> Iterator[Edge]:
+def _edges(edges: Iterable[AssetEdge], named: Mapping[str, NodeIdentity]) -> Iterator[Edge]:
     taken = set()
     for edge in edges:
         if edge.target in named:

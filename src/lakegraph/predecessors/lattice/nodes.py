@@ -33,13 +33,13 @@ def fqn_of(ref: Ref) -> str:
     return ("." if ref.kind in SECURABLE_KINDS else "/").join(ref.key)
 
 
-class Identity(NamedTuple):
+class NodeIdentity(NamedTuple):
     id: str
     type: str
     fqn: str
 
 
-def identities(table: AssetTable) -> dict[str, Identity]:
+def identities(table: AssetTable) -> dict[str, NodeIdentity]:
     """By IRI, in the order in which nodes are listed."""
     kinds, stubs, serverless = map(table.value, ("kind", "stub", "isServerless"))
     found, taken = {}, set()
@@ -52,7 +52,7 @@ def identities(table: AssetTable) -> dict[str, Identity]:
         id_ = f"{prefix}:{elsewhere + 'pool' if kind == 'Serverless' else fqn}"
         id_ += f"@{iri}" * (id_ in taken)
         taken.add(id_)
-        found[iri] = Identity(id_, "Serverless" if serverless.get(iri) else kind, fqn)
+        found[iri] = NodeIdentity(id_, "Serverless" if serverless.get(iri) else kind, fqn)
     return dict(sorted(found.items(), key=lambda item: (_TYPE_ORDER[item[1].type], item[1].id)))
 
 
@@ -73,7 +73,7 @@ class Nodes:
             }
         )
 
-    def node(self, iri: str, identity: Identity) -> Node:
+    def node(self, iri: str, identity: NodeIdentity) -> Node:
         ref, kind, stub = parse(f"<{iri}>"), self._value("kind")[iri], self._value("stub").get(iri)
         id_, type_, fqn = identity
         node: Node = {

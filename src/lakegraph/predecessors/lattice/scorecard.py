@@ -3,9 +3,9 @@
 from collections.abc import Collection
 from dataclasses import replace
 
+from lakegraph.answers.scorecard.counts import Definition, ScoreCounts, definitions, graded, weighted
 from lakegraph.answers.scorecard.offenders import Item
 from lakegraph.answers.scorecard.scorecard import Scorecard
-from lakegraph.answers.scorecard.standing import Definition, Standing, definitions, graded, weighted
 from lakegraph.predecessors.lattice.graph import LatticeGraph
 
 _AS_IN_THE_NODE = (
@@ -16,7 +16,7 @@ _TEXTS = ("owner", "comment", "last_queried", "last_run")
 _TOP_STEP_FOR_ORPHANS = (90, 100)
 
 
-class LatticeStanding(Standing):
+class LatticeCounts(ScoreCounts):
     """An orphan is a table without an edge, and the dimensions that have data share the others' weight."""
 
     def test_of(self, key: str) -> str:

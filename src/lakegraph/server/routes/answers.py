@@ -7,7 +7,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 from pyoxigraph import Store
 
-from lakegraph.answers.blind_spots import Sight, sight_of
+from lakegraph.answers.blind_spots import BlindSpots, blind_spots_of
 from lakegraph.answers.estate.summary import Summary, summary
 from lakegraph.answers.impact.impact import Impact, impact
 from lakegraph.answers.use.orphans import Orphans, orphans
@@ -19,9 +19,9 @@ def router(snapshots: Callable[[], Snapshot]) -> APIRouter:
     routes = APIRouter(prefix="/api/v1", tags=["Answers"])
 
     @lru_cache(maxsize=1)
-    def opened(snapshot: Snapshot) -> tuple[Store, Sight]:
+    def opened(snapshot: Snapshot) -> tuple[Store, BlindSpots]:
         store = snapshot.open()
-        return store, sight_of(store)
+        return store, blind_spots_of(store)
 
     @lru_cache(maxsize=1)
     def summarised(snapshot: Snapshot) -> Summary:
@@ -33,8 +33,8 @@ def router(snapshots: Callable[[], Snapshot]) -> APIRouter:
         asset: Annotated[str, Query(description="An fqn, a type with an id or name (job:42), or an IRI.")],
         certain: Annotated[bool, Query(description="Leave out what is only possibly affected.")] = False,
     ) -> Impact:
-        store, sight = opened(snapshots())
-        return impact(store, asset, sight, certain=certain)
+        store, blind_spots = opened(snapshots())
+        return impact(store, asset, blind_spots, certain=certain)
 
     @routes.get("/orphans", summary="Which tables does nothing use?")
     @queued("answer")

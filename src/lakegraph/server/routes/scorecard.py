@@ -7,8 +7,8 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, Depends, Query, Response
 
+from lakegraph.answers.scorecard.counts import DEFAULT_STALENESS_DAYS
 from lakegraph.answers.scorecard.scorecard import Scorecard, scorecard
-from lakegraph.answers.scorecard.standing import DEFAULT_STALENESS_DAYS
 from lakegraph.exports.csv_rows import write_csv
 from lakegraph.exports.scorecard import CSV_COLUMNS, as_markdown, csv_rows
 from lakegraph.server.routes.queueing import queued

@@ -6,7 +6,7 @@ import threading
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from lakegraph.answers.scorecard.history import History
+from lakegraph.answers.scorecard.history import ScoreHistory
 from lakegraph.curation.editing import Desk
 from lakegraph.curation.view import View
 from lakegraph.model.errors import NoSnapshot
@@ -63,8 +63,8 @@ class PublishedService(Service):
         directory.mkdir(parents=True, exist_ok=True)
         return RemoteSnapshot(directory, self._endpoint, graph, self.settings().query_timeout)
 
-    def history(self) -> History:
-        return History(WorkspaceStore(Path(self._scratch.name) / "none"), [], self.snapshot)
+    def history(self) -> ScoreHistory:
+        return ScoreHistory(WorkspaceStore(Path(self._scratch.name) / "none"), [], self.snapshot)
 
     @property
     def wizard_completed(self) -> bool:

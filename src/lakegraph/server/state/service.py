@@ -14,7 +14,7 @@ from functools import lru_cache
 from pyoxigraph import Store
 
 from lakegraph.answers.canvas.graph import gzipped_graph_of
-from lakegraph.answers.scorecard.history import History
+from lakegraph.answers.scorecard.history import ScoreHistory
 from lakegraph.answers.search.index import index_of
 from lakegraph.building.current import published_snapshot
 from lakegraph.curation.editing import Desk
@@ -191,7 +191,7 @@ class Service:
     def open(self, snapshot: Snapshot) -> Store:
         return self._open(snapshot)
 
-    def history(self) -> History:
+    def history(self) -> ScoreHistory:
         return history_of(self.settings(), self.workspace())
 
     def desk(self, author: str) -> Desk:

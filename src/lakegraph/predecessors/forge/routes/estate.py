@@ -13,7 +13,7 @@ from lakegraph.exports.workbook_sheets import estate_sheets
 from lakegraph.predecessors.forge.erd import erd_graph, relationships
 from lakegraph.predecessors.forge.scans import find
 from lakegraph.predecessors.forge.shapes import Aggregate, ErdGraph, ErdText, OneTable, Relationships, Trends
-from lakegraph.predecessors.forge.views import View, Views
+from lakegraph.predecessors.forge.views import ScanView, ScanViews
 from lakegraph.server.routes.queueing import queued
 from lakegraph.server.state.service import Service
 
@@ -21,8 +21,8 @@ ErdFormat = Literal["json", "mermaid"]
 _WORKBOOK: dict[str, Any] = {"response_class": Response, "responses": {200: {"content": {MEDIA_TYPE: {}}}}}
 
 
-def add_routes(routes: APIRouter, service: Service, views: Views) -> None:
-    def drawn(view: View, format: ErdFormat, domain: str | None, *switches: str) -> ErdGraph | ErdText:
+def add_routes(routes: APIRouter, service: Service, views: ScanViews) -> None:
+    def drawn(view: ScanView, format: ErdFormat, domain: str | None, *switches: str) -> ErdGraph | ErdText:
         kinds = [kind for kind, switch in zip(EdgeKind, switches, strict=True) if switch != "false"]
         diagram = views.diagram(view, domain, kinds)
         if format == "json":
@@ -88,7 +88,7 @@ def add_routes(routes: APIRouter, service: Service, views: Views) -> None:
         return _workbook(view, Selection(tables, scan.asked.ucMetadata), f"environment-report-{scan.id[:8]}")
 
 
-def _workbook(view: View, selection: Selection, name: str) -> Response:
+def _workbook(view: ScanView, selection: Selection, name: str) -> Response:
     write_workbook(estate_sheets(view.store, selection, view.estate), stream := BytesIO())
     headers = {"Content-Disposition": f'attachment; filename="{name}.xlsx"'}
     return Response(stream.getvalue(), media_type=MEDIA_TYPE, headers=headers)

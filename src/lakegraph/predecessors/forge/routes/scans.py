@@ -8,8 +8,8 @@ from typing_extensions import TypedDict
 from lakegraph.predecessors.forge import scans as forge_scans
 from lakegraph.predecessors.forge.progress import progress_of
 from lakegraph.predecessors.forge.scope import ScanAsked
-from lakegraph.predecessors.forge.shapes import FullScan, Header, Progress, ScanSummary
-from lakegraph.predecessors.forge.views import Views
+from lakegraph.predecessors.forge.shapes import ForgeProgress, FullScan, Header, ScanSummary
+from lakegraph.predecessors.forge.views import ScanViews
 from lakegraph.server.routes.access import Author
 from lakegraph.server.routes.queueing import queued
 from lakegraph.server.state.service import Service
@@ -31,14 +31,14 @@ class ScanHeaders(TypedDict):
 
 
 class ActiveScans(TypedDict):
-    scans: list[Progress]
+    scans: list[ForgeProgress]
 
 
 class DeletedScan(TypedDict):
     deleted: str
 
 
-def add_routes(routes: APIRouter, service: Service, views: Views) -> None:
+def add_routes(routes: APIRouter, service: Service, views: ScanViews) -> None:
     @routes.post(
         "/environment-scan",
         summary="Start a scan, or queue it behind another",
@@ -80,7 +80,7 @@ def add_routes(routes: APIRouter, service: Service, views: Views) -> None:
         return DeletedScan(deleted=id)
 
     @routes.get("/environment-scan/{id}/progress", summary="A scan's phase and counters")
-    def scan_progress(id: str) -> Progress:
+    def scan_progress(id: str) -> ForgeProgress:
         return progress_of(forge_scans.find(service, id), views)
 
     @routes.get("/environment/{id}/summary", summary="Whether a scan is complete")

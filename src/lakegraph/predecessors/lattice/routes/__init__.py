@@ -3,17 +3,17 @@
 from fastapi import APIRouter
 
 from lakegraph.predecessors.lattice.routes import annotations, graph, profiles, scanning, scorecard, settings
-from lakegraph.predecessors.lattice.routes.estate import Estates
+from lakegraph.predecessors.lattice.routes.estate import LatestAnswers
 from lakegraph.server.state.service import Service
 
 
 def router(service: Service) -> APIRouter:
-    routes, estates = APIRouter(prefix="/api", tags=["Lattice"]), Estates(service)
+    routes, latest = APIRouter(prefix="/api", tags=["Lattice"]), LatestAnswers(service)
     for part in (
-        graph.router(estates),
-        scorecard.router(service, estates),
-        annotations.router(service, estates),
-        scanning.router(service, estates),
+        graph.router(latest),
+        scorecard.router(service, latest),
+        annotations.router(service, latest),
+        scanning.router(service, latest),
         settings.router(service),
         profiles.router(service),
     ):

@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 from lakegraph.curation.annotations import LONGEST_NOTE, MOST_AT_ONCE, MOST_TAGS, Change
 from lakegraph.model.errors import BadInput, CannotSave, NoSnapshot, UnknownName
 from lakegraph.predecessors.lattice.annotations import KeyedAnnotations, NodeAnnotation, TagStyle, tag_styles
-from lakegraph.predecessors.lattice.routes.estate import Estates
+from lakegraph.predecessors.lattice.routes.estate import LatestAnswers
 from lakegraph.predecessors.lattice.routes.routing import lattice_routes
 from lakegraph.server.routes.access import EDITOR, Author
 from lakegraph.server.routes.queueing import queued
@@ -50,11 +50,11 @@ class AffectedCount:
     affected: int
 
 
-def router(service: Service, estates: Estates) -> APIRouter:
+def router(service: Service, latest: LatestAnswers) -> APIRouter:
     routes = lattice_routes()
 
     def keyed() -> KeyedAnnotations:
-        estate, store = estates.now()
+        estate, store = latest.now()
         return KeyedAnnotations(store, estate.graph, UserState(service.workspace()))
 
     def changed(author: str, fqns: Sequence[str], change: Change) -> dict[str, NodeAnnotation]:

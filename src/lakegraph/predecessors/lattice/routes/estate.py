@@ -5,7 +5,7 @@ from threading import Lock
 
 from pyoxigraph import Store
 
-from lakegraph.answers.blind_spots import sight_of
+from lakegraph.answers.blind_spots import blind_spots_of
 from lakegraph.answers.canvas.asset_table import AssetTable
 from lakegraph.exports.asset_json import asset_json
 from lakegraph.predecessors.lattice.answers import Health, health
@@ -15,11 +15,11 @@ from lakegraph.server.state.service import Service
 from lakegraph.store.snapshot import Snapshot
 
 
-class Estate:
+class ScanAnswers:
     def __init__(self, origin: Snapshot) -> None:
         self.origin, self._store = origin, origin.open()
         self.graph = LatticeGraph(self._store, AssetTable(self._store))
-        self.sight = sight_of(self._store)
+        self.blind_spots = blind_spots_of(self._store)
 
     @cached_property
     def document(self) -> bytes:
@@ -27,23 +27,23 @@ class Estate:
 
     @cached_property
     def health(self) -> Health:
-        return health(self._store, self.graph, self.sight)
+        return health(self._store, self.graph, self.blind_spots)
 
     @cached_property
     def cost(self) -> DbuOverlay:
         return dbu_overlay(self._store, self.graph)
 
 
-class Estates:
+class LatestAnswers:
     def __init__(self, service: Service) -> None:
         self._service, self._lock = service, Lock()
-        self._latest: Estate | None = None
+        self._latest: ScanAnswers | None = None
 
-    def now(self) -> tuple[Estate, Store]:
+    def now(self) -> tuple[ScanAnswers, Store]:
         """The store has what people typed laid over it."""
         snapshot = self._service.snapshot()
         store = self._service.open(snapshot)
         with self._lock:
             if self._latest is None or self._latest.origin != snapshot.origin:
-                self._latest = Estate(snapshot.origin)
+                self._latest = ScanAnswers(snapshot.origin)
             return self._latest, store

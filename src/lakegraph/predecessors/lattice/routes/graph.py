@@ -18,7 +18,7 @@ from lakegraph.predecessors.lattice.answers import (
     node_impact,
 )
 from lakegraph.predecessors.lattice.cost import DbuOverlay
-from lakegraph.predecessors.lattice.routes.estate import Estates
+from lakegraph.predecessors.lattice.routes.estate import LatestAnswers
 from lakegraph.predecessors.lattice.routes.routing import lattice_routes
 from lakegraph.server.routes.export import download
 from lakegraph.server.routes.queueing import queued
@@ -51,7 +51,7 @@ class NodesFound:
     count: int
 
 
-def router(estates: Estates) -> APIRouter:
+def router(latest: LatestAnswers) -> APIRouter:
     routes = lattice_routes()
 
     @routes.get("/graph", summary="All nodes and edges", response_model=NodesAndEdges)
@@ -59,13 +59,13 @@ def router(estates: Estates) -> APIRouter:
     def get_graph() -> Response:
         """Empty until the first scan."""
         with suppress(NoSnapshot):
-            return Response(estates.now()[0].document, media_type="application/json")
+            return Response(latest.now()[0].document, media_type="application/json")
         return Response("".join(asset_json(AssetMap([], [], []))), media_type="application/json")
 
     @routes.get("/export", summary="All nodes and edges with annotations", response_model=NodesAndEdges)
     @queued("report")
     def export_graph() -> Response:
-        estate, store = estates.now()
+        estate, store = latest.now()
         return download(
             encoded(asset_json(estate.graph.annotated(store))), "lattice_graph", ExportFormat.JSON
         )
@@ -73,13 +73,13 @@ def router(estates: Estates) -> APIRouter:
     @routes.get("/nodes/{id:path}/descendants", summary="The fqns of all that a node contains")
     @queued("answer")
     def get_descendants(id: str) -> Descendants:
-        graph = estates.now()[0].graph
+        graph = latest.now()[0].graph
         return Descendants(list(graph.descendants(graph.by_iri[graph.iri_of(id)]["id"])))
 
     @routes.get("/nodes/{id:path}", summary="A node with its edges and column lineage")
     @queued("answer")
     def get_node(id: str) -> NodeDetail:
-        estate, store = estates.now()
+        estate, store = latest.now()
         graph = estate.graph
         node = graph.by_iri[iri := graph.iri_of(id)]
         said = graph.annotations(store).get(node["id"], {})
@@ -89,8 +89,8 @@ def router(estates: Estates) -> APIRouter:
     @queued("answer")
     def get_node_impact(node_id: str) -> NodeImpact:
         with suppress(NoSnapshot):
-            estate, store = estates.now()
-            return node_impact(store, estate.graph, estate.sight, node_id)
+            estate, store = latest.now()
+            return node_impact(store, estate.graph, estate.blind_spots, node_id)
         return NodeImpact()
 
     @routes.get(
@@ -100,21 +100,21 @@ def router(estates: Estates) -> APIRouter:
     def search_nodes(q: str = "", type: str | None = None) -> Response:
         found = []
         with suppress(NoSnapshot):
-            found = estates.now()[0].graph.search(q, type)
+            found = latest.now()[0].graph.search(q, type)
         return JSONResponse({"results": found, "count": len(found)})
 
     @routes.get("/health", summary="Orphaned and unowned tables and views")
     @queued("answer")
     def get_health() -> Health:
         with suppress(NoSnapshot):
-            return estates.now()[0].health
+            return latest.now()[0].health
         return Health()
 
     @routes.get("/cost", summary="DBUs by node")
     @queued("answer")
     def get_dbus() -> DbuOverlay:
         with suppress(NoSnapshot):
-            return estates.now()[0].cost
+            return latest.now()[0].cost
         return DbuOverlay()
 
     return routes

@@ -35,7 +35,7 @@ class NewProfile(ProfileToTry):
 
 
 @dataclass(frozen=True)
-class Profile:
+class LatticeProfile:
     name: str
     host: str
     active: bool
@@ -44,7 +44,7 @@ class Profile:
 
 @dataclass(frozen=True)
 class Profiles:
-    profiles: list[Profile]
+    profiles: list[LatticeProfile]
     active: str
 
 
@@ -74,7 +74,7 @@ def router(service: Service) -> APIRouter:
         known, active = workspaces.workspaces(data_dir), service.active
         if not known or known[0].name != PRIMARY:
             known.insert(0, Workspace(PRIMARY, active_host(service) if active == PRIMARY else "", "env"))
-        return Profiles([Profile(w.name, w.host, w.name == active, _source(w)) for w in known], active)
+        return Profiles([LatticeProfile(w.name, w.host, w.name == active, _source(w)) for w in known], active)
 
     @routes.post("/profiles", summary="Store a profile, or change a stored one")
     def post_profile(body: NewProfile) -> ProfileSaved:

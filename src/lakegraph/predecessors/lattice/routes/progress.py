@@ -12,7 +12,7 @@ _TOPOLOGY = 30
 
 
 @dataclass(frozen=True)
-class Progress:
+class LatticeProgress:
     step: str
     pct: int
     done: bool
@@ -31,20 +31,22 @@ def has_graph(service: Service) -> bool:
     return False
 
 
-def progress(service: Service) -> Progress:
+def progress(service: Service) -> LatticeProgress:
     job = latest_job(service, service.active)
     # Read before the graph is looked for, so that a scan is never done without its graph.
     state = job.state if job else None
     is_ready = has_graph(service)
     if job and state in ("queued", "running"):
-        return Progress(*_under_way(job), False, False, is_ready)
+        return LatticeProgress(*_under_way(job), False, False, is_ready)
     if job and state != "complete":
-        return Progress(job.error or "The scan was cancelled.", 100, True, True, is_ready)
+        return LatticeProgress(job.error or "The scan was cancelled.", 100, True, True, is_ready)
     if is_ready:
-        return Progress("Ready", 100, True, False, True)
+        return LatticeProgress("Ready", 100, True, False, True)
     if service.can_scan():
-        return Progress("No scan has been started.", 0, False, False, False)
-    return Progress("There is no scan, and no credentials to scan with. Add a profile.", 0, True, True, False)
+        return LatticeProgress("No scan has been started.", 0, False, False, False)
+    return LatticeProgress(
+        "There is no scan, and no credentials to scan with. Add a profile.", 0, True, True, False
+    )
 
 
 def _under_way(job: ScanJob) -> tuple[str, int]:

@@ -9,9 +9,9 @@ from pydantic import BaseModel, Field
 
 from lakegraph.answers.canvas.asset_map import Stats
 from lakegraph.model.errors import Conflict, WorkspaceUnreadable
-from lakegraph.predecessors.lattice.routes.estate import Estates
+from lakegraph.predecessors.lattice.routes.estate import LatestAnswers
 from lakegraph.predecessors.lattice.routes.preflight import Preflight, preflight
-from lakegraph.predecessors.lattice.routes.progress import Progress, latest_job, progress
+from lakegraph.predecessors.lattice.routes.progress import LatticeProgress, latest_job, progress
 from lakegraph.predecessors.lattice.routes.routing import lattice_routes
 from lakegraph.predecessors.lattice.routes.settings import check_catalog_names
 from lakegraph.server.routes.access import Author
@@ -21,7 +21,7 @@ from lakegraph.server.state.service import Service
 _SECONDS_BETWEEN_LOOKS = 0.1
 
 
-class Switch(BaseModel):
+class SwitchRequest(BaseModel):
     profile: str | None = Field(default=None, max_length=128)
     catalog: str | None = Field(default=None, max_length=100_000, description="Names separated by commas.")
 
@@ -39,7 +39,7 @@ class Refreshed:
     stats: Stats
 
 
-def router(service: Service, estates: Estates) -> APIRouter:
+def router(service: Service, latest: LatestAnswers) -> APIRouter:
     routes = lattice_routes()
 
     def start(author: str) -> ScanJob:
@@ -63,10 +63,10 @@ def router(service: Service, estates: Estates) -> APIRouter:
             raise WorkspaceUnreadable(job.error or "The scan failed.")
         if job.state == "cancelled":
             raise Conflict("The scan was cancelled.")
-        return Refreshed("ok", await run_in_threadpool(lambda: estates.now()[0].graph.map.stats()))
+        return Refreshed("ok", await run_in_threadpool(lambda: latest.now()[0].graph.map.stats()))
 
     @routes.post("/switch", summary="Choose a profile and catalogs, and start a scan")
-    def switch(body: Switch, author: Author) -> Switched:
+    def switch(body: SwitchRequest, author: Author) -> Switched:
         catalogs = [name.strip() for name in (body.catalog or "").split(",") if name.strip()]
         check_catalog_names(catalogs)
         with service.cooldown():
@@ -80,7 +80,7 @@ def router(service: Service, estates: Estates) -> APIRouter:
         return Switched("ok", profile, ",".join(catalogs))
 
     @routes.get("/progress", summary="How far the latest scan is")
-    def get_progress() -> Progress:
+    def get_progress() -> LatticeProgress:
         return progress(service)
 
     @routes.get("/status", summary="Which features the grants allow")

@@ -7,13 +7,13 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 
+from lakegraph.answers.scorecard.counts import DEFAULT_STALENESS_DAYS
 from lakegraph.answers.scorecard.scorecard import Scorecard, scorecard
-from lakegraph.answers.scorecard.standing import DEFAULT_STALENESS_DAYS
 from lakegraph.curation.notes import set_scorecard_note
 from lakegraph.model.errors import NoSnapshot
-from lakegraph.predecessors.lattice.routes.estate import Estates
+from lakegraph.predecessors.lattice.routes.estate import LatestAnswers
 from lakegraph.predecessors.lattice.routes.routing import Done, lattice_routes
-from lakegraph.predecessors.lattice.scorecard import LatticeStanding, with_node_ids
+from lakegraph.predecessors.lattice.scorecard import LatticeCounts, with_node_ids
 from lakegraph.server.routes.access import EDITOR, Author
 from lakegraph.server.routes.queueing import queued
 from lakegraph.server.state.service import Service
@@ -30,7 +30,7 @@ class NoScorecard:
     enrichment_available: bool = False
 
 
-def router(service: Service, estates: Estates) -> APIRouter:
+def router(service: Service, latest: LatestAnswers) -> APIRouter:
     routes, one_at_a_time = lattice_routes(), Lock()
 
     @routes.get("/scorecard", summary="The scorecard, with node ids")
@@ -41,13 +41,13 @@ def router(service: Service, estates: Estates) -> APIRouter:
         top_offenders: Annotated[int, Query(ge=0)] = 10,
     ) -> Scorecard | NoScorecard:
         try:
-            estate, store = estates.now()
+            estate, store = latest.now()
         except NoSnapshot:
             return NoScorecard("There is no scan yet.")
         history = service.history()
         with one_at_a_time:
             card = scorecard(
-                store, history, catalog or None, (), staleness_days, top_offenders, LatticeStanding
+                store, history, catalog or None, (), staleness_days, top_offenders, LatticeCounts
             )
         if card.enrichment_available:
             return with_node_ids(card, estate.graph)

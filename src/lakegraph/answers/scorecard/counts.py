@@ -49,7 +49,7 @@ class Tally(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Standing:
+class ScoreCounts:
     """Small enough to keep for every scan. Two are comparable only if their `terms` are equal."""
 
     scan: str
@@ -174,7 +174,7 @@ def _since(clock: str, staleness_days: int) -> datetime:
     return datetime.fromisoformat(clock) - timedelta(days=min(staleness_days, _MOST_DAYS))
 
 
-def read_standing(store: Store, staleness_days: int) -> tuple[Standing, list[Offending]]:
+def read_counts(store: Store, staleness_days: int) -> tuple[ScoreCounts, list[Offending]]:
     scan, workspace = ask(store, "scan")[0], ask(store, "scorecard/workspace")[0]
     since = _since(scan["clock"], staleness_days)
     doubts = doubts_about_cold(store, scan["clock"], staleness_days)
@@ -183,7 +183,7 @@ def read_standing(store: Store, staleness_days: int) -> tuple[Standing, list[Off
         for test in _OF_TABLES:
             if row[test]:
                 groups[test, row["catalog"], row[test]].append(row)
-    for row in ask(store, "scorecard/standing"):
+    for row in ask(store, "scorecard/work-verdicts"):
         groups[row["test"], None, row["verdict"]].append(row)
     keys = sorted(groups, key=str)
     terms = {
@@ -197,7 +197,7 @@ def read_standing(store: Store, staleness_days: int) -> tuple[Standing, list[Off
         "catalogs seen partly by BROWSE alone": workspace["browsed"],
         "locations read only through Databricks": workspace["locations"],
     }
-    standing = Standing(
+    counts = ScoreCounts(
         scan["scan"],
         scan["clock"],
         {name: value or "none" for name, value in terms.items()},
@@ -206,7 +206,7 @@ def read_standing(store: Store, staleness_days: int) -> tuple[Standing, list[Off
         [(row["source"], row["scope"]) for row in ask(store, "scorecard/unlisted")],
     )
     bad = (key for key in keys if key[2] == "bad")
-    return standing, [Offending(*key[:2], sorted(row["asset"] for row in groups[key])) for key in bad]
+    return counts, [Offending(*key[:2], sorted(row["asset"] for row in groups[key])) for key in bad]
 
 
 def weighted(scores: dict[Definition, int]) -> Fraction:
