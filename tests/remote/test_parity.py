@@ -87,10 +87,12 @@ def test_impact_orphans_cost_and_the_other_answers_are_the_same(request, demo, e
     assert sorted(statuses)[-2:] == [200, 404]
 
 
-@pytest.mark.parametrize("name", [f"forge/{path.stem}" for path in sorted(QUERIES_DIR.glob("forge/*.rq"))])
+@pytest.mark.parametrize(
+    "name", [f"report/{path.stem}" for path in sorted(QUERIES_DIR.glob("report/*.rq"))] + ["erd/columns"]
+)
 def test_the_workbooks_queries_give_the_same_rows(demo, name):
     tables = [row["iri"] for row in rows(demo.oxigraph, "assets", type="Table")]
-    values = {"relation": tables} if name == "forge/columns" else {}
+    values = {"relation": tables} if name == "erd/columns" else {}
 
     expected, found = (
         sorted(as_lines(ask(store, name, **values))) for store in (demo.oxigraph, demo.virtuoso)

@@ -38,3 +38,7 @@ def coverage_gaps(store: Store, *sources: str) -> list[Gap]:
     return [
         Gap(**row) for row in ask(store, "internal/coverage-gaps") if not sources or row["source"] in sources
     ]
+
+
+def incomplete_sources(store: Store) -> list[str]:
+    return sorted({gap.source for gap in coverage_gaps(store)})

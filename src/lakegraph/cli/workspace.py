@@ -91,6 +91,9 @@ def import_(
     profile: ProfileOption = None,
 ) -> None:
     """Take over Lattice's profiles, settings and scorecard notes."""
-    from lakegraph.predecessors.lattice.config import import_lattice_config
+    from lakegraph.model.errors import BadInput
+    from lakegraph.server.app import EXTENSIONS
 
-    print_rows(("item", "outcome"), import_lattice_config(settings_from(data_dir, profile), file), format)
+    if not (importer := next((each.import_config for each in EXTENSIONS if each.import_config), None)):
+        raise BadInput("This installation reads no other product's settings. Use `lakegraph workspace add`.")
+    print_rows(("item", "outcome"), importer(settings_from(data_dir, profile), file), format)

@@ -1,9 +1,10 @@
-"""A row for each asset. The first seven columns are Lattice's."""
+"""A row for each asset."""
 
 from collections.abc import Iterator
 from itertools import chain
 
-from lakegraph.answers.canvas.asset_map import AssetStream, Node
+from lakegraph.answers.canvas.asset_map import AssetStream
+from lakegraph.answers.canvas.nodes import Node
 from lakegraph.exports.csv_rows import csv_lines
 
 _HEADER = (

@@ -1,4 +1,4 @@
-"""Lattice's JSON, with each node and edge on a line of its own."""
+"""Nodes and edges as JSON, each on a line of its own."""
 
 import json
 from collections import Counter

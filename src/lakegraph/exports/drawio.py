@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterator
 from xml.sax.saxutils import quoteattr
 
-from lakegraph.answers.canvas.asset_map import AssetMap, Edge, Node
+from lakegraph.answers.canvas.asset_map import AssetMap, Edge
+from lakegraph.answers.canvas.nodes import Node
 from lakegraph.exports.layout import BOX_HEIGHT, Layout, Link, layered
 
 # The others point from what needs to what is needed, which is against the flow of data.

@@ -4,7 +4,8 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from lakegraph.answers.canvas.asset_map import AssetMap, Node
+from lakegraph.answers.canvas.asset_map import AssetMap
+from lakegraph.answers.canvas.nodes import Node
 from lakegraph.answers.estate.diagram import Diagram, EdgeKind, ErdColumn, ErdEdge, ErdTable
 
 _MOST_COLUMNS = 10

@@ -1,4 +1,4 @@
-"""Excel: `write_workbook(analysis.estate_report_sheets.estate_sheets(store, selection), stream)`."""
+"""Excel: `write_workbook(estate_sheets(store, selection), stream)`."""
 
 import re
 from collections.abc import Iterable

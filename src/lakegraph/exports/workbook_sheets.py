@@ -1,4 +1,4 @@
-"""The sheets of the workbook: Forge's, with its columns first, and then cost, findings and coverage."""
+"""The sheets of the workbook: the estate's report, and then cost, findings and coverage."""
 
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, groupby
@@ -7,7 +7,7 @@ from typing import Any
 
 from pyoxigraph import Store
 
-from lakegraph.answers.basis import basis_of, coverage_gaps
+from lakegraph.answers.basis import basis_of, incomplete_sources
 from lakegraph.answers.estate.gathering import spooled_estate
 from lakegraph.answers.estate.report import EstateReport, ReportedTable, Row, percent, type_name
 from lakegraph.answers.selection import Selection
@@ -100,7 +100,7 @@ def estate_sheets(
         _tags(estate),
         _features(estate),
         _cost(filter(is_chosen, each_row(store, "cost-by-asset"))),
-        _findings(filter(is_chosen, each_row(store, "forge/findings"))),
+        _findings(filter(is_chosen, each_row(store, "report/findings"))),
         _coverage(store, lambda fqn: chosen is None or fqn in tables),
     ]
     return [
@@ -133,8 +133,7 @@ def _summary(store: Store, estate: EstateReport, title: str) -> Rows:
         "Scan": basis.scan,
         "Scanned At": basis.clock,
         "Scanned As": basis.identity,
-        "Sources Not Read Completely": ", ".join(sorted({gap.source for gap in coverage_gaps(store)}))
-        or "none",
+        "Sources Not Read Completely": ", ".join(incomplete_sources(store)) or "none",
         "Total Tables": len(estate.tables),
         "Total Size (bytes)": estate.total("size_bytes"),
         "Tables With A Known Size": estate.counted("size_bytes"),

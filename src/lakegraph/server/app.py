@@ -9,9 +9,9 @@ from mcp.server.transport_security import TransportSecuritySettings
 from starlette.middleware.cors import CORSMiddleware
 from starlette.routing import Route
 
+import lakegraph.predecessors
 from lakegraph import __version__
-from lakegraph.predecessors.forge import routes as forge
-from lakegraph.predecessors.lattice import routes as lattice
+from lakegraph.server.extension import Extension
 from lakegraph.server.mcp.server import mcp_server
 from lakegraph.server.routes import (
     access,
@@ -42,6 +42,10 @@ from lakegraph.server.routes.callers import Callers
 from lakegraph.server.routes.problems import explain_errors
 from lakegraph.server.state.service import Service
 
+EXTENSIONS: list[Extension] = [
+    *lakegraph.predecessors.EXTENSIONS,
+]
+
 
 def create_app(service: Service) -> FastAPI:
     agents = mcp_server(service)
@@ -53,7 +57,7 @@ def create_app(service: Service) -> FastAPI:
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        service.start()
+        service.start([each.import_state for each in EXTENSIONS if each.import_state])
         try:
             async with agents.session_manager.run():
                 yield
@@ -69,7 +73,9 @@ def create_app(service: Service) -> FastAPI:
             Depends(access.check_role),
             Depends(parameters.check_encoding),
             Depends(parameters.check_names),
-            Depends(external.check_route if service.is_external else addressing.Addressing(service)),
+            Depends(
+                external.check_route if service.is_external else addressing.Addressing(service, EXTENSIONS)
+            ),
             Depends(queueing.Turns(service.queue)),
         ],
         # Both pages load their scripts from a CDN.
@@ -102,8 +108,7 @@ def create_app(service: Service) -> FastAPI:
         access.router(callers),
         observation.router(service, metrics),
         writeback.router(service),
-        lattice.router(service),
-        forge.router(service),
+        *(each.router(service) for each in EXTENSIONS),
         probes.router(snapshots),
         web.router(),
     ):

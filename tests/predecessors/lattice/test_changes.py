@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from lakegraph.predecessors.lattice import graph as lattice_graph
+from lakegraph.answers.canvas import asset_map
 from lakegraph.server.state.service import Service
 from lakegraph.settings import Settings
 from tests.support.served_shop import answer, served
@@ -148,7 +148,7 @@ def test_status_tells_a_viewer_of_the_last_scan_and_leaves_the_warehouse_asleep(
 
 
 def test_the_streamed_export_is_the_graph_however_it_is_batched(http, monkeypatch):
-    monkeypatch.setattr(lattice_graph, "_ASSETS_IN_A_BATCH", 2)
+    monkeypatch.setattr(asset_map, "_ASSETS_IN_A_BATCH", 2)
     whole, streamed = answer(http.get("/api/graph")), answer(http.get("/api/v1/export/json"))
     for graph in (whole, streamed):
         graph["edges"].sort(key=lambda edge: edge["id"])

@@ -40,13 +40,13 @@ def _tables(store: Store) -> Iterator[ReportedTable]:
         label: Spool(each_row(store, query), itemgetter("table", "confidence"))
         for label, query in _LABELS.items()
     }
-    findings = Spool((row for row in each_row(store, "forge/findings") if row["waiver"] is None), _costliest)
-    unjudged = Spool(each_row(store, "forge/unjudged"), itemgetter("iri", "rule"))
+    findings = Spool((row for row in each_row(store, "report/findings") if row["waiver"] is None), _costliest)
+    unjudged = Spool(each_row(store, "report/unjudged"), itemgetter("iri", "rule"))
     tags = Spool(_tags(store), lambda tag: tag[:1])
     properties = Spool(
         each_row(store, "map/values", property=PREFIXES["lg"] + "tableProperty"), lambda row: (row["asset"],)
     )
-    for facts in each_row(store, "forge/tables"):
+    for facts in each_row(store, "report/tables"):
         iri, fqn = facts["iri"], facts["table"]
         if (detail := details.get(fqn)) is None:
             continue
@@ -76,13 +76,13 @@ def _tags(store: Store) -> Iterator[tuple[str, str | None, str, str | None]]:
 
 
 def _flows(store: Store) -> Iterator[TableFlow]:
-    movers = Spool(each_row(store, "forge/movers"), lambda row: (f"{row['writes']} {row['table']}",))
+    movers = Spool(each_row(store, "report/movers"), lambda row: (f"{row['writes']} {row['table']}",))
 
     def moving(table: str, *, writes: bool) -> set[tuple[str, str]]:
         return {(row["mover"], row["type"]) for row in movers.under(f"{writes} {table}")}
 
     ends = itemgetter("source", "target")
-    for source, leaving in groupby(Spool(each_row(store, "forge/lineage"), ends), itemgetter("source")):
+    for source, leaving in groupby(Spool(each_row(store, "report/lineage"), ends), itemgetter("source")):
         readers = moving(source, writes=False)
         for target, accounts in groupby(leaving, itemgetter("target")):
             rows = list(accounts)

@@ -1,4 +1,4 @@
-"""What the workbook and Forge's routes say of tables."""
+"""The estate's report: what is said of each table, and the totals."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
@@ -11,7 +11,7 @@ Row = dict[str, Any]
 
 @dataclass(frozen=True)
 class ReportedTable:
-    """`facts` has the columns of `table-details` and `forge/tables`."""
+    """`facts` has the columns of `table-details` and `report/tables`."""
 
     facts: Row
     # Rows of the queries `domains`, `tiers` and `descriptions`, or empty.

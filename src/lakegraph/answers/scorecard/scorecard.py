@@ -1,4 +1,4 @@
-"""The workspace's scorecard, under Lattice's field names. The counting is in `queries/scorecard/`."""
+"""The workspace's scorecard. The counting is in `queries/scorecard/`."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -168,7 +168,7 @@ def scorecard(
         _left_out(d, counts, catalog, without, gaps, doubts) for d in definitions() if d not in scores
     ]
     trend = [_point(each, counts, catalog, without) for each in (*earlier, counts)]
-    # As in Lattice, cold and costly tables go with freshness.
+    # Cold and costly tables go with freshness.
     hidden = {definition.category for definition in definitions() if definition.key in without}
     notes, notes_updated_at = scorecard_note(UserState(history.workspace)) or ("", None)
     return Scorecard(

@@ -5,7 +5,7 @@ from typing import Any, Literal, cast
 
 from pyoxigraph import Store
 
-from lakegraph.answers.basis import coverage_gaps
+from lakegraph.answers.basis import incomplete_sources
 from lakegraph.answers.estate.report import EstateReport
 from lakegraph.predecessors.forge.shapes import Figures, Metric
 from lakegraph.sparql.catalogue import ask
@@ -59,8 +59,8 @@ def figures_of(store: Store, view: EstateReport, *, with_analytics: bool = True)
 
 
 def asset_inventory(store: Store, view: EstateReport) -> dict[str, int | None]:
-    counts = {row["kind"]: row["count"] for row in ask(store, "forge/analytics")}
-    unread = {gap.source for gap in coverage_gaps(store)}
+    counts = {row["kind"]: row["count"] for row in ask(store, "asset-counts") if row["count"]}
+    unread = incomplete_sources(store)
     return {
         "genieSpaceCount": counts.get("GenieSpace", None if "genie_spaces" in unread else 0),
         "dashboardCount": counts.get("Dashboard", None if "dashboards" in unread else 0),

@@ -78,9 +78,9 @@ def one_table(
 
 def columns_of(store: Store, estate: EstateReport) -> defaultdict[str, list[ForgeColumn]]:
     found = defaultdict(list)
-    for row in _of_tables(store, "forge/columns", estate):
+    for row in _of_tables(store, "erd/columns", estate):
         column = ForgeColumn(
-            name=row["name"], type=row["type"], nullable=row["nullable"], comment=row["comment"]
+            name=row["name"], type=row["type"], nullable=row["nullable"], comment=row["description"]
         )
         found[row["relation"]].append(column)
     return found

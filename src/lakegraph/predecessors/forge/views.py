@@ -11,16 +11,16 @@ from functools import lru_cache
 from pydantic import TypeAdapter, ValidationError
 from pyoxigraph import Store
 
-from lakegraph.answers.basis import coverage_gaps
+from lakegraph.answers.basis import incomplete_sources
 from lakegraph.answers.estate.diagram import Diagram, EdgeKind
 from lakegraph.answers.estate.erd import erd
 from lakegraph.answers.estate.gathering import estate_of
 from lakegraph.answers.estate.report import EstateReport
 from lakegraph.model.errors import BadInput, NoSnapshot, UnknownName
 from lakegraph.model.names import parse_name
-from lakegraph.predecessors.forge import records as forge_records
 from lakegraph.predecessors.forge.erd import part_of
 from lakegraph.predecessors.forge.figures import UNKNOWN, asset_inventory, figures_of, metrics
+from lakegraph.predecessors.forge.records import Spelling, one_table, records
 from lakegraph.predecessors.forge.scans import Scan, kept_scans
 from lakegraph.predecessors.forge.scope import view_of
 from lakegraph.predecessors.forge.shapes import (
@@ -54,7 +54,7 @@ class ScanView:
     estate: EstateReport
 
     def unread(self) -> list[str]:
-        return sorted({gap.source for gap in coverage_gaps(self.store)})
+        return incomplete_sources(self.store)
 
 
 class ScanViews:
@@ -132,7 +132,7 @@ class ScanViews:
         scans = kept_scans(self._service)
         readers = [scan for scan in scans if scan.scope.covers(parse_name(fqn))] or scans
         scan_id = readers[0].id if readers else None
-        return forge_records.one_table(view.store, view.estate, fqn, scan_id, view.unread())
+        return one_table(view.store, view.estate, fqn, scan_id, view.unread())
 
     def trends(self, scan: Scan | None) -> Trends:
         """Against the last scan before it that was asked the same, and could see the same."""
@@ -169,10 +169,10 @@ def time_text(moment: datetime) -> str:
     return moment.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
-def _records(view: ScanView | None, spell: forge_records.Spelling) -> Records:
+def _records(view: ScanView | None, spell: Spelling) -> Records:
     if view is None:
         return Records(details=[], histories=[], lineage=[], insights=[])
-    return forge_records.records(view.store, view.estate, spell)
+    return records(view.store, view.estate, spell)
 
 
 def _header(scan: Scan, figures: Figures) -> Header:

@@ -10,7 +10,7 @@ from lakegraph.curation.subjects import Subject
 from lakegraph.model.errors import BadInput
 from lakegraph.model.names import quoted
 from lakegraph.server.state.durable.home import Home
-from lakegraph.server.state.durable.state import user_state
+from lakegraph.server.state.durable.state import state_table, user_state
 from lakegraph.settings import Settings
 from lakegraph.store.user_state import Entry
 from lakegraph.store.workspaces import WorkspaceStore
@@ -23,6 +23,14 @@ _IMPORTED, _AUTHOR = "imported", "Lattice"
 
 
 def import_annotations(home: Home, settings: Settings) -> None:
+    try:
+        if state_table(settings) or settings.annotations_catalog or settings.annotations_schema:
+            _import_once(home, settings)
+    except Exception as error:  # Whatever that table holds, the server must start.
+        log.warning("Lattice's annotations were not read; the next start tries again. %s", error)
+
+
+def _import_once(home: Home, settings: Settings) -> None:
     """That it was done is saved in the same edit, so what is deleted here later stays deleted."""
     parts = (settings.annotations_catalog or "lattice", settings.annotations_schema or "metadata")
     name = ".".join((*parts, "annotations")).lower()

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 from pyoxigraph import Store
 
+from lakegraph.answers.canvas.node_types import NODE_TYPES
 from lakegraph.curation.annotations import KIND, Annotation, Change, annotations, apply_changes
 from lakegraph.curation.editing import Desk
 from lakegraph.curation.subjects import Subject, by_any_name, subject_of
 from lakegraph.predecessors.lattice.graph import LatticeGraph
-from lakegraph.predecessors.lattice.types import NODE_TYPES
 from lakegraph.store.user_state import UserState
 
 _BUILT_IN_TAGS = {

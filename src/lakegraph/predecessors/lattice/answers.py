@@ -2,15 +2,16 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from pyoxigraph import Store
 
 from lakegraph.answers.blind_spots import BlindSpots
+from lakegraph.answers.canvas.nodes import fqn_of
 from lakegraph.answers.impact.impact import impact
 from lakegraph.model.iris import parse
 from lakegraph.predecessors.lattice.graph import LatticeGraph
-from lakegraph.predecessors.lattice.nodes import fqn_of
-from lakegraph.sparql.catalogue import ask
+from lakegraph.sparql.catalogue import ask, load_query, rows
 
 _HEALTH_TYPES = ("Table", "View")
 
@@ -73,13 +74,13 @@ def health(store: Store, graph: LatticeGraph, blind_spots: BlindSpots) -> Health
         _refs(graph, {row["iri"] for row in ask(store, query) if row["type"] in _HEALTH_TYPES})
         for query in ("orphans", "unowned-assets")
     )
-    unknown = sum(row["count"] for row in ask(store, "lattice/unjudged") if row["type"] in _HEALTH_TYPES)
+    unknown = sum(row["type"] in _HEALTH_TYPES for row in ask(store, "unjudged-tables"))
     return Health(len(orphaned), len(unowned), orphaned, unowned, blind_spots.sees_all_reads, unknown)
 
 
 def column_sources(store: Store, iri: str) -> list[ColumnSource]:
-    rows = ask(store, "lattice/column-sources", table=iri)
-    sources = ((row, parse(f"<{row['source']}>")) for row in rows)
+    found = rows(store, load_query(Path(__file__).with_name("column-sources.rq")), table=iri)
+    sources = ((row, parse(f"<{row['source']}>")) for row in found)
     return [
         ColumnSource(row["name"], fqn_of(ref._replace(key=ref.key[:3])), row["source_name"])
         for row, ref in sources

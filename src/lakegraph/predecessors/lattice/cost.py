@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from pyoxigraph import Store
 
 from lakegraph.answers.basis import coverage_gaps
+from lakegraph.answers.canvas.node_types import TABLE_TYPES
 from lakegraph.model.iris import NAMESPACE_KINDS, Iris, parse
 from lakegraph.model.vocab import PREFIXES
 from lakegraph.predecessors.lattice.graph import LatticeGraph
-from lakegraph.predecessors.lattice.types import TABLE_TYPES
 from lakegraph.sparql.catalogue import ask
 
 _MOST_TOP, _MOST_CONSUMERS = 10, 5

@@ -1,35 +1,20 @@
-"""The graph as Lattice's nodes and edges. It holds nothing that people type, so it lasts for a whole scan."""
+"""The map of assets, looked up by node id and searched as Lattice does."""
 
-import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import replace
-from functools import cache, cached_property
-from itertools import islice
+from collections.abc import Iterator
+from functools import cached_property
 
-from pyoxigraph import Store
-
-from lakegraph.answers.basis import coverage_gaps
-from lakegraph.answers.canvas.asset_map import AssetMap, AssetStream, Edge, Node
-from lakegraph.answers.canvas.asset_table import AssetEdge, AssetTable
-from lakegraph.answers.selection import Selection
+from lakegraph.answers.canvas.asset_map import AssetMap, Edge
+from lakegraph.answers.canvas.nodes import Node
 from lakegraph.model.errors import UnknownName
-from lakegraph.predecessors.lattice.nodes import NodeIdentity, Nodes, identities
-from lakegraph.sparql.catalogue import ask
 
-_LINEAGE = ("feedsInto", "writesTo", "readsFrom")
 _SEARCHED = ("name", "fqn", "comment", "owner")
-_ASSETS_IN_A_BATCH = 1_000
 
 
 class LatticeGraph:
-    def __init__(self, store: Store, table: AssetTable) -> None:
-        edges = table.edges(leaving=True)
-        maker = Nodes(store, table, edges)
-        named = identities(table)
-        self.by_iri = {iri: maker.node(iri, identity) for iri, identity in named.items()}
-        self._iris = {identity.id: iri for iri, identity in named.items()}
-        self.map = AssetMap(list(self.by_iri.values()), list(_edges(edges, named)), _incomplete(store))
+    def __init__(self, assets: AssetMap) -> None:
+        self.map, self.by_iri = assets, assets.by_iri
+        self._iris: dict[str, str] = {node["id"]: iri for iri, node in self.by_iri.items()}
 
     def iri_of(self, id_: str) -> str:
         """Names in Unity Catalog are found in any letter case."""
@@ -57,16 +42,7 @@ class LatticeGraph:
     @cached_property
     def iri_by_fqn(self) -> dict[str, str]:
         """Of namesakes, the one whose type comes first: a table before a function."""
-        return {node["fqn"]: self._iris[node["id"]] for node in reversed(self.map.nodes)}
-
-    def annotated(self, store: Store) -> AssetMap:
-        said = self.annotations(store)
-        nodes = [node | said[node["id"]] if node["id"] in said else node for node in self.map.nodes]
-        return replace(self.map, nodes=nodes)
-
-    def annotations(self, store: Store) -> dict[str, Node]:
-        """By id, the field that an annotated node gains."""
-        return {self.by_iri[iri]["id"]: said for iri, said in _annotations(store) if iri in self.by_iri}
+        return {node["fqn"]: iri for iri, node in reversed(self.by_iri.items())}
 
     @cached_property
     def _touching(self) -> dict[str, list[Edge]]:
@@ -80,47 +56,3 @@ class LatticeGraph:
     def _searchable(self) -> list[tuple[Node, str, list[str]]]:
         texts = ((node, [node.get(field, "").lower() for field in _SEARCHED]) for node in self.map.nodes)
         return [(node, "\n".join(fields), fields) for node, fields in texts]
-
-
-def streamed(store: Store, table: AssetTable) -> AssetStream:
-    """The same nodes and edges, with annotations, made a batch at a time. Only their names are held."""
-    named, said = identities(table), dict(_annotations(store))
-
-    def batches() -> Iterator[AssetTable]:
-        iris = iter(named)
-        while batch := tuple(islice(iris, _ASSETS_IN_A_BATCH)):
-            yield AssetTable(store, Selection(batch))
-
-    def nodes() -> Iterator[Node]:
-        for batch in batches():
-            maker = Nodes(store, batch, batch.edges(leaving=True))
-            yield from (maker.node(iri, named[iri]) | said.get(iri, {}) for iri in batch.iris)
-
-    edges = (edge for batch in batches() for edge in _edges(batch.edges(leaving=True), named))
-    return AssetStream(nodes(), edges, _incomplete(store))
-
-
-def _incomplete(store: Store) -> list[str]:
-    return sorted({gap.source for gap in coverage_gaps(store)})
-
-
-def _annotations(store: Store) -> Iterator[tuple[str, Node]]:
-    for row in ask(store, "annotations"):
-        tags = sorted(row["tags"].replace(",", " ").split())
-        yield row["iri"], {"annotations": {"tags": tags, "note": row["note"] or ""}}
-
-
-def _edges(edges: Iterable[AssetEdge], named: Mapping[str, NodeIdentity]) -> Iterator[Edge]:
-    taken = set()
-    for edge in edges:
-        if edge.target in named:
-            source, target, name = named[edge.source].id, named[edge.target].id, edge.edge
-            # A job that reads and writes one table has two edges to it.
-            id_ = f"{source}--{target}" + f"--{name}" * ((source, target) in taken)
-            taken.add((source, target))
-            yield Edge(id_, source, target, name, _words(name), name in _LINEAGE, edge.current)
-
-
-@cache
-def _words(camel_case: str) -> str:
-    return re.sub(r"(?=[A-Z])", " ", camel_case).lower()

@@ -1,4 +1,4 @@
-"""`/api/v1/export/{format}` and `/api/export/jsonld`: downloads, streamed."""
+"""`/api/v1/export/{format}`: downloads, streamed."""
 
 import asyncio
 from collections.abc import AsyncIterator, Generator
@@ -12,8 +12,6 @@ from fastapi.responses import StreamingResponse
 from starlette.types import Message, Send
 
 from lakegraph.exports.formats import FILE_TYPES, ExportFormat
-from lakegraph.exports.jsonld import MEDIA_TYPE
-from lakegraph.exports.rdf import graph_as_jsonld
 from lakegraph.model.errors import Stopped
 from lakegraph.server.routes.queueing import queued
 from lakegraph.server.state.exporting import chosen, exported
@@ -21,10 +19,6 @@ from lakegraph.server.state.service import Service
 from lakegraph.stopping import stop_if_asked
 
 _MOST_SECONDS_UNREAD = 60
-
-
-class _JsonLdStream(StreamingResponse):
-    media_type = MEDIA_TYPE
 
 
 class _Download(StreamingResponse):
@@ -41,17 +35,6 @@ class _Download(StreamingResponse):
 
 def router(service: Service) -> APIRouter:
     routes = APIRouter(tags=["Export"])
-
-    @routes.get(
-        "/api/export/jsonld",
-        response_class=_JsonLdStream,
-        status_code=200,
-        summary="The whole graph as JSON-LD",
-    )
-    @queued("report")
-    def export_jsonld() -> StreamingResponse:
-        """Compacted, with an inline context."""
-        return download(graph_as_jsonld(service.store()), "lattice_graph", ExportFormat.JSONLD)
 
     @routes.get(
         "/api/v1/export/{format}",

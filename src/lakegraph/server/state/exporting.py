@@ -7,6 +7,7 @@ from tempfile import TemporaryFile
 
 from pyoxigraph import Store
 
+from lakegraph.answers.canvas.asset_map import asset_map, streamed
 from lakegraph.answers.canvas.asset_table import AssetTable
 from lakegraph.answers.selection import Selection, select_assets
 from lakegraph.exports.asset_csv import asset_csv
@@ -19,7 +20,6 @@ from lakegraph.exports.rdf import WRITERS, rdf_chunks, whole_graph
 from lakegraph.exports.workbook import write_workbook
 from lakegraph.exports.workbook_sheets import estate_sheets
 from lakegraph.model.errors import BadInput
-from lakegraph.predecessors.lattice.graph import LatticeGraph, streamed
 
 Chunks = Generator[bytes, None, None]
 
@@ -47,7 +47,7 @@ def exported(store: Store, format_: ExportFormat, selection: Selection) -> Chunk
     if format_ in _LISTS:
         return encoded(_LISTS[format_](streamed(store, table)))
     _check_size(selection, "assets", len(table.iris))
-    assets = LatticeGraph(store, table).annotated(store)
+    assets = asset_map(store, table).annotated(store)
     _check_size(selection, "edges", len(assets.edges))
     return encoded(_DIAGRAMS[format_](assets))
 

@@ -26,7 +26,7 @@ from lakegraph.scan.asking import Terms
 from lakegraph.scan.exclusions import follow_settings
 from lakegraph.scan.history import snapshot_of
 from lakegraph.server.state.checks import Checker, Checks
-from lakegraph.server.state.durable.backup import Keeper
+from lakegraph.server.state.durable.backup import Importer, Keeper
 from lakegraph.server.state.durable.state import user_state
 from lakegraph.server.state.graphs import Graphs
 from lakegraph.server.state.jobs import Order, ScanJob, ScanJobs
@@ -99,8 +99,8 @@ class Service:
         self._last_tried: dict[str, datetime] = {}
         self._stopping = threading.Event()
 
-    def start(self) -> None:
-        self._keeper.start(self._load_saved, self._begin)
+    def start(self, importers: Sequence[Importer] = ()) -> None:
+        self._keeper.start(self._load_saved, self._begin, importers)
 
     def close(self) -> None:
         self._stopping.set()

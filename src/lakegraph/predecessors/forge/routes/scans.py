@@ -5,8 +5,8 @@ from typing import Literal, NotRequired
 from fastapi import APIRouter, Response
 from typing_extensions import TypedDict
 
-from lakegraph.predecessors.forge import scans as forge_scans
 from lakegraph.predecessors.forge.progress import progress_of
+from lakegraph.predecessors.forge.scans import all_scans, delete, find, jobs_under_way, start
 from lakegraph.predecessors.forge.scope import ScanAsked
 from lakegraph.predecessors.forge.shapes import ForgeProgress, FullScan, Header, ScanSummary
 from lakegraph.predecessors.forge.views import ScanViews
@@ -46,8 +46,8 @@ def add_routes(routes: APIRouter, service: Service, views: ScanViews) -> None:
         responses={202: {"model": Started}},
     )
     def start_environment_scan(asked: ScanAsked, author: Author, response: Response) -> Started:
-        job = forge_scans.start(service, asked, author)
-        line = [each.id for each in forge_scans.jobs_under_way(service)]
+        job = start(service, asked, author)
+        line = [each.id for each in jobs_under_way(service)]
         if job.id not in line[1:]:
             return Started(scanId=job.id)
         response.status_code = 202
@@ -60,33 +60,33 @@ def add_routes(routes: APIRouter, service: Service, views: ScanViews) -> None:
     def list_environment_scans(
         author: Author, view: Literal["all", "owned", "shared"] = "all"
     ) -> ScanHeaders:
-        scans = forge_scans.all_scans(service)
+        scans = all_scans(service)
         chosen = [s for s in scans if view in ("all", "owned" if s.started_by == author else "shared")]
         return ScanHeaders(scans=views.headers(chosen[:_MOST_LISTED]))
 
     @routes.get("/environment-scan/active", summary="The progress of the scans under way")
     def active_scans() -> ActiveScans:
-        scans = forge_scans.all_scans(service)
+        scans = all_scans(service)
         return ActiveScans(scans=[progress_of(scan, views) for scan in scans if scan.status == "running"])
 
     @routes.get("/environment-scan/{id}", summary="A scan with all its records")
     @queued("answer")
     def environment_scan(id: str) -> FullScan:
-        return views.full(forge_scans.find(service, id))
+        return views.full(find(service, id))
 
     @routes.delete("/environment-scan/{id}", summary="Forget an earlier scan")
     def delete_environment_scan(id: str) -> DeletedScan:
-        forge_scans.delete(service, forge_scans.find(service, id))
+        delete(service, find(service, id))
         return DeletedScan(deleted=id)
 
     @routes.get("/environment-scan/{id}/progress", summary="A scan's phase and counters")
     def scan_progress(id: str) -> ForgeProgress:
-        return progress_of(forge_scans.find(service, id), views)
+        return progress_of(find(service, id), views)
 
     @routes.get("/environment/{id}/summary", summary="Whether a scan is complete")
     @queued("answer")
     def scan_summary(id: str) -> ScanSummary:
-        [header] = views.headers([forge_scans.find(service, id)])
+        [header] = views.headers([find(service, id)])
         return ScanSummary(
             scanId=header["scanId"],
             ucPath=header["ucPath"],

@@ -2,15 +2,24 @@
 
 from fastapi import APIRouter
 
-from lakegraph.predecessors.lattice.routes import annotations, graph, profiles, scanning, scorecard, settings
+from lakegraph.predecessors.lattice.routes import (
+    annotations,
+    graph,
+    jsonld,
+    profiles,
+    scanning,
+    scorecard,
+    settings,
+)
 from lakegraph.predecessors.lattice.routes.estate import LatestAnswers
 from lakegraph.server.state.service import Service
 
 
-def router(service: Service) -> APIRouter:
+def lattice_router(service: Service) -> APIRouter:
     routes, latest = APIRouter(prefix="/api", tags=["Lattice"]), LatestAnswers(service)
     for part in (
         graph.router(latest),
+        jsonld.router(service),
         scorecard.router(service, latest),
         annotations.router(service, latest),
         scanning.router(service, latest),

@@ -6,6 +6,7 @@ from threading import Lock
 from pyoxigraph import Store
 
 from lakegraph.answers.blind_spots import blind_spots_of
+from lakegraph.answers.canvas.asset_map import asset_map
 from lakegraph.answers.canvas.asset_table import AssetTable
 from lakegraph.exports.asset_json import asset_json
 from lakegraph.predecessors.lattice.answers import Health, health
@@ -18,7 +19,7 @@ from lakegraph.store.snapshot import Snapshot
 class ScanAnswers:
     def __init__(self, origin: Snapshot) -> None:
         self.origin, self._store = origin, origin.open()
-        self.graph = LatticeGraph(self._store, AssetTable(self._store))
+        self.graph = LatticeGraph(asset_map(self._store, AssetTable(self._store)))
         self.blind_spots = blind_spots_of(self._store)
 
     @cached_property

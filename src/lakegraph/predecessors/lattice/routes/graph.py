@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from fastapi import APIRouter, Response
 from fastapi.responses import JSONResponse
 
-from lakegraph.answers.canvas.asset_map import AssetMap, Edge, Node, Stats
+from lakegraph.answers.canvas.asset_map import AssetMap, Edge, Stats, annotation_fields
+from lakegraph.answers.canvas.nodes import Node
 from lakegraph.exports.asset_json import asset_json
 from lakegraph.exports.formats import ExportFormat
 from lakegraph.model.errors import NoSnapshot
@@ -60,14 +61,14 @@ def router(latest: LatestAnswers) -> APIRouter:
         """Empty until the first scan."""
         with suppress(NoSnapshot):
             return Response(latest.now()[0].document, media_type="application/json")
-        return Response("".join(asset_json(AssetMap([], [], []))), media_type="application/json")
+        return Response("".join(asset_json(AssetMap({}, [], []))), media_type="application/json")
 
     @routes.get("/export", summary="All nodes and edges with annotations", response_model=NodesAndEdges)
     @queued("report")
     def export_graph() -> Response:
         estate, store = latest.now()
         return download(
-            encoded(asset_json(estate.graph.annotated(store))), "lattice_graph", ExportFormat.JSON
+            encoded(asset_json(estate.graph.map.annotated(store))), "lattice_graph", ExportFormat.JSON
         )
 
     @routes.get("/nodes/{id:path}/descendants", summary="The fqns of all that a node contains")
@@ -82,7 +83,7 @@ def router(latest: LatestAnswers) -> APIRouter:
         estate, store = latest.now()
         graph = estate.graph
         node = graph.by_iri[iri := graph.iri_of(id)]
-        said = graph.annotations(store).get(node["id"], {})
+        said = dict(annotation_fields(store)).get(iri, {})
         return NodeDetail(node | said, graph.edges_of(node["id"]), column_sources(store, iri))
 
     @routes.get("/impact", summary="What a node contains, and what needs it")

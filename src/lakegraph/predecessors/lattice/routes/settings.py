@@ -11,11 +11,11 @@ from pydantic import BaseModel, Field
 
 from lakegraph import __version__
 from lakegraph.model.errors import BadInput, LakegraphError
+from lakegraph.predecessors.lattice.catalog_list import ListedCatalog, list_catalogs
 from lakegraph.predecessors.lattice.routes.progress import has_graph
 from lakegraph.predecessors.lattice.routes.routing import Done, lattice_routes
 from lakegraph.profiles import origin_of
 from lakegraph.server.routes.access import Author
-from lakegraph.server.state.catalog_list import ListedCatalog, list_catalogs
 from lakegraph.server.state.service import Service
 from lakegraph.server.state.workspaces import find_workspace
 

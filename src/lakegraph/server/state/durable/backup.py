@@ -3,13 +3,12 @@
 import logging
 import re
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 
 from lakegraph.building.current import published_snapshot
 from lakegraph.model.errors import CannotSave, LakegraphError, NoSnapshot
-from lakegraph.predecessors.lattice.annotation_table import import_annotations
 from lakegraph.server.state.durable.home import Home
 from lakegraph.server.state.durable.scans import ScanVolume
 from lakegraph.server.state.durable.state import restore, state_table
@@ -20,6 +19,9 @@ from lakegraph.store.user_state import Entry
 from lakegraph.store.workspaces import WorkspaceStore
 
 log = logging.getLogger(__name__)
+
+# Runs once the state is back, and before anything is answered from it. It must not raise.
+Importer = Callable[[Home, Settings], None]
 # The server's saved settings are an entry of no workspace.
 _SERVER, _SAVED = "", ("settings", "service.json")
 _WORKSPACE = re.compile(r"w[\w%.~-]+")
@@ -33,22 +35,21 @@ class Keeper:
         self._table = state_table(settings)
         volume = settings.state_volume
         self._scans = ScanVolume(self._home, volume, settings.data_dir) if volume else None
-        self._wants_lattice = bool(self._table or settings.annotations_catalog or settings.annotations_schema)
         # Why nothing can be answered yet.
         self.obstacle = "The saved state is being restored. Try again shortly." if self._table else None
         self._due, self._stopping = threading.Event(), threading.Event()
         self._has_started = False
         self._copier: threading.Thread | None = None
 
-    def start(self, on_restored: Callable[[], None], then: Callable[[], None]) -> None:
+    def start(
+        self, on_restored: Callable[[], None], then: Callable[[], None], importers: Sequence[Importer]
+    ) -> None:
         """In the background, as a warehouse may take minutes to start."""
         self._has_started = True
         if not self._table:
             then()
-        if self._wants_lattice:
-            threading.Thread(
-                target=self._begin, args=(on_restored, then), name="restore", daemon=True
-            ).start()
+        steps = (on_restored, then, importers)
+        threading.Thread(target=self._begin, args=steps, name="restore", daemon=True).start()
 
     def close(self) -> None:
         self._stopping.set()
@@ -69,13 +70,13 @@ class Keeper:
             body, now = saved.model_dump(mode="json"), datetime.now(UTC).isoformat()
             self._table.append(_SERVER, [Entry(*_SAVED, body, "lakegraph", now)])
 
-    def _begin(self, on_restored: Callable[[], None], then: Callable[[], None]) -> None:
+    def _begin(
+        self, on_restored: Callable[[], None], then: Callable[[], None], importers: Sequence[Importer]
+    ) -> None:
         if self._table and not self._restore_until_stopped():
             return
-        try:
-            import_annotations(self._home, self._settings)
-        except Exception as error:  # Whatever that table holds, the server must start.
-            log.warning("Lattice's annotations were not read; the next start tries again. %s", error)
+        for importer in importers:
+            importer(self._home, self._settings)
         if self._table and not self._stopping.is_set():
             on_restored()
             self.obstacle = None

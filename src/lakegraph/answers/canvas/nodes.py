@@ -1,4 +1,4 @@
-"""Each asset as one of Lattice's nodes. Missing text is empty; an unknown number is null or left out."""
+"""Each asset as a flat node of the exports. Missing text is empty; an unknown number is null or left out."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -10,11 +10,12 @@ from typing import Any, NamedTuple
 from pyoxigraph import NamedNode, Store
 
 from lakegraph.answers.basis import basis_of
-from lakegraph.answers.canvas.asset_map import Node
 from lakegraph.answers.canvas.asset_table import AssetEdge, AssetTable
+from lakegraph.answers.canvas.node_types import NODE_TYPES, TABLE_TYPES
 from lakegraph.curation.subjects import having, value_of
 from lakegraph.model.iris import NAMESPACE_KINDS, SECURABLE_KINDS, Ref, parse
-from lakegraph.predecessors.lattice.types import NODE_TYPES, TABLE_TYPES
+
+Node = dict[str, Any]
 
 _NUMBERS = ("credibleRowCount", "workerCount", "autoStopMinutes")
 _TIMES = ("createdAt", "updatedAt")

@@ -1,4 +1,4 @@
-"""Lattice's types of node, and the `lg:` property behind each of their plain fields."""
+"""The exports' types of node, and the `lg:` property behind each of their plain fields."""
 
 from typing import NamedTuple
 
@@ -66,7 +66,6 @@ NODE_TYPES = {
     "ServingEndpoint": NodeType("serving", "#e11d48", "radio", _SERVICE | {"created_at": "createdAt"}),
     "VectorSearchIndex": NodeType("vsindex", "#0d9488", "search", _INDEX),
     "GenieSpace": NodeType("genie", "#ca8a04", "message-circle", _GENIE),
-    # Lattice has none of these. Leaving them out would hide what needs a table.
     "Function": NodeType("function", "#4d7c0f", "code", _OWNED),
     "Notebook": NodeType("notebook", "#475569", "book-open", {}),
     "StoragePath": NodeType("path", "#a16207", "folder-open", {}),
