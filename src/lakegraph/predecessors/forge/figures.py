@@ -59,7 +59,7 @@ def figures_of(store: Store, view: EstateReport, *, with_analytics: bool = True)
 
 
 def asset_inventory(store: Store, view: EstateReport) -> dict[str, int | None]:
-    counts = {row["kind"]: row["count"] for row in ask(store, "asset-counts") if row["count"]}
+    counts = {row["type"]: row["count"] for row in ask(store, "asset-counts") if row["count"]}
     unread = incomplete_sources(store)
     return {
         "genieSpaceCount": counts.get("GenieSpace", None if "genie_spaces" in unread else 0),
