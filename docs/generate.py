@@ -7,7 +7,8 @@ from rdflib import OWL, RDF, RDFS, SH, SKOS, BNode, Graph, URIRef
 from rdflib.term import Node
 
 from lakegraph.model.knowledge import SHAPES_DIR
-from lakegraph.model.vocab import PREFIXES, ontology_files
+from lakegraph.model.ontology import ontology_files
+from lakegraph.model.vocab import PREFIXES
 from lakegraph.rules.graphs import LG
 from lakegraph.rules.literals import BOUNDS
 from lakegraph.rules.rulebook import Rule, rules_in

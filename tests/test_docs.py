@@ -9,7 +9,7 @@ import pytest
 from lakegraph.remote.store.endpoint import Endpoint
 from lakegraph.server.state.options import Options
 from lakegraph.settings import Settings
-from lakegraph.sources.databricks.registry import CONNECTORS
+from lakegraph.sources.registry import all_sources
 from lakegraph.sparql.catalogue import catalogue
 
 ROOT = Path(__file__).parents[1]
@@ -31,7 +31,7 @@ def test_every_setting_is_documented_and_every_documented_one_exists():
 
 def test_every_source_query_and_page_is_listed():
     assert [
-        c.source for c in CONNECTORS if f"`{c.source}`" not in PAGES[ROOT / "docs/concepts/scanning.md"]
+        c.name for c in all_sources() if f"`{c.name}`" not in PAGES[ROOT / "docs/concepts/scanning.md"]
     ] == []
     assert [name for name in catalogue() if f"| `{name}`" not in EVERYTHING.replace("`, `", "`| `")] == []
     assert [

@@ -9,7 +9,8 @@ import pytest
 from owlrl.Namespaces import ERRNS
 from rdflib import OWL, RDF, RDFS, SKOS, BNode, Graph, URIRef
 
-from lakegraph.model.vocab import PREFIXES, defined_terms, ontology_files
+from lakegraph.model.ontology import defined_terms, ontology_files
+from lakegraph.model.vocab import PREFIXES
 
 ROOT = Path(__file__).parents[1]
 LG = PREFIXES["lg"]

@@ -6,7 +6,7 @@ import pytest
 from lakegraph.building.current import current_snapshot
 from lakegraph.settings import Settings
 from lakegraph.simulator import Estate, Simulator
-from lakegraph.sources.databricks.registry import CONNECTORS
+from lakegraph.sources.registry import all_sources
 from lakegraph.sparql.catalogue import catalogue
 from tests.support.scanning import Workspace
 from tests.support.serving import command_line, serving
@@ -198,7 +198,7 @@ def test_a_query_needs_only_sources_that_exist():
     needed = {source for query in catalogue().values() for source in query.needs}
 
     assert "grants" in needed
-    assert needed <= {connector.source for connector in CONNECTORS}
+    assert needed <= {connector.name for connector in all_sources()}
 
 
 def test_no_rows_come_with_a_warning_when_their_source_was_denied(estate, workspace, monkeypatch, capsys):

@@ -3,7 +3,8 @@ import rdflib
 from rdflib import OWL, RDF
 
 from lakegraph.building.inference import entailments
-from lakegraph.model.vocab import PREFIXES, TYPE, ontology_files
+from lakegraph.model.ontology import ontology_files
+from lakegraph.model.vocab import PREFIXES, TYPE
 
 
 def test_the_table_of_entailments_gives_what_a_full_reasoner_gives():

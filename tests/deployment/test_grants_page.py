@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from lakegraph.sources.databricks.registry import CONNECTORS
+from lakegraph.sources.registry import all_sources
 from tests.support.served_shop import stock
 
 PAGE = " ".join((Path(__file__).parents[2] / "docs/reference/grants.md").read_text(encoding="utf-8").split())
@@ -42,4 +42,4 @@ def general(line, workspace):
 
 
 def test_the_page_has_every_source():
-    assert [each.source for each in CONNECTORS if f"`{each.source}`" not in PAGE] == []
+    assert [each.name for each in all_sources() if f"`{each.name}`" not in PAGE] == []

@@ -12,7 +12,7 @@ from lakegraph.rules.shape_files import read_shapes
 from lakegraph.rules.validation import validate_snapshot
 from lakegraph.settings import Settings
 from lakegraph.simulator import Estate, Simulator
-from lakegraph.sources.databricks.registry import SOURCES
+from lakegraph.sources.registry import all_sources
 from tests.rules.estate import PREFIXES, counts, failed, reasons
 from tests.support.scanning import Workspace
 
@@ -178,4 +178,4 @@ def test_the_ontology_names_only_sources_that_exist():
     named = set(re.findall(r'"(\w+)"(?!@)', text))
 
     assert "delta" in named
-    assert named <= set(SOURCES)
+    assert named <= {source.name for source in all_sources()}

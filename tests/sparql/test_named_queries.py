@@ -5,7 +5,7 @@ import pytest
 from rdflib.plugins.sparql.parser import parseQuery
 
 from lakegraph.model.errors import BadInput, UnknownName
-from lakegraph.model.vocab import defined_terms
+from lakegraph.model.ontology import defined_terms
 from lakegraph.sparql.advice import warnings_for
 from lakegraph.sparql.catalogue import catalogue, rows
 from lakegraph.sparql.tokens import tokenise

@@ -10,7 +10,8 @@ from pyoxigraph import NamedNode
 
 from lakegraph.model.errors import BadInput
 from lakegraph.model.knowledge import QUERIES_DIR
-from lakegraph.model.vocab import LG, allowed_values
+from lakegraph.model.ontology import allowed_values
+from lakegraph.model.vocab import LG
 from lakegraph.settings import Settings
 from lakegraph.sparql.answers import QueryTimedOut, QueryTooCostly, QueryTooLong, Question, Unavailable
 from lakegraph.sparql.pool import WorkerPool

@@ -11,7 +11,7 @@ import uvicorn
 
 from lakegraph.cli.main import main
 from lakegraph.curation.view import View
-from lakegraph.model.vocab import ontology_files
+from lakegraph.model.ontology import ontology_files
 from lakegraph.rules.policy_file import load_policy
 from lakegraph.server.app import create_app
 from lakegraph.server.routes.server import listen

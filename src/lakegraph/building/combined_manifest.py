@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from lakegraph.model.errors import BadInput
-from lakegraph.sources.databricks.registry import SOURCES
+from lakegraph.model.kinds import listings_of
+from lakegraph.sources.registry import all_sources
 from lakegraph.store.manifest import Coverage, Manifest, Request
 from lakegraph.store.records import Key
 from lakegraph.store.workspaces import WorkspaceStore
@@ -64,14 +65,19 @@ def _requests(manifests: Sequence[Manifest]) -> Iterator[Request]:
             if request.scope or are_all_whole:
                 yield request
             else:
-                listed = (row for row in manifest.coverage if row.source == "schemas" and len(row.scope) == 1)
+                listed = (
+                    row
+                    for row in manifest.coverage
+                    if row.source in listings_of("Schema") and len(row.scope) == 1
+                )
                 yield from (Request(scope=row.scope, exclude=request.exclude) for row in listed)
 
 
 def _coverage(members: Sequence[Member], clock: datetime) -> Iterator[Coverage]:
     alike: dict[tuple[str, Key], list[tuple[Member, Coverage]]] = defaultdict(list)
+    sources = [source.name for source in all_sources()]
     for member in members:
-        for row in member.manifest.coverage_of(SOURCES):
+        for row in member.manifest.coverage_of(sources):
             alike[row.source, row.scope].append((member, row))
     for pairs in alike.values():
         incomplete = [(member, row) for member, row in pairs if row.state != "complete"]

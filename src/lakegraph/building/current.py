@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from lakegraph.model import knowledge
 from lakegraph.model.errors import NoSnapshot
+from lakegraph.model.plugins import plugins
 from lakegraph.rules.policy import Policy
 from lakegraph.settings import Settings
 from lakegraph.store.files import explaining_a_full_disk
@@ -37,7 +38,8 @@ def builder_version() -> str:
         *(path for package in _BUILDERS for path in (knowledge.PACKAGE_DIR / package).rglob("*.py")),
         knowledge.PACKAGE_DIR / "sparql" / "derivation.py",
     ]
-    return blake2b(b"".join(sorted(path.read_bytes() for path in files)), digest_size=8).hexdigest()
+    parts = [*(path.read_bytes() for path in files), *(plugin.fingerprint() for plugin in plugins())]
+    return blake2b(b"".join(sorted(parts)), digest_size=8).hexdigest()
 
 
 def current_snapshot(settings: Settings) -> Snapshot:
@@ -69,13 +71,13 @@ def build_snapshot(
     triples: "Iterable[Triple] | None" = None,
 ) -> None:
     from lakegraph.building.loading import Phases, build_store
-    from lakegraph.building.mapping import ScanMapping
+    from lakegraph.building.mapping import scan_triples
     from lakegraph.building.suggesting import Suggester
     from lakegraph.rules.judgement import judge
 
     timer = phases or Phases()
     build_store(
-        triples or ScanMapping(manifest, store.scans_dir).triples(),
+        triples or scan_triples(manifest, store.scans_dir),
         snapshot.graph_dir,
         timer,
         lambda graph: (suggester or Suggester(store, manifest)).triples(graph, timer),

@@ -9,7 +9,8 @@ import owlrl
 from rdflib import OWL, RDF, RDFS, Graph, URIRef
 from rdflib.term import Node
 
-from lakegraph.model.vocab import TYPE, Term, Triple, ontology_files
+from lakegraph.model.ontology import ontology_files
+from lakegraph.model.vocab import TYPE, Term, Triple
 
 _PROBE = "urn:lakegraph:probe:"
 

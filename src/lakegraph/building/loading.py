@@ -13,7 +13,8 @@ from pyoxigraph import RdfFormat, Store
 from lakegraph.building.inference import entailments
 from lakegraph.building.reconciliation import reconcile_cost
 from lakegraph.memory import release_freed_memory
-from lakegraph.model.vocab import Triple, ontology_triples
+from lakegraph.model.ontology import ontology_triples
+from lakegraph.model.vocab import Triple
 from lakegraph.sparql.derivation import coverage_step, derive
 
 # Together these bound the memory of a build: a triple takes about 1 kB while it loads.

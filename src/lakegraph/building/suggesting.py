@@ -7,11 +7,11 @@ from itertools import chain
 from pyoxigraph import Store
 
 from lakegraph.building.loading import Phases
-from lakegraph.building.mapping import ScanMapping
+from lakegraph.building.mapping import coverage_triples
 from lakegraph.insights.insight import Insight
 from lakegraph.insights.inventory import Inventory
 from lakegraph.insights.model.consultation import Consultation
-from lakegraph.insights.model.refinement import SOURCE, Refinement, kept_answers
+from lakegraph.insights.model.refinement import Refinement, kept_answers
 from lakegraph.insights.passes import run_passes
 from lakegraph.insights.reading import read_inventory
 from lakegraph.insights.words import lexicon, refuse_stray_words
@@ -19,8 +19,9 @@ from lakegraph.model.vocab import Triple
 from lakegraph.rules.rdf_files import read_quads
 from lakegraph.settings import Settings
 from lakegraph.sources.databricks.client.chat import Chat
+from lakegraph.sources.scanned import ScanRecords
 from lakegraph.store.files import Damaged
-from lakegraph.store.manifest import Manifest, RecordFile
+from lakegraph.store.manifest import MODEL_SOURCE, Manifest, RecordFile
 from lakegraph.store.records import Record, encode, read_records, write_lines
 from lakegraph.store.workspaces import WorkspaceStore
 
@@ -40,7 +41,7 @@ def check_words(words: str) -> None:
 
 
 def model_records(manifest: Manifest, store: WorkspaceStore) -> list[Record]:
-    files = (file for file in manifest.files if file.source == SOURCE)
+    files = (file for file in manifest.files if file.source == MODEL_SOURCE)
     return [record for file in files for record in read_records(store.scans_dir / file.path)]
 
 
@@ -79,14 +80,14 @@ class ConsultingSuggester(Suggester):
             refinement = Refinement(inventory, words, consultation.answers)
             insights = run_passes(inventory, words, refinement)
         coverage = consultation.coverage(manifest.clock, refinement.dropped)
-        path = f"{manifest.scan_id}/{SOURCE}-0.jsonl.gz"
+        path = f"{manifest.scan_id}/{MODEL_SOURCE}-0.jsonl.gz"
         write_lines(store.scans_dir / path, map(encode, consultation.records))
-        file = RecordFile(source=SOURCE, scope=(), path=path, read_at=manifest.clock)
+        file = RecordFile(source=MODEL_SOURCE, scope=(), path=path, read_at=manifest.clock)
         self.manifest = manifest.model_copy(
             update={"coverage": (*manifest.coverage, coverage), "files": (*manifest.files, file)}
         )
         self.manifest.write(store.manifest_path(manifest.scan_id))
-        return chain(ScanMapping(manifest, store.scans_dir).coverage_triples(coverage), _triples(insights))
+        return chain(coverage_triples(ScanRecords(manifest, store.scans_dir), coverage), _triples(insights))
 
     def _earlier_records(self) -> list[Record]:
         """Of the last scan that has any, so that one scan without the model does not lose them."""

@@ -81,8 +81,8 @@ def scan_and_report(
     from lakegraph.cli.progress import progress_display
     from lakegraph.scan import run
     from lakegraph.scan.keeping import deletion_notice
-    from lakegraph.scan.vanishing import loss_notice
     from lakegraph.server.state.durable.state import user_state
+    from lakegraph.sources.vanishing import loss_notice
 
     policy_from(settings)
     with progress_display() as progress:

@@ -9,7 +9,8 @@ from operator import attrgetter
 
 from pyoxigraph import BlankNode, Literal, NamedNode, Quad, RdfFormat, Triple, parse
 
-from lakegraph.model.vocab import PREFIXES, ontology_files
+from lakegraph.model.ontology import ontology_files
+from lakegraph.model.vocab import PREFIXES
 from lakegraph.sparql.answers import NoSuchFormat
 
 MEDIA_TYPE = "application/ld+json"

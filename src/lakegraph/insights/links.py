@@ -3,18 +3,8 @@
 from collections import defaultdict
 
 from lakegraph.insights.inventory import Inventory, Table
+from lakegraph.model.kinds import kinds_with, noun_of
 from lakegraph.model.vocab import Term
-
-# Kinds of asset that bring data to people or to other organisations.
-OUTLETS = {
-    "Dashboard": "dashboard",
-    "GenieSpace": "Genie space",
-    "Share": "share",
-    "App": "app",
-    "Alert": "alert",
-    "OutsideAsset": "outside asset",
-    "VectorSearchIndex": "index",
-}
 
 
 class Links:
@@ -44,4 +34,6 @@ class Links:
 
 def outlets(table: Table) -> list[str]:
     """Such as `the dashboard Revenue`."""
-    return sorted(f"the {OUTLETS[c.type]} {c.name}" for c in table.consumers if c.type in OUTLETS)
+    return sorted(
+        f"the {noun_of(c.type)} {c.name}" for c in table.consumers if c.type in kinds_with("isOutlet")
+    )

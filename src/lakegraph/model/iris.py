@@ -1,7 +1,8 @@
 """The one place where IRIs are minted: `urn:lakegraph:KIND:OWNER/PART/PART`.
 
-The owner is the metastore for Unity Catalog objects and the workspace for the rest, so the graphs of two
-workspaces merge cleanly. Each part is percent-encoded, so different names never share an IRI.
+The owner is the metastore for Unity Catalog objects, the workspace for its other assets, and the source for
+what is imported, so the graphs of two workspaces merge cleanly. Each part is percent-encoded, so different
+names never share an IRI.
 """
 
 from dataclasses import dataclass
@@ -10,13 +11,21 @@ from hashlib import blake2b
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
+from lakegraph.model.kinds import iri_word
+from lakegraph.model.ontology import stated
 from lakegraph.model.vocab import Term
 
 _BASE = "<urn:lakegraph:"
-# Tables, views and indexes are all "relation", since a mention does not say which it is.
-NAMESPACE_KINDS = frozenset({"catalog", "schema", "relation", "column", "volume", "model", "function"})
-SECURABLE_KINDS = NAMESPACE_KINDS | {"connection", "share", "recipient", "outside"}
-METASTORE_KINDS = SECURABLE_KINDS | {"path", "principal", "tag", "key", "monitor"}
+_SOURCE_AS_OWNER = "source-"
+
+
+def _words_named_as(way: str) -> frozenset[str]:
+    return frozenset(iri_word(name) for name, ways in stated("isNamedAs").items() if way in ways)
+
+
+NAMESPACE_KINDS = _words_named_as("namespace")
+SECURABLE_KINDS = NAMESPACE_KINDS | _words_named_as("securable")
+METASTORE_KINDS = SECURABLE_KINDS | _words_named_as("shared")
 
 
 @lru_cache(maxsize=1 << 17)
@@ -31,6 +40,10 @@ class Ref(NamedTuple):
     owner: str
     key: tuple[str, ...]
 
+    @property
+    def is_imported(self) -> bool:
+        return self.owner.startswith(_SOURCE_AS_OWNER)
+
 
 @dataclass(frozen=True)
 class Iris:
@@ -41,6 +54,9 @@ class Iris:
         owner = self.metastore_id if kind in METASTORE_KINDS else workspace_id or self.workspace_id
         parts = map(str.lower, key) if kind in SECURABLE_KINDS else key
         return f"{_BASE}{_escape(kind)}:{_escape(owner)}/{'/'.join(map(_escape, parts))}>"
+
+    def imported(self, source: str, kind: str, *key: str) -> Term:
+        return self.of(kind, *key, workspace_id=_SOURCE_AS_OWNER + source)
 
     def named(self, kind: str, full_name: str) -> Term:
         return self.of(kind, *full_name.split("."))

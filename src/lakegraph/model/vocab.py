@@ -1,14 +1,8 @@
 """RDF terms as N-Triples text, which the bulk loader takes several times faster than objects."""
 
-from collections.abc import Iterator
+import re
 from datetime import UTC, datetime
-from functools import cache
 from json.encoder import encode_basestring
-from pathlib import Path
-
-from pyoxigraph import NamedNode, parse
-
-from lakegraph.model.knowledge import ONTOLOGY_DIR
 
 Term = str
 Triple = tuple[Term, Term, Term]
@@ -69,33 +63,8 @@ def url(address: str) -> Term:
     return f"{text(address)}^^{XSD.anyURI}"
 
 
-def ontology_files() -> list[Path]:
-    return sorted(ONTOLOGY_DIR.glob("*.ttl"))
-
-
-def ontology_triples() -> Iterator[Triple]:
-    for path in ontology_files():
-        for quad in parse(path=path):
-            yield str(quad.subject), str(quad.predicate), str(quad.object)
-
-
-@cache
-def defined_terms() -> frozenset[str]:
-    """The local names of all `lg:` terms that the ontology defines."""
-    definition = NamedNode(PREFIXES["skos"] + "definition")
-    return frozenset(
-        quad.subject.value.removeprefix(PREFIXES["lg"])
-        for path in ontology_files()
-        for quad in parse(path=path)
-        if quad.predicate == definition and isinstance(quad.subject, NamedNode)
-    )
-
-
-@cache
-def allowed_values() -> dict[str, list[str]]:
-    """By local name, the properties that take one of a few words. `lg:kind` takes the name of a class."""
-    found = {"kind": sorted(term for term in defined_terms() if term[0].isupper())}
-    for subject, predicate, value in ontology_triples():
-        if predicate == LG.allowsValue:
-            found.setdefault(subject[1:-1].removeprefix(PREFIXES["lg"]), []).append(value[1:-1])
-    return found
+# The loader trusts its text, so a term from elsewhere must be shown to be one term.
+_IRI = r'<[^\x00-\x20<>"{}|^`\\]+>'
+_STRING = r'"[^"\\\n\r]*+(?:\\(?:["\\bfnrt]|u00[01][0-9a-f])[^"\\\n\r]*+)*+"'
+is_iri = re.compile(_IRI).fullmatch
+is_term = re.compile(rf"{_IRI}|{_STRING}(?:\^\^{_IRI})?").fullmatch

@@ -16,8 +16,8 @@ from lakegraph.model.errors import BadInput, Conflict, WorkspaceUnreadable
 from lakegraph.model.knowledge import QUERIES_DIR
 from lakegraph.model.names import Name, quoted
 from lakegraph.model.vocab import PREFIXES
-from lakegraph.sources.databricks.client.failures import Failure
 from lakegraph.sources.databricks.client.warehouse import Warehouse
+from lakegraph.sources.failure import Failure
 from lakegraph.sparql.catalogue import ask, load_query
 from lakegraph.sparql.values import plain_value
 

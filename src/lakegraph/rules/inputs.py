@@ -7,19 +7,19 @@ from typing import NamedTuple
 
 from pyoxigraph import Literal, NamedNode, Quad
 
-from lakegraph.model.listed_by import LISTED_BY
+from lakegraph.model.kinds import listed_by, namespace_listings
 from lakegraph.rules.facts import TYPE, Facts, Term, lg
 from lakegraph.rules.naming import FQN, KIND, Names, rule_vocabulary
 from lakegraph.rules.rulebook import Rule
 from lakegraph.rules.steps import Step
 from lakegraph.rules.term_sources import is_always_known, is_of_class, listings_of, needs_of
 from lakegraph.sparql.coverage import CoverageMap, Extent
-from lakegraph.store.manifest import LISTED_WITHIN, scope_key
+from lakegraph.store.manifest import scope_key
 from lakegraph.store.records import Key
 from lakegraph.store.scope import Scope
 
 _SOURCE, _SCOPE = lg("source"), lg("scope")
-_NAMESPACE = {"catalogs", *LISTED_WITHIN}
+_NAMESPACE = set(namespace_listings())
 _BEYOND = "of what they link to, "
 _SAY_WHICH = ", and the query may ask it of others (give its variable a class, as in `?x a lg:Table`)"
 
@@ -74,7 +74,7 @@ class Inputs:
 
     def would_have_listed(self, rule: Rule, kind: str | None, fqn: str | None) -> bool:
         """Whether the graph's lack of an asset means that there was none."""
-        sources = LISTED_BY.get(kind or "", rule.listed_by)
+        sources = listed_by().get(kind or "", rule.listed_by)
         if fqn and sources and sources[0] in _NAMESPACE:
             extent = self._coverage.listing(sources[0], key := scope_key(fqn))
             return self._scope.covers(key) and (not extent or extent.is_read_to_end)
@@ -128,7 +128,7 @@ class Inputs:
                 shared = zip(scope_key(extent.scope), situation.place, strict=False)
                 if not extent.is_read_to_end and all(a == b for a, b in shared):
                     return _reason(extent)
-        own = LISTED_BY.get("Table" if situation.kind == "Column" else situation.kind or "", ())[-1:]
+        own = listed_by().get("Table" if situation.kind == "Column" else situation.kind or "", ())[-1:]
         return needs.never_read or self._missing((*own, *sorted(others - _NAMESPACE)), own, situation)
 
     def _situations_of(self, nodes: Set[Term]) -> dict[Term, _Situation]:

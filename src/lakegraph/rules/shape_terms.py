@@ -7,7 +7,8 @@ from rdflib import SH, Graph
 from rdflib.term import Node
 
 from lakegraph.model.names import did_you_mean
-from lakegraph.model.vocab import PREFIXES, defined_terms
+from lakegraph.model.ontology import defined_terms
+from lakegraph.model.vocab import PREFIXES
 from lakegraph.sparql.tokens import tokenise
 from lakegraph.sparql.unmatchable import impossible_values, why_never
 

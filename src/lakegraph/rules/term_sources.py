@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 from pyoxigraph import NamedNode, parse
 
-from lakegraph.model.listed_by import LISTED_BY
-from lakegraph.model.vocab import PREFIXES, ontology_files
+from lakegraph.model.kinds import listed_by
+from lakegraph.model.ontology import ontology_files
+from lakegraph.model.vocab import PREFIXES
 from lakegraph.rules.facts import TYPE, Facts, Term, lg
 
 _SUBPROPERTY_OF = NamedNode(PREFIXES["rdfs"] + "subPropertyOf")
@@ -55,7 +56,7 @@ def needs_of(term: NamedNode, kind: str | None, *, inverse: bool = False) -> Nee
 def listings_of(of: Term) -> frozenset[str]:
     """The sources that list the instances of a class."""
     classes = _ontology().subclasses(lg("Relation") if of == lg("Column") else of)
-    listings = {source for kind, sources in LISTED_BY.items() if lg(kind) in classes for source in sources}
+    listings = {source for kind, sources in listed_by().items() if lg(kind) in classes for source in sources}
     return frozenset(listings.union(*(_texts(each, "comesFrom") for each in classes)))
 
 

@@ -1,6 +1,5 @@
 """Sending a kept scan to another machine, and taking one in."""
 
-import re
 import shutil
 from contextlib import suppress
 from dataclasses import dataclass
@@ -9,25 +8,20 @@ from tempfile import TemporaryDirectory
 from typing import IO, Literal
 
 from lakegraph.building.current import build_and_publish
-from lakegraph.building.mapping import ScanMapping
+from lakegraph.building.mapping import scan_triples
 from lakegraph.building.suggesting import check_words, model_records
-from lakegraph.insights.model.refinement import SOURCE as MODEL_SOURCE
 from lakegraph.insights.model.refinement import kept_answers
 from lakegraph.model.errors import BadInput
-from lakegraph.model.vocab import LG, text
+from lakegraph.model.vocab import LG, is_iri, is_term, text
 from lakegraph.scan.history import find_scan
 from lakegraph.settings import Settings
-from lakegraph.sources.databricks.listing import ODD_REPLY
-from lakegraph.sources.databricks.registry import CONNECTORS
+from lakegraph.sources.failure import ODD_REPLY
+from lakegraph.sources.registry import unknown_sources
 from lakegraph.store.files import Damaged
 from lakegraph.store.manifest import Manifest
-from lakegraph.store.pack import Refused, read_pack, write_pack
+from lakegraph.store.pack import UnsoundPack, read_pack, write_pack
 from lakegraph.store.workspaces import WorkspaceStore
 
-_IRI = r'<[^\x00-\x20<>"{}|^`\\]+>'
-_STRING = r'"[^"\\\n\r]*+(?:\\(?:["\\bfnrt]|u00[01][0-9a-f])[^"\\\n\r]*+)*+"'
-_IS_IRI = re.compile(_IRI).fullmatch
-_IS_ONE_TERM = re.compile(rf"{_IRI}|{_STRING}(?:\^\^{_IRI})?").fullmatch
 _ORIGINS = {text(origin) for origin in ("declared", "parsed", "observed", "inferred")}
 
 Place = Literal["current", "aside", "already-here"]
@@ -60,7 +54,7 @@ def unpack(settings: Settings, path: Path) -> Unpacked:
     try:
         with TemporaryDirectory(prefix=".unpacking-", dir=data_dir) as scratch:
             return _take_in(settings, path, WorkspaceStore(Path(scratch) / "store"))
-    except Refused as why:
+    except UnsoundPack as why:
         raise BadInput(f"{path} {why}. Nothing was unpacked. Have `lakegraph pack` write it again.") from None
     finally:
         for folder in made:
@@ -104,23 +98,23 @@ def _holds(home: WorkspaceStore, manifest: Manifest) -> bool:
 
 
 def _build(staged: WorkspaceStore, manifest: Manifest) -> None:
-    known = {connector.source for connector in CONNECTORS} | {MODEL_SOURCE}
-    # Its coverage would say that they were read, and the graph would lack their facts.
-    if unknown := sorted({file.source for file in manifest.files} - known):
-        raise BadInput(f"The pack has records of {unknown[0][:80]!r}, an unknown source. Upgrade lakegraph.")
+    if unknown := unknown_sources(manifest):
+        raise BadInput(
+            f"The pack has records of {unknown[0][:80]!r}, an unknown source. "
+            "Upgrade lakegraph, or install the package that provides it."
+        )
     try:
-        # The loader trusts its text, so each term must be one term.
-        for subject, predicate, value in ScanMapping(manifest, staged.scans_dir).triples():
-            is_sound = value in _ORIGINS if predicate == LG.origin else _IS_ONE_TERM(value)
-            if not (is_sound and _IS_IRI(subject) and _IS_IRI(predicate)):
-                raise Refused("has a record that would put triples of its own into the graph")
+        for subject, predicate, value in scan_triples(manifest, staged.scans_dir):
+            is_sound = value in _ORIGINS if predicate == LG.origin else is_term(value)
+            if not (is_sound and is_iri(subject) and is_iri(predicate)):
+                raise UnsoundPack("has a record that would put triples of its own into the graph")
         kept_answers(model_records(manifest, staged))
     except (*ODD_REPLY, Damaged, ArithmeticError, OSError, RuntimeError):
-        raise Refused("has records that no scan wrote") from None
+        raise UnsoundPack("has records that no scan wrote") from None
     try:
         check_words(manifest.words)
     except (BadInput, UnicodeError):
-        raise Refused("has word lists that no scan accepted") from None
+        raise UnsoundPack("has word lists that no scan accepted") from None
     staged.manifest_path(manifest.scan_id).parent.mkdir(parents=True, exist_ok=True)
     manifest.write(staged.manifest_path(manifest.scan_id))
     build_and_publish(staged, manifest)

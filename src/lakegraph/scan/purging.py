@@ -5,13 +5,10 @@ import shutil
 from dataclasses import dataclass
 
 from lakegraph.building.current import build_and_publish
-from lakegraph.insights.model.refinement import SOURCE as MODEL_SOURCE
 from lakegraph.model.names import split_name
-from lakegraph.scan.redaction import redact
-from lakegraph.sources.databricks.catalog.beyond_scope import BEYOND_SCOPE
-from lakegraph.sources.databricks.subjects import NAMESPACE_LISTINGS
+from lakegraph.sources.registry import families
 from lakegraph.store.files import Damaged, explaining_a_full_disk
-from lakegraph.store.manifest import Coverage, Manifest
+from lakegraph.store.manifest import MODEL_SOURCE, Coverage, Manifest
 from lakegraph.store.revision import Revision
 from lakegraph.store.scope import Scope, matches
 from lakegraph.store.workspaces import WorkspaceStore
@@ -52,26 +49,16 @@ def purge(store: WorkspaceStore, pattern: str) -> Purged:
 
 def _purge_scan(store: WorkspaceStore, scan_id: str, pattern: str) -> bool:
     revision = Revision(before := store.manifest(scan_id), store.scans_dir)
-    redact(revision, [pattern])
+    for family in families(before):
+        family.purge(revision, pattern)
     if revision.manifest() == before:
         return False
-    touched = {file.source for file in set(before.files) - set(revision.files)}
     # The model's answers are free text about several tables at once.
     revision.files = [file for file in revision.files if file.source != MODEL_SOURCE]
     revision.coverage = [_unnamed(row, pattern) for row in revision.coverage if row.source != MODEL_SOURCE]
-    if not touched.isdisjoint(NAMESPACE_LISTINGS):
-        _doubt_what_it_needed(revision, pattern)
     store.note_path(scan_id, "figures").unlink(missing_ok=True)
     _excluding(revision.manifest(), pattern).write(store.manifest_path(scan_id))
     return True
-
-
-def _doubt_what_it_needed(revision: Revision, pattern: str) -> None:
-    """Its keys, masks and clones went with it, so this scan can no longer prove a table unused."""
-    source, reason = BEYOND_SCOPE.source, f"what matches {pattern} was purged, and may have needed any table"
-    step, clock = "Ask a later scan.", revision.original.clock
-    row = Coverage(source=source, scope=(), state="skipped", reason=reason, grant=step, read_at=clock)
-    revision.coverage = [*(each for each in revision.coverage if each.source != source), row]
 
 
 def _unnamed(row: Coverage, pattern: str) -> Coverage:

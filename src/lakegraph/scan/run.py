@@ -6,29 +6,34 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from lakegraph.building.current import build_and_publish
 from lakegraph.building.loading import Phases
 from lakegraph.building.suggesting import ConsultingSuggester, Suggester, users_words
 from lakegraph.model.errors import WorkspaceUnreadable
+from lakegraph.model.kinds import listings_of
 from lakegraph.rules.policy import Policy
 from lakegraph.rules.policy_file import load_policy
 from lakegraph.rules.rulebook import rulebook_of
 from lakegraph.scan.asking import Settled, Terms, settle
 from lakegraph.scan.exclusions import keep_exclusions
 from lakegraph.scan.keeping import delete_expired, keep_at_least
-from lakegraph.scan.redaction import redact
-from lakegraph.scan.vanishing import carry_unseen
 from lakegraph.settings import Settings
+from lakegraph.sources import imported
+from lakegraph.sources.databricks import backfill
 from lakegraph.sources.databricks.client.chat import Chat
 from lakegraph.sources.databricks.client.connection import Client, check_still_accepted, connect
 from lakegraph.sources.databricks.comparison import Comparison
-from lakegraph.sources.databricks.registry import BACKFILL, CONNECTORS
+from lakegraph.sources.databricks.reading import WorkspaceReading
 from lakegraph.sources.databricks.scope_check import check_scope
+from lakegraph.sources.databricks.source import WorkspaceSource
 from lakegraph.sources.reading import Plan, Reading
-from lakegraph.sources.source import Source
+from lakegraph.sources.registry import all_sources, families
+from lakegraph.sources.source import Context, Source
 from lakegraph.store.files import explaining_a_full_disk
 from lakegraph.store.journal import Journal
 from lakegraph.store.ledger import Ledger
@@ -93,14 +98,16 @@ def scan(
         previous = store.latest_manifest()
         if previous and previous.identity.metastore_id != client.metastore_id:
             previous = _previous_if_comparable(previous, client)
+        # The records of a source that is no longer installed carry forward until their loss is accepted.
+        sources = all_sources(previous) if previous and not terms.accepts_loss else all_sources()
         clock = datetime.now(UTC)
         scan_id = store.new_scan_id(clock)
         journal = Journal(store.journal_path, clock, is_full=settings.full)
         try:
             store.begin(scan_id)
             with phases("fetch"), closing(client.warehouse):
-                plan = replace(_plan(client, settings, settled, previous, clock), journal=journal)
-                manifest = _read(plan, store.scans_dir, scan_id, previous, progress)
+                plan = replace(_plan(client, sources, settings, settled, previous, clock), journal=journal)
+                manifest = _read(client, sources, plan, store.scans_dir, scan_id, previous, progress)
                 manifest = _revised(manifest, store, previous, plan, settled, terms)
             del plan
             gc.collect()
@@ -134,15 +141,12 @@ def probe(
     client = connect(credentials, settings, comparison.see_reply if comparison else None)
     settled = _checked(client, WorkspaceStore.of(settings.data_dir, client.workspace_id), scope, terms)
     progress.phase("fetch")
-    plan = _plan(client, settings, settled, None, datetime.now(UTC), is_probe=True)
-    connectors = [Source(c.source, _nothing, c.to_triples) if c is BACKFILL else c for c in CONNECTORS]
+    plan = replace(_plan(client, all_sources(), settings, settled, None, datetime.now(UTC)), is_probe=True)
     with TemporaryDirectory() as scratch, closing(client.warehouse):
-        ledgers = _run(
-            connectors,
-            plan,
-            lambda source: Ledger(source, Path(scratch), "probe", plan.clock, None),
-            progress,
+        new_ledger = partial(
+            Ledger, scans_dir=Path(scratch), scan_id="probe", clock=plan.clock, previous=None
         )
+        ledgers = _run(client, all_sources(), plan, new_ledger, progress)
         if comparison:
             comparison.see_the_rest(client, settings.source_deadline)
     return plan.identity, [coverage for ledger in ledgers for coverage in ledger.coverage]
@@ -167,19 +171,20 @@ def _revised(
     """With what vanished in a mass, and without what is excluded."""
     remembered = {"asked": settled.asked, "excluded": tuple(settled.exclusions)}
     revision = Revision(manifest.model_copy(update=remembered), store.scans_dir)
-    if previous:
-        ledgers = {source: reading.ledger for source, reading in plan.readings.items()}
-        carry_unseen(revision, previous, ledgers, settled.exclusions, accepts_loss=terms.accepts_loss)
-    redact(revision, list(settled.exclusions))
+    ledgers = {source: reading.ledger for source, reading in plan.readings.items()}
+    for family in families(manifest):
+        # Where a loss is waiting, that is the one which is accepted: nobody has looked at a newer one.
+        if previous and (previous.unseen or not terms.accepts_loss):
+            family.carry_unseen(
+                revision, previous, ledgers, settled.exclusions, accepts_loss=terms.accepts_loss
+            )
+        if settled.exclusions:
+            family.redact(revision, list(settled.exclusions))
     return revision.manifest()
 
 
 def _pinned(policy: Policy) -> PinnedPolicy | None:
     return PinnedPolicy(text=policy.text, shapes_digest=policy.shapes_digest) if policy.path else None
-
-
-def _nothing(reading: Reading) -> None:
-    pass
 
 
 def _previous_if_comparable(previous: Manifest, client: Client) -> Manifest | None:
@@ -194,12 +199,11 @@ def _previous_if_comparable(previous: Manifest, client: Client) -> Manifest | No
 
 def _plan(
     client: Client,
+    sources: Sequence[Source[Any]],
     settings: Settings,
     settled: Settled,
     previous: Manifest | None,
     clock: datetime,
-    *,
-    is_probe: bool = False,
 ) -> Plan:
     identity = Identity(
         host=client.host,
@@ -211,22 +215,39 @@ def _plan(
     )
     scope = settled.scope
     all_scopes = scope.added_to(previous.requests if previous else ()).excluding(settled.exclusions)
-    return Plan(client, identity, settings, clock, scope, all_scopes, is_probe)
+    mappings = {
+        source.name: partial(imported.mapped, source, context=Context(identity, clock))
+        for source in sources
+        if not isinstance(source, WorkspaceSource)
+    }
+    return Plan(identity, settings, clock, scope, all_scopes, imported=mappings)
 
 
 def _read(
-    plan: Plan, scans_dir: Path, scan_id: str, previous: Manifest | None, progress: Progress
+    client: Client,
+    sources: Sequence[Source[Any]],
+    plan: Plan,
+    scans_dir: Path,
+    scan_id: str,
+    previous: Manifest | None,
+    progress: Progress,
 ) -> Manifest:
     start = time.monotonic()
     ledgers = _run(
-        CONNECTORS, plan, lambda source: Ledger(source, scans_dir, scan_id, plan.clock, previous), progress
+        client,
+        sources,
+        plan,
+        lambda source: Ledger(source, scans_dir, scan_id, plan.clock, previous),
+        progress,
     )
     coverage = [row for ledger in ledgers for row in sorted(ledger.coverage, key=lambda row: row.scope)]
-    if not any(ledger.fresh_keys for ledger in ledgers if ledger.source != BACKFILL.source):
+    if not any(
+        ledger.fresh_keys for ledger in ledgers if ledger.source not in (backfill.SOURCE, *plan.imported)
+    ):
         _refuse_if_all_failed(plan, coverage)
     # What an expired token could not read is no fact about the workspace.
     if any(row.state in ("partial", "denied", "failed") and row.read_at == plan.clock for row in coverage):
-        check_still_accepted(plan.client)
+        check_still_accepted(client)
     return Manifest(
         scan_id=scan_id,
         clock=plan.clock,
@@ -238,15 +259,15 @@ def _read(
         coverage=tuple(coverage),
         files=tuple(file for ledger in ledgers for file in ledger.files),
         seconds=round(time.monotonic() - start, 2),
-        rest_calls=plan.client.rest.calls.value,
-        statements=plan.client.warehouse.statements.value,
+        rest_calls=client.rest.calls.value,
+        statements=client.warehouse.statements.value,
     )
 
 
 def _refuse_if_all_failed(plan: Plan, coverage: list[Coverage]) -> None:
     """An empty workspace is a result; one that gave nothing but errors is not."""
     failures = [c for c in coverage if c.state in ("denied", "failed") and c.read_at == plan.clock]
-    if any(c.source == "catalogs" for c in failures):
+    if any(c.source in listings_of("Catalog") for c in failures):
         raise WorkspaceUnreadable(
             f"Nothing could be read from {plan.identity.host}: {failures[0].reason}. "
             "`lakegraph doctor` checks each source."
@@ -254,26 +275,35 @@ def _refuse_if_all_failed(plan: Plan, coverage: list[Coverage]) -> None:
 
 
 def _run(
-    connectors: Sequence[Source], plan: Plan, new_ledger: Callable[[str], Ledger], progress: Progress
+    client: Client,
+    sources: Sequence[Source[Any]],
+    plan: Plan,
+    new_ledger: Callable[[str], Ledger],
+    progress: Progress,
 ) -> list[Ledger]:
     readings = plan.readings
-    readings.update(
-        {connector.source: Reading(plan, new_ledger(connector.source)) for connector in connectors}
-    )
-    for connector in connectors:
-        readings[connector.source].start(connector.fetch)
+    fetches: dict[str, Callable[[], object]] = {}
+    for source in sources:
+        if isinstance(source, WorkspaceSource):
+            readings[source.name] = reading = WorkspaceReading(plan, new_ledger(source.name), client)
+            fetches[source.name] = partial(source.fetch, reading)
+        else:
+            readings[source.name] = Reading(plan, new_ledger(source.name))
+            fetches[source.name] = partial(imported.read, source, readings[source.name])
+    for name, fetch in fetches.items():
+        readings[name].start(fetch)
     last_tick = time.monotonic()
     try:
         while unfinished := [reading for reading in readings.values() if not reading.finished.is_set()]:
             unfinished[0].finished.wait(_TICK_SECONDS)
             now = time.monotonic()
-            for reading in unfinished:
-                reading.spend(now - last_tick)
+            for each in unfinished:
+                each.spend(now - last_tick)
             last_tick = now
             progress.sources(readings)
     finally:
-        for reading in readings.values():
-            reading.abandon()
+        for each in readings.values():
+            each.abandon()
     if error := next((reading.error for reading in readings.values() if reading.error), None):
         raise error
     return [reading.ledger for reading in readings.values()]

@@ -3,34 +3,9 @@
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from lakegraph.model.iris import NAMESPACE_KINDS, SECURABLE_KINDS, Iris, Ref, parse
+from lakegraph.model.kinds import kinds_by_word
 from lakegraph.model.vocab import LG, TYPE, Term, Triple, text
 from lakegraph.sources.describe import identify
-
-CLASSES = {
-    "alert": "Alert",
-    "app": "App",
-    "catalog": "Catalog",
-    "cluster": "Cluster",
-    "connection": "Connection",
-    "dashboard": "Dashboard",
-    "database": "Database",
-    "endpoint": "ServingEndpoint",
-    "function": "Function",
-    "genie": "GenieSpace",
-    "job": "Job",
-    "model": "Model",
-    "monitor": "Monitor",
-    "notebook": "Notebook",
-    "outside": "OutsideAsset",
-    "pipeline": "Pipeline",
-    "query": "SavedQuery",
-    "recipient": "Recipient",
-    "relation": "Table",
-    "schema": "Schema",
-    "share": "Share",
-    "volume": "Volume",
-    "warehouse": "Warehouse",
-}
 
 _MENTIONING_OBJECT = frozenset(
     {
@@ -115,16 +90,19 @@ def _above(ref: Ref, kind: str, depth: int) -> Term:
 
 
 def _stub(iri: Term, reason: str, workspace_ids: Collection[str]) -> Iterator[Triple]:
-    kind, owner, key = parse(iri)
+    kind, owner, key = ref = parse(iri)
     if kind == "principal":
         yield iri, TYPE, LG.Principal
         yield iri, LG.principalKind, text("unresolved")
         yield iri, LG.login, text(key[0])
         yield iri, LG.name, text(key[0])
         return
-    yield from identify(iri, CLASSES[kind], key[-1])
+    yield from identify(iri, kinds_by_word()[kind], key[-1])
     if kind in SECURABLE_KINDS:
         yield iri, LG.fqn, text(".".join(key))
+    elif ref.is_imported:
+        yield iri, TYPE, LG.Imported
+        yield iri, LG.id, text("/".join(key))
     else:
         yield iri, LG.id, text(key[0])
         yield iri, LG.workspaceId, text(owner)

@@ -1,7 +1,6 @@
-"""One source being read: its parts, its share of the connections, and its deadline."""
+"""One source being read: its parts and its deadline."""
 
 import threading
-import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -9,12 +8,9 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import TypeVar
 
-from lakegraph.model.names import quoted
+from lakegraph.model.vocab import Triple
 from lakegraph.settings import Settings
-from lakegraph.sources.databricks.client.connection import Client
-from lakegraph.sources.databricks.client.failures import Failure
-from lakegraph.sources.databricks.client.rest import Json
-from lakegraph.sources.databricks.system.counted import checked, counted
+from lakegraph.sources.failure import Failure
 from lakegraph.store.journal import Journal
 from lakegraph.store.ledger import Ledger
 from lakegraph.store.manifest import Coverage, Identity, State
@@ -22,9 +18,6 @@ from lakegraph.store.records import Key, Record, encode, key_of
 from lakegraph.store.scope import Scope
 
 T = TypeVar("T")
-
-# Once this many calls in a row have spent their whole retry budget, the rest are not tried.
-_SLOW_FAILURES_BEFORE_GIVING_UP = 3
 
 
 class Abandoned(BaseException):
@@ -35,7 +28,6 @@ class Abandoned(BaseException):
 class Plan:
     """What all sources of one scan share."""
 
-    client: Client
     identity: Identity
     settings: Settings
     clock: datetime
@@ -44,6 +36,8 @@ class Plan:
     # Read just enough to learn whether each source can be read.
     is_probe: bool = False
     journal: Journal | None = None
+    # What each record of a source from outside the workspace says, by the name of the source.
+    imported: Mapping[str, Callable[[Record], Iterable[Triple]]] = field(default_factory=dict)
     readings: dict[str, "Reading"] = field(default_factory=dict)
 
 
@@ -121,15 +115,11 @@ class Reading:
     def __init__(self, plan: Plan, ledger: Ledger) -> None:
         self.plan = plan
         self.ledger = ledger
-        self.rest = plan.client.rest.taking_turns(self._turn)
-        self.grantee = quoted(plan.identity.user)
         self.finished = threading.Event()
         self.error: Exception | None = None
         self._lock = threading.RLock()
-        self._slots = threading.Semaphore(plan.settings.concurrency)
         self._open_parts: list[Part] = []
         self._is_closed = False
-        self._slow_failures: deque[Failure] = deque(maxlen=_SLOW_FAILURES_BEFORE_GIVING_UP)
         self._seconds_left = plan.settings.source_deadline
         self._waiters = 0
 
@@ -174,17 +164,6 @@ class Reading:
             self._waiters -= 1
         return other.ledger
 
-    def rows(self, statement: str, parameters: Mapping[str, object] | None = None) -> Iterator[Json]:
-        """In no order. A result that lacks rows raises, after those that came."""
-        warehouse = self.plan.client.warehouse
-        if self.plan.is_probe:
-            warehouse.run(f"{counted(statement)}\nLIMIT 0", parameters)
-            return
-        for row in checked(warehouse.rows(counted(statement), parameters)):
-            if self._is_closed:
-                raise Abandoned
-            yield row
-
     def each(self, items: Iterable[T], work: Callable[[T], None]) -> None:
         queue = deque(items)
         errors: list[BaseException] = []
@@ -218,7 +197,7 @@ class Reading:
     def count(self) -> int:
         return len(self.ledger.fresh_keys) + sum(len(part.lines) for part in self._open_parts)
 
-    def start(self, fetch: Callable[["Reading"], None]) -> None:
+    def start(self, fetch: Callable[[], object]) -> None:
         threading.Thread(target=self._run, args=[fetch], daemon=True).start()
 
     def spend(self, seconds: float) -> None:
@@ -234,14 +213,14 @@ class Reading:
             self._is_closed = True
         self.finished.set()
 
-    def _run(self, fetch: Callable[["Reading"], None]) -> None:
+    def _run(self, fetch: Callable[[], object]) -> None:
         try:
-            fetch(self)
+            fetch()
             self._close(None)
         except Abandoned:
             pass
         except OSError as error:
-            # Our own disk, since calls to the workspace raise Failure. No source can be trusted now.
+            # Our own disk, since calls to anything else raise Failure. No source can be trusted now.
             self.error = error
             self._close(str(error))
         except Exception as error:
@@ -289,19 +268,3 @@ class Reading:
             if self._is_closed:
                 raise Abandoned
             yield
-
-    @contextmanager
-    def _turn(self) -> Iterator[None]:
-        with self._slots:
-            if self._is_closed:
-                raise Abandoned
-            if len(recent := list(self._slow_failures)) == _SLOW_FAILURES_BEFORE_GIVING_UP:
-                raise Failure("failed", f"not tried, as the calls before it all failed: {recent[-1].reason}")
-            start = time.monotonic()
-            try:
-                yield
-            except Failure as failure:
-                if time.monotonic() - start >= self.plan.settings.retry_timeout:
-                    self._slow_failures.append(failure)
-                raise
-            self._slow_failures.clear()

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from lakegraph.model.names import did_you_mean
-from lakegraph.model.vocab import PREFIXES, defined_terms
+from lakegraph.model.ontology import defined_terms
+from lakegraph.model.vocab import PREFIXES
 from lakegraph.sparql.tokens import Token, expand, prefixes_of, tokenise
 from lakegraph.sparql.unmatchable import (
     doubtful_comparisons,

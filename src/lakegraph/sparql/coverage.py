@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 from pyoxigraph import Quad, RdfFormat, Store, parse
 
+from lakegraph.model.kinds import listed_within
 from lakegraph.sparql.catalogue import ask
 from lakegraph.sparql.derivation import coverage_step
-from lakegraph.store.manifest import LISTED_WITHIN, scope_text
+from lakegraph.store.manifest import scope_text
 from lakegraph.store.records import Key
 
 
@@ -60,4 +61,4 @@ class CoverageMap:
     def listing(self, source: str, key: Key) -> Extent | None:
         """Nothing is listed in a schema that was not there, so the listing above it then speaks."""
         found = self.narrowest(source, key)
-        return found if found or source not in LISTED_WITHIN else self.listing(LISTED_WITHIN[source], key)
+        return found if found or source not in listed_within() else self.listing(listed_within()[source], key)

@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cache
 
-from pyoxigraph import Literal, NamedNode, Store
+from pyoxigraph import Literal, NamedNode
 
 from lakegraph.model.errors import BadInput, UnknownName
+from lakegraph.model.kinds import kinds_of
 from lakegraph.model.names import as_unicode, did_you_mean, parse_name
-from lakegraph.model.vocab import PREFIXES, ontology_files
+from lakegraph.model.vocab import PREFIXES
 
 _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
@@ -65,19 +66,7 @@ def normalise_fqn(name: str) -> str:
 @cache
 def asset_kinds() -> dict[str, str]:
     """The values of `lg:kind`, by their lower-case spelling."""
-    ontology = Store()
-    for path in ontology_files():
-        ontology.load(path=path)
-    subclass_of = NamedNode(PREFIXES["rdfs"] + "subClassOf")
-    kinds, classes = [], [PREFIXES["lg"] + "Asset"]
-    while classes:
-        parent = classes.pop()
-        quads = ontology.quads_for_pattern(None, subclass_of, NamedNode(parent))
-        children = [quad.subject.value for quad in quads if isinstance(quad.subject, NamedNode)]
-        classes += children
-        if not children:
-            kinds.append(parent.removeprefix(PREFIXES["lg"]))
-    return {kind.lower(): kind for kind in sorted(kinds)}
+    return {kind.lower(): kind for kind in kinds_of()}
 
 
 def _text(value: object) -> str:

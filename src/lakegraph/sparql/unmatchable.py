@@ -6,7 +6,8 @@ from itertools import pairwise, takewhile
 
 from lakegraph.model.errors import BadInput
 from lakegraph.model.names import did_you_mean
-from lakegraph.model.vocab import PREFIXES, allowed_values
+from lakegraph.model.ontology import allowed_values
+from lakegraph.model.vocab import PREFIXES
 from lakegraph.sparql.answers import RDFLIB_DEFAULT_GRAPH, Question
 from lakegraph.sparql.tokens import Token, expand, prefixes_of, tokenise
 

@@ -95,10 +95,12 @@ class Ledger:
             if self._outline is None:
                 self._outline = [
                     with_shared_strings({name: value for name, value in record.items() if name != "columns"})
-                    for file in self.files
-                    for record in read_records(self._scans_dir / file.path)
+                    for record in self.whole_records()
                 ]
             return self._outline
+
+    def whole_records(self) -> Iterator[Record]:
+        return (record for file in self.files for record in read_records(self._scans_dir / file.path))
 
     def earlier_records(self) -> Iterator[tuple[Record, datetime]]:
         """What the last scan had and when that was read, as far as its files are whole."""

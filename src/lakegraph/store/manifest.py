@@ -7,14 +7,13 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
+from lakegraph.model.kinds import listed_within
 from lakegraph.store.files import Damaged, read_versioned, write_versioned
 from lakegraph.store.records import Key
 
 State = Literal["complete", "partial", "denied", "unavailable", "failed", "skipped"]
-# These have a coverage for each catalog or schema that the other source found, and so may have none.
-LISTED_WITHIN = {"schemas": "catalogs"} | dict.fromkeys(
-    ("tables", "volumes", "models", "functions"), "schemas"
-)
+# The answers of a language model are kept as the records of a source of this name.
+MODEL_SOURCE = "language_model"
 SETTLE_THE_LOSS = (
     "Restore the scanning identity's access and scan again. If the unseen assets are really gone, "
     "run `lakegraph scan --accept-loss`."
@@ -105,7 +104,7 @@ class Manifest(_Frozen):
 
     def coverage_of(self, sources: Iterable[str]) -> tuple[Coverage, ...]:
         """Its own, and a row for each of the sources that the version which scanned did not have."""
-        told = {row.source for row in self.coverage} | LISTED_WITHIN.keys()
+        told = {row.source for row in self.coverage} | listed_within().keys()
         reason, step = "it is not in this scan", "Scan the whole workspace again."
         return self.coverage + tuple(
             Coverage(source=source, scope=(), state="skipped", read_at=self.clock, reason=reason, grant=step)

@@ -36,7 +36,7 @@ _ENCRYPTED = 1
 _UNREADABLE = (BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, NotImplementedError, OverflowError)
 
 
-class Refused(Exception):
+class UnsoundPack(Exception):
     """Why a file is not taken as a pack, worded to follow its name."""
 
 
@@ -69,20 +69,20 @@ def read_pack(path: Path, scans_dir: Path) -> Manifest:
                     shutil.copyfileobj(source, copy)
                 room -= _expanded_size(target, room)
     except (*_UNREADABLE, ValueError, RecursionError):
-        raise Refused("is cut short, damaged, or no lakegraph pack") from None
+        raise UnsoundPack("is cut short, damaged, or no lakegraph pack") from None
     return manifest
 
 
 def _check_members(archive: ZipFile, size: int) -> None:
     members = archive.infolist()
     if _MANIFEST not in archive.namelist():
-        raise Refused("is no lakegraph pack")
+        raise UnsoundPack("is no lakegraph pack")
     if any(not _is_plain_file(member) for member in members):
-        raise Refused("holds a link, a folder, or a file that was compressed or encrypted afterwards")
+        raise UnsoundPack("holds a link, a folder, or a file that was compressed or encrypted afterwards")
     if any(member.header_offset < 0 for member in members):
         raise BadZipFile
     if sum(m.file_size for m in members) > size or archive.getinfo(_MANIFEST).file_size > _LARGEST_MANIFEST:
-        raise Refused("claims sizes that no scan has")
+        raise UnsoundPack("claims sizes that no scan has")
 
 
 def _is_plain_file(member: ZipInfo) -> bool:
@@ -98,7 +98,7 @@ def _manifest(archive: ZipFile) -> Manifest:
     for name, known in (("pack_format", PACK_FORMAT), ("format", FORMAT)):
         version = content.get(name) if isinstance(content, dict) else None
         if not isinstance(version, int):
-            raise Refused("has no format version")
+            raise UnsoundPack("has no format version")
         if version > known:
             raise BadInput(
                 f"The pack has format {version}, and this lakegraph reads up to {known}. Upgrade lakegraph."
@@ -106,7 +106,7 @@ def _manifest(archive: ZipFile) -> Manifest:
     try:
         return Manifest.model_validate(content)
     except ValidationError as error:
-        raise Refused(f"has a manifest whose {error.errors()[0]['loc'][0]} is wrong") from None
+        raise UnsoundPack(f"has a manifest whose {error.errors()[0]['loc'][0]} is wrong") from None
 
 
 def _check_manifest(manifest: Manifest, members: list[str]) -> None:
@@ -127,7 +127,7 @@ def _check_manifest(manifest: Manifest, members: list[str]) -> None:
     }
     for fault, is_there in faults.items():
         if is_there:
-            raise Refused(fault)
+            raise UnsoundPack(fault)
 
 
 def _is_origin(host: str) -> bool:
@@ -143,5 +143,5 @@ def _expanded_size(path: Path, room: int) -> int:
         while line := stream.readline(_LONGEST_RECORD):
             size += len(line)
             if size > room or len(line) == _LONGEST_RECORD:
-                raise Refused("expands to a size that no scan has")
+                raise UnsoundPack("expands to a size that no scan has")
     return size

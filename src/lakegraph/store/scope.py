@@ -8,6 +8,7 @@ from functools import cache
 from itertools import takewhile
 
 from lakegraph.model.errors import BadInput
+from lakegraph.model.kinds import listings_of
 from lakegraph.model.names import as_unicode, parse_name
 from lakegraph.store.manifest import Manifest, Request, scope_key
 from lakegraph.store.records import Key, is_within
@@ -16,7 +17,7 @@ BUILT_IN_CATALOGS = ("system", "samples", "__databricks_internal")
 _BUILT_IN_SCHEMAS = ("information_schema", "__databricks_internal")
 _LONGEST_NAME = 255
 # By the length of a scope, the source that reports on it.
-_LISTINGS = ("catalogs", "schemas", "tables", "tables")
+_LISTINGS = [listings_of(kind)[0] for kind in ("Catalog", "Schema", "Table", "Table")]
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,8 @@
 """What the workspace says of one value now."""
 
 from lakegraph.actions.writeback.statements import Field, Target
-from lakegraph.sources.databricks.client.failures import Failure
 from lakegraph.sources.databricks.client.rest import UC, Rest, segment
+from lakegraph.sources.failure import Failure
 
 
 class Recreated(Exception):

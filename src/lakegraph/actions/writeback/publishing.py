@@ -15,7 +15,8 @@ from lakegraph.curation.editing import Desk
 from lakegraph.model.errors import BadInput, CannotSave, Conflict, WorkspaceUnreadable
 from lakegraph.settings import Settings
 from lakegraph.sources.databricks.client.connection import Client, connect
-from lakegraph.sources.databricks.client.failures import Failure, Invalid, Refused
+from lakegraph.sources.databricks.client.failures import Invalid
+from lakegraph.sources.failure import Failure, Refused
 from lakegraph.store.user_state import Entry
 from lakegraph.store.workspaces import WorkspaceStore
 

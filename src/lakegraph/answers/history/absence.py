@@ -7,12 +7,11 @@ from datetime import datetime, timedelta
 from functools import cached_property
 
 from lakegraph.answers.history.view import Asset, ComparedEdge, ComparedScan, Fact, key_in
-from lakegraph.model.listed_by import LISTED_BY
-from lakegraph.store.manifest import LISTED_WITHIN
+from lakegraph.model.kinds import listed_by, namespace_listings
 from lakegraph.store.records import Key
 from lakegraph.store.scope import Scope
 
-_NAMESPACE_SOURCES = {"catalogs", *LISTED_WITHIN}
+_NAMESPACE_SOURCES = set(namespace_listings())
 # These are defined at their end: a table names its pipeline, a recipient its shares, a catalog its source.
 _DEFINED_BY_END = ("writesTo", "sharedWith", "exposes")
 _BROWSE_ONLY = "it was seen by BROWSE alone"
@@ -31,13 +30,13 @@ class ScanLimits:
             return None
         if asset.created and datetime.fromisoformat(asset.created) > self.view.clock:
             return None
-        if asset.type not in LISTED_BY:
+        if asset.type not in listed_by():
             return None
         key = key_in(asset.iri)
-        sources = LISTED_BY[asset.type]
+        sources = listed_by()[asset.type]
         # Of two sources, one that the other scan could not read is not where the asset came from.
         sources = tuple(s for s in sources if not _unlisted(self._other, s, key)) or sources
-        if not _NAMESPACE_SOURCES.isdisjoint(LISTED_BY[asset.type]):
+        if not _NAMESPACE_SOURCES.isdisjoint(listed_by()[asset.type]):
             if not self._scope.covers(key):
                 return _OUT_OF_SCOPE
         elif asset.is_backfilled:
@@ -61,7 +60,7 @@ class ScanLimits:
         return None if asset.fqn else self.misses_details(asset)
 
     def misses_details(self, asset: Asset) -> str | None:
-        sources = LISTED_BY.get(asset.type, ())
+        sources = listed_by().get(asset.type, ())
         # The listing of tables has indexes too, without what they index.
         if "vector_indexes" in sources and (reason := _unlisted(self.view, "vector_indexes", ())):
             return reason

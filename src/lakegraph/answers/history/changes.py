@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from lakegraph.answers.history.absence import ScanLimits
 from lakegraph.answers.history.view import Asset, ComparedEdge, ComparedScan, Evidence, Fact, Focus, name_in
-from lakegraph.model.listed_by import LISTED_BY
+from lakegraph.model.kinds import listed_by
 
 Pair = tuple[Asset, Asset]
 
@@ -51,7 +51,7 @@ def paired(old: ComparedScan, new: ComparedScan) -> list[Pair]:
 
 
 def _listed(view: ComparedScan) -> dict[str, Asset]:
-    return {iri: asset for iri, asset in view.assets.items() if not asset.stub and asset.type in LISTED_BY}
+    return {iri: asset for iri, asset in view.assets.items() if not asset.stub and asset.type in listed_by()}
 
 
 def _by_unique_id(assets: Iterable[Asset]) -> dict[tuple[str, str | None], Asset]:

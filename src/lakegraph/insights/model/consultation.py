@@ -10,13 +10,12 @@ from functools import partial
 from typing import NamedTuple
 
 from lakegraph.insights.model.prompts import Prompts, Unreadable
-from lakegraph.insights.model.refinement import SOURCE
 from lakegraph.insights.model.task import Json, Question, Task
 from lakegraph.insights.phrases import counted
 from lakegraph.settings import Settings
 from lakegraph.sources.databricks.client.chat import Chat
-from lakegraph.sources.databricks.client.failures import Failure, Refused
-from lakegraph.store.manifest import Coverage
+from lakegraph.sources.failure import Failure, Refused
+from lakegraph.store.manifest import MODEL_SOURCE, Coverage
 from lakegraph.store.records import Record
 
 _MOST_AT_ONCE = 4
@@ -78,7 +77,7 @@ class Consultation:
             causes = "; ".join(f"{why} ({count:,})" for why, count in self._unanswered.most_common(3))
             said.insert(0, f"the default results stand for {counted(missing, 'question')}: {causes}")
         return Coverage(
-            source=SOURCE,
+            source=MODEL_SOURCE,
             scope=(),
             state="partial" if missing else "complete",
             read_at=clock,

@@ -10,7 +10,6 @@ from lakegraph.insights.model.task import Json, Question, Task, fits, record
 from lakegraph.insights.words import Lexicon
 from lakegraph.store.records import Record
 
-SOURCE = "language_model"
 _TASKS: dict[str, type[Task]] = {task.name: task for task in (Tables, Columns, Pairs, Products)}
 
 # Gives the answers that there are, by the id of the question.

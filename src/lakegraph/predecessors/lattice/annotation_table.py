@@ -50,7 +50,7 @@ def _import_once(home: Home, settings: Settings) -> None:
 
 
 def _rows(client: "Client", table: str, must_exist: bool) -> list[dict[str, Any]] | None:
-    from lakegraph.sources.databricks.client.failures import Failure
+    from lakegraph.sources.failure import Failure
 
     times = "unix_millis(created_at) AS created, unix_millis(updated_at) AS updated"
     try:

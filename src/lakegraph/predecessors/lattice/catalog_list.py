@@ -19,8 +19,8 @@ class ListedCatalog:
 def list_catalogs(service: Service, scopes: Sequence[str]) -> list[ListedCatalog]:
     from lakegraph.sources.databricks.catalog.namespace import PAGED_WITH_BROWSE
     from lakegraph.sources.databricks.client.connection import connect
-    from lakegraph.sources.databricks.client.failures import Failure
     from lakegraph.sources.databricks.client.rest import UC
+    from lakegraph.sources.failure import Failure
 
     if not service.can_scan():
         raise BadInput("This server cannot reach the workspace. Add a profile for it.")

@@ -26,8 +26,8 @@ class Choices:
 
 def choices(credentials: Mapping[str, str], settings: Settings) -> Choices:
     from lakegraph.sources.databricks.client.connection import connect
-    from lakegraph.sources.databricks.client.failures import Failure
     from lakegraph.sources.databricks.client.rest import UC
+    from lakegraph.sources.failure import Failure
 
     catalogs, warehouses, error = None, None, None
     try:

@@ -16,10 +16,10 @@ from typing import Any
 
 from lakegraph.model.errors import LakegraphError
 from lakegraph.scan import run
-from lakegraph.scan.vanishing import loss_notice
 from lakegraph.server.state.durable.state import user_state
 from lakegraph.server.state.jobs import Order
 from lakegraph.sources.reading import Reading
+from lakegraph.sources.vanishing import loss_notice
 from lakegraph.store.workspaces import WorkspaceStore
 
 _SECONDS_BETWEEN_REPORTS = 0.25

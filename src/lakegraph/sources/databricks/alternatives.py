@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable
 
-from lakegraph.sources.databricks.client.failures import Failure, Invalid, Missing
+from lakegraph.sources.databricks.client.failures import Invalid
 from lakegraph.sources.databricks.client.rest import Json
-from lakegraph.sources.reading import Reading
+from lakegraph.sources.databricks.reading import WorkspaceReading
+from lakegraph.sources.failure import Failure, Missing
 
 
-def get_from_any(reading: Reading, paths: Iterable[str]) -> Json:
+def get_from_any(reading: WorkspaceReading, paths: Iterable[str]) -> Json:
     """Raises `Missing` only if each API that the workspace has says that the object is none of its own."""
     failures = []
     for path in paths:

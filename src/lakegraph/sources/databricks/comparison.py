@@ -21,8 +21,8 @@ from lakegraph.sources.databricks.client.assumptions import (
     samples,
 )
 from lakegraph.sources.databricks.client.connection import Client
-from lakegraph.sources.databricks.client.failures import Failure
 from lakegraph.sources.databricks.client.rest import Json
+from lakegraph.sources.failure import Failure
 from lakegraph.store.manifest import Coverage
 
 _LIBRARIES = ("databricks-sdk", "databricks-sql-connector")

@@ -7,21 +7,21 @@ from lakegraph.model.vocab import LG, Term, Triple, text
 from lakegraph.sources.databricks.catalog.joins import join_field, join_triples
 from lakegraph.sources.databricks.catalog.known_tables import known_tables
 from lakegraph.sources.databricks.catalog.locations import locations, volume_or_path
+from lakegraph.sources.databricks.describe import edges_to
 from lakegraph.sources.databricks.lineage.column_uses import defined_column_uses
 from lakegraph.sources.databricks.listing import fields
+from lakegraph.sources.databricks.reading import WorkspaceReading
 from lakegraph.sources.databricks.sql.references import References
-from lakegraph.sources.describe import edges_to
-from lakegraph.sources.reading import Reading
 from lakegraph.sources.source import Context
 from lakegraph.store.records import Key, Record
 
 _ELSEWHERE = "a name has no table in the workspace's default catalog, and fits one in another"
 
 
-def in_default_catalog(reading: Reading, read: Callable[[str | None], References]) -> References:
+def in_default_catalog(reading: WorkspaceReading, read: Callable[[str | None], References]) -> References:
     """Under the workspace's default catalog, which need not be the one that the author had."""
     sure = read(None)
-    if not (sure.partial or sure.gaps) or not (default := reading.plan.client.default_catalog):
+    if not (sure.partial or sure.gaps) or not (default := reading.client.default_catalog):
         return sure
     assumed = read(default)
     misplaced = {
@@ -33,7 +33,7 @@ def in_default_catalog(reading: Reading, read: Callable[[str | None], References
     return replace(assumed, partial=assumed.partial | misplaced, gaps=gaps)
 
 
-def in_own_schema(reading: Reading, key: Key, read: Callable[..., References]) -> References:
+def in_own_schema(reading: WorkspaceReading, key: Key, read: Callable[..., References]) -> References:
     """Short names were resolved in the author's session. The object's own schema is only a guess at that."""
     sure = read(None, None)
     if not sure.gaps:
@@ -44,7 +44,7 @@ def in_own_schema(reading: Reading, key: Key, read: Callable[..., References]) -
     return replace(guessed, partial=sure.partial)
 
 
-def doubt_fields(reading: Reading, found: References) -> Record:
+def doubt_fields(reading: WorkspaceReading, found: References) -> Record:
     names = set(found.identifiers)
     for doubtful in found.doubtful_texts:
         names |= known_tables(reading).named_in(doubtful)
@@ -62,7 +62,7 @@ def doubt_fields(reading: Reading, found: References) -> Record:
     )
 
 
-def parsed_sources(reading: Reading, found: References) -> Record:
+def parsed_sources(reading: WorkspaceReading, found: References) -> Record:
     is_in_catalog = reading.ledger.source in ("tables", "functions")
     place = volume_or_path if is_in_catalog else locations(reading).owner_of
     return {
@@ -77,7 +77,7 @@ def used_columns(found: References) -> dict[str, list[str]]:
     return {".".join(table): sorted(names) for table, names in found.columns.items()}
 
 
-def query_fields(reading: Reading, found: References) -> Record:
+def query_fields(reading: WorkspaceReading, found: References) -> Record:
     """For a dashboard, alert or saved query."""
     return {**parsed_sources(reading, found), "used_columns": used_columns(found), **join_field(found)}
 

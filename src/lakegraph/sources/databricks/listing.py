@@ -4,13 +4,11 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from lakegraph.sources.databricks.client.failures import Failure
 from lakegraph.sources.databricks.client.rest import Json
-from lakegraph.sources.reading import Part, Reading
+from lakegraph.sources.databricks.reading import WorkspaceReading
+from lakegraph.sources.failure import ODD_REPLY, Failure
+from lakegraph.sources.reading import Part
 from lakegraph.store.records import Key, Record, is_within, key_of
-
-# What a reply of an unexpected shape raises in code that reads it.
-ODD_REPLY = (AttributeError, IndexError, KeyError, TypeError, ValueError)
 
 
 def not_understood(error: Exception) -> Failure:
@@ -36,18 +34,18 @@ class Listing:
     grant: str  # `{who}` stands for the scanning identity.
     query: Mapping[str, object] = field(default_factory=dict)
     # More fields for a record, from further calls.
-    details: Callable[[Reading, Record], Record] | None = None
+    details: Callable[[WorkspaceReading, Record], Record] | None = None
     needs_details: Callable[[Json], bool] = lambda item: True
     details_name: str = "its details"
     cap_setting: str | None = None
 
-    def fetch(self, reading: Reading) -> None:
+    def fetch(self, reading: WorkspaceReading) -> None:
         with reading.part(grant=self.grant.format(who=reading.grantee)) as part:
             self.read(reading, part, reading.rest.items(self.path, self.list_key, **self.query))
 
     def read(
         self,
-        reading: Reading,
+        reading: WorkspaceReading,
         part: Part,
         items: Iterable[Json],
         admits: Callable[[Key], bool] = lambda key: True,
@@ -83,7 +81,7 @@ class Listing:
             part.add({**record, "gaps": [part.unread(self.details_name, too_late)]})
         reading.each(wanting.values(), lambda record: part.add(self._detailed(reading, part, record)))
 
-    def _detailed(self, reading: Reading, part: Part, record: Record) -> Record:
+    def _detailed(self, reading: WorkspaceReading, part: Part, record: Record) -> Record:
         assert self.details
         try:
             return {**record, **self.details(reading, record)}

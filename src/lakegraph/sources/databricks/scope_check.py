@@ -3,8 +3,8 @@
 from lakegraph.model.errors import BadInput, UnknownName
 from lakegraph.model.names import did_you_mean
 from lakegraph.sources.databricks.catalog.namespace import PAGED_WITH_BROWSE
-from lakegraph.sources.databricks.client.failures import Failure
 from lakegraph.sources.databricks.client.rest import UC, Rest
+from lakegraph.sources.failure import Failure
 from lakegraph.store.records import Key
 from lakegraph.store.scope import Scope
 

@@ -1,16 +1,14 @@
 """Which catalog, schema or object in one a record is about."""
 
 from lakegraph.model.iris import NAMESPACE_KINDS
+from lakegraph.model.kinds import namespace_listings
 from lakegraph.model.names import split_name
 from lakegraph.sources.databricks.catalog.successions import is_succession
-from lakegraph.store.manifest import LISTED_WITHIN
 from lakegraph.store.records import Key, Record, key_of
 
-# The listings whose coverage is by catalog and schema.
-NAMESPACE_LISTINGS = ("catalogs", *LISTED_WITHIN)
 _KEYED_BY_NAME = frozenset(
     {
-        *NAMESPACE_LISTINGS,
+        *namespace_listings(),
         "beyond_scope",
         "catalog_policies",
         "column_tags",

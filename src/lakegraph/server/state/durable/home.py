@@ -21,7 +21,7 @@ class Home:
 
     def use(self, doing: str, action: Callable[["Client"], T]) -> T:
         """`action` must bear repeating: a session ends when its warehouse stops, which shows only in use."""
-        from lakegraph.sources.databricks.client.failures import Failure
+        from lakegraph.sources.failure import Failure
 
         try:
             try:

@@ -79,7 +79,7 @@ class ScanVolume:
         return index
 
     def _read_index(self, client: "Client") -> bytes | None:
-        from lakegraph.sources.databricks.client.failures import Missing
+        from lakegraph.sources.failure import Missing
 
         # This fails on a volume that is not there, which would otherwise pass for an empty one.
         client.rest.make_directory(self._root)
@@ -119,7 +119,7 @@ class ScanVolume:
         self._home.use(f"write to {self._root}", lambda client: client.rest.upload(path, content))
 
     def _delete(self, digest: str) -> None:
-        from lakegraph.sources.databricks.client.failures import Missing
+        from lakegraph.sources.failure import Missing
 
         def delete(client: "Client") -> None:
             with suppress(Missing):

@@ -96,7 +96,7 @@ class StateTable:
         self._home.use(f"save the change to {self.name}", lambda client: client.warehouse.run(statement, row))
 
     def _rows(self, client: "Client") -> list[dict[str, Any]]:
-        from lakegraph.sources.databricks.client.failures import Failure
+        from lakegraph.sources.failure import Failure
 
         select = f"SELECT {', '.join(map(quoted, _COLUMNS))} FROM {self._sql_name}"
         try:

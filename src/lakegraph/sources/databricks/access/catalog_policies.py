@@ -15,13 +15,17 @@ from lakegraph.sources.databricks.access.grants import READ_METADATA_GRANT
 from lakegraph.sources.databricks.access.standing import Standing
 from lakegraph.sources.databricks.catalog.namespace import catalog_grant
 from lakegraph.sources.databricks.catalog.per_table import TablesRead
-from lakegraph.sources.databricks.client.failures import Failure, Invalid, Missing
+from lakegraph.sources.databricks.client.failures import Invalid
 from lakegraph.sources.databricks.client.rest import UC, Json, segment
-from lakegraph.sources.databricks.listing import ODD_REPLY, dig, fields, not_understood
+from lakegraph.sources.databricks.describe import moment
+from lakegraph.sources.databricks.listing import dig, fields, not_understood
+from lakegraph.sources.databricks.reading import WorkspaceReading
+from lakegraph.sources.databricks.source import WorkspaceSource
 from lakegraph.sources.databricks.system.system_tables import metastore_id
-from lakegraph.sources.describe import edge, moment
-from lakegraph.sources.reading import Part, Reading
-from lakegraph.sources.source import Context, Source
+from lakegraph.sources.describe import edge
+from lakegraph.sources.failure import ODD_REPLY, Failure, Missing
+from lakegraph.sources.reading import Part
+from lakegraph.sources.source import Context
 from lakegraph.store.records import Key, Record, key_of
 
 _TAG_TEST = re.compile(r"has_?tag(?:_?value)?\(\s*'([^'\\]+)'\s*(?:,\s*'[^'\\]*'\s*)?\)", re.I)
@@ -29,7 +33,7 @@ _ONLY_JOINERS = re.compile(r"(?:[\s()]|\band\b|\bor\b)*", re.I)
 _SHOWING_POLICIES = {"MANAGE", "READ_METADATA"}
 
 
-def _policies(reading: Reading, kind: str, *name: str) -> list[Json]:
+def _policies(reading: WorkspaceReading, kind: str, *name: str) -> list[Json]:
     path = f"{UC}/policies/{kind}/{segment(*name)}"
     listed = reading.rest.items(path, "policies", include_inherited=True, max_results=0)
     return [policy for policy in listed if policy.get("for_securable_type", "TABLE") == "TABLE"]
@@ -45,7 +49,7 @@ def _record(policy: Json) -> Record:
     )
 
 
-def policy_functions(reading: Reading, place: Key) -> list[Key]:
+def policy_functions(reading: WorkspaceReading, place: Key) -> list[Key]:
     """Those of the metastore, a catalog or a schema, as far as they can be read."""
     kind = ("METASTORE", "CATALOG", "SCHEMA")[len(place)]
     try:
@@ -66,7 +70,7 @@ def _may_apply(policy: Json, column_tags: set[str] | None) -> bool:
     return True
 
 
-def _column_tags(reading: Reading) -> dict[Key, set[str]] | None:
+def _column_tags(reading: WorkspaceReading) -> dict[Key, set[str]] | None:
     ledger = reading.after("column_tags")
     if {row.state for row in ledger.coverage} != {"complete"}:
         return None
@@ -76,7 +80,7 @@ def _column_tags(reading: Reading) -> dict[Key, set[str]] | None:
     return keys
 
 
-def _open_catalogs(reading: Reading, standing: Standing) -> set[Key]:
+def _open_catalogs(reading: WorkspaceReading, standing: Standing) -> set[Key]:
     """Those whose policies the identity is shown. A schema's listing leaves the others' out silently."""
     catalogs, grants = reading.after("catalogs"), reading.after("grants")
     if standing.holds_on_metastore("READ METADATA"):
@@ -92,7 +96,7 @@ def _open_catalogs(reading: Reading, standing: Standing) -> set[Key]:
 
 
 class _Reader:
-    def __init__(self, reading: Reading, part: Part) -> None:
+    def __init__(self, reading: WorkspaceReading, part: Part) -> None:
         self._reading, self._part = reading, part
         self._tables: dict[Key, list[Record]] = defaultdict(list)
         for key, table in TablesRead(reading, with_backfilled=False).fresh.items():
@@ -160,7 +164,7 @@ class _Reader:
                 self._part.add({"key": table["key"], "policies": over})
 
 
-def fetch(reading: Reading) -> None:
+def fetch(reading: WorkspaceReading) -> None:
     listed = reading.after("schemas")
     for key in {key_of(record) for record in listed.records()} - listed.fresh_keys:
         reading.mark(key, replaces=False)
@@ -188,4 +192,4 @@ def to_triples(record: Record, context: Context) -> Iterator[Triple]:
             yield from edge(table, LG.mayBeGuardedBy, context.iris.named("function", policy["function"]))
 
 
-CATALOG_POLICIES = Source("catalog_policies", fetch, to_triples, annotates=True)
+CATALOG_POLICIES = WorkspaceSource("catalog_policies", fetch, to_triples, annotates=True)

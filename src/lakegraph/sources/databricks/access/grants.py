@@ -13,12 +13,15 @@ from lakegraph.model.vocab import LG, TRUE, TYPE, Triple, literal, text
 from lakegraph.sources.databricks.access.standing import EVERYONE, Standing
 from lakegraph.sources.databricks.catalog.namespace import catalog_grant
 from lakegraph.sources.databricks.catalog.object_facts import Held, held, keeping_facts_of
-from lakegraph.sources.databricks.client.failures import Failure
 from lakegraph.sources.databricks.client.rest import UC, segment
-from lakegraph.sources.databricks.listing import ODD_REPLY, fields, not_understood
-from lakegraph.sources.describe import gap_triples, moment
-from lakegraph.sources.reading import Part, Reading
-from lakegraph.sources.source import Context, Source
+from lakegraph.sources.databricks.describe import moment
+from lakegraph.sources.databricks.listing import fields, not_understood
+from lakegraph.sources.databricks.reading import WorkspaceReading
+from lakegraph.sources.databricks.source import WorkspaceSource
+from lakegraph.sources.describe import gap_triples
+from lakegraph.sources.failure import ODD_REPLY, Failure
+from lakegraph.sources.reading import Part
+from lakegraph.sources.source import Context
 from lakegraph.store.records import Key, Record
 
 # A key here is the securable's kind and then its name.
@@ -49,7 +52,7 @@ def _spelt(privilege: str) -> str:
     return privilege.upper().replace(" ", "_")
 
 
-def _in_bulk(reading: Reading) -> dict[Key, Privileges] | None:
+def _in_bulk(reading: WorkspaceReading) -> dict[Key, Privileges] | None:
     found: dict[Key, Privileges] = defaultdict(lambda: defaultdict(list))
     try:
         for row in reading.rows(_DIRECT_GRANTS):
@@ -60,7 +63,7 @@ def _in_bulk(reading: Reading) -> dict[Key, Privileges] | None:
     return found
 
 
-def _by_rest(reading: Reading, key: Key) -> Privileges:
+def _by_rest(reading: WorkspaceReading, key: Key) -> Privileges:
     path = f"{UC}/permissions/{'table' if key[0] == 'relation' else key[0]}/{segment(*key[1:])}"
     assignments = reading.rest.items(path, "privilege_assignments", max_results=0)
     return {entry["principal"]: entry.get("privileges") or [] for entry in assignments}
@@ -68,7 +71,11 @@ def _by_rest(reading: Reading, key: Key) -> Privileges:
 
 class _Reader:
     def __init__(
-        self, reading: Reading, part: Part, securables: Mapping[Key, Held], earlier: Mapping[Key, Record]
+        self,
+        reading: WorkspaceReading,
+        part: Part,
+        securables: Mapping[Key, Held],
+        earlier: Mapping[Key, Record],
     ) -> None:
         self._reading, self._part, self._securables, self._earlier = reading, part, securables, earlier
         self._standing = Standing(reading)
@@ -180,7 +187,7 @@ class _Reader:
         return key in self._shown_in_full
 
 
-def fetch(reading: Reading) -> None:
+def fetch(reading: WorkspaceReading) -> None:
     by_kind = held(reading, **_SOURCES)
     securables = {(kind, *key): asset for kind, assets in by_kind.items() for key, asset in assets.items()}
     grant = catalog_grant(reading, (), READ_METADATA_GRANT)
@@ -229,4 +236,4 @@ def to_triples(record: Record, context: Context) -> Iterator[Triple]:
             yield principal, LG.name, text(EVERYONE)
 
 
-GRANTS = Source("grants", fetch, to_triples, annotates=True)
+GRANTS = WorkspaceSource("grants", fetch, to_triples, annotates=True)

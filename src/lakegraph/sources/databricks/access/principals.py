@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from itertools import islice
 
 from lakegraph.model.vocab import LG, TYPE, Triple, text
-from lakegraph.sources.databricks.client.failures import Failure
+from lakegraph.sources.databricks.describe import properties
 from lakegraph.sources.databricks.listing import fields
-from lakegraph.sources.describe import properties
-from lakegraph.sources.reading import Reading
-from lakegraph.sources.source import Context, Source
+from lakegraph.sources.databricks.reading import WorkspaceReading
+from lakegraph.sources.databricks.source import WorkspaceSource
+from lakegraph.sources.failure import Failure
+from lakegraph.sources.source import Context
 from lakegraph.store.records import Record
 
 # For each kind: its SCIM resource, the attribute by which Databricks refers to it, and what else to read.
@@ -20,9 +21,9 @@ _DIRECTORY = {
 _CLASSES = {"person": LG.Person, "service-principal": LG.ServicePrincipal, "group": LG.Group}
 
 
-def fetch(reading: Reading) -> None:
+def fetch(reading: WorkspaceReading) -> None:
     with reading.part(grant=f"Add {reading.grantee} to the workspace's admins group.") as part:
-        logins = {reading.plan.client.user_id: reading.plan.identity.user}
+        logins = {reading.client.user_id: reading.plan.identity.user}
         found = []
         for kind, (resource, login, more) in _DIRECTORY.items():
             attributes = ",".join(dict.fromkeys(["id", login, "displayName", more]))
@@ -65,4 +66,4 @@ def to_triples(record: Record, context: Context) -> Iterator[Triple]:
         yield context.iris.principal(member), LG.isMemberOf, principal
 
 
-PRINCIPALS = Source("principals", fetch, to_triples)
+PRINCIPALS = WorkspaceSource("principals", fetch, to_triples)

@@ -3,10 +3,9 @@
 from contextlib import suppress
 from functools import cached_property
 
-from lakegraph.sources.databricks.client.failures import Failure
 from lakegraph.sources.databricks.client.rest import UC, segment
-from lakegraph.sources.databricks.listing import ODD_REPLY
-from lakegraph.sources.reading import Reading
+from lakegraph.sources.databricks.reading import WorkspaceReading
+from lakegraph.sources.failure import ODD_REPLY, Failure
 from lakegraph.store.records import Record, key_of
 
 EVERYONE = "account users"
@@ -19,12 +18,12 @@ def _login(name: str) -> str:
 class Standing:
     """What could not be read counts as not held."""
 
-    def __init__(self, reading: Reading) -> None:
+    def __init__(self, reading: WorkspaceReading) -> None:
         self._reading = reading
         self._plainly_mine = {
             _login(reading.plan.identity.user),
             EVERYONE,
-            *reading.plan.client.account_groups,
+            *reading.client.account_groups,
         }
 
     def acts_as(self, principal: str) -> bool:

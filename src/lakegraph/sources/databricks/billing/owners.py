@@ -5,11 +5,11 @@ from contextlib import suppress
 from functools import cached_property
 
 from lakegraph.model.vocab import LG, TRUE, TYPE, Term, Triple, text
-from lakegraph.sources.databricks.client.failures import Failure
 from lakegraph.sources.databricks.lineage.lineage import known_only_from_lineage, named_node
 from lakegraph.sources.databricks.listing import dig, fields
+from lakegraph.sources.databricks.reading import WorkspaceReading
 from lakegraph.sources.databricks.workspace.vector_search import endpoints
-from lakegraph.sources.reading import Reading
+from lakegraph.sources.failure import Failure
 from lakegraph.sources.source import Context
 from lakegraph.store.records import Key, Record
 
@@ -26,7 +26,7 @@ _REMEMBERED = {
 
 
 class Owners:
-    def __init__(self, reading: Reading) -> None:
+    def __init__(self, reading: WorkspaceReading) -> None:
         self._reading = reading
         self._keys_by_id: dict[str, dict[str, str]] = {}
         self._names: dict[str, dict[str, str]] = {}

@@ -18,14 +18,15 @@ from lakegraph.sources.databricks.billing.usage_sql import (
     UsageTable,
     window,
 )
-from lakegraph.sources.databricks.client.failures import Failure
 from lakegraph.sources.databricks.client.rest import Json
+from lakegraph.sources.databricks.describe import moment, properties
 from lakegraph.sources.databricks.listing import fields
+from lakegraph.sources.databricks.reading import WorkspaceReading
+from lakegraph.sources.databricks.source import WorkspaceSource
 from lakegraph.sources.databricks.system.dated import dated_rows
 from lakegraph.sources.databricks.system.system_tables import select_grant
-from lakegraph.sources.describe import moment, properties
-from lakegraph.sources.reading import Reading
-from lakegraph.sources.source import Context, Source
+from lakegraph.sources.failure import Failure
+from lakegraph.sources.source import Context
 from lakegraph.store.records import Key, Record, key_of
 
 SOURCE = "billing_usage"
@@ -33,7 +34,7 @@ _SUMMARY = ("summary",)
 _USUAL_CURRENCY = "USD"
 
 
-def stamped(reading: Reading, **values: object) -> Record:
+def stamped(reading: WorkspaceReading, **values: object) -> Record:
     return fields(clock=reading.plan.clock.timestamp(), **values)
 
 
@@ -41,7 +42,7 @@ def is_of_this_scan(record: Record, context: Context) -> bool:
     return bool(record["clock"] == context.clock.timestamp())
 
 
-def priced_bill(reading: Reading) -> tuple[Record, set[Key]]:
+def priced_bill(reading: WorkspaceReading) -> tuple[Record, set[Key]]:
     """For the sources that split the bill: its summary, and the kind and id of all that was billed."""
     clock = reading.plan.clock.timestamp()
     records = {key_of(r): r for r in reading.after(SOURCE).records() if r["clock"] == clock}
@@ -51,7 +52,7 @@ def priced_bill(reading: Reading) -> tuple[Record, set[Key]]:
     return summary, set(records)
 
 
-def _currency(reading: Reading) -> str:
+def _currency(reading: WorkspaceReading) -> str:
     offered = {row["currency_code"] for row in reading.rows(CURRENCIES)} - {None}
     wanted = reading.plan.settings.currency
     chosen = wanted.upper() if wanted else min(offered) if len(offered) == 1 else _USUAL_CURRENCY
@@ -81,7 +82,7 @@ def _charges(rows: list[Json]) -> list[Record]:
     ]
 
 
-def _bills(reading: Reading, rows: list[Json]) -> Iterator[Record]:
+def _bills(reading: WorkspaceReading, rows: list[Json]) -> Iterator[Record]:
     owners = Owners(reading)
     by_owner = defaultdict(list)
     for row in rows:
@@ -92,7 +93,7 @@ def _bills(reading: Reading, rows: list[Json]) -> Iterator[Record]:
             yield stamped(reading, key=node, charges=charges, **owners.details(node, job_name))
 
 
-def fetch(reading: Reading) -> None:
+def fetch(reading: WorkspaceReading) -> None:
     with reading.part(grant=select_grant(reading, USAGE_TABLE, PRICES_TABLE)) as part:
         table, parameters = UsageTable.probed(reading), window(reading)
         currency = no_prices = None
@@ -163,4 +164,4 @@ def _links(record: Record, context: Context) -> Iterator[Triple]:
         yield from to_triples(record, context)
 
 
-BILLING_USAGE = Source(SOURCE, fetch, to_triples, links=_links)
+BILLING_USAGE = WorkspaceSource(SOURCE, fetch, to_triples, links=_links)

@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass
 from datetime import timedelta
 
+from lakegraph.sources.databricks.reading import WorkspaceReading
 from lakegraph.sources.databricks.system.dated import within
 from lakegraph.sources.databricks.system.system_tables import days_back
-from lakegraph.sources.reading import Reading
 
 USAGE_TABLE = "system.billing.usage"
 PRICES_TABLE = "system.billing.list_prices"
@@ -82,7 +82,7 @@ SELECT owner_kind, owner_key, product, sku_name, usage_unit, job_name,
 FROM by_price"""
 
 
-def window(reading: Reading) -> dict[str, object]:
+def window(reading: WorkspaceReading) -> dict[str, object]:
     """The parameters that select this workspace's rows of the window."""
     plan = reading.plan
     days = plan.settings.window_days
@@ -102,8 +102,8 @@ class UsageTable:
     metadata_fields: tuple[str, ...]
 
     @classmethod
-    def probed(cls, reading: Reading) -> "UsageTable":
-        struct = reading.plan.client.warehouse.columns(
+    def probed(cls, reading: WorkspaceReading) -> "UsageTable":
+        struct = reading.client.warehouse.columns(
             f"SELECT usage_metadata FROM {USAGE_TABLE} WHERE usage_date >= :since LIMIT 0",
             {"since": days_back(reading, 1)},
         )["usage_metadata"]

@@ -12,7 +12,6 @@ from lakegraph.model.vocab import LG, TYPE, Triple, literal, text
 from lakegraph.sources.databricks.billing.usage import is_of_this_scan, priced_bill, stamped
 from lakegraph.sources.databricks.billing.usage_sql import UsageTable, window
 from lakegraph.sources.databricks.billing.writes import TARGET_IS_VIEW, data_asset
-from lakegraph.sources.databricks.client.failures import Failure
 from lakegraph.sources.databricks.client.rest import Json
 from lakegraph.sources.databricks.lineage.lineage import (
     TABLE_LINEAGE_TABLE,
@@ -21,11 +20,13 @@ from lakegraph.sources.databricks.lineage.lineage import (
     known_only_from_lineage,
 )
 from lakegraph.sources.databricks.lineage.lineage_sql import IN_METASTORE, SOURCE, TARGET, LineageTable
+from lakegraph.sources.databricks.reading import WorkspaceReading
+from lakegraph.sources.databricks.source import WorkspaceSource
 from lakegraph.sources.databricks.system.dated import around, dated_rows
 from lakegraph.sources.databricks.system.history_sql import History
 from lakegraph.sources.databricks.system.system_tables import HISTORY_TABLE, select_grant
-from lakegraph.sources.reading import Reading
-from lakegraph.sources.source import Context, Source
+from lakegraph.sources.failure import Failure
+from lakegraph.sources.source import Context
 from lakegraph.store.records import Record
 
 # Warehouses end a statement after two days by default.
@@ -116,7 +117,7 @@ _NOTHING_TOUCHED = """touched AS (
 )"""
 
 
-def _lineage(reading: Reading, history: History) -> LineageTable:
+def _lineage(reading: WorkspaceReading, history: History) -> LineageTable:
     """Raises if statements cannot be tied to tables."""
     if not history.shows_ours(reading):
         raise Failure("unavailable", f"{HISTORY_TABLE} has no query_tags to tell lakegraph's own apart")
@@ -149,7 +150,7 @@ def _statement(usage: UsageTable, lineage: LineageTable | None, history: History
     )
 
 
-def _records(reading: Reading, rows: list[Json]) -> Iterator[Record]:
+def _records(reading: WorkspaceReading, rows: list[Json]) -> Iterator[Record]:
     """Shares are fractions of this statement's own total, as billing may have gained rows since it was read.
 
     That total is summed before the split, so a split that loses or repeats money fails the reconciliation.
@@ -170,7 +171,7 @@ def _records(reading: Reading, rows: list[Json]) -> Iterator[Record]:
             yield stamped(reading, key=[warehouse], shares=shares)
 
 
-def fetch(reading: Reading) -> None:
+def fetch(reading: WorkspaceReading) -> None:
     with reading.part(grant=select_grant(reading, HISTORY_TABLE)) as part:
         history = History.probed(reading)
         summary, billed = priced_bill(reading)
@@ -211,4 +212,4 @@ def _links(record: Record, context: Context) -> Iterator[Triple]:
     return to_triples({**record, "shares": [s for s in record["shares"] if s.get("look_up")]}, context)
 
 
-QUERY_HISTORY = Source("query_history", fetch, to_triples, links=_links)
+QUERY_HISTORY = WorkspaceSource("query_history", fetch, to_triples, links=_links)

@@ -17,17 +17,18 @@ from lakegraph.sources.databricks.lineage.lineage import (
     known_only_from_lineage,
 )
 from lakegraph.sources.databricks.lineage.lineage_sql import RECENT, TARGET, LineageTable, end
+from lakegraph.sources.databricks.reading import WorkspaceReading
+from lakegraph.sources.databricks.source import WorkspaceSource
 from lakegraph.sources.databricks.system.dated import dated_rows
 from lakegraph.sources.databricks.system.system_tables import select_grant
-from lakegraph.sources.reading import Reading
-from lakegraph.sources.source import Context, Source
+from lakegraph.sources.source import Context
 from lakegraph.store.records import Record
 
 # Lineage shows a view as the target of what it selects from, though nothing is written.
 TARGET_IS_VIEW = "coalesce(target_type, '') IN ('VIEW', 'METRIC_VIEW')"
 
 
-def data_asset(reading: Reading, node: Node) -> Record:
+def data_asset(reading: WorkspaceReading, node: Node) -> Record:
     """Backfill looks up only those in the scope, or a narrow scan would fetch the whole workspace."""
     return {"node": node, "look_up": node[0] != "path" and reading.plan.all_scopes.covers(node[1:])}
 
@@ -44,7 +45,7 @@ WHERE {RECENT} AND workspace_id = :workspace
   AND {entity["entity_kind"]} IN ('JOB', 'PIPELINE') AND {TARGET} IS NOT NULL AND NOT {TARGET_IS_VIEW}"""
 
 
-def fetch(reading: Reading) -> None:
+def fetch(reading: WorkspaceReading) -> None:
     with reading.part(grant=select_grant(reading, TABLE_LINEAGE_TABLE)) as part:
         writers = {key for key in priced_bill(reading)[1] if key[0] in ("job", "pipeline")}
         if not (writers or reading.plan.is_probe):
@@ -70,4 +71,4 @@ def _links(record: Record, context: Context) -> Iterator[Triple]:
     return to_triples({**record, "outputs": [o for o in record["outputs"] if o["look_up"]]}, context)
 
 
-BILLED_WRITES = Source("billed_writes", fetch, to_triples, links=_links)
+BILLED_WRITES = WorkspaceSource("billed_writes", fetch, to_triples, links=_links)

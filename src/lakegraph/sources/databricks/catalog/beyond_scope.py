@@ -17,12 +17,14 @@ from lakegraph.sources.databricks.catalog.object_facts import held
 from lakegraph.sources.databricks.catalog.schemas import FUNCTIONS
 from lakegraph.sources.databricks.catalog.tables import TABLES, kind_of
 from lakegraph.sources.databricks.catalog.unscanned import Unscanned
-from lakegraph.sources.databricks.client.failures import Failure, Missing
-from lakegraph.sources.databricks.listing import ODD_REPLY, not_understood
+from lakegraph.sources.databricks.listing import not_understood
+from lakegraph.sources.databricks.reading import WorkspaceReading
+from lakegraph.sources.databricks.source import WorkspaceSource
 from lakegraph.sources.databricks.system.system_tables import metastore_id
 from lakegraph.sources.describe import doubt_triples
-from lakegraph.sources.reading import Part, Reading
-from lakegraph.sources.source import Context, Source
+from lakegraph.sources.failure import ODD_REPLY, Failure, Missing
+from lakegraph.sources.reading import Part
+from lakegraph.sources.source import Context
 from lakegraph.store.records import Key, Record, key_of
 
 _GRANT = "GRANT USE CATALOG, USE SCHEMA, SELECT ON CATALOG {catalog} TO {who};"
@@ -36,7 +38,7 @@ Need = Sequence[str]
 
 
 class _Tracer:
-    def __init__(self, reading: Reading, part: Part) -> None:
+    def __init__(self, reading: WorkspaceReading, part: Part) -> None:
         self._reading, self._part = reading, part
         self._outside = Unscanned(reading)
         self._held = held(reading, relation="tables")["relation"]
@@ -178,7 +180,7 @@ class _Tracer:
             elif kind == "relation" and kind_of(self._outside.tables.get(key, {})) == "View":
                 pending += map(tuple, self._fetch(kind, key, lambda k: self._sources(TABLES, k)))
 
-    def _sources(self, connector: Source, key: Key) -> list[Need]:
+    def _sources(self, connector: WorkspaceSource, key: Key) -> list[Need]:
         record = _by_name(connector, self._reading, key)
         for gap in record.get("gaps", ()):
             if gap["kind"] == "unread":
@@ -218,12 +220,12 @@ class _Tracer:
         return plan.scope.excluded_by(key) or plan.all_scopes.excluded_by(key)
 
 
-def _by_name(connector: Source, reading: Reading, key: Key) -> Record:
+def _by_name(connector: WorkspaceSource, reading: WorkspaceReading, key: Key) -> Record:
     assert connector.by_name
     return connector.by_name(reading, key)
 
 
-def fetch(reading: Reading) -> None:
+def fetch(reading: WorkspaceReading) -> None:
     # An earlier scan's doubts were about its own scope.
     reading.ledger.keeps_only_marked = True
     with reading.part(grant=catalog_grant(reading, (), _GRANT)) as part:
@@ -243,4 +245,6 @@ def to_triples(record: Record, context: Context) -> Iterator[Triple]:
         yield from doubt_triples([table], LG.UnseenDefinition, doubt, step)
 
 
-BEYOND_SCOPE = Source("beyond_scope", fetch, to_triples, kind="relation", annotates=True)
+BEYOND_SCOPE = WorkspaceSource(
+    "beyond_scope", fetch, to_triples, kind="Table", annotates=True, sees=(LG.UnseenDefinition,)
+)

@@ -11,12 +11,15 @@ from lakegraph.sources.databricks.catalog.namespace import (
     list_children,
     securable,
 )
-from lakegraph.sources.databricks.client.failures import Failure
 from lakegraph.sources.databricks.client.rest import UC, Json, segment
+from lakegraph.sources.databricks.describe import console, describe
 from lakegraph.sources.databricks.listing import Listing, dig
-from lakegraph.sources.describe import describe, edge
-from lakegraph.sources.reading import Part, Reading
-from lakegraph.sources.source import Context, Source
+from lakegraph.sources.databricks.reading import WorkspaceReading
+from lakegraph.sources.databricks.source import WorkspaceSource
+from lakegraph.sources.describe import edge
+from lakegraph.sources.failure import Failure
+from lakegraph.sources.reading import Part
+from lakegraph.sources.source import Context
 from lakegraph.store.records import Key, Record
 from lakegraph.store.scope import BUILT_IN_CATALOGS
 
@@ -38,7 +41,7 @@ def _record(item: Json) -> Record:
     )
 
 
-def _database(reading: Reading, record: Record) -> Record:
+def _database(reading: WorkspaceReading, record: Record) -> Record:
     """Lakebase has two APIs, one for instances and one for projects."""
     name = segment(record["name"])
     try:
@@ -55,7 +58,7 @@ class _Catalogs(Listing):
 
     def read(
         self,
-        reading: Reading,
+        reading: WorkspaceReading,
         part: Part,
         items: Iterable[Json],
         admits: Callable[[Key], bool] = lambda key: True,
@@ -79,14 +82,14 @@ class _Catalogs(Listing):
             part.remark = "; ".join([*_hive_metastore(reading), *_unbound(reading, listed)]) or None
 
 
-def _hive_metastore(reading: Reading) -> Iterator[str]:
+def _hive_metastore(reading: WorkspaceReading) -> Iterator[str]:
     with suppress(Failure):
         if dig(reading.rest.get(_LEGACY_ACCESS), "disable_legacy_access", "value") is True:
             return
     yield "any tables in hive_metastore are not scanned, as Unity Catalog does not list them"
 
 
-def _unbound(reading: Reading, listed: set[str]) -> Iterator[str]:
+def _unbound(reading: WorkspaceReading, listed: set[str]) -> Iterator[str]:
     """Only those who may change a catalog's bindings are told of it."""
     everywhere = reading.rest.items(f"{UC}/catalogs", "catalogs", **PAGED_WITH_BROWSE, include_unbound=True)
     try:
@@ -116,16 +119,16 @@ LISTING = _Catalogs(
 def to_triples(record: Record, context: Context) -> Iterator[Triple]:
     catalog = context.iris.of("catalog", *record["key"])
     kind = "ForeignCatalog" if record.get("subtype") == "FOREIGN_CATALOG" else "Catalog"
-    yield from describe(catalog, kind, record, context, context.console("explore/data", *record["key"]))
+    yield from describe(catalog, kind, record, context, console(context, "explore/data", *record["key"]))
     for source in ("connection", "database"):
         if source in record:
             yield from edge(context.iris.of(source, record[source]), LG.exposes, catalog)
 
 
-CATALOGS = Source(
+CATALOGS = WorkspaceSource(
     "catalogs",
     lambda reading: list_children(reading, LISTING, ()),
     to_triples,
-    kind="catalog",
+    kind="Catalog",
     by_name=lambda reading, key: _record(get_securable(reading, "catalogs", key)),
 )

@@ -7,12 +7,13 @@ from lakegraph.model.iris import column_of
 from lakegraph.model.vocab import LG, TYPE, Triple, text
 from lakegraph.sources.databricks.catalog.namespace import catalog_grant, get_securable
 from lakegraph.sources.databricks.catalog.per_table import TablesRead, read_each_table
-from lakegraph.sources.databricks.client.failures import Failure
 from lakegraph.sources.databricks.client.rest import Json
 from lakegraph.sources.databricks.listing import fields
+from lakegraph.sources.databricks.reading import WorkspaceReading
+from lakegraph.sources.databricks.source import WorkspaceSource
 from lakegraph.sources.databricks.system.system_tables import name_in
-from lakegraph.sources.reading import Reading
-from lakegraph.sources.source import Context, Source
+from lakegraph.sources.failure import Failure
+from lakegraph.sources.source import Context
 from lakegraph.store.records import Key, Record
 
 # A constraint's name is unique only within its schema.
@@ -48,7 +49,7 @@ def declared_keys(table: Json) -> list[Record]:
     ]
 
 
-def fetch(reading: Reading) -> None:
+def fetch(reading: WorkspaceReading) -> None:
     with reading.part(grant=catalog_grant(reading, ())) as part:
         try:
             in_bulk: dict[Key, list[Record] | None] | None = _keys_by_table(reading)
@@ -67,7 +68,7 @@ def fetch(reading: Reading) -> None:
         )
 
 
-def _keys_by_table(reading: Reading) -> dict[Key, list[Record] | None]:
+def _keys_by_table(reading: WorkspaceReading) -> dict[Key, list[Record] | None]:
     """None stands for a table with a foreign key whose parent the information schema hides."""
     constraints: dict[Key, dict[int, Json]] = defaultdict(dict)
     for row in reading.rows(_KEY_COLUMNS):
@@ -109,4 +110,4 @@ def key_triples(record: Record, context: Context) -> Iterator[Triple]:
                 yield column, LG.references, column_of(parent, name)
 
 
-KEYS = Source("keys", fetch, key_triples, kind="relation", annotates=True)
+KEYS = WorkspaceSource("keys", fetch, key_triples, kind="Table", annotates=True, sees=(LG.UnseenDefinition,))

@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterable, Iterator
 from weakref import WeakKeyDictionary
 
 from lakegraph.model.names import split_name
-from lakegraph.sources.databricks.client.failures import Failure
 from lakegraph.sources.databricks.client.rest import UC, Json
+from lakegraph.sources.databricks.reading import WorkspaceReading
 from lakegraph.sources.databricks.sql.references import PartialName
-from lakegraph.sources.reading import Reading
+from lakegraph.sources.failure import Failure
 from lakegraph.store.records import Key, key_of
 
 _ESCAPE = re.compile(r"\\(?:u([0-9a-f]{4})|[nrt])")
@@ -51,7 +51,7 @@ class KnownTables:
         return names
 
 
-def list_again(reading: Reading, take: Callable[[Key, Json], None], *, with_columns: bool) -> None:
+def list_again(reading: WorkspaceReading, take: Callable[[Key, Json], None], *, with_columns: bool) -> None:
     """One more listing of each schema, for what the records of tables cannot give."""
 
     def list_schema(schema: Key) -> None:
@@ -74,10 +74,10 @@ class _Once:
         self.known: KnownTables | None = None
 
 
-_BY_READING: WeakKeyDictionary[Reading, _Once] = WeakKeyDictionary()
+_BY_READING: WeakKeyDictionary[WorkspaceReading, _Once] = WeakKeyDictionary()
 
 
-def known_tables(reading: Reading) -> KnownTables:
+def known_tables(reading: WorkspaceReading) -> KnownTables:
     """Built when a source first meets a doubtful name."""
     once = _BY_READING.setdefault(reading, _Once())
     if reading.ledger.source != "tables":
@@ -88,7 +88,7 @@ def known_tables(reading: Reading) -> KnownTables:
         return once.known
 
 
-def _while_listing(reading: Reading) -> Iterator[Key]:
+def _while_listing(reading: WorkspaceReading) -> Iterator[Key]:
     """The source of tables cannot wait for itself."""
     keys: list[Key] = []
     if not reading.plan.is_probe:

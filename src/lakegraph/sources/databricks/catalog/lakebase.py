@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 from lakegraph.model.vocab import LG, Triple
 from lakegraph.sources.databricks.client.rest import Json
+from lakegraph.sources.databricks.describe import console, describe, properties
 from lakegraph.sources.databricks.listing import Listing, dig, fields
-from lakegraph.sources.describe import describe, properties
-from lakegraph.sources.source import Context, Source
+from lakegraph.sources.databricks.source import WorkspaceSource
+from lakegraph.sources.source import Context
 from lakegraph.store.records import Record
 
 _GRANT = "Give {who} CAN USE on the Lakebase databases."
@@ -40,22 +41,22 @@ def _project(item: Json) -> Record:
 def to_triples(record: Record, context: Context) -> Iterator[Triple]:
     database = context.iris.of("database", *record["key"])
     if record["subtype"] == "PROJECT":
-        link = context.console("lakebase/projects", record.get("id") or record["name"])
+        link = console(context, "lakebase/projects", record.get("id") or record["name"])
     else:
-        link = context.console("compute/database-instances", record["name"])
+        link = console(context, "compute/database-instances", record["name"])
     yield from describe(database, "Database", record, context, link)
     yield from properties(database, record, size=LG.size)
 
 
-LAKEBASE_INSTANCES = Source(
+LAKEBASE_INSTANCES = WorkspaceSource(
     "lakebase_instances",
     Listing("/api/2.0/database/instances", "database_instances", _instance, _GRANT).fetch,
     to_triples,
-    kind="database",
+    kind="Database",
 )
-LAKEBASE_PROJECTS = Source(
+LAKEBASE_PROJECTS = WorkspaceSource(
     "lakebase_projects",
     Listing("/api/2.0/postgres/projects", "projects", _project, _GRANT).fetch,
     to_triples,
-    kind="database",
+    kind="Database",
 )

@@ -8,7 +8,7 @@ from urllib.parse import unquote
 from weakref import WeakKeyDictionary, proxy
 
 from lakegraph.model.storage_paths import normal_path
-from lakegraph.sources.reading import Reading
+from lakegraph.sources.databricks.reading import WorkspaceReading
 from lakegraph.store.records import key_of
 
 _VOLUME_PATH = re.compile(r"(?:dbfs:)?/Volumes/([^/]+)/([^/]+)/([^/]+)", re.IGNORECASE)
@@ -26,7 +26,7 @@ def volume_or_path(path: str) -> list[str]:
 
 
 class Locations:
-    def __init__(self, reading: Reading) -> None:
+    def __init__(self, reading: WorkspaceReading) -> None:
         self._reading = reading
         self._found: dict[str, list[list[str]]] | None = None
 
@@ -66,9 +66,9 @@ class Locations:
         return sorted(self._owners)
 
 
-_BY_READING: WeakKeyDictionary[Reading, Locations] = WeakKeyDictionary()
+_BY_READING: WeakKeyDictionary[WorkspaceReading, Locations] = WeakKeyDictionary()
 
 
-def locations(reading: Reading) -> Locations:
+def locations(reading: WorkspaceReading) -> Locations:
     """One look-up table for each source, built when it first meets a path."""
     return _BY_READING.setdefault(reading, Locations(proxy(reading)))

@@ -6,12 +6,15 @@ from collections.abc import Iterator
 from lakegraph.model.vocab import LG, Triple
 from lakegraph.sources.databricks.access.standing import Standing
 from lakegraph.sources.databricks.catalog.namespace import dependencies, get_securable
-from lakegraph.sources.databricks.client.failures import Failure, Missing
 from lakegraph.sources.databricks.client.rest import UC, segment
-from lakegraph.sources.databricks.listing import ODD_REPLY, not_understood
-from lakegraph.sources.describe import edges_to, gap_triples
-from lakegraph.sources.reading import Part, Reading
-from lakegraph.sources.source import Context, Source
+from lakegraph.sources.databricks.describe import edges_to
+from lakegraph.sources.databricks.listing import not_understood
+from lakegraph.sources.databricks.reading import WorkspaceReading
+from lakegraph.sources.databricks.source import WorkspaceSource
+from lakegraph.sources.describe import gap_triples
+from lakegraph.sources.failure import ODD_REPLY, Failure, Missing
+from lakegraph.sources.reading import Part
+from lakegraph.sources.source import Context
 from lakegraph.store.records import Key, Record, key_of
 
 SOURCE = "model_versions"
@@ -22,7 +25,7 @@ _GRANT = "Give {who} USE CATALOG, USE SCHEMA and EXECUTE on the registered model
 class _Versions:
     """A record's key is `model` and its name, or `endpoint`, its workspace and its name."""
 
-    def __init__(self, reading: Reading, part: Part) -> None:
+    def __init__(self, reading: WorkspaceReading, part: Part) -> None:
         self._reading, self._part = reading, part
         self._standing = Standing(reading)
         self._needs: dict[tuple[Key, str], list[list[str]]] = {}
@@ -83,7 +86,7 @@ class _Versions:
             self._reading.mark(key, replaces=True)
 
 
-def fetch(reading: Reading) -> None:
+def fetch(reading: WorkspaceReading) -> None:
     models, workspace_id = reading.after("models"), reading.plan.identity.workspace_id
     endpoints: dict[Key, list[tuple[Key, str]]] = {
         ("endpoint", workspace_id, *record["key"]): [
@@ -119,4 +122,4 @@ def to_triples(record: Record, context: Context) -> Iterator[Triple]:
         yield from gap_triples(model, SOURCE, gap["kind"], gap["reason"])
 
 
-MODEL_VERSIONS = Source(SOURCE, fetch, to_triples)
+MODEL_VERSIONS = WorkspaceSource(SOURCE, fetch, to_triples, sees=(LG.UnseenDefinition,))

@@ -5,12 +5,14 @@ from collections.abc import Iterator, Sequence
 from lakegraph.model.names import parse_name
 from lakegraph.model.vocab import LG, Triple
 from lakegraph.sources.databricks.catalog.known_tables import known_tables
-from lakegraph.sources.databricks.client.failures import Failure, Missing
 from lakegraph.sources.databricks.client.rest import UC, Json, segment
+from lakegraph.sources.databricks.describe import console, describe, edges_to, properties
 from lakegraph.sources.databricks.listing import Listing, dig, fields
-from lakegraph.sources.describe import describe, edges_to, properties
-from lakegraph.sources.reading import Part, Reading
-from lakegraph.sources.source import Context, Source
+from lakegraph.sources.databricks.reading import WorkspaceReading
+from lakegraph.sources.databricks.source import WorkspaceSource
+from lakegraph.sources.failure import Failure, Missing
+from lakegraph.sources.reading import Part
+from lakegraph.sources.source import Context
 from lakegraph.store.records import Key, Record, key_of
 
 _METRICS_SUFFIXES = ("_profile_metrics", "_drift_metrics")
@@ -48,7 +50,7 @@ def monitored_name(table: Key) -> str | None:
     return next((table[-1].removesuffix(end) for end in _METRICS_SUFFIXES if table[-1].endswith(end)), None)
 
 
-def are_listed(reading: Reading) -> bool:
+def are_listed(reading: WorkspaceReading) -> bool:
     try:
         next(iter(reading.rest.items(LISTING.path, "monitors")), None)
     except Failure as failure:
@@ -56,11 +58,11 @@ def are_listed(reading: Reading) -> bool:
     return True
 
 
-def _config_of(reading: Reading, table: Key) -> Json:
+def _config_of(reading: WorkspaceReading, table: Key) -> Json:
     return reading.rest.get(f"{UC}/tables/{segment(*table)}/monitor")
 
 
-def needs_of(reading: Reading, table: Key) -> list[Sequence[str]]:
+def needs_of(reading: WorkspaceReading, table: Key) -> list[Sequence[str]]:
     """The tables that its monitor reads or keeps, if it has one."""
     try:
         record = _record(_config_of(reading, table))
@@ -69,7 +71,7 @@ def needs_of(reading: Reading, table: Key) -> list[Sequence[str]]:
     return [*record["reads"], *(["relation", *key] for key in record["keeps"])]
 
 
-def _by_metric_tables(reading: Reading, part: Part) -> Iterator[Json]:
+def _by_metric_tables(reading: WorkspaceReading, part: Part) -> Iterator[Json]:
     """Metric tables are named after the table that is monitored, so only its namesakes are asked."""
     names = {name for table in reading.after("tables").records() if (name := monitored_name(key_of(table)))}
     tables = sorted(key for name in names for key in known_tables(reading).meant_by((None, None, name)))
@@ -87,7 +89,7 @@ def _by_metric_tables(reading: Reading, part: Part) -> Iterator[Json]:
     yield from found
 
 
-def fetch(reading: Reading) -> None:
+def fetch(reading: WorkspaceReading) -> None:
     with reading.part(grant=LISTING.grant.format(who=reading.grantee)) as part:
         # The other kind of monitor watches a whole schema for anomalies, and needs no table of it.
         configs = (
@@ -102,7 +104,7 @@ def fetch(reading: Reading) -> None:
 
 def to_triples(record: Record, context: Context) -> Iterator[Triple]:
     monitor = context.iris.of("monitor", *record["key"])
-    link = context.console("explore/data", *record["key"][0].split("."))
+    link = console(context, "explore/data", *record["key"][0].split("."))
     yield from describe(monitor, "Monitor", record, context, link)
     yield from properties(monitor, record, schedule=LG.schedule, paused=LG.isPaused)
     yield from edges_to(monitor, LG.readsFrom, record["reads"], context)
@@ -110,4 +112,4 @@ def to_triples(record: Record, context: Context) -> Iterator[Triple]:
         yield context.iris.of("relation", *table), LG.belongsTo, monitor
 
 
-MONITORS = Source("monitors", fetch, to_triples, kind="monitor")
+MONITORS = WorkspaceSource("monitors", fetch, to_triples, kind="Monitor", sees=(LG.UnseenDefinition,))

@@ -7,7 +7,7 @@ from lakegraph.model.storage_paths import normal_path
 from lakegraph.model.vocab import LG, Term, Triple
 from lakegraph.sources.databricks.client.rest import UC, Json, segment
 from lakegraph.sources.databricks.listing import Listing, dig, fields
-from lakegraph.sources.reading import Reading
+from lakegraph.sources.databricks.reading import WorkspaceReading
 from lakegraph.sources.source import Context
 from lakegraph.store.records import Key, Record, is_within
 
@@ -36,7 +36,7 @@ def securable(item: Json, *, id_field: str = "id", **more: object) -> Record:
     )
 
 
-def get_securable(reading: Reading, collection: str, key: Key) -> Json:
+def get_securable(reading: WorkspaceReading, collection: str, key: Key) -> Json:
     return reading.rest.get(f"{UC}/{collection}/{segment(*key)}", include_browse=True)
 
 
@@ -59,11 +59,11 @@ def containment(asset: Term, key: Key, context: Context) -> Iterator[Triple]:
         yield context.iris.of("catalog" if len(key) == 2 else "schema", *key[:-1]), LG.contains, asset
 
 
-def catalog_grant(reading: Reading, key: Key, template: str = BROWSE_GRANT) -> str:
+def catalog_grant(reading: WorkspaceReading, key: Key, template: str = BROWSE_GRANT) -> str:
     return template.format(catalog=quoted(key[0]) if key else "<each catalog>", who=reading.grantee)
 
 
-def list_children(reading: Reading, listing: Listing, parent: Key) -> None:
+def list_children(reading: WorkspaceReading, listing: Listing, parent: Key) -> None:
     """List all of the parent's children, or just those that lead to a narrower scope."""
     scope = reading.plan.scope
     named = sorted({key[: len(parent) + 1] for key in scope.below(parent)})
@@ -74,7 +74,7 @@ def list_children(reading: Reading, listing: Listing, parent: Key) -> None:
             listing.read(reading, part, items, lambda key: _admit(reading, key))
 
 
-def _admit(reading: Reading, key: Key) -> bool:
+def _admit(reading: WorkspaceReading, key: Key) -> bool:
     scope = reading.plan.scope
     if scope.covers(key) or scope.below(key):
         return True
@@ -85,7 +85,9 @@ def _admit(reading: Reading, key: Key) -> bool:
     return False
 
 
-def list_below(reading: Reading, listing: Listing, parent_source: str, *, whole_only: bool = False) -> None:
+def list_below(
+    reading: WorkspaceReading, listing: Listing, parent_source: str, *, whole_only: bool = False
+) -> None:
     """List the children of each parent that this scan saw, and take on what hid the other parents."""
     scope = reading.plan.scope
     parents = reading.after(parent_source)

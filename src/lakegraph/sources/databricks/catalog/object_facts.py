@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from lakegraph.sources.databricks.listing import fields
-from lakegraph.sources.reading import Reading
+from lakegraph.sources.databricks.reading import WorkspaceReading
 from lakegraph.store.records import Key, Record, key_of
 
 _BULKY = ("columns", "tasks", "used_columns")
@@ -19,7 +19,7 @@ class Held(NamedTuple):
     is_fresh: bool
 
 
-def held(reading: Reading, **sources: str) -> dict[str, dict[Key, Held]]:
+def held(reading: WorkspaceReading, **sources: str) -> dict[str, dict[Key, Held]]:
     """For each kind of asset, those that its source listed or that were fetched by name."""
     found: dict[str, dict[Key, Held]] = {kind: {} for kind in sources}
 
@@ -38,7 +38,9 @@ def held(reading: Reading, **sources: str) -> dict[str, dict[Key, Held]]:
     return found
 
 
-def tables_before(reading: Reading, *, with_backfilled: bool) -> dict[Key, tuple[str | None, datetime]]:
+def tables_before(
+    reading: WorkspaceReading, *, with_backfilled: bool
+) -> dict[Key, tuple[str | None, datetime]]:
     """The tables in the last scan's graph, each with its id and the time when it was seen."""
     backfilled = reading.plan.readings["backfill"].ledger.earlier_records() if with_backfilled else ()
     return {
@@ -49,7 +51,7 @@ def tables_before(reading: Reading, *, with_backfilled: bool) -> dict[Key, tuple
 
 
 @contextmanager
-def keeping_facts_of(reading: Reading, assets: Mapping[Key, Held]) -> Iterator[dict[Key, Record]]:
+def keeping_facts_of(reading: WorkspaceReading, assets: Mapping[Key, Held]) -> Iterator[dict[Key, Record]]:
     """However the reading inside ends, only the earlier records of these very assets carry forward.
 
     Yields those records.

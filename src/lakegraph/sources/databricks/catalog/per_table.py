@@ -3,9 +3,10 @@
 from collections.abc import Callable, Sequence
 
 from lakegraph.sources.databricks.catalog.object_facts import tables_before
-from lakegraph.sources.databricks.client.failures import Failure
-from lakegraph.sources.databricks.listing import ODD_REPLY, not_understood
-from lakegraph.sources.reading import Part, Reading
+from lakegraph.sources.databricks.listing import not_understood
+from lakegraph.sources.databricks.reading import WorkspaceReading
+from lakegraph.sources.failure import ODD_REPLY, Failure
+from lakegraph.sources.reading import Part
 from lakegraph.store.records import Key, Record, key_of
 
 
@@ -15,7 +16,7 @@ class TablesRead:
     What is known of a table that is gone, or whose name another has taken, is not.
     """
 
-    def __init__(self, reading: Reading, *, with_backfilled: bool) -> None:
+    def __init__(self, reading: WorkspaceReading, *, with_backfilled: bool) -> None:
         self.known: set[Key] = set()
         self.fresh: dict[Key, Record] = {}
         self._before = tables_before(reading, with_backfilled=with_backfilled)
@@ -30,7 +31,7 @@ class TablesRead:
         for key in self._before.keys() - self.known:
             reading.mark(key, replaces=True)
 
-    def _take(self, reading: Reading, table: Record, is_fresh: bool) -> None:
+    def _take(self, reading: WorkspaceReading, table: Record, is_fresh: bool) -> None:
         key = key_of(table)
         self.known.add(key)
         if is_fresh:
@@ -44,7 +45,7 @@ class TablesRead:
 
 
 def read_each_table(
-    reading: Reading, part: Part, tables: Sequence[Key], what: str, read: Callable[[Key], object]
+    reading: WorkspaceReading, part: Part, tables: Sequence[Key], what: str, read: Callable[[Key], object]
 ) -> None:
     """Put `read(table)` into the field `what` of a record for each table that has any."""
     tables = tables[:1] if reading.plan.is_probe else tables

@@ -6,10 +6,11 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from lakegraph.model.vocab import LG, Triple
 from lakegraph.sources.databricks.catalog.tables import kind_of
-from lakegraph.sources.databricks.client.failures import Failure, Missing
 from lakegraph.sources.databricks.client.rest import segment
-from lakegraph.sources.reading import Reading
-from lakegraph.sources.source import Context, Source
+from lakegraph.sources.databricks.reading import WorkspaceReading
+from lakegraph.sources.databricks.source import WorkspaceSource
+from lakegraph.sources.failure import Failure, Missing
+from lakegraph.sources.source import Context
 from lakegraph.store.records import Record, key_of
 
 _BACKING, _EVENT_LOG = "__materialization_mat_", "event_log_"
@@ -21,7 +22,7 @@ def _as_in_names(pipeline_id: str) -> str:
     return pipeline_id.lower().replace("-", "_")
 
 
-def _owner_of_log(reading: Reading, spelt: str, pipelines: Mapping[str, str]) -> list[str] | None:
+def _owner_of_log(reading: WorkspaceReading, spelt: str, pipelines: Mapping[str, str]) -> list[str] | None:
     if spelt in pipelines:
         return ["pipeline", pipelines[spelt]]
     if not _UUID.fullmatch(spelt):
@@ -53,7 +54,7 @@ def _owner_of_backing(
     return ["relation", *backed[0]["key"]] if len(backed) == 1 else ["pipeline", pipeline_id]
 
 
-def fetch(reading: Reading) -> None:
+def fetch(reading: WorkspaceReading) -> None:
     tables = reading.after("tables").records()
     ids = [key_of(pipeline)[0] for pipeline in reading.after("pipelines").records()]
     ids += [table["pipeline"] for table in tables if "pipeline" in table]
@@ -79,4 +80,4 @@ def to_triples(record: Record, context: Context) -> Iterator[Triple]:
     yield context.iris.of("relation", *record["key"]), LG.belongsTo, context.iris.of(*record["belongs_to"])
 
 
-PIPELINE_TABLES = Source("pipeline_tables", fetch, to_triples, kind="relation", annotates=True)
+PIPELINE_TABLES = WorkspaceSource("pipeline_tables", fetch, to_triples, kind="Table", annotates=True)

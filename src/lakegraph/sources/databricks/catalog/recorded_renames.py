@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from lakegraph.model.names import Name, endings, parse_name
+from lakegraph.sources.databricks.reading import WorkspaceReading
 from lakegraph.sources.databricks.system.dated import dated_rows, within
 from lakegraph.sources.databricks.system.history_sql import CODE, CODE_PATTERNS, NAME
 from lakegraph.sources.databricks.system.system_tables import DAY_IN_MILLIS, HISTORY_TABLE, days_back
-from lakegraph.sources.reading import Reading
 from lakegraph.store.records import Key, Record
 
 _PATTERNS = CODE_PATTERNS | {
@@ -42,7 +42,7 @@ class Rename(NamedTuple):
     times: int
 
 
-def recorded_renames(reading: Reading, tables: Mapping[Key, Record]) -> list[Rename]:
+def recorded_renames(reading: WorkspaceReading, tables: Mapping[Key, Record]) -> list[Rename]:
     """Each from a full name to one of these tables, by way of any names that are gone again."""
     since = days_back(reading, reading.plan.settings.lookback_days)
     stated = [

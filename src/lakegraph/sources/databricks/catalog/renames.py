@@ -13,11 +13,13 @@ from lakegraph.sources.databricks.catalog.successions import (
     succession_records,
     succession_triples,
 )
-from lakegraph.sources.databricks.client.failures import Failure
 from lakegraph.sources.databricks.lineage.identities import without_temporary_suffix
+from lakegraph.sources.databricks.reading import WorkspaceReading
+from lakegraph.sources.databricks.source import WorkspaceSource
 from lakegraph.sources.databricks.system.system_tables import millis_back
-from lakegraph.sources.reading import Part, Reading
-from lakegraph.sources.source import Context, Source
+from lakegraph.sources.failure import Failure
+from lakegraph.sources.reading import Part
+from lakegraph.sources.source import Context
 from lakegraph.store.records import Key, Record, key_of
 
 # A table may be listed under neither name for a while: out of scope, hidden, or moved during a scan.
@@ -27,7 +29,7 @@ _MISSING = "missing"
 _RECORDED = "recorded"
 
 
-def _last_names(reading: Reading) -> dict[str, list[Key]]:
+def _last_names(reading: WorkspaceReading) -> dict[str, list[Key]]:
     """For each id, its names in the latest scan that saw it. Older ones may have been carried forward."""
     sightings = defaultdict(list)
     for key, (id_, at) in tables_before(reading, with_backfilled=True).items():
@@ -46,7 +48,7 @@ def _renames_of(record: Record, key: Key) -> list[Rename]:
     return [Rename(split_name(record["former"]), key, at, at, 1)]
 
 
-def _add_those_seen(reading: Reading, part: Part, tables: Mapping[Key, Record]) -> None:
+def _add_those_seen(reading: WorkspaceReading, part: Part, tables: Mapping[Key, Record]) -> None:
     """A table keeps its id when it is renamed."""
     clock, window = reading.plan.clock, timedelta(days=reading.plan.settings.window_days)
     names, noticed, missed_at = _last_names(reading), {}, {}
@@ -85,7 +87,7 @@ def _add_those_seen(reading: Reading, part: Part, tables: Mapping[Key, Record]) 
             part.add({**missing, "rename": noticed.get((name, id_), {})})
 
 
-def _add_those_recorded(reading: Reading, part: Part, tables: Mapping[Key, Record]) -> None:
+def _add_those_recorded(reading: WorkspaceReading, part: Part, tables: Mapping[Key, Record]) -> None:
     """Query history is not needed for safety: a name that is gone and was read raises its own doubt."""
     renames = list(_recorded_before(reading, tables))
     try:
@@ -106,7 +108,7 @@ def _add_those_recorded(reading: Reading, part: Part, tables: Mapping[Key, Recor
         )
 
 
-def _recorded_before(reading: Reading, tables: Mapping[Key, Record]) -> Iterator[Rename]:
+def _recorded_before(reading: WorkspaceReading, tables: Mapping[Key, Record]) -> Iterator[Rename]:
     """They stay with a table's name, or follow its id if that name is gone."""
     since = millis_back(reading, reading.plan.settings.lookback_days)
     by_id = {table["id"]: key for key, table in tables.items() if "id" in table}
@@ -119,7 +121,7 @@ def _recorded_before(reading: Reading, tables: Mapping[Key, Record]) -> Iterator
             )
 
 
-def fetch(reading: Reading) -> None:
+def fetch(reading: WorkspaceReading) -> None:
     tables = {key_of(table): table for table in reading.after("tables").records()}
     with reading.part() as part:
         _add_those_seen(reading, part, tables)
@@ -143,4 +145,4 @@ def to_triples(record: Record, context: Context) -> Iterator[Triple]:
                 yield context.iris.of("relation", *new), LG.formerName, text(".".join(old))
 
 
-RENAMES = Source("renames", fetch, to_triples, annotates=True)
+RENAMES = WorkspaceSource("renames", fetch, to_triples, annotates=True)

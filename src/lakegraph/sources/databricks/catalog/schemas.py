@@ -14,24 +14,27 @@ from lakegraph.sources.databricks.catalog.namespace import (
     list_below,
     securable,
 )
-from lakegraph.sources.databricks.client.failures import Failure
 from lakegraph.sources.databricks.client.rest import UC, Json
 from lakegraph.sources.databricks.definitions import in_own_schema, may_name_triples, parsed_sources
+from lakegraph.sources.databricks.describe import console, describe, edges_to
 from lakegraph.sources.databricks.listing import Listing
+from lakegraph.sources.databricks.reading import WorkspaceReading
+from lakegraph.sources.databricks.source import WorkspaceSource
 from lakegraph.sources.databricks.sql.references import references, unreadable
-from lakegraph.sources.describe import describe, edges_to
-from lakegraph.sources.reading import Reading
-from lakegraph.sources.source import Context, Source
+from lakegraph.sources.failure import Failure
+from lakegraph.sources.source import Context
 from lakegraph.store.records import Key, Record, key_of
 
 
-def _connector(kind: str, console_page: str, listing: Listing, fetch: Callable[[Reading], None]) -> Source:
+def _source(
+    kind: str, console_page: str, listing: Listing, fetch: Callable[[WorkspaceReading], None]
+) -> WorkspaceSource:
     source = f"{kind}s"
 
     def to_triples(record: Record, context: Context) -> Iterator[Triple]:
         key = key_of(record)
         asset = context.iris.of(kind, *key)
-        yield from describe(asset, kind.capitalize(), record, context, context.console(console_page, *key))
+        yield from describe(asset, kind.capitalize(), record, context, console(context, console_page, *key))
         yield from containment(asset, key, context)
         yield from may_name_triples(asset, record)
         yield from edges_to(
@@ -42,18 +45,18 @@ def _connector(kind: str, console_page: str, listing: Listing, fetch: Callable[[
             record.get("sources_origin", "declared"),
         )
 
-    return Source(
+    return WorkspaceSource(
         source,
         fetch,
         to_triples,
-        kind,
+        kind.capitalize(),
         lambda reading, key: listing.record(get_securable(reading, source, key)),
     )
 
 
-def _in_schemas(kind: str, listing: Listing) -> Source:
+def _in_schemas(kind: str, listing: Listing) -> WorkspaceSource:
     # A scope that names one table leaves the rest of its schema alone.
-    return _connector(
+    return _source(
         kind,
         f"explore/data/{kind}s",
         listing,
@@ -75,11 +78,11 @@ def _lacks_sources(item: Json) -> bool:
     return may_have_any and not dependencies(item.get("routine_dependencies") or {})
 
 
-def _function_details(reading: Reading, record: Record) -> Record:
+def _function_details(reading: WorkspaceReading, record: Record) -> Record:
     return _function_sources(reading, get_securable(reading, "functions", key_of(record)), key_of(record))
 
 
-def _function_sources(reading: Reading, item: Json, key: Key) -> Record:
+def _function_sources(reading: WorkspaceReading, item: Json, key: Key) -> Record:
     body, declared = item.get("routine_definition"), _function(item)
     if declared.get("sources") or ("sources" in declared and not body):
         return declared
@@ -93,7 +96,7 @@ def _function_sources(reading: Reading, item: Json, key: Key) -> Record:
     return {**parsed_sources(reading, found), "sources_origin": "parsed"}
 
 
-def _function_by_name(reading: Reading, key: Key) -> Record:
+def _function_by_name(reading: WorkspaceReading, key: Key) -> Record:
     item = get_securable(reading, "functions", key)
     record = _function(item)
     if not _lacks_sources(item):
@@ -112,7 +115,7 @@ SCHEMA_LISTING = Listing(
     PAGED_WITH_BROWSE,
     cap_setting="schema_limit",
 )
-SCHEMAS = _connector(
+SCHEMAS = _source(
     "schema", "explore/data", SCHEMA_LISTING, lambda reading: list_below(reading, SCHEMA_LISTING, "catalogs")
 )
 VOLUMES = _in_schemas(

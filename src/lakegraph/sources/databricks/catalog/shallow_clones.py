@@ -9,13 +9,15 @@ from lakegraph.sources.databricks.catalog.known_tables import list_again
 from lakegraph.sources.databricks.catalog.locations import locations
 from lakegraph.sources.databricks.catalog.namespace import dependencies, get_securable
 from lakegraph.sources.databricks.catalog.object_facts import held
-from lakegraph.sources.databricks.client.failures import Failure
 from lakegraph.sources.databricks.client.rest import Json
 from lakegraph.sources.databricks.definitions import may_name_triples
-from lakegraph.sources.databricks.listing import ODD_REPLY, fields
-from lakegraph.sources.describe import edges_to, gap_triples, moment
-from lakegraph.sources.reading import Reading
-from lakegraph.sources.source import Context, Source
+from lakegraph.sources.databricks.describe import edges_to, moment
+from lakegraph.sources.databricks.listing import fields
+from lakegraph.sources.databricks.reading import WorkspaceReading
+from lakegraph.sources.databricks.source import WorkspaceSource
+from lakegraph.sources.describe import gap_triples
+from lakegraph.sources.failure import ODD_REPLY, Failure
+from lakegraph.sources.source import Context
 from lakegraph.store.records import Key, Record, key_of
 
 SOURCE = "shallow_clones"
@@ -31,7 +33,7 @@ def is_clone(table: Record) -> bool:
     return table.get("table_type") in _BASE_TYPES
 
 
-def flows_into(reading: Reading, clones: Iterable[Key]) -> dict[Key, list[Record]]:
+def flows_into(reading: WorkspaceReading, clones: Iterable[Key]) -> dict[Key, list[Record]]:
     flows: dict[Key, list[Record]] = {key: [] for key in clones}
     for record in reading.after("table_lineage").records():
         if record["key"][0] == "flow" and (target := tuple(record["end"][1:])) in flows:
@@ -39,7 +41,7 @@ def flows_into(reading: Reading, clones: Iterable[Key]) -> dict[Key, list[Record
     return flows
 
 
-def _from_history(reading: Reading, history: Record) -> list[list[str]]:
+def _from_history(reading: WorkspaceReading, history: Record) -> list[list[str]]:
     match history.get("cloned_from"):
         case ["path", path]:
             return [locations(reading).owner_of(path)]
@@ -48,7 +50,7 @@ def _from_history(reading: Reading, history: Record) -> list[list[str]]:
     return []
 
 
-def _from_catalog(reading: Reading, clone: Record) -> list[list[str]]:
+def _from_catalog(reading: WorkspaceReading, clone: Record) -> list[list[str]]:
     with suppress(Failure, *ODD_REPLY):
         return dependencies(get_securable(reading, "tables", key_of(clone)).get("view_dependencies") or {})
     return []
@@ -81,7 +83,7 @@ def could_be_base(table: Record, clone: Record, columns: Mapping[Key, set[str]])
     return 2 * len(ours & theirs) >= min(len(ours), len(theirs))
 
 
-def column_names(reading: Reading) -> dict[Key, set[str]]:
+def column_names(reading: WorkspaceReading) -> dict[Key, set[str]]:
     names: dict[Key, set[str]] = {}
 
     def take(key: Key, item: Json) -> None:
@@ -93,7 +95,7 @@ def column_names(reading: Reading) -> dict[Key, set[str]]:
     return names
 
 
-def fetch(reading: Reading) -> None:
+def fetch(reading: WorkspaceReading) -> None:
     tables = [table.record for table in held(reading, relation="tables")["relation"].values()]
     clones = {key_of(table): table for table in tables if is_clone(table)}
     if not clones or reading.plan.is_probe:
@@ -140,4 +142,4 @@ def to_triples(record: Record, context: Context) -> Iterator[Triple]:
         yield from may_name_triples(clone, record)
 
 
-SHALLOW_CLONES = Source(SOURCE, fetch, to_triples, kind="relation", annotates=True)
+SHALLOW_CLONES = WorkspaceSource(SOURCE, fetch, to_triples, kind="Table", annotates=True)

@@ -7,14 +7,16 @@ from collections.abc import Iterator
 from functools import partial
 
 from lakegraph.model.names import split_name
-from lakegraph.model.vocab import LG, TRUE, Triple
+from lakegraph.model.vocab import LG, TRUE, Term, Triple
 from lakegraph.sources.databricks.access.standing import Standing
 from lakegraph.sources.databricks.catalog.namespace import securable
 from lakegraph.sources.databricks.client.rest import UC, segment
+from lakegraph.sources.databricks.describe import console, describe, edges_to
 from lakegraph.sources.databricks.listing import Listing
-from lakegraph.sources.describe import describe, edge, edges_to
-from lakegraph.sources.reading import Reading
-from lakegraph.sources.source import Context, Source
+from lakegraph.sources.databricks.reading import WorkspaceReading
+from lakegraph.sources.databricks.source import WorkspaceSource
+from lakegraph.sources.describe import edge
+from lakegraph.sources.source import Context
 from lakegraph.store.records import Record
 
 _PAGED = {"max_results": 0}
@@ -22,7 +24,7 @@ _SHARED_KINDS = {"VOLUME": "volume", "MODEL": "model", "FUNCTION": "function", "
 _NOT_IN_THE_GRAPH = ("NOTEBOOK_FILE", "SKILL")
 
 
-def _shared_objects(reading: Reading, share: Record) -> Record:
+def _shared_objects(reading: WorkspaceReading, share: Record) -> Record:
     reply = reading.rest.get(f"{UC}/shares/{segment(share['name'])}", include_shared_data=True)
     names = [
         (split_name(shared["name"]), shared.get("data_object_type"))
@@ -38,14 +40,14 @@ def _shared_objects(reading: Reading, share: Record) -> Record:
     }
 
 
-def _received_shares(reading: Reading, recipient: Record) -> Record:
+def _received_shares(reading: WorkspaceReading, recipient: Record) -> Record:
     path = f"{UC}/recipients/{segment(recipient['name'])}/share-permissions"
     return {
         "shares": [entry["share_name"] for entry in reading.rest.items(path, "permissions_out", **_PAGED)]
     }
 
 
-def _fetch_all_or_own(reading: Reading, listing: Listing, privilege: str) -> None:
+def _fetch_all_or_own(reading: WorkspaceReading, listing: Listing, privilege: str) -> None:
     """Without the privilege, the listing has only what the identity owns, and does not say so."""
     with reading.part(grant=listing.grant.format(who=reading.grantee)) as part:
         listing.read(reading, part, reading.rest.items(listing.path, listing.list_key, **listing.query))
@@ -56,12 +58,14 @@ def _fetch_all_or_own(reading: Reading, listing: Listing, privilege: str) -> Non
             )
 
 
-def _connector(kind: str, console_page: str, listing: Listing, to_see_all: str | None = None) -> Source:
+def _source(
+    kind: str, console_page: str, listing: Listing, to_see_all: str | None = None, sees: tuple[Term, ...] = ()
+) -> WorkspaceSource:
     fetch = partial(_fetch_all_or_own, listing=listing, privilege=to_see_all) if to_see_all else listing.fetch
 
     def to_triples(record: Record, context: Context) -> Iterator[Triple]:
         asset = context.iris.of(kind, *record["key"])
-        link = context.console(console_page, record["name"])
+        link = console(context, console_page, record["name"])
         yield from describe(asset, kind.capitalize(), record, context, link)
         yield from edges_to(asset, LG.includes, record.get("includes", ()), context)
         for table in record.get("tables", ()):
@@ -69,10 +73,10 @@ def _connector(kind: str, console_page: str, listing: Listing, to_see_all: str |
         for share in record.get("shares", ()):
             yield from edge(context.iris.of("share", share), LG.sharedWith, asset)
 
-    return Source(f"{kind}s", fetch, to_triples, kind)
+    return WorkspaceSource(f"{kind}s", fetch, to_triples, kind.capitalize(), sees=sees)
 
 
-CONNECTIONS = _connector(
+CONNECTIONS = _source(
     "connection",
     "explore/connections",
     Listing(
@@ -83,7 +87,7 @@ CONNECTIONS = _connector(
         _PAGED,
     ),
 )
-SHARES = _connector(
+SHARES = _source(
     "share",
     "explore/sharing/shares",
     Listing(
@@ -96,8 +100,9 @@ SHARES = _connector(
         details_name="what it includes",
     ),
     to_see_all="USE SHARE",
+    sees=(LG.ReadByShare,),
 )
-RECIPIENTS = _connector(
+RECIPIENTS = _source(
     "recipient",
     "explore/sharing/recipients",
     Listing(

@@ -7,26 +7,21 @@ It is known by the first id, so its record does not grow however often a table i
 from collections.abc import Iterator, Mapping
 from datetime import datetime, timedelta
 
+from lakegraph.model.kinds import iri_word, listings_of
+from lakegraph.model.ontology import stated
 from lakegraph.model.vocab import LG, TYPE, Triple, text
 from lakegraph.sources.databricks.lineage.identities import without_temporary_suffix
 from lakegraph.sources.databricks.listing import fields
-from lakegraph.sources.reading import Reading
+from lakegraph.sources.databricks.reading import WorkspaceReading
 from lakegraph.sources.source import Context
 from lakegraph.store.records import Key, Record, key_of
 
 # With the kind and the first id, the key of a record.
 SUCCESSION = "succession"
-_LISTED_BY = {
-    "catalog": "catalogs",
-    "schema": "schemas",
-    "relation": "tables",
-    "volume": "volumes",
-    "model": "models",
-    "function": "functions",
-}
+_LISTED_BY = {iri_word(kind): listings_of(kind)[0] for kind in ("Catalog", *stated("isHeldBy"))}
 
 
-def succession_records(reading: Reading) -> Iterator[Record]:
+def succession_records(reading: WorkspaceReading) -> Iterator[Record]:
     """A securable that has had only its present id and name needs no record."""
     plan = reading.plan
     earlier = [record for record, _ in reading.ledger.earlier_records() if is_succession(record)]
@@ -96,7 +91,7 @@ def _is_eventful(record: Record) -> bool:
     return record["id"] != record["key"][2] or "was_renamed" in record or "missed_at" in record
 
 
-def _is_forgotten(record: Record, reading: Reading) -> bool:
+def _is_forgotten(record: Record, reading: WorkspaceReading) -> bool:
     """One that was never renamed is still found by its name."""
     plan = reading.plan
     if "missed_at" not in record or "was_renamed" in record:

@@ -6,12 +6,14 @@ from lakegraph.model.names import parse_name
 from lakegraph.model.vocab import LG, TRUE, Triple
 from lakegraph.sources.databricks.alternatives import get_from_any
 from lakegraph.sources.databricks.catalog.tables import kind_of
-from lakegraph.sources.databricks.client.failures import Failure, Missing
 from lakegraph.sources.databricks.client.rest import segment
-from lakegraph.sources.databricks.listing import ODD_REPLY, fields, not_understood
-from lakegraph.sources.describe import edges_to
-from lakegraph.sources.reading import Part, Reading
-from lakegraph.sources.source import Context, Source
+from lakegraph.sources.databricks.describe import edges_to
+from lakegraph.sources.databricks.listing import fields, not_understood
+from lakegraph.sources.databricks.reading import WorkspaceReading
+from lakegraph.sources.databricks.source import WorkspaceSource
+from lakegraph.sources.failure import ODD_REPLY, Failure, Missing
+from lakegraph.sources.reading import Part
+from lakegraph.sources.source import Context
 from lakegraph.store.records import Key, Record, key_of
 
 _APIS = ("/api/2.0/database/synced_tables", "/api/2.0/postgres/synced_tables", "/api/2.0/online-tables")
@@ -31,13 +33,13 @@ def maybe_synced(tables: Iterable[Record], catalogs: Iterable[Record]) -> list[R
     ]
 
 
-def source_of(reading: Reading, table: Key) -> list[str]:
+def source_of(reading: WorkspaceReading, table: Key) -> list[str]:
     item = get_from_any(reading, (f"{api}/{segment(*table)}" for api in _APIS))
     catalog, schema, name = parse_name(item["spec"]["source_table_full_name"])
     return ["relation", catalog, schema, name]
 
 
-def _read(reading: Reading, part: Part, table: Record) -> None:
+def _read(reading: WorkspaceReading, part: Part, table: Record) -> None:
     record = fields(key=table["key"], id=table.get("id"))
     try:
         part.add({**record, "sources": [source_of(reading, key_of(table))]})
@@ -48,7 +50,7 @@ def _read(reading: Reading, part: Part, table: Record) -> None:
         part.failure = error if isinstance(error, Failure) else not_understood(error)
 
 
-def fetch(reading: Reading) -> None:
+def fetch(reading: WorkspaceReading) -> None:
     listed = reading.after("tables")
     tables = maybe_synced(listed.records(), reading.after("catalogs").records())
     if reading.plan.is_probe:
@@ -66,4 +68,6 @@ def to_triples(record: Record, context: Context) -> Iterator[Triple]:
     yield from edges_to(table, LG.derivedFrom, record["sources"], context)
 
 
-SYNCED_TABLES = Source("synced_tables", fetch, to_triples, kind="relation", annotates=True)
+SYNCED_TABLES = WorkspaceSource(
+    "synced_tables", fetch, to_triples, kind="Table", annotates=True, sees=(LG.UnseenDefinition,)
+)

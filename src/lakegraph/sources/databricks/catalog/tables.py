@@ -15,15 +15,17 @@ from lakegraph.sources.databricks.catalog.namespace import (
     securable,
 )
 from lakegraph.sources.databricks.catalog.view_definition import view_fields
-from lakegraph.sources.databricks.client.failures import Failure
 from lakegraph.sources.databricks.client.rest import UC, Json
 from lakegraph.sources.databricks.definitions import may_name_triples
 from lakegraph.sources.databricks.delta.properties import allowed_properties, property_triples
+from lakegraph.sources.databricks.describe import console, describe, edges_to, properties
 from lakegraph.sources.databricks.lineage.column_uses import column_needs, defined_column_uses
 from lakegraph.sources.databricks.listing import Listing, dig
-from lakegraph.sources.describe import describe, edge, edges_to, properties
-from lakegraph.sources.reading import Reading
-from lakegraph.sources.source import Context, Source
+from lakegraph.sources.databricks.reading import WorkspaceReading
+from lakegraph.sources.databricks.source import WorkspaceSource
+from lakegraph.sources.describe import edge
+from lakegraph.sources.failure import Failure
+from lakegraph.sources.source import Context
 from lakegraph.store.records import Key, Record, key_of
 
 _KINDS = {
@@ -60,11 +62,11 @@ def _record(item: Json) -> Record:
     )
 
 
-def _details(reading: Reading, record: Record) -> Record:
+def _details(reading: WorkspaceReading, record: Record) -> Record:
     return view_fields(reading, get_securable(reading, "tables", key_of(record)), key_of(record))
 
 
-def by_name(reading: Reading, key: Key) -> Record:
+def by_name(reading: WorkspaceReading, key: Key) -> Record:
     item = get_securable(reading, "tables", key)
     record = {**_record(item), "keys": declared_keys(item)}
     try:
@@ -104,7 +106,7 @@ def links(record: Record, context: Context) -> Iterator[Triple]:
 def to_triples(record: Record, context: Context) -> Iterator[Triple]:
     key, kind = key_of(record), kind_of(record)
     relation = context.iris.of("relation", *key)
-    yield from describe(relation, kind, record, context, context.console("explore/data", *key))
+    yield from describe(relation, kind, record, context, console(context, "explore/data", *key))
     yield from properties(relation, record, table_type=LG.tableType, format=LG.format)
     yield from property_triples(relation, record)
     # A streaming table can be fed by flows that its definition does not name, and a path or a name that
@@ -122,6 +124,6 @@ def to_triples(record: Record, context: Context) -> Iterator[Triple]:
     yield from key_triples(record, context)
 
 
-TABLES = Source(
-    "tables", lambda reading: list_below(reading, LISTING, "schemas"), to_triples, "relation", by_name, links
+TABLES = WorkspaceSource(
+    "tables", lambda reading: list_below(reading, LISTING, "schemas"), to_triples, "Table", by_name, links
 )

@@ -8,18 +8,20 @@ from lakegraph.model.vocab import LG, TYPE, Triple, text
 from lakegraph.sources.databricks.catalog.namespace import catalog_grant
 from lakegraph.sources.databricks.catalog.per_table import TablesRead, read_each_table
 from lakegraph.sources.databricks.client.rest import UC, segment
+from lakegraph.sources.databricks.reading import WorkspaceReading
+from lakegraph.sources.databricks.source import WorkspaceSource
 from lakegraph.sources.databricks.system.system_tables import in_catalogs, name_in, select_grant
-from lakegraph.sources.reading import Part, Reading
-from lakegraph.sources.source import Context, Source
+from lakegraph.sources.reading import Part
+from lakegraph.sources.source import Context
 from lakegraph.store.records import Key, Record
 
 _TABLE = ("catalog_name", "schema_name", "table_name")
 
 
-def fetch_table_tags(reading: Reading) -> None:
+def fetch_table_tags(reading: WorkspaceReading) -> None:
     tables = TablesRead(reading, with_backfilled=True)
     view = "system.information_schema.table_tags"
-    if reading.plan.client.warehouse.id:
+    if reading.client.warehouse.id:
         with reading.part(grant=select_grant(reading, view)) as part:
             _read_in_bulk(reading, part, tables, view, _TABLE)
     else:
@@ -29,7 +31,7 @@ def fetch_table_tags(reading: Reading) -> None:
             )
 
 
-def fetch_column_tags(reading: Reading) -> None:
+def fetch_column_tags(reading: WorkspaceReading) -> None:
     """Without a warehouse this would take a call for each column, so it is skipped."""
     tables = TablesRead(reading, with_backfilled=True)
     view = "system.information_schema.column_tags"
@@ -37,7 +39,9 @@ def fetch_column_tags(reading: Reading) -> None:
         _read_in_bulk(reading, part, tables, view, (*_TABLE, "column_name"))
 
 
-def _read_in_bulk(reading: Reading, part: Part, tables: TablesRead, view: str, name: tuple[str, ...]) -> None:
+def _read_in_bulk(
+    reading: WorkspaceReading, part: Part, tables: TablesRead, view: str, name: tuple[str, ...]
+) -> None:
     condition, parameters = in_catalogs(tables.known, "catalog_name")
     tags: dict[Key, dict[str, str]] = defaultdict(dict)
     statement = f"SELECT {', '.join(name)}, tag_name, tag_value FROM {view} WHERE {condition}"
@@ -48,7 +52,7 @@ def _read_in_bulk(reading: Reading, part: Part, tables: TablesRead, view: str, n
         part.add({"key": key, "tags": values})
 
 
-def _tags_by_rest(reading: Reading, table: Key) -> dict[str, str]:
+def _tags_by_rest(reading: WorkspaceReading, table: Key) -> dict[str, str]:
     assignments = reading.rest.items(
         f"{UC}/entity-tag-assignments/tables/{segment(*table)}/tags", "tag_assignments"
     )
@@ -69,5 +73,5 @@ def to_triples(record: Record, context: Context) -> Iterator[Triple]:
             yield tag, LG.tagValue, text(value)
 
 
-TABLE_TAGS = Source("table_tags", fetch_table_tags, to_triples, kind="relation", annotates=True)
-COLUMN_TAGS = Source("column_tags", fetch_column_tags, to_triples, annotates=True)
+TABLE_TAGS = WorkspaceSource("table_tags", fetch_table_tags, to_triples, kind="Table", annotates=True)
+COLUMN_TAGS = WorkspaceSource("column_tags", fetch_column_tags, to_triples, annotates=True)

@@ -7,8 +7,8 @@ from lakegraph.model.names import parse_name
 from lakegraph.sources.databricks.catalog.catalogs import LISTING as CATALOGS
 from lakegraph.sources.databricks.client.rest import Json
 from lakegraph.sources.databricks.listing import fields
+from lakegraph.sources.databricks.reading import WorkspaceReading
 from lakegraph.sources.databricks.system.system_tables import name_in
-from lakegraph.sources.reading import Reading
 from lakegraph.store.records import Key, Record, key_of
 from lakegraph.store.scope import Scope
 
@@ -45,7 +45,7 @@ _GUARDS = {
 class Unscanned:
     """What an earlier scan read counts too, as it may have changed since."""
 
-    def __init__(self, reading: Reading) -> None:
+    def __init__(self, reading: WorkspaceReading) -> None:
         self._reading = reading
         listed = map(CATALOGS.record, reading.rest.items(CATALOGS.path, CATALOGS.list_key, **CATALOGS.query))
         self.catalogs = {key_of(catalog): catalog for catalog in listed}

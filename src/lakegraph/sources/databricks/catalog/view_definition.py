@@ -7,16 +7,16 @@ from lakegraph.sources.databricks.catalog.joins import join_field
 from lakegraph.sources.databricks.catalog.locations import volume_or_path
 from lakegraph.sources.databricks.catalog.metric_views import read_metric_yaml
 from lakegraph.sources.databricks.catalog.namespace import dependencies
-from lakegraph.sources.databricks.client.failures import Failure
 from lakegraph.sources.databricks.client.rest import Json
 from lakegraph.sources.databricks.definitions import in_own_schema, parsed_sources, used_columns
 from lakegraph.sources.databricks.listing import dig, fields
+from lakegraph.sources.databricks.reading import WorkspaceReading
 from lakegraph.sources.databricks.sql.references import References, references
-from lakegraph.sources.reading import Reading
+from lakegraph.sources.failure import Failure
 from lakegraph.store.records import Key, Record
 
 
-def view_fields(reading: Reading, item: Json, key: Key) -> Record:
+def view_fields(reading: WorkspaceReading, item: Json, key: Key) -> Record:
     declared = dependencies(item.get("view_dependencies") or {})
     if not item.get("view_definition"):
         if item.get("view_dependencies") is not None:

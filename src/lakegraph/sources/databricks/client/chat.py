@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from lakegraph.sources.databricks.client.failures import Failure, Invalid
+from lakegraph.sources.databricks.client.failures import Invalid
 from lakegraph.sources.databricks.client.rest import Json, Rest, segment
+from lakegraph.sources.failure import Failure
 
 
 class Completion(NamedTuple):

@@ -8,9 +8,10 @@ from lakegraph.model.errors import WorkspaceUnreadable
 from lakegraph.profiles import origin_of, workspace_in
 from lakegraph.settings import Settings
 from lakegraph.sources.databricks.client.credentials import make_config, secrets_in
-from lakegraph.sources.databricks.client.failures import Busy, Failure, Invalid, Refused
+from lakegraph.sources.databricks.client.failures import Invalid, Throttled
 from lakegraph.sources.databricks.client.rest import SCIM, UC, Json, Rest, Watcher
 from lakegraph.sources.databricks.client.warehouse import Warehouse
+from lakegraph.sources.failure import Failure, Refused
 
 _ORG_ID_HEADER = "X-Databricks-Org-Id"
 _WORKSPACE_GROUPS = {"admins", "users"}
@@ -44,7 +45,7 @@ def connect(credentials: Mapping[str, str], settings: Settings, watcher: Watcher
     try:
         try:
             me = impatient.get(f"{SCIM}/Me", reply_headers=[_ORG_ID_HEADER])
-        except Busy:
+        except Throttled:
             me = rest.get(f"{SCIM}/Me", reply_headers=[_ORG_ID_HEADER])
         assignment = _metastore_assignment(rest)
     except Failure as failure:

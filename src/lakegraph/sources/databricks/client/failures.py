@@ -1,38 +1,19 @@
-"""What went wrong with one call, in the words of coverage."""
+"""The errors of the SDK and the SQL connector, as failures."""
 
 import re
 from collections.abc import Iterable
-from typing import Literal
 
 import requests
 from databricks.sdk.core import DatabricksError
 from databricks.sdk.errors import BadRequest, NotFound, PermissionDenied, Unauthenticated
 from databricks.sdk.errors import NotImplemented as NotImplementedByServer
 
-FailureState = Literal["denied", "unavailable", "failed", "skipped"]
+from lakegraph.sources.failure import Failure, Missing, Refused
 
 _LONGEST_REASON = 300
 _ABSENT_FEATURE_CODES = {"ENDPOINT_NOT_FOUND", "FEATURE_DISABLED", "NOT_IMPLEMENTED"}
 _SQL_DENIED = re.compile(r"INSUFFICIENT_PERMISSIONS|PERMISSION_DENIED|UNAUTHORIZED_ACCESS|SQLSTATE:? 42501")
 _SQL_ABSENT = re.compile(r"(TABLE_OR_VIEW|SCHEMA|CATALOG)_NOT_FOUND|NO_SUCH_CATALOG|UC_NOT_ENABLED|KP001")
-
-
-class Failure(Exception):
-    """A read that did not succeed. The reason is safe to store and to show."""
-
-    def __init__(self, state: FailureState, reason: str, *, grant: str | None = None) -> None:
-        super().__init__(reason)
-        self.state: FailureState = state
-        self.reason = reason
-        self.grant = grant
-
-
-class Missing(Failure):
-    """The API is there, and the object that was asked for is not."""
-
-
-class Refused(Failure):
-    """The credentials were not accepted."""
 
 
 class Invalid(Failure):
@@ -43,7 +24,7 @@ class TooMuchData(Invalid):
     """A system table refuses a statement that is not selective enough."""
 
 
-class Busy(Failure):
+class Throttled(Failure):
     """The service answered 429 or 503 until the retry budget was spent."""
 
 
@@ -63,7 +44,7 @@ def rest_failure(error: Exception, secrets: Iterable[str]) -> Failure:
         if isinstance(cause, BadRequest):
             return Invalid("failed", reason)
         if cause is not error:
-            return Busy("failed", f"still refused after retries: {reason}")
+            return Throttled("failed", f"still refused after retries: {reason}")
     elif isinstance(cause, requests.exceptions.SSLError):
         reason = f"the TLS handshake failed: {reason}"
     elif isinstance(cause, requests.Timeout):

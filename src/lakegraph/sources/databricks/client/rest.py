@@ -10,7 +10,8 @@ from urllib.parse import quote
 
 from databricks.sdk.core import ApiClient, Config
 
-from lakegraph.sources.databricks.client.failures import Failure, rest_failure
+from lakegraph.sources.databricks.client.failures import rest_failure
+from lakegraph.sources.failure import Failure
 
 Json = dict[str, Any]
 # Told the path of each GET, and what came of it.

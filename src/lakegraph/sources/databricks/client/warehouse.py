@@ -10,8 +10,9 @@ from urllib.parse import urlsplit
 from databricks.sdk.core import Config
 
 from lakegraph.settings import Settings
-from lakegraph.sources.databricks.client.failures import Failure, Missing, sql_failure
+from lakegraph.sources.databricks.client.failures import sql_failure
 from lakegraph.sources.databricks.client.rest import Counter, Json, Rest, segment
+from lakegraph.sources.failure import Failure, Missing
 
 # Query history keeps this tag, which is how lakegraph's own statements are told from real use.
 STATEMENT_TAG = ("application", "lakegraph")

@@ -9,17 +9,19 @@ from lakegraph.model.vocab import LG, TRUE, Term, Triple, literal, text
 from lakegraph.sources.databricks.catalog.namespace import catalog_grant
 from lakegraph.sources.databricks.catalog.object_facts import Held, held, keeping_facts_of
 from lakegraph.sources.databricks.catalog.tables import kind_of
-from lakegraph.sources.databricks.client.failures import Failure
 from lakegraph.sources.databricks.client.rest import Json
 from lakegraph.sources.databricks.delta.failure_streak import Patience
 from lakegraph.sources.databricks.delta.history import HISTORY_LIMIT, as_text, summarise
 from lakegraph.sources.databricks.delta.properties import allowed_properties, nested
 from lakegraph.sources.databricks.delta.reuse import choose
 from lakegraph.sources.databricks.delta.signs import Signs, read_signs
-from lakegraph.sources.databricks.listing import ODD_REPLY, fields, not_understood
-from lakegraph.sources.describe import moment, properties
-from lakegraph.sources.reading import Part, Reading
-from lakegraph.sources.source import Context, Source
+from lakegraph.sources.databricks.describe import moment, properties
+from lakegraph.sources.databricks.listing import fields, not_understood
+from lakegraph.sources.databricks.reading import WorkspaceReading
+from lakegraph.sources.databricks.source import WorkspaceSource
+from lakegraph.sources.failure import ODD_REPLY, Failure
+from lakegraph.sources.reading import Part
+from lakegraph.sources.source import Context
 from lakegraph.store.records import Key, Record, key_of
 
 SOURCE = "delta"
@@ -59,7 +61,7 @@ _COMMANDS: dict[str, tuple[str, Callable[[Sequence[Json]], Record]]] = {
 
 class _Describer:
     def __init__(
-        self, reading: Reading, part: Part, signs: Signs, earlier: Mapping[Key, Record], start: float
+        self, reading: WorkspaceReading, part: Part, signs: Signs, earlier: Mapping[Key, Record], start: float
     ) -> None:
         self._reading, self._part, self._signs = reading, part, signs
         failed_before = {key for key, record in earlier.items() if record.get("signs") is False}
@@ -152,7 +154,7 @@ class _Describer:
 
     def _run(self, command: str, table: Key) -> Record:
         statement, understand = _COMMANDS[command]
-        rows = list(self._reading.plan.client.warehouse.rows(statement.format(quoted(*table))))
+        rows = list(self._reading.client.warehouse.rows(statement.format(quoted(*table))))
         try:
             facts = understand(rows)
         except ODD_REPLY as error:
@@ -171,7 +173,7 @@ def _is_describable(table: Record, catalogs: Mapping[Key, Held]) -> bool:
     )
 
 
-def _sessions_to_take(reading: Reading) -> int:
+def _sessions_to_take(reading: WorkspaceReading) -> int:
     """A quarter of the sessions stay free for the system tables. A single one is theirs first."""
     concurrency = reading.plan.settings.concurrency
     if concurrency == 1:
@@ -180,14 +182,14 @@ def _sessions_to_take(reading: Reading) -> int:
     return max(1, concurrency - max(1, concurrency // 4))
 
 
-def fetch(reading: Reading) -> None:
+def fetch(reading: WorkspaceReading) -> None:
     plan = reading.plan
     assets = held(reading, relation="tables", catalog="catalogs")
     tables = {key: t for key, t in assets["relation"].items() if _is_describable(t.record, assets["catalog"])}
     with keeping_facts_of(reading, tables) as earlier, reading.part() as part:
         if plan.settings.shallow:
             raise Failure("skipped", "the scan was shallow: scan without --shallow")
-        if not plan.client.warehouse.id:
+        if not reading.client.warehouse.id:
             raise Failure("skipped", "no SQL warehouse is configured: set DATABRICKS_WAREHOUSE_ID")
         fresh = {key: table.record for key, table in tables.items() if table.is_fresh}
         sessions = _sessions_to_take(reading)
@@ -262,4 +264,4 @@ def to_triples(record: Record, context: Context) -> Iterator[Triple]:
     )
 
 
-DELTA = Source(SOURCE, fetch, to_triples, kind="relation", annotates=True)
+DELTA = WorkspaceSource(SOURCE, fetch, to_triples, kind="Table", annotates=True)

@@ -4,7 +4,7 @@ import threading
 from collections import Counter
 from collections.abc import Set
 
-from lakegraph.sources.databricks.client.failures import Failure
+from lakegraph.sources.failure import Failure
 from lakegraph.store.records import Key
 
 # By the length of a key: how many denials, with no success, close a catalog or a schema.

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from lakegraph.model.vocab import LG, Term, Triple, literal, text
-from lakegraph.sources.describe import properties
+from lakegraph.sources.databricks.describe import properties
 from lakegraph.store.records import Record
 
 _ROW_COUNT = "spark.sql.statistics.numRows"

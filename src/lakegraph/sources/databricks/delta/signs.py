@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from hashlib import blake2b
 
-from lakegraph.sources.databricks.client.failures import Failure
 from lakegraph.sources.databricks.lineage.holes import LONG_WEEKEND, has_stopped
 from lakegraph.sources.databricks.lineage.lineage import TABLE_LINEAGE_TABLE, data_node
 from lakegraph.sources.databricks.lineage.lineage_sql import RECENT, TARGET, LineageTable, end
 from lakegraph.sources.databricks.listing import fields
+from lakegraph.sources.databricks.reading import WorkspaceReading
 from lakegraph.sources.databricks.system.dated import dated_rows
-from lakegraph.sources.reading import Reading
+from lakegraph.sources.failure import Failure
 from lakegraph.store.records import Key, Record, encode, key_of
 
 _LISTED = ("id", "created", "updated", "table_type", "format", "location", "properties")
@@ -53,7 +53,7 @@ class Signs:
         )
 
 
-def read_signs(reading: Reading) -> Signs:
+def read_signs(reading: WorkspaceReading) -> Signs:
     plan = reading.plan
     user, unread = plan.identity.user, f"{TABLE_LINEAGE_TABLE} could not be read"
     # A table that stalled for that source would use up this one's deadline too.

@@ -7,20 +7,21 @@ from typing import Any
 from lakegraph.model.iris import column_of, hashed
 from lakegraph.model.vocab import LG, Triple, literal
 from lakegraph.sources.databricks.client.rest import Json
+from lakegraph.sources.databricks.describe import age_in_days, instant
 from lakegraph.sources.databricks.lineage.column_uses import column_use
 from lakegraph.sources.databricks.lineage.lineage import COLUMN_LINEAGE_TABLE, Node, data_nodes, named_node
 from lakegraph.sources.databricks.lineage.reads import nodes_in_graph, reader_of, reader_triples
 from lakegraph.sources.databricks.lineage.use_sql import Events
+from lakegraph.sources.databricks.reading import WorkspaceReading
+from lakegraph.sources.databricks.source import WorkspaceSource
 from lakegraph.sources.databricks.system.system_tables import select_grant
-from lakegraph.sources.describe import age_in_days, instant
-from lakegraph.sources.reading import Reading
-from lakegraph.sources.source import Context, Source
+from lakegraph.sources.source import Context
 from lakegraph.store.records import Record
 
 _MILLISECONDS_A_DAY = 86_400_000
 
 
-def fetch(reading: Reading) -> None:
+def fetch(reading: WorkspaceReading) -> None:
     """One record for each table. A row is kept as a short list, as there are many."""
     with reading.part(grant=select_grant(reading, COLUMN_LINEAGE_TABLE)) as part:
         events = Events.probed(reading, COLUMN_LINEAGE_TABLE)
@@ -90,4 +91,4 @@ def to_triples(record: Record, context: Context) -> Iterator[Triple]:
             yield column, LG.writeCount30d, literal(count_30d)
 
 
-COLUMN_USE = Source("column_use", fetch, to_triples, annotates=True)
+COLUMN_USE = WorkspaceSource("column_use", fetch, to_triples, annotates=True)

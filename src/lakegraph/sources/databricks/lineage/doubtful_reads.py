@@ -9,8 +9,8 @@ from lakegraph.sources.databricks.catalog.locations import locations
 from lakegraph.sources.databricks.lineage.identities import identities
 from lakegraph.sources.databricks.lineage.lineage import PAUSE_PROPERTIES
 from lakegraph.sources.databricks.lineage.reads import Doubt, doubtful
+from lakegraph.sources.databricks.reading import WorkspaceReading
 from lakegraph.sources.databricks.system.system_tables import millis_back
-from lakegraph.sources.reading import Reading
 from lakegraph.store.records import Key, Record
 
 _FOLDER_STEP = "Ask those who read the folder whether they need the table's files."
@@ -19,7 +19,7 @@ _RENAME_STEP = "Ask its owner whether it was renamed, and whether those who read
 _RECREATED_STEP = "Ask whoever ran the write whether it will run again."
 
 
-def of_shared_files(reading: Reading, read: Record, path: str | None) -> Iterator[Record]:
+def of_shared_files(reading: WorkspaceReading, read: Record, path: str | None) -> Iterator[Record]:
     """Dropping a table, or cleaning up after it, can break another whose files lie with its own."""
     if path:
         doubt = Doubt(f"the folder {path}, which holds its files, is read", _FOLDER_STEP)
@@ -31,7 +31,7 @@ def of_shared_files(reading: Reading, read: Record, path: str | None) -> Iterato
                 yield doubtful(read, tuple(other), doubt)
 
 
-def of_names_handed_on(reading: Reading, read: Record) -> Iterator[Record]:
+def of_names_handed_on(reading: WorkspaceReading, read: Record) -> Iterator[Record]:
     """Reads of a name that another table has had too were this table's only until its rename."""
     name = read["node"][1:]
     doubt = Doubt(f"it was read as {'.'.join(name)}, a name that another table has had since", _RENAME_STEP)
@@ -42,7 +42,7 @@ def of_names_handed_on(reading: Reading, read: Record) -> Iterator[Record]:
             yield doubtful(until_then, ("relation", *rename.new), doubt)
 
 
-def of_earlier_tables(reading: Reading) -> Iterator[Record]:
+def of_earlier_tables(reading: WorkspaceReading) -> Iterator[Record]:
     """What fed a table before it was dropped and created anew may be yet to feed the new one."""
     for edge in reading.after("table_lineage").records():
         if edge.get("is_past") and edge["key"][0] == "flow":
@@ -53,7 +53,7 @@ def of_earlier_tables(reading: Reading) -> Iterator[Record]:
             yield doubtful(read, tuple(edge["start"]), doubt)
 
 
-def of_vanished_names(reading: Reading, reads: Iterable[Record]) -> Iterator[Record]:
+def of_vanished_names(reading: WorkspaceReading, reads: Iterable[Record]) -> Iterator[Record]:
     """With no rename on record, a name that is gone and still has readers may be any table that fits.
 
     That is one of its catalog which was there at its last read, was changed after it, and had not been seen

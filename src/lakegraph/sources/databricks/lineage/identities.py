@@ -6,7 +6,7 @@ from weakref import WeakKeyDictionary
 
 from lakegraph.model.names import Name
 from lakegraph.sources.databricks.catalog.recorded_renames import Rename
-from lakegraph.sources.reading import Reading
+from lakegraph.sources.databricks.reading import WorkspaceReading
 from lakegraph.store.ledger import Ledger
 from lakegraph.store.records import Key, Record, key_of
 
@@ -20,7 +20,7 @@ def without_temporary_suffix(name: Name) -> Name:
 
 
 class Identities:
-    def __init__(self, reading: Reading, renames: list[Rename]) -> None:
+    def __init__(self, reading: WorkspaceReading, renames: list[Rename]) -> None:
         self._ledger = reading.after("tables")
         self._scope, self._all_scopes = reading.plan.scope, reading.plan.all_scopes
         self.tables: dict[Key, Record] = {key_of(table): table for table in self._ledger.records()}
@@ -59,7 +59,7 @@ class Identities:
 _BY_SCAN: WeakKeyDictionary[Ledger, Identities] = WeakKeyDictionary()
 
 
-def identities(reading: Reading) -> Identities:
+def identities(reading: WorkspaceReading) -> Identities:
     """One for each scan. It waits for a source that runs SQL, so never ask first while reading rows."""
     ledger = reading.plan.readings["renames"].ledger
     if ledger not in _BY_SCAN:

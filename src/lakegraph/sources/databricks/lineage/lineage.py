@@ -16,24 +16,26 @@ from lakegraph.model.storage_paths import normal_path
 from lakegraph.model.vocab import LG, TRUE, Term, Triple, literal
 from lakegraph.sources.databricks.catalog.locations import locations
 from lakegraph.sources.databricks.client.rest import Json
+from lakegraph.sources.databricks.describe import (
+    age_in_days,
+    console,
+    describe,
+    instant,
+    properties,
+    storage_path,
+)
 from lakegraph.sources.databricks.lineage.identities import identities
 from lakegraph.sources.databricks.lineage.lineage_sql import SOURCE, TARGET, LineageTable, end
 from lakegraph.sources.databricks.lineage.merging import merged
 from lakegraph.sources.databricks.lineage.rebuilds import is_of_earlier_table, rebuilt_since
 from lakegraph.sources.databricks.listing import fields
+from lakegraph.sources.databricks.reading import WorkspaceReading
+from lakegraph.sources.databricks.source import WorkspaceSource
 from lakegraph.sources.databricks.system.dated import dated_rows
 from lakegraph.sources.databricks.system.system_tables import select_grant
-from lakegraph.sources.describe import (
-    age_in_days,
-    describe,
-    evidenced,
-    gap_triples,
-    instant,
-    properties,
-    storage_path,
-)
-from lakegraph.sources.reading import Part, Reading
-from lakegraph.sources.source import Context, Source
+from lakegraph.sources.describe import evidenced, gap_triples
+from lakegraph.sources.reading import Part
+from lakegraph.sources.source import Context
 from lakegraph.store.records import Key, Record
 
 TABLE_LINEAGE_TABLE = "system.access.table_lineage"
@@ -63,23 +65,23 @@ _CUT = "what it feeds goes on outside the graph: widen the scope, or raise LAKEG
 Node = tuple[str, ...]
 
 
-def named_node(reading: Reading, name: str) -> Node:
+def named_node(reading: WorkspaceReading, name: str) -> Node:
     parts = (parse_name if "`" in name else split_name)(name)
     return ("relation", *map(intern, identities(reading).table_of(parts)))
 
 
-def data_nodes(reading: Reading, row: Json, side: str) -> list[Node]:
+def data_nodes(reading: WorkspaceReading, row: Json, side: str) -> list[Node]:
     """A path can be in several tables, of which the innermost comes first."""
     if name := row[f"{side}_table"]:
         return [named_node(reading, name)]
     return [tuple(owner) for owner in locations(reading).owners_of(row[f"{side}_location"])]
 
 
-def data_node(reading: Reading, row: Json, side: str) -> Node:
+def data_node(reading: WorkspaceReading, row: Json, side: str) -> Node:
     return data_nodes(reading, row, side)[0]
 
 
-def _flows(reading: Reading, row: Json) -> Iterator[tuple[Node, Node]]:
+def _flows(reading: WorkspaceReading, row: Json) -> Iterator[tuple[Node, Node]]:
     sources, targets = data_nodes(reading, row, "source"), data_nodes(reading, row, "target")
     return (flow for flow in product(sources, targets) if flow[0] not in targets)
 
@@ -117,7 +119,7 @@ def _edge(row: Json, variety: str, start: Node, finish: Node, **more: object) ->
     )
 
 
-def _table_edges(reading: Reading) -> Iterator[Record]:
+def _table_edges(reading: WorkspaceReading) -> Iterator[Record]:
     table = LineageTable.probed(reading, TABLE_LINEAGE_TABLE)
     entity = table.entity()
     by_asset = f"{entity['entity_kind']} IN ({', '.join(repr(kind) for kind in ENTITY_KINDS)})"
@@ -151,11 +153,11 @@ def _table_edges(reading: Reading) -> Iterator[Record]:
                     yield _edge(row, variety, work, node)
 
 
-def _dated(reading: Reading, edge: Record, since: Mapping[Key, int]) -> Record:
+def _dated(reading: WorkspaceReading, edge: Record, since: Mapping[Key, int]) -> Record:
     return edge | {"is_past": True} if is_of_earlier_table(edge, identities(reading).tables, since) else edge
 
 
-def _within_reach(reading: Reading, edges: list[Record]) -> set[Node]:
+def _within_reach(reading: WorkspaceReading, edges: list[Record]) -> set[Node]:
     scope = reading.plan.all_scopes
     nodes = {node for edge in edges for node in (edge["start"], edge["end"]) if node[0] in METASTORE_KINDS}
     seeds = {node for node in nodes if scope.covers(() if node[0] == "path" else node[1:])}
@@ -179,7 +181,7 @@ def _within_reach(reading: Reading, edges: list[Record]) -> set[Node]:
     return reached
 
 
-def _add_up_to_cap(reading: Reading, part: Part, records: Iterable[Record]) -> None:
+def _add_up_to_cap(reading: WorkspaceReading, part: Part, records: Iterable[Record]) -> None:
     remaining = iter(records)
     cap = reading.plan.settings.lineage_query_limit
     for record in islice(remaining, cap):
@@ -188,7 +190,7 @@ def _add_up_to_cap(reading: Reading, part: Part, records: Iterable[Record]) -> N
         part.capped(cap, "lineage_query_limit")
 
 
-def fetch_table_lineage(reading: Reading) -> None:
+def fetch_table_lineage(reading: WorkspaceReading) -> None:
     with reading.part(grant=select_grant(reading, TABLE_LINEAGE_TABLE)) as part:
         edges = merged(_table_edges(reading))
         since = rebuilt_since(edges, identities(reading).tables)
@@ -209,7 +211,7 @@ def fetch_table_lineage(reading: Reading) -> None:
         _add_up_to_cap(reading, part, sorted(kept, key=lambda edge: -edge["last"]))
 
 
-def fetch_column_lineage(reading: Reading) -> None:
+def fetch_column_lineage(reading: WorkspaceReading) -> None:
     with reading.part(grant=select_grant(reading, COLUMN_LINEAGE_TABLE)) as part:
         table = LineageTable.probed(reading, COLUMN_LINEAGE_TABLE)
         columns = {f"{side}_column": f"lower({side}_column_name)" for side in ("source", "target")}
@@ -277,9 +279,9 @@ def known_only_from_lineage(asset: Term, node: list[str], context: Context) -> I
     elif node[0] == "notebook" and node[1] == context.identity.workspace_id:
         notebook = {"key": node[2:], "id": node[2], "name": f"notebook {node[2]}"}
         yield from describe(
-            asset, "Notebook", notebook, context, context.console("editor/notebooks", node[2])
+            asset, "Notebook", notebook, context, console(context, "editor/notebooks", node[2])
         )
 
 
-TABLE_LINEAGE = Source("table_lineage", fetch_table_lineage, to_triples)
-COLUMN_LINEAGE = Source("column_lineage", fetch_column_lineage, to_triples, annotates=True)
+TABLE_LINEAGE = WorkspaceSource("table_lineage", fetch_table_lineage, to_triples, sees=(LG.ReadOnCompute,))
+COLUMN_LINEAGE = WorkspaceSource("column_lineage", fetch_column_lineage, to_triples, annotates=True)

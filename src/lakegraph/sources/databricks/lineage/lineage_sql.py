@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
+from lakegraph.sources.databricks.reading import WorkspaceReading
 from lakegraph.sources.databricks.system.dated import within
 from lakegraph.sources.databricks.system.folding import LONGEST_BREAK_DAYS, SHORTEST_PAUSE_DAYS
 from lakegraph.sources.databricks.system.system_tables import columns_of, days_back, metastore_id
-from lakegraph.sources.reading import Reading
 
 _PAUSE = f"CASE WHEN days_since > {SHORTEST_PAUSE_DAYS} THEN days_since END"
 PAUSES = f"count({_PAUSE}) AS pause_count, avg({_PAUSE}) AS mean_pause, max({_PAUSE}) AS longest_pause"
@@ -56,7 +56,7 @@ class LineageTable:
     columns: dict[str, str]
 
     @classmethod
-    def probed(cls, reading: Reading, name: str) -> "LineageTable":
+    def probed(cls, reading: WorkspaceReading, name: str) -> "LineageTable":
         parameters = {
             "metastore": metastore_id(reading),
             "since": days_back(reading, reading.plan.settings.lookback_days),

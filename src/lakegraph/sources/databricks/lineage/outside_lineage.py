@@ -6,10 +6,11 @@ from lakegraph.model.names import split_name
 from lakegraph.model.vocab import LG, Triple
 from lakegraph.sources.databricks.catalog.locations import locations
 from lakegraph.sources.databricks.client.rest import Json
+from lakegraph.sources.databricks.describe import console, describe, edges_to
 from lakegraph.sources.databricks.listing import Listing, dig, fields
-from lakegraph.sources.describe import describe, edges_to
-from lakegraph.sources.reading import Reading
-from lakegraph.sources.source import Context, Source
+from lakegraph.sources.databricks.reading import WorkspaceReading
+from lakegraph.sources.databricks.source import WorkspaceSource
+from lakegraph.sources.source import Context
 from lakegraph.store.records import Record
 
 _API = "/api/2.0/lineage-tracking"
@@ -29,7 +30,7 @@ def _record(item: Json) -> Record:
     )
 
 
-def _source(reading: Reading, link: Json) -> list[str]:
+def _source(reading: WorkspaceReading, link: Json) -> list[str]:
     declared = dig(link, "external_lineage_info", "source") or {}
     if name := dig(declared, "table", "name"):
         return ["relation", *split_name(name)]
@@ -42,7 +43,7 @@ def _source(reading: Reading, link: Json) -> list[str]:
     return ["outside", (link.get("external_metadata_info") or declared["external_metadata"])["name"].lower()]
 
 
-def _details(reading: Reading, record: Record) -> Record:
+def _details(reading: WorkspaceReading, record: Record) -> Record:
     links = reading.rest.items(
         f"{_API}/external-lineage",
         "external_lineage_relationships",
@@ -64,9 +65,11 @@ LISTING = Listing(
 
 def to_triples(record: Record, context: Context) -> Iterator[Triple]:
     asset = context.iris.of("outside", *record["key"])
-    link = context.console("explore/external-metadata", record["name"])
+    link = console(context, "explore/external-metadata", record["name"])
     yield from describe(asset, "OutsideAsset", record, context, link)
     yield from edges_to(asset, LG.readsFrom, record.get("reads", ()), context)
 
 
-OUTSIDE_LINEAGE = Source("outside_lineage", LISTING.fetch, to_triples, kind="outside")
+OUTSIDE_LINEAGE = WorkspaceSource(
+    "outside_lineage", LISTING.fetch, to_triples, kind="OutsideAsset", sees=(LG.UnseenDefinition,)
+)

@@ -6,8 +6,8 @@ from datetime import datetime
 
 from lakegraph.model.vocab import LG, Triple
 from lakegraph.sources.databricks.billing.usage import is_of_this_scan, stamped
-from lakegraph.sources.databricks.client.failures import Failure
 from lakegraph.sources.databricks.client.rest import UC, Json
+from lakegraph.sources.databricks.describe import instant, moment, properties
 from lakegraph.sources.databricks.lineage import outside_reads_sql as sql
 from lakegraph.sources.databricks.lineage.holes import has_stopped
 from lakegraph.sources.databricks.lineage.lineage import TABLE_LINEAGE_TABLE, Node, data_node
@@ -21,6 +21,8 @@ from lakegraph.sources.databricks.lineage.reads import (
     reader_of,
 )
 from lakegraph.sources.databricks.lineage.use_sql import Events
+from lakegraph.sources.databricks.reading import WorkspaceReading
+from lakegraph.sources.databricks.source import WorkspaceSource
 from lakegraph.sources.databricks.system.dated import dated_rows
 from lakegraph.sources.databricks.system.system_tables import (
     HISTORY_TABLE,
@@ -29,9 +31,9 @@ from lakegraph.sources.databricks.system.system_tables import (
     moments_of,
     select_grant,
 )
-from lakegraph.sources.describe import instant, moment, properties
-from lakegraph.sources.reading import Part, Reading
-from lakegraph.sources.source import Context, Source
+from lakegraph.sources.failure import Failure
+from lakegraph.sources.reading import Part
+from lakegraph.sources.source import Context
 from lakegraph.store.records import Record
 
 SOURCE = "outside_reads"
@@ -56,7 +58,7 @@ _DOUBTS = {
 }
 
 
-def _allows_external_access(reading: Reading) -> bool | None:
+def _allows_external_access(reading: WorkspaceReading) -> bool | None:
     try:
         allows = reading.rest.get(f"{UC}/metastore_summary").get("external_access_enabled")
     except Failure:
@@ -75,7 +77,7 @@ def _unexplained(rows: list[Json]) -> list[Json]:
     ]
 
 
-def _just_described(reading: Reading) -> set[Node]:
+def _just_described(reading: WorkspaceReading) -> set[Node]:
     """By a scan so recent that query history may still lack its statements."""
     lag_start = moment(moments_of(reading)["lag_start"])
     return {
@@ -85,7 +87,7 @@ def _just_described(reading: Reading) -> set[Node]:
     }
 
 
-def _read_the_log(reading: Reading, part: Part) -> Record:
+def _read_the_log(reading: WorkspaceReading, part: Part) -> Record:
     """Returns the span of the log."""
     events = Events.probed(reading, TABLE_LINEAGE_TABLE)
     span = list(events.rows(reading, sql.SPAN))
@@ -115,7 +117,7 @@ def _read_the_log(reading: Reading, part: Part) -> Record:
     return {"first": span[0]["first_seen"], "last": span[0]["last_seen"]} if span else {}
 
 
-def fetch(reading: Reading) -> None:
+def fetch(reading: WorkspaceReading) -> None:
     with reading.part(grant=select_grant(reading, AUDIT_TABLE, TABLE_LINEAGE_TABLE)) as part:
         metastore_id(reading)
         allows = _allows_external_access(reading)
@@ -154,4 +156,4 @@ def to_triples(record: Record, context: Context) -> Iterator[Triple]:
         yield from access_triples(record, context)
 
 
-OUTSIDE_READS = Source(SOURCE, fetch, to_triples, annotates=True)
+OUTSIDE_READS = WorkspaceSource(SOURCE, fetch, to_triples, annotates=True)

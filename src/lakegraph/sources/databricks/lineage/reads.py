@@ -7,6 +7,7 @@ from lakegraph.model.iris import hashed
 from lakegraph.model.storage_paths import normal_path
 from lakegraph.model.vocab import LG, TYPE, Term, Triple, literal, text
 from lakegraph.sources.databricks.client.rest import Json
+from lakegraph.sources.databricks.describe import age_in_days, instant, properties
 from lakegraph.sources.databricks.lineage.lineage import (
     ENTITY_KINDS,
     PAUSE_PROPERTIES,
@@ -16,8 +17,7 @@ from lakegraph.sources.databricks.lineage.lineage import (
     pauses,
 )
 from lakegraph.sources.databricks.listing import fields
-from lakegraph.sources.describe import age_in_days, instant, properties
-from lakegraph.sources.reading import Reading
+from lakegraph.sources.databricks.reading import WorkspaceReading
 from lakegraph.sources.source import Context
 from lakegraph.store.records import Record, key_of
 
@@ -44,7 +44,7 @@ def reader_of(row: Json) -> Record:
     return fields(reader=name, workspace=workspace)
 
 
-def counts(reading: Reading, row: Json) -> Record:
+def counts(reading: WorkspaceReading, row: Json) -> Record:
     # Counts hold for the clock that they were made at, and are left out of any later graph.
     as_of = reading.plan.clock.isoformat()
     return {
@@ -55,7 +55,7 @@ def counts(reading: Reading, row: Json) -> Record:
     }
 
 
-def nodes_in_graph(reading: Reading) -> set[Node]:
+def nodes_in_graph(reading: WorkspaceReading) -> set[Node]:
     nodes = {key_of(record) for record in reading.after("backfill").records()}
     for source, kind in (("tables", "relation"), ("vector_indexes", "relation"), ("volumes", "volume")):
         nodes |= {(kind, *record["key"]) for record in reading.after(source).records()}
@@ -65,7 +65,7 @@ def nodes_in_graph(reading: Reading) -> set[Node]:
 
 
 def read_record(
-    reading: Reading, row: Json, node: Node, reader: Record, doubt: Doubt | None = None
+    reading: WorkspaceReading, row: Json, node: Node, reader: Record, doubt: Doubt | None = None
 ) -> Record:
     path = normal_path(row.get("source_location") or "")
     told_apart = filter(None, [path, row.get("entity_workspace"), row.get("written"), doubt and doubt.clause])

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator
 
 from lakegraph.model.names import Name, endings, parse_name, split_name
 from lakegraph.model.vocab import LG, Triple
-from lakegraph.sources.databricks.client.failures import Failure
 from lakegraph.sources.databricks.client.rest import Json
 from lakegraph.sources.databricks.lineage.identities import identities
 from lakegraph.sources.databricks.lineage.lineage import TABLE_LINEAGE_TABLE, Node
@@ -23,12 +22,14 @@ from lakegraph.sources.databricks.lineage.unlinked_reads_sql import (
     names_read_by_work,
     unlinked_names,
 )
+from lakegraph.sources.databricks.reading import WorkspaceReading
+from lakegraph.sources.databricks.source import WorkspaceSource
 from lakegraph.sources.databricks.system.dated import dated_rows
 from lakegraph.sources.databricks.system.folding import folded
 from lakegraph.sources.databricks.system.history_sql import History
 from lakegraph.sources.databricks.system.system_tables import HISTORY_TABLE, moments_of, select_grant
-from lakegraph.sources.reading import Reading
-from lakegraph.sources.source import Context, Source
+from lakegraph.sources.failure import Failure
+from lakegraph.sources.source import Context
 from lakegraph.store.records import Record
 
 SOURCE = "unlinked_reads"
@@ -47,7 +48,7 @@ def _doubt(row: Json, name: Name) -> Doubt:
     return Doubt(f"a query that left no lineage names {'.'.join(name)}, which may be this table", _STEP)
 
 
-def _tables_by_name(reading: Reading) -> dict[Name, set[Node]]:
+def _tables_by_name(reading: WorkspaceReading) -> dict[Name, set[Node]]:
     """By each name, full or partial, present or former, that can stand for them."""
     tables = defaultdict(set)
     former_names = identities(reading).former_names
@@ -58,7 +59,7 @@ def _tables_by_name(reading: Reading) -> dict[Name, set[Node]]:
     return tables
 
 
-def _unlinked(reading: Reading, lineage: LineageTable, history: History) -> Iterable[Json]:
+def _unlinked(reading: WorkspaceReading, lineage: LineageTable, history: History) -> Iterable[Json]:
     """Lineage has no statement ids from notebooks, jobs and pipelines on compute of their own.
 
     There a name is linked if the same one is known to have read a table whose name ends in it.
@@ -76,7 +77,7 @@ def _unlinked(reading: Reading, lineage: LineageTable, history: History) -> Iter
     return folded(row for row in rows if (row.pop("work"), parse_name(row["name"])) not in known)
 
 
-def fetch(reading: Reading) -> None:
+def fetch(reading: WorkspaceReading) -> None:
     with reading.part(grant=select_grant(reading, HISTORY_TABLE, TABLE_LINEAGE_TABLE)) as part:
         history, lineage = History.probed(reading), LineageTable.probed(reading, TABLE_LINEAGE_TABLE)
         if "statement_id" not in lineage.columns:
@@ -97,4 +98,4 @@ def to_triples(record: Record, context: Context) -> Iterator[Triple]:
     return read_triples(record, context, LG.ReadWithoutLineage)
 
 
-UNLINKED_READS = Source(SOURCE, fetch, to_triples, annotates=True)
+UNLINKED_READS = WorkspaceSource(SOURCE, fetch, to_triples, annotates=True)

@@ -8,6 +8,7 @@ from lakegraph.memory import with_shared_strings
 from lakegraph.model.storage_paths import normal_path
 from lakegraph.model.vocab import LG, Triple, text
 from lakegraph.sources.databricks.client.rest import Json
+from lakegraph.sources.databricks.describe import instant, properties
 from lakegraph.sources.databricks.lineage import doubtful_reads
 from lakegraph.sources.databricks.lineage.holes import Stretch, has_stopped, latest_hole
 from lakegraph.sources.databricks.lineage.identities import identities
@@ -28,10 +29,10 @@ from lakegraph.sources.databricks.lineage.reads import (
     reader_of,
 )
 from lakegraph.sources.databricks.lineage.use_sql import Events
+from lakegraph.sources.databricks.reading import WorkspaceReading
+from lakegraph.sources.databricks.source import WorkspaceSource
 from lakegraph.sources.databricks.system.system_tables import millis_back, select_grant
-from lakegraph.sources.describe import instant, properties
-from lakegraph.sources.reading import Reading
-from lakegraph.sources.source import Context, Source
+from lakegraph.sources.source import Context
 from lakegraph.store.records import Record
 
 SPAN = ["span"]
@@ -49,7 +50,7 @@ _MAY_BE_OURS = Doubt(
 )
 
 
-def fetch(reading: Reading) -> None:
+def fetch(reading: WorkspaceReading) -> None:
     with reading.part(grant=select_grant(reading, TABLE_LINEAGE_TABLE)) as part:
         events = Events.probed(reading, TABLE_LINEAGE_TABLE)
         # All rows come first, so that no session is held while other sources are waited for.
@@ -76,7 +77,7 @@ def fetch(reading: Reading) -> None:
             part.add({"key": ["write", "/".join(node)], "node": node, **_added_up(written[node])})
 
 
-def _span(reading: Reading, days: list[Stretch]) -> Record:
+def _span(reading: WorkspaceReading, days: list[Stretch]) -> Record:
     window = Stretch(millis_back(reading, reading.plan.settings.window_days), millis_back(reading, 0))
     span = {"key": SPAN, "first": min(day.first for day in days), "last": max(day.last for day in days)}
     hole = latest_hole(days, window)
@@ -99,7 +100,7 @@ def span_of_all(scans: list[tuple[Record, datetime]]) -> Record:
 
 
 def _reads(
-    reading: Reading, rows: list[Json], by_anyone: list[Json], in_graph: set[Node]
+    reading: WorkspaceReading, rows: list[Json], by_anyone: list[Json], in_graph: set[Node]
 ) -> Iterator[Record]:
     window_start = millis_back(reading, reading.plan.settings.window_days)
     known, schemas = identities(reading), reading.after("schemas")
@@ -123,7 +124,7 @@ def _reads(
     yield from ({"key": ["unlisted", catalog], "example": min(names)} for catalog, names in unlisted.items())
 
 
-def _by_each_reader(reading: Reading, rows: list[Json]) -> tuple[list[Record], list[Record]]:
+def _by_each_reader(reading: WorkspaceReading, rows: list[Json]) -> tuple[list[Record], list[Record]]:
     """The reads, and the doubts that they cast on tables whose files lie in the same place."""
     reads: list[Record] = []
     doubts: list[Record] = []
@@ -142,7 +143,7 @@ def _by_each_reader(reading: Reading, rows: list[Json]) -> tuple[list[Record], l
 
 
 def _by_changing_readers(
-    reading: Reading, rows: list[Json], reads: list[Record], window_start: int
+    reading: WorkspaceReading, rows: list[Json], reads: list[Record], window_start: int
 ) -> list[Record]:
     """Only what no single reader accounts for: one that recurs on its own has been seen already."""
     recurring = {(read["node"], "by_path" in read) for read in reads if read.get("pauses", 0) >= 2}
@@ -155,7 +156,7 @@ def _by_changing_readers(
     return [read for read in steady if (read["node"], "by_path" in read) not in recurring]
 
 
-def _runners(reading: Reading, rows: list[Json], in_graph: set[Node]) -> Iterator[Record]:
+def _runners(reading: WorkspaceReading, rows: list[Json], in_graph: set[Node]) -> Iterator[Record]:
     window_start = millis_back(reading, reading.plan.settings.window_days)
     logins: dict[Node, set[str]] = defaultdict(set)
     for row in rows:
@@ -172,7 +173,7 @@ def _added_up(parts: list[Record]) -> Record:
 
 def to_triples(record: Record, context: Context) -> Iterator[Triple]:
     if record["key"] == SPAN:
-        coverage = context.iris.of("coverage", TABLE_USE.source)
+        coverage = context.iris.of("coverage", TABLE_USE.name)
         for name in record.keys() & _SPAN_PROPERTIES.keys():
             yield coverage, _SPAN_PROPERTIES[name], instant(record[name])
     elif record["key"][0] == "write":
@@ -181,7 +182,7 @@ def to_triples(record: Record, context: Context) -> Iterator[Triple]:
         if record["as_of"] == context.clock.isoformat():
             yield from properties(asset, record, count_7d=LG.writeCount7d, count_30d=LG.writeCount30d)
     elif record["key"][0] == "unlisted":
-        yield context.iris.of("coverage", TABLE_USE.source), LG.showsUnlistedTable, text(record["example"])
+        yield context.iris.of("coverage", TABLE_USE.name), LG.showsUnlistedTable, text(record["example"])
     elif record["key"][0] == "runners":
         for login in record["logins"]:
             yield node_iri(record["node"], context), LG.readerLogin, text(login)
@@ -189,4 +190,4 @@ def to_triples(record: Record, context: Context) -> Iterator[Triple]:
         yield from read_triples(record, context)
 
 
-TABLE_USE = Source("table_use", fetch, to_triples, annotates=True)
+TABLE_USE = WorkspaceSource("table_use", fetch, to_triples, annotates=True, sees=(LG.ReadOnCompute,))

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
-from lakegraph.sources.databricks.client.failures import Failure
 from lakegraph.sources.databricks.client.rest import Json
 from lakegraph.sources.databricks.lineage.identities import TEMPORARY_SUFFIX, identities
 from lakegraph.sources.databricks.lineage.lineage_sql import PAUSES, RECENT, SOURCE, TARGET, LineageTable, end
+from lakegraph.sources.databricks.reading import WorkspaceReading
 from lakegraph.sources.databricks.system.dated import are_near, around, dated_rows
 from lakegraph.sources.databricks.system.history_sql import History
 from lakegraph.sources.databricks.system.system_tables import HISTORY_TABLE, moments_of
-from lakegraph.sources.reading import Reading
+from lakegraph.sources.failure import Failure
 
 _COUNTS = """max(event_time) AS last_time,
        count(DISTINCT CASE WHEN unix_millis(event_time) >= :week_ago THEN event END) AS count_7d,
@@ -95,7 +95,7 @@ class Events:
     history_shows_ours: bool
 
     @classmethod
-    def probed(cls, reading: Reading, table: str) -> "Events":
+    def probed(cls, reading: WorkspaceReading, table: str) -> "Events":
         lineage = LineageTable.probed(reading, table)
         parameters = lineage.parameters | moments_of(reading) | {"me": reading.plan.identity.user.lower()}
         former_names = (".".join(name) for name in identities(reading).former_names)
@@ -137,7 +137,7 @@ class Events:
     def column_writes(self) -> str:
         return self._format(_TOTALS, _column("target"), condition=_has_column("target"))
 
-    def rows(self, reading: Reading, statement: str) -> Iterator[Json]:
+    def rows(self, reading: WorkspaceReading, statement: str) -> Iterator[Json]:
         return dated_rows(reading, statement, self.parameters)
 
     def _reads(self, groups: dict[str, str]) -> str:

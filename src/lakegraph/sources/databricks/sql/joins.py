@@ -10,7 +10,7 @@ from sqlglot.optimizer.scope import Scope, traverse_scope
 # Catalog, schema, table and column.
 ColumnName = tuple[str, str, str, str]
 Join = tuple[ColumnName, ColumnName]
-Source = exp.Table | Scope
+WorkspaceSource = exp.Table | Scope
 
 _DEEPEST_TRACE = 30
 # A bare name may belong to any table in sight, so the pairs grow with the square of their number.
@@ -63,7 +63,7 @@ class _Tracer:
                     if a != b:
                         yield from product(self._trace(left, one.name), self._trace(right, other.name))
 
-    def _trace(self, source: Source, name: str, depth: int = 0) -> frozenset[ColumnName]:
+    def _trace(self, source: WorkspaceSource, name: str, depth: int = 0) -> frozenset[ColumnName]:
         """The real columns that a source may pass on unchanged under this name."""
         if isinstance(source, exp.Table):
             table = self._tables.get(id(source))
@@ -77,7 +77,7 @@ class _Tracer:
         return self._traced[id(source), name]
 
 
-def _sources(scope: Scope) -> dict[str, Source]:
+def _sources(scope: Scope) -> dict[str, WorkspaceSource]:
     return {alias: source for alias, (_, source) in scope.selected_sources.items()}
 
 
@@ -99,7 +99,7 @@ def _plain(node: exp.Expr) -> exp.Column | None:
     return node if isinstance(node, exp.Column) else None
 
 
-def _owners(column: exp.Column, scope: Scope) -> list[tuple[tuple[int, str], Source]]:
+def _owners(column: exp.Column, scope: Scope) -> list[tuple[tuple[int, str], WorkspaceSource]]:
     """The sources that may hold it. Each has an identity, as one CTE can be joined to itself."""
     visible: Scope | None = scope
     while visible:
@@ -114,12 +114,12 @@ def _owners(column: exp.Column, scope: Scope) -> list[tuple[tuple[int, str], Sou
     return []
 
 
-def _is_in_schema(source: Source, schema: str) -> bool:
+def _is_in_schema(source: WorkspaceSource, schema: str) -> bool:
     """Otherwise `a.b.c` is a field of a struct."""
     return isinstance(source, exp.Table) and source.db == schema
 
 
-def _inputs(scope: Scope, name: str) -> list[tuple[Source, str]]:
+def _inputs(scope: Scope, name: str) -> list[tuple[WorkspaceSource, str]]:
     select = scope.expression
     if not isinstance(select, exp.Select) or scope.outer_columns:
         return []
@@ -127,7 +127,7 @@ def _inputs(scope: Scope, name: str) -> list[tuple[Source, str]]:
         if selected.alias_or_name == name:
             column = _plain(selected)
             return [(source, column.name) for _, source in _owners(column, scope)] if column else []
-    inputs: list[tuple[Source, str]] = []
+    inputs: list[tuple[WorkspaceSource, str]] = []
     for selected in select.selects:
         if selected.is_star and name not in {each.name for each in selected.find_all(exp.Identifier)}:
             qualifier = selected.text("table")

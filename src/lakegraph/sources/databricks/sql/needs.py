@@ -8,7 +8,7 @@ from sqlglot.errors import SqlglotError
 from sqlglot.optimizer.scope import Scope, traverse_scope
 
 Name = tuple[str, str, str]
-Source = exp.Table | Scope
+WorkspaceSource = exp.Table | Scope
 
 _DEEPEST_TRACE = 30
 # Spark resolves these without a column: hidden ones, and functions that need no parentheses.
@@ -90,11 +90,11 @@ class _Finder:
         if not (is_unit or name in dict(sources) or any(_defines(each, name, column) for each in scopes)):
             yield from self._need([source for _, source in sources], "", name)
 
-    def _need(self, sources: list[Source], qualifier: str, name: str) -> Iterator[Need]:
+    def _need(self, sources: list[WorkspaceSource], qualifier: str, name: str) -> Iterator[Need]:
         if name not in _BUILT_IN and (tables := self._holders(sources, name, 0)):
             yield Need(tuple(sorted(tables)), qualifier, name)
 
-    def _holders(self, sources: list[Source], name: str, depth: int) -> frozenset[Name] | None:
+    def _holders(self, sources: list[WorkspaceSource], name: str, depth: int) -> frozenset[Name] | None:
         """The tables from which the sources could have the name. None if they may have it otherwise."""
         found: frozenset[Name] = frozenset()
         for source in sources:
@@ -105,7 +105,7 @@ class _Finder:
             found |= more
         return found
 
-    def _trace(self, source: Source, name: str, depth: int) -> frozenset[Name] | None:
+    def _trace(self, source: WorkspaceSource, name: str, depth: int) -> frozenset[Name] | None:
         if isinstance(source, exp.Table):
             table = self._tables.get(id(source))
             is_reshaped = source.alias_column_names or isinstance(source.this, exp.Func)
@@ -115,7 +115,7 @@ class _Finder:
         select = source.expression
         if not isinstance(select, exp.Select) or depth > _DEEPEST_TRACE:
             return None
-        starred: list[Source] = []
+        starred: list[WorkspaceSource] = []
         for selected in select.selects:
             if not selected.is_star:
                 if _may_be_called(selected, name):
@@ -129,7 +129,7 @@ class _Finder:
         return self._holders(starred, name, depth + 1)
 
 
-def _sources(scope: Scope) -> dict[str, Source]:
+def _sources(scope: Scope) -> dict[str, WorkspaceSource]:
     """None that can be traced where PIVOT reshapes the rows."""
     is_pivoted = scope.find(exp.Pivot) is not None
     selected = {alias: source for alias, (_, source) in scope.selected_sources.items()}

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
-from lakegraph.sources.databricks.client.failures import Failure
 from lakegraph.sources.databricks.client.rest import Json
+from lakegraph.sources.failure import Failure
 
 _COUNT = "rows_in_result"
 

@@ -5,11 +5,12 @@ from datetime import date, timedelta
 from itertools import chain
 from typing import cast
 
-from lakegraph.sources.databricks.client.failures import Failure, TooMuchData
+from lakegraph.sources.databricks.client.failures import TooMuchData
 from lakegraph.sources.databricks.client.rest import Json
+from lakegraph.sources.databricks.reading import WorkspaceReading
 from lakegraph.sources.databricks.system.folding import folded
 from lakegraph.sources.databricks.system.system_tables import days_back, named_in
-from lakegraph.sources.reading import Reading
+from lakegraph.sources.failure import Failure
 
 # Warehouses end a statement after two days by default, and forget a cached result after one.
 NEAR_DAYS = 2
@@ -32,7 +33,7 @@ def are_near(day: str, time: str) -> str:
     return f"abs(datediff({day}, to_date({time}))) <= {NEAR_DAYS}"
 
 
-def dated_rows(reading: Reading, statement: str, parameters: Mapping[str, object]) -> Iterator[Json]:
+def dated_rows(reading: WorkspaceReading, statement: str, parameters: Mapping[str, object]) -> Iterator[Json]:
     """The rows for the dates from the parameter `since`. `folding` says how those of parts are joined."""
     last_day = days_back(reading, 0)
 

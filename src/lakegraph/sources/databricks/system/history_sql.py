@@ -6,9 +6,9 @@ Text is matched in the warehouse. Each pattern means the same to Java, which Spa
 from dataclasses import dataclass
 
 from lakegraph.sources.databricks.client.warehouse import STATEMENT_MARK, STATEMENT_TAG
+from lakegraph.sources.databricks.reading import WorkspaceReading
 from lakegraph.sources.databricks.system.dated import dated_rows, within
 from lakegraph.sources.databricks.system.system_tables import HISTORY_TABLE, columns_of, days_back
-from lakegraph.sources.reading import Reading
 
 _PART = r"(?:(?:`[^`]*`)+|[\p{L}\p{N}_]+)"
 NAME = rf"{_PART}(?:\s*\.\s*{_PART})*"
@@ -41,7 +41,7 @@ class History:
     parameters: dict[str, object]
 
     @classmethod
-    def probed(cls, reading: Reading) -> "History":
+    def probed(cls, reading: WorkspaceReading) -> "History":
         since = {"since": days_back(reading, reading.plan.settings.lookback_days)}
         columns = columns_of(reading, f"SELECT * FROM {HISTORY_TABLE} WHERE start_time >= :since", since)
         return cls(frozenset(columns), {"me": reading.plan.identity.user.lower(), "mark": STATEMENT_MARK})
@@ -57,7 +57,7 @@ class History:
         """A statement of ours would look the same: it has no tags to show, and its text cannot be seen."""
         return f"(query_tags IS NULL AND {IS_REDACTED})" if "query_tags" in self.columns else IS_REDACTED
 
-    def shows_ours(self, reading: Reading) -> bool:
+    def shows_ours(self, reading: WorkspaceReading) -> bool:
         """Without the column of tags, only a warehouse that refuses tags leaves a sign."""
         if "query_tags" in self.columns:
             return True

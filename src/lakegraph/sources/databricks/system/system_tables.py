@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from datetime import date, timedelta
 from weakref import WeakKeyDictionary
 
-from lakegraph.sources.databricks.client.failures import Failure
 from lakegraph.sources.databricks.client.warehouse import Warehouse
-from lakegraph.sources.reading import Reading
+from lakegraph.sources.databricks.reading import WorkspaceReading
+from lakegraph.sources.failure import Failure
 from lakegraph.store.records import Key
 
 HISTORY_TABLE = "system.query.history"
@@ -28,9 +28,9 @@ class _Probe:
 _PROBES: WeakKeyDictionary[Warehouse, dict[str, _Probe]] = WeakKeyDictionary()
 
 
-def columns_of(reading: Reading, query: str, parameters: Mapping[str, object]) -> dict[str, str]:
+def columns_of(reading: WorkspaceReading, query: str, parameters: Mapping[str, object]) -> dict[str, str]:
     """The names and types of a query's columns. The sources of a scan share the first answer."""
-    warehouse = reading.plan.client.warehouse
+    warehouse = reading.client.warehouse
     probe = _PROBES.setdefault(warehouse, {}).setdefault(query, _Probe())
     # A probe that stalls must not hold up the others for longer than asking for themselves would.
     has_turn = probe.lock.acquire(timeout=reading.plan.settings.retry_timeout)
@@ -48,7 +48,7 @@ def named_in(statement: str, parameters: Mapping[str, object]) -> dict[str, obje
     return {name: value for name, value in parameters.items() if name in markers}
 
 
-def select_grant(reading: Reading, *tables: str) -> str:
+def select_grant(reading: WorkspaceReading, *tables: str) -> str:
     who = reading.grantee
     schemas = dict.fromkeys(table.rpartition(".")[0] for table in tables)
     return "\n".join(
@@ -60,21 +60,21 @@ def select_grant(reading: Reading, *tables: str) -> str:
     )
 
 
-def metastore_id(reading: Reading) -> str:
+def metastore_id(reading: WorkspaceReading) -> str:
     if not reading.plan.identity.metastore_id:
         raise Failure("unavailable", "the workspace has no Unity Catalog metastore")
     return reading.plan.identity.metastore_id
 
 
-def days_back(reading: Reading, days: int) -> date:
+def days_back(reading: WorkspaceReading, days: int) -> date:
     return (reading.plan.clock - timedelta(days=days)).date()
 
 
-def millis_back(reading: Reading, days: float) -> int:
+def millis_back(reading: WorkspaceReading, days: float) -> int:
     return int((reading.plan.clock - timedelta(days=days)).timestamp() * 1000)
 
 
-def moments_of(reading: Reading) -> dict[str, object]:
+def moments_of(reading: WorkspaceReading) -> dict[str, object]:
     """The parameters that say which events are recent."""
     window = reading.plan.settings.window_days
     days = {"lag_start": _LAG_DAYS, "week_ago": 7, "month_ago": 30, "window_start": window}

@@ -5,13 +5,14 @@ from functools import partial
 
 from lakegraph.model.vocab import Triple
 from lakegraph.sources.databricks.alternatives import get_from_any
-from lakegraph.sources.databricks.client.failures import Failure
 from lakegraph.sources.databricks.client.rest import Json, segment
 from lakegraph.sources.databricks.listing import Listing, dig, fields
+from lakegraph.sources.databricks.reading import WorkspaceReading
+from lakegraph.sources.databricks.source import WorkspaceSource
 from lakegraph.sources.databricks.workspace.saved_queries import sql_fields, sql_object, sql_object_triples
 from lakegraph.sources.databricks.workspace.trash import outside_trash, refuse_trashed
-from lakegraph.sources.reading import Reading
-from lakegraph.sources.source import Context, Source
+from lakegraph.sources.failure import Failure
+from lakegraph.sources.source import Context
 from lakegraph.store.records import Key, Record, key_of
 
 _LIST_KEYS = {"/api/2.0/alerts": "alerts", "/api/2.0/sql/alerts": "results"}
@@ -22,7 +23,7 @@ def _lacks_query(item: Json) -> bool:
     return not (item.get("query_text") or item.get("query_id"))
 
 
-def _record(reading: Reading, item: Json) -> Record:
+def _record(reading: WorkspaceReading, item: Json) -> Record:
     run_as = item.get("effective_run_as") or item.get("run_as") or {}
     return fields(
         **sql_object(item),
@@ -34,14 +35,14 @@ def _record(reading: Reading, item: Json) -> Record:
     )
 
 
-def by_name(reading: Reading, key: Key) -> Record:
+def by_name(reading: WorkspaceReading, key: Key) -> Record:
     item = refuse_trashed(get_from_any(reading, (f"{path}/{segment(*key)}" for path in _LIST_KEYS)))
     if _lacks_query(item):
         raise Failure("unavailable", "the reply had no query")
     return _record(reading, item)
 
 
-def fetch(reading: Reading) -> None:
+def fetch(reading: WorkspaceReading) -> None:
     with reading.part(grant=_GRANT.format(who=reading.grantee)) as part:
         failures = []
         for path, list_key in _LIST_KEYS.items():
@@ -69,4 +70,4 @@ def to_triples(record: Record, context: Context) -> Iterator[Triple]:
     return sql_object_triples("alert", "Alert", page, record, context)
 
 
-ALERTS = Source("alerts", fetch, to_triples, kind="alert", by_name=by_name)
+ALERTS = WorkspaceSource("alerts", fetch, to_triples, kind="Alert", by_name=by_name)

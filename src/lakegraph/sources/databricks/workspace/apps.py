@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from lakegraph.model.names import split_name
 from lakegraph.model.vocab import LG, Triple, url
 from lakegraph.sources.databricks.client.rest import Json, segment
+from lakegraph.sources.databricks.describe import console, describe, edges_to
 from lakegraph.sources.databricks.listing import Listing, dig, fields
-from lakegraph.sources.describe import describe, edges_to
-from lakegraph.sources.source import Context, Source
+from lakegraph.sources.databricks.source import WorkspaceSource
+from lakegraph.sources.source import Context
 from lakegraph.store.records import Record
 
 _RESOURCES = (
@@ -62,10 +63,10 @@ LISTING = Listing(
 
 def to_triples(record: Record, context: Context) -> Iterator[Triple]:
     app = context.iris.of("app", *record["key"])
-    yield from describe(app, "App", record, context, context.console("apps", *record["key"]))
+    yield from describe(app, "App", record, context, console(context, "apps", *record["key"]))
     if record.get("url", "").startswith("https://"):
         yield app, LG.url, url(record["url"])
     yield from edges_to(app, LG.uses, record.get("uses", ()), context)
 
 
-APPS = Source("apps", LISTING.fetch, to_triples, kind="app")
+APPS = WorkspaceSource("apps", LISTING.fetch, to_triples, kind="App", sees=(LG.UnseenDefinition,))

@@ -4,9 +4,11 @@ from collections.abc import Iterator
 
 from lakegraph.model.vocab import LG, Term, Triple
 from lakegraph.sources.databricks.client.rest import Json
+from lakegraph.sources.databricks.describe import console, describe, properties
 from lakegraph.sources.databricks.listing import Listing, dig, fields
-from lakegraph.sources.describe import describe, edge, properties
-from lakegraph.sources.source import Context, Source
+from lakegraph.sources.databricks.source import WorkspaceSource
+from lakegraph.sources.describe import edge
+from lakegraph.sources.source import Context
 from lakegraph.store.records import Record
 
 _SPECIFICATION = {
@@ -52,7 +54,7 @@ def _cluster(item: Json) -> Record:
 
 def _triples(kind: str, page: str, record: Record, context: Context) -> Iterator[Triple]:
     compute = context.iris.of(kind, *record["key"])
-    yield from describe(compute, kind.capitalize(), record, context, context.console(page, *record["key"]))
+    yield from describe(compute, kind.capitalize(), record, context, console(context, page, *record["key"]))
     yield from properties(compute, record, **_SPECIFICATION)
 
 
@@ -60,19 +62,19 @@ def runs_on_serverless(work: Term, context: Context) -> Iterator[Triple]:
     """No API lists the pool: it exists because something runs on it."""
     pool = context.iris.of("serverless", "pool")
     record = {"key": ["pool"], "id": "pool", "name": "Serverless compute"}
-    yield from describe(pool, "Serverless", record, context, context.console("compute"))
+    yield from describe(pool, "Serverless", record, context, console(context, "compute"))
     yield from edge(work, LG.runsOn, pool)
 
 
-WAREHOUSES = Source(
+WAREHOUSES = WorkspaceSource(
     "warehouses",
     Listing(
         "/api/2.0/sql/warehouses", "warehouses", _warehouse, "Give {who} CAN VIEW on the SQL warehouses."
     ).fetch,
     lambda record, context: _triples("warehouse", "sql/warehouses", record, context),
-    kind="warehouse",
+    kind="Warehouse",
 )
-CLUSTERS = Source(
+CLUSTERS = WorkspaceSource(
     "clusters",
     Listing(
         "/api/2.1/clusters/list",
@@ -83,6 +85,6 @@ CLUSTERS = Source(
         {"filter_by": {"cluster_sources": ["UI", "API"]}, "page_size": 100},
     ).fetch,
     lambda record, context: _triples("cluster", "compute/clusters", record, context),
-    kind="cluster",
+    kind="Cluster",
     by_name=lambda reading, key: _cluster(reading.rest.get("/api/2.1/clusters/get", cluster_id=key[0])),
 )

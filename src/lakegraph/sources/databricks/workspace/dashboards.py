@@ -4,15 +4,16 @@ from collections.abc import Iterator
 from functools import partial
 
 from lakegraph.model.vocab import Triple
-from lakegraph.sources.databricks.client.failures import Failure
 from lakegraph.sources.databricks.client.rest import Json, segment
 from lakegraph.sources.databricks.definitions import in_default_catalog, query_fields, query_triples
+from lakegraph.sources.databricks.describe import console, describe
 from lakegraph.sources.databricks.listing import Listing, fields
+from lakegraph.sources.databricks.reading import WorkspaceReading
+from lakegraph.sources.databricks.source import WorkspaceSource
 from lakegraph.sources.databricks.workspace.dashboard_definition import read_dashboard
 from lakegraph.sources.databricks.workspace.trash import refuse_trashed
-from lakegraph.sources.describe import describe
-from lakegraph.sources.reading import Reading
-from lakegraph.sources.source import Context, Source
+from lakegraph.sources.failure import Failure
+from lakegraph.sources.source import Context
 from lakegraph.store.records import Key, Record, key_of
 
 _PATH = "/api/2.0/lakeview/dashboards"
@@ -31,7 +32,7 @@ def _record(item: Json) -> Record:
     )
 
 
-def by_name(reading: Reading, key: Key) -> Record:
+def by_name(reading: WorkspaceReading, key: Key) -> Record:
     item = refuse_trashed(reading.rest.get(f"{_PATH}/{segment(*key)}"))
     if not item.get("serialized_dashboard"):
         raise Failure("unavailable", "the reply had no definition")
@@ -52,9 +53,9 @@ LISTING = Listing(
 
 def to_triples(record: Record, context: Context) -> Iterator[Triple]:
     dashboard = context.iris.of("dashboard", *record["key"])
-    link = context.console("sql/dashboardsv3", *record["key"])
+    link = console(context, "sql/dashboardsv3", *record["key"])
     yield from describe(dashboard, "Dashboard", record, context, link)
     yield from query_triples(dashboard, record, context)
 
 
-DASHBOARDS = Source("dashboards", LISTING.fetch, to_triples, kind="dashboard", by_name=by_name)
+DASHBOARDS = WorkspaceSource("dashboards", LISTING.fetch, to_triples, kind="Dashboard", by_name=by_name)

@@ -5,14 +5,15 @@ from collections.abc import Iterator
 
 from lakegraph.model.names import parse_name
 from lakegraph.model.vocab import LG, Triple
-from lakegraph.sources.databricks.client.failures import Failure
 from lakegraph.sources.databricks.client.rest import Json, segment
 from lakegraph.sources.databricks.definitions import may_name_triples, parsed_sources
-from lakegraph.sources.databricks.listing import ODD_REPLY, Listing, fields
+from lakegraph.sources.databricks.describe import console, describe, edges_to
+from lakegraph.sources.databricks.listing import Listing, fields
+from lakegraph.sources.databricks.reading import WorkspaceReading
+from lakegraph.sources.databricks.source import WorkspaceSource
 from lakegraph.sources.databricks.sql.references import References, named_table, references, union, unreadable
-from lakegraph.sources.describe import describe, edges_to
-from lakegraph.sources.reading import Reading
-from lakegraph.sources.source import Context, Source
+from lakegraph.sources.failure import ODD_REPLY, Failure
+from lakegraph.sources.source import Context
 from lakegraph.store.records import Record
 
 _PATH = "/api/2.0/genie/spaces"
@@ -31,7 +32,7 @@ def _record(item: Json) -> Record:
     )
 
 
-def _details(reading: Reading, record: Record) -> Record:
+def _details(reading: WorkspaceReading, record: Record) -> Record:
     item = reading.rest.get(f"{_PATH}/{segment(record['id'])}", include_serialized_space=True)
     if not item.get("serialized_space"):
         raise Failure("denied", "the reply left them out")
@@ -70,10 +71,10 @@ LISTING = Listing(
 
 def to_triples(record: Record, context: Context) -> Iterator[Triple]:
     space = context.iris.of("genie", *record["key"])
-    yield from describe(space, "GenieSpace", record, context, context.console("genie/rooms", *record["key"]))
+    yield from describe(space, "GenieSpace", record, context, console(context, "genie/rooms", *record["key"]))
     yield from edges_to(space, LG.runsOn, record.get("compute", ()), context)
     yield from edges_to(space, LG.queries, record.get("sources", ()), context)
     yield from may_name_triples(space, record)
 
 
-GENIE_SPACES = Source("genie_spaces", LISTING.fetch, to_triples, kind="genie")
+GENIE_SPACES = WorkspaceSource("genie_spaces", LISTING.fetch, to_triples, kind="GenieSpace")

@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 
 from lakegraph.model.vocab import LG, TRUE, Triple
-from lakegraph.sources.databricks.client.failures import Failure
+from lakegraph.sources.databricks.describe import instant
+from lakegraph.sources.databricks.reading import WorkspaceReading
+from lakegraph.sources.databricks.source import WorkspaceSource
 from lakegraph.sources.databricks.system.dated import dated_rows, within
 from lakegraph.sources.databricks.system.system_tables import days_back, select_grant
-from lakegraph.sources.describe import instant
-from lakegraph.sources.reading import Reading
-from lakegraph.sources.source import Context, Source
+from lakegraph.sources.failure import Failure
+from lakegraph.sources.source import Context
 from lakegraph.store.records import Key, Record
 
 _JOBS = "system.lakeflow.jobs"
@@ -31,7 +32,7 @@ FROM {_TIMELINE}
 WHERE {within("period_end_time")} AND run_type IN ('SUBMIT_RUN', 'WORKFLOW_RUN')"""
 
 
-def _named_jobs(reading: Reading) -> set[Key]:
+def _named_jobs(reading: WorkspaceReading) -> set[Key]:
     """Each as its workspace and id. One that this scan listed is alive, whatever a system table says."""
     here = reading.plan.identity.workspace_id
     nodes = [
@@ -43,7 +44,7 @@ def _named_jobs(reading: Reading) -> set[Key]:
     return named - {(here, *key) for key in reading.after("jobs").fresh_keys}
 
 
-def fetch(reading: Reading) -> None:
+def fetch(reading: WorkspaceReading) -> None:
     jobs = _named_jobs(reading)
     parameters = {"since": days_back(reading, reading.plan.settings.lookback_days)}
     with reading.part(grant=select_grant(reading, _JOBS, _TIMELINE)) as part:
@@ -67,4 +68,4 @@ def to_triples(record: Record, context: Context) -> Iterator[Triple]:
         yield job, LG.isSubmittedRun, TRUE
 
 
-JOB_FATES = Source("job_fates", fetch, to_triples, annotates=True)
+JOB_FATES = WorkspaceSource("job_fates", fetch, to_triples, annotates=True)

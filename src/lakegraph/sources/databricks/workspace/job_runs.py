@@ -9,12 +9,13 @@ from lakegraph.sources.databricks.catalog.object_facts import Held, held, keepin
 from lakegraph.sources.databricks.client.failures import TooMuchData
 from lakegraph.sources.databricks.client.rest import Json
 from lakegraph.sources.databricks.delta.descriptions import moments
+from lakegraph.sources.databricks.describe import moment, properties
 from lakegraph.sources.databricks.listing import fields
+from lakegraph.sources.databricks.reading import WorkspaceReading
+from lakegraph.sources.databricks.source import WorkspaceSource
 from lakegraph.sources.databricks.system.dated import dated_rows, within
 from lakegraph.sources.databricks.system.system_tables import days_back, millis_back, select_grant
-from lakegraph.sources.describe import moment, properties
-from lakegraph.sources.reading import Reading
-from lakegraph.sources.source import Context, Source
+from lakegraph.sources.source import Context
 from lakegraph.store.records import Record, key_of
 
 _TIMELINE = "system.lakeflow.job_run_timeline"
@@ -82,7 +83,7 @@ def _tally(runs: list[Json], window_start: int) -> Json:
     return tally | {"long_run": min(long_runs, default=None)}
 
 
-def _tallies(reading: Reading) -> dict[str, Json]:
+def _tallies(reading: WorkspaceReading) -> dict[str, Json]:
     settings = reading.plan.settings
     days, window_start = (
         max(settings.lookback_days, settings.window_days),
@@ -102,7 +103,7 @@ def _tallies(reading: Reading) -> dict[str, Json]:
     return {job: _tally(runs, window_start) for job, runs in by_job.items()}
 
 
-def fetch(reading: Reading) -> None:
+def fetch(reading: WorkspaceReading) -> None:
     plan = reading.plan
     jobs = held(reading, job="jobs")["job"]
     # A job that we may not view still writes tables, and lineage has put it in the graph as a stub.
@@ -140,4 +141,4 @@ def to_triples(record: Record, context: Context) -> Iterator[Triple]:
         yield job, LG.successRate, literal(record["success_count"] / record["finished_count"])
 
 
-JOB_RUNS = Source("job_runs", fetch, to_triples, kind="job", annotates=True)
+JOB_RUNS = WorkspaceSource("job_runs", fetch, to_triples, kind="Job", annotates=True)

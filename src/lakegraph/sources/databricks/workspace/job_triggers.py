@@ -6,7 +6,7 @@ from lakegraph.model.names import split_name
 from lakegraph.sources.databricks.catalog.locations import locations
 from lakegraph.sources.databricks.client.rest import Json
 from lakegraph.sources.databricks.listing import dig, fields
-from lakegraph.sources.reading import Reading
+from lakegraph.sources.databricks.reading import WorkspaceReading
 from lakegraph.store.records import Record
 
 _NO_VARIETY = ("pause_status", "overrides")
@@ -32,7 +32,7 @@ def watched_tables(settings: Json) -> list[str]:
     return [name for each in watching for name in dig(each, "table_names") or ()]
 
 
-def other_watched(reading: Reading, settings: Json) -> list[list[str]]:
+def other_watched(reading: WorkspaceReading, settings: Json) -> list[list[str]]:
     places = [locations(reading).owner_of(url) for url in _named(settings, "file_arrival", "url")]
     models = map(split_name, _named(settings, "model", "securable_name"))
     return places + [["model", *name] for name in models if len(name) == 3]

@@ -7,13 +7,14 @@ from lakegraph.model.names import quoted
 from lakegraph.model.vocab import LG, TYPE, Triple, text
 from lakegraph.sources.databricks.client.rest import Json
 from lakegraph.sources.databricks.definitions import doubt_fields, may_name_triples
+from lakegraph.sources.databricks.describe import console, describe, edges_to, properties
 from lakegraph.sources.databricks.listing import Listing, dig, fields
+from lakegraph.sources.databricks.reading import WorkspaceReading
+from lakegraph.sources.databricks.source import WorkspaceSource
 from lakegraph.sources.databricks.sql.references import References, named_table, union
 from lakegraph.sources.databricks.workspace.compute import runs_on_serverless
 from lakegraph.sources.databricks.workspace.job_triggers import other_watched, trigger_fields, watched_tables
-from lakegraph.sources.describe import describe, edges_to, properties
-from lakegraph.sources.reading import Reading
-from lakegraph.sources.source import Context, Source
+from lakegraph.sources.source import Context
 from lakegraph.store.records import Key, Record, key_of
 
 _STARTED_BY_TASKS = (
@@ -65,7 +66,7 @@ def _power_bi_tables(task: Json) -> Iterator[References]:
             yield named_table(quoted(table["name"]), table.get("catalog"), table.get("schema"))
 
 
-def _record(reading: Reading, item: Json) -> Record:
+def _record(reading: WorkspaceReading, item: Json) -> Record:
     settings = item.get("settings") or {}
     run_as = settings.get("run_as") or {}
     watched = union(map(named_table, watched_tables(settings)))
@@ -88,14 +89,14 @@ def _record(reading: Reading, item: Json) -> Record:
     )
 
 
-def by_name(reading: Reading, key: Key) -> Record:
+def by_name(reading: WorkspaceReading, key: Key) -> Record:
     pages = list(reading.rest.pages("/api/2.2/jobs/get", job_id=key[0]))
     tasks = {task["task_key"]: task for page in pages for task in page.get("settings", {}).get("tasks") or ()}
     settings = {**pages[0].get("settings", {}), "tasks": list(tasks.values())}
     return _record(reading, {**pages[0], "settings": settings, "has_more": False})
 
 
-def fetch(reading: Reading) -> None:
+def fetch(reading: WorkspaceReading) -> None:
     Listing(
         "/api/2.2/jobs/list",
         "jobs",
@@ -111,7 +112,7 @@ def fetch(reading: Reading) -> None:
 def to_triples(record: Record, context: Context) -> Iterator[Triple]:
     job_id = record["key"][0]
     job = context.iris.of("job", job_id)
-    yield from describe(job, "Job", record, context, context.console("jobs", job_id))
+    yield from describe(job, "Job", record, context, console(context, "jobs", job_id))
     yield from properties(job, record, schedule=LG.schedule, paused=LG.isPaused)
     yield from edges_to(job, LG.readsFrom, record["watches"], context)
     yield from edges_to(job, LG.triggers, record.get("starts", ()), context)
@@ -132,4 +133,4 @@ def to_triples(record: Record, context: Context) -> Iterator[Triple]:
             yield from runs_on_serverless(job, context)
 
 
-JOBS = Source("jobs", fetch, to_triples, kind="job", by_name=by_name)
+JOBS = WorkspaceSource("jobs", fetch, to_triples, kind="Job", by_name=by_name)

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 
 from lakegraph.model.vocab import LG, TRUE, Triple, literal
 from lakegraph.sources.databricks.client.rest import Json, segment
+from lakegraph.sources.databricks.describe import console, describe, edges_to, moment
 from lakegraph.sources.databricks.listing import Listing, dig, fields
+from lakegraph.sources.databricks.reading import WorkspaceReading
+from lakegraph.sources.databricks.source import WorkspaceSource
 from lakegraph.sources.databricks.workspace.compute import runs_on_serverless
-from lakegraph.sources.describe import describe, edges_to, moment
-from lakegraph.sources.reading import Reading
-from lakegraph.sources.source import Context, Source
+from lakegraph.sources.source import Context
 from lakegraph.store.records import Key, Record, key_of
 
 _AT_WORK = ("DEPLOYING", "STARTING", "RUNNING", "RECOVERING", "RESETTING")
@@ -35,7 +36,7 @@ def _published_event_log(spec: Json) -> list[str] | None:
     return [str(part).lower() for part in name] if all(name) else None
 
 
-def by_name(reading: Reading, key: Key) -> Record:
+def by_name(reading: WorkspaceReading, key: Key) -> Record:
     item = reading.rest.get(f"/api/2.0/pipelines/{segment(*key)}")
     connections = (
         dig(item, "spec", part, "connection_name") for part in ("ingestion_definition", "gateway_definition")
@@ -62,7 +63,7 @@ LISTING = Listing(
 
 def to_triples(record: Record, context: Context) -> Iterator[Triple]:
     pipeline = context.iris.of("pipeline", *record["key"])
-    yield from describe(pipeline, "Pipeline", record, context, context.console("pipelines", *record["key"]))
+    yield from describe(pipeline, "Pipeline", record, context, console(context, "pipelines", *record["key"]))
     yield from edges_to(pipeline, LG.readsFrom, record.get("reads", ()), context)
     if record.get("state") in _AT_WORK:
         yield pipeline, LG.isUpdating, TRUE
@@ -74,4 +75,4 @@ def to_triples(record: Record, context: Context) -> Iterator[Triple]:
         yield from runs_on_serverless(pipeline, context)
 
 
-PIPELINES = Source("pipelines", LISTING.fetch, to_triples, kind="pipeline", by_name=by_name)
+PIPELINES = WorkspaceSource("pipelines", LISTING.fetch, to_triples, kind="Pipeline", by_name=by_name)

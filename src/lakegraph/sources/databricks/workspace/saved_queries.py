@@ -8,12 +8,13 @@ from functools import partial
 from lakegraph.model.vocab import LG, Triple
 from lakegraph.sources.databricks.client.rest import Json, segment
 from lakegraph.sources.databricks.definitions import in_default_catalog, query_fields, query_triples
+from lakegraph.sources.databricks.describe import console, describe, edges_to, properties
 from lakegraph.sources.databricks.listing import Listing, dig, fields
+from lakegraph.sources.databricks.reading import WorkspaceReading
+from lakegraph.sources.databricks.source import WorkspaceSource
 from lakegraph.sources.databricks.sql.references import references
 from lakegraph.sources.databricks.workspace.trash import outside_trash, refuse_trashed
-from lakegraph.sources.describe import describe, edges_to, properties
-from lakegraph.sources.reading import Reading
-from lakegraph.sources.source import Context, Source
+from lakegraph.sources.source import Context
 from lakegraph.store.records import Key, Record
 
 _PATH = "/api/2.0/sql/queries"
@@ -36,7 +37,7 @@ def sql_object(item: Json) -> Record:
     )
 
 
-def sql_fields(reading: Reading, item: Json) -> Record:
+def sql_fields(reading: WorkspaceReading, item: Json) -> Record:
     parameters = item.get("parameters") or ()
     defaults = {each["name"]: value for each in parameters if (value := _default(each)) is not None}
     sql = item.get("query_text") or ""
@@ -57,7 +58,7 @@ def _default(parameter: Json) -> str | None:
     return value if isinstance(value, str) else None
 
 
-def _record(reading: Reading, item: Json) -> Record:
+def _record(reading: WorkspaceReading, item: Json) -> Record:
     # A drop-down list may take its choices from another query.
     others = (dig(each, "query_backed_value", "query_id") for each in item.get("parameters") or ())
     return fields(
@@ -68,11 +69,11 @@ def _record(reading: Reading, item: Json) -> Record:
     )
 
 
-def by_name(reading: Reading, key: Key) -> Record:
+def by_name(reading: WorkspaceReading, key: Key) -> Record:
     return _record(reading, refuse_trashed(reading.rest.get(f"{_PATH}/{segment(*key)}")))
 
 
-def fetch(reading: Reading) -> None:
+def fetch(reading: WorkspaceReading) -> None:
     listing = Listing(
         _PATH, "results", partial(_record, reading), "Give {who} CAN VIEW on the saved queries."
     )
@@ -82,12 +83,16 @@ def fetch(reading: Reading) -> None:
 
 def sql_object_triples(kind: str, cls: str, page: str, record: Record, context: Context) -> Iterator[Triple]:
     asset = context.iris.of(kind, *record["key"])
-    yield from describe(asset, cls, record, context, context.console(page, *record["key"]))
+    yield from describe(asset, cls, record, context, console(context, page, *record["key"]))
     yield from properties(asset, record, schedule=LG.schedule, paused=LG.isPaused)
     yield from edges_to(asset, LG.uses, record.get("uses", ()), context)
     yield from query_triples(asset, record, context)
 
 
-SAVED_QUERIES = Source(
-    "saved_queries", fetch, partial(sql_object_triples, "query", "SavedQuery", "sql/editor"), "query", by_name
+SAVED_QUERIES = WorkspaceSource(
+    "saved_queries",
+    fetch,
+    partial(sql_object_triples, "query", "SavedQuery", "sql/editor"),
+    "SavedQuery",
+    by_name,
 )

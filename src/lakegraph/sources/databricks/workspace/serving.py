@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from lakegraph.model.names import parse_name, split_name
 from lakegraph.model.vocab import LG, Triple, text
 from lakegraph.sources.databricks.client.rest import Json, segment
+from lakegraph.sources.databricks.describe import console, describe, edges_to
 from lakegraph.sources.databricks.listing import Listing, dig, fields
-from lakegraph.sources.describe import describe, edges_to
-from lakegraph.sources.source import Context, Source
+from lakegraph.sources.databricks.source import WorkspaceSource
+from lakegraph.sources.source import Context
 from lakegraph.store.records import Key, Record
 
 _PATH = "/api/2.0/serving-endpoints"
@@ -79,7 +80,7 @@ LISTING = Listing(
 
 def to_triples(record: Record, context: Context) -> Iterator[Triple]:
     endpoint = context.iris.of("endpoint", *record["key"])
-    link = context.console("ml/endpoints", *record["key"])
+    link = console(context, "ml/endpoints", *record["key"])
     yield from describe(endpoint, "ServingEndpoint", record, context, link)
     yield from edges_to(endpoint, LG.serves, record["models"], context)
     for name in record["outside_models"]:
@@ -88,4 +89,6 @@ def to_triples(record: Record, context: Context) -> Iterator[Triple]:
         yield context.iris.of("relation", *table), LG.belongsTo, endpoint
 
 
-SERVING_ENDPOINTS = Source("serving_endpoints", LISTING.fetch, to_triples, kind="endpoint")
+SERVING_ENDPOINTS = WorkspaceSource(
+    "serving_endpoints", LISTING.fetch, to_triples, kind="ServingEndpoint", sees=(LG.UnseenDefinition,)
+)

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 
-from lakegraph.sources.databricks.client.failures import Missing
 from lakegraph.sources.databricks.client.rest import Json
 from lakegraph.sources.databricks.listing import dig
+from lakegraph.sources.failure import Missing
 
 
 class Trashed(Missing):

@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from lakegraph.model.names import split_name
 from lakegraph.model.vocab import LG, Triple
 from lakegraph.sources.databricks.catalog.namespace import containment
-from lakegraph.sources.databricks.client.failures import Failure
 from lakegraph.sources.databricks.client.rest import Json, segment
+from lakegraph.sources.databricks.describe import console, describe, edges_to, properties
 from lakegraph.sources.databricks.lineage.column_uses import defined_column_uses
 from lakegraph.sources.databricks.listing import Listing, dig, fields
-from lakegraph.sources.describe import describe, edges_to, properties
-from lakegraph.sources.reading import Reading
-from lakegraph.sources.source import Context, Source
+from lakegraph.sources.databricks.reading import WorkspaceReading
+from lakegraph.sources.databricks.source import WorkspaceSource
+from lakegraph.sources.failure import Failure
+from lakegraph.sources.source import Context
 from lakegraph.store.records import Record, key_of
 
 _API = "/api/2.0/vector-search"
@@ -27,7 +28,7 @@ def _record(item: Json) -> Record:
     )
 
 
-def _details(reading: Reading, record: Record) -> Record:
+def _details(reading: WorkspaceReading, record: Record) -> Record:
     item = reading.rest.get(f"{_API}/indexes/{segment(*record['key'])}")
     spec = item.get("delta_sync_index_spec") or item.get("direct_access_index_spec") or {}
     embedders = {
@@ -57,11 +58,11 @@ LISTING = Listing(
 )
 
 
-def endpoints(reading: Reading) -> list[Json]:
+def endpoints(reading: WorkspaceReading) -> list[Json]:
     return list(reading.rest.items(f"{_API}/endpoints", "endpoints"))
 
 
-def fetch(reading: Reading) -> None:
+def fetch(reading: WorkspaceReading) -> None:
     with reading.part(grant=LISTING.grant.format(who=reading.grantee)) as part:
 
         def indexes() -> Iterator[Json]:
@@ -82,7 +83,7 @@ def fetch(reading: Reading) -> None:
 def to_triples(record: Record, context: Context) -> Iterator[Triple]:
     key = key_of(record)
     index = context.iris.of("relation", *key)
-    yield from describe(index, "VectorSearchIndex", record, context, context.console("explore/data", *key))
+    yield from describe(index, "VectorSearchIndex", record, context, console(context, "explore/data", *key))
     yield from containment(index, key, context)
     yield from properties(index, record, endpoint=LG.vectorEndpoint)
     yield from edges_to(index, LG.indexesFrom, record.get("sources", ()), context)
@@ -90,4 +91,6 @@ def to_triples(record: Record, context: Context) -> Iterator[Triple]:
     yield from edges_to(index, LG.embeddedBy, record.get("embedders", ()), context)
 
 
-VECTOR_INDEXES = Source("vector_indexes", fetch, to_triples, kind="relation")
+VECTOR_INDEXES = WorkspaceSource(
+    "vector_indexes", fetch, to_triples, kind="Table", sees=(LG.UnseenDefinition,)
+)

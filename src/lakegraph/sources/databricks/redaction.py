@@ -1,27 +1,23 @@
 """Taking what is excluded out of a scan's records. Where something else mentions it, a bare stub remains."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache, partial
 
+from lakegraph.model.kinds import namespace_listings
 from lakegraph.model.names import split_name
+from lakegraph.sources.databricks import backfill
 from lakegraph.sources.databricks.catalog.successions import is_succession, without_names
-from lakegraph.sources.databricks.registry import BACKFILL, SOURCES
-from lakegraph.sources.databricks.subjects import NAMESPACE_LISTINGS, name_of_node, subject_of
+from lakegraph.sources.databricks.subjects import name_of_node, subject_of
 from lakegraph.store.manifest import Coverage, RecordFile
 from lakegraph.store.records import Key, Record, key_of
 from lakegraph.store.revision import Revision
 from lakegraph.store.scope import matches
 
-_DEFINING_RELATIONS = ("tables", "vector_indexes", BACKFILL.source)
+_DEFINING_RELATIONS = ("tables", "vector_indexes", backfill.SOURCE)
 
 
-def redact(revision: Revision, patterns: Sequence[str]) -> None:
-    if patterns:
-        _Redaction(revision, patterns).run()
-
-
-class _Redaction:
+class Redaction:
     def __init__(self, revision: Revision, patterns: Sequence[str]) -> None:
         self._revision = revision
         self._pattern_of = cache(lambda name: next((p for p in patterns if matches(p, name)), None))
@@ -29,9 +25,9 @@ class _Redaction:
         self._needs: dict[Key, Record] = {}
         self._unlisted: set[tuple[str, Key]] = set()
 
-    def run(self) -> None:
+    def run(self, sources: Iterable[str]) -> None:
         self._cut_lineage()
-        for source in SOURCES:
+        for source in sources:
             self._revision.change(source, partial(self._redacted, source))
         self._keep_dependants()
         self._state_coverage()
@@ -55,9 +51,9 @@ class _Redaction:
             return without_names(record)
         if source == "monitors" and self._needs_others(record):
             return record
-        if source in NAMESPACE_LISTINGS:
+        if source in namespace_listings():
             self._unlisted.add((source, name))
-        if source in _DEFINING_RELATIONS and (source != BACKFILL.source or record["key"][0] == "relation"):
+        if source in _DEFINING_RELATIONS and (source != backfill.SOURCE or record["key"][0] == "relation"):
             self._note_needs(name, record.get("found", record))
         return None
 
@@ -138,7 +134,7 @@ class _Redaction:
         revision.add(self._file(source), ({"key": ["cut", "/".join(n)], "node": n} for n in sorted(cut)))
 
     def _keep_dependants(self) -> None:
-        source, needs = BACKFILL.source, self._needs
+        source, needs = backfill.SOURCE, self._needs
         self._revision.change(source, lambda record: None if key_of(record) in needs else record)
         self._revision.add(self._file(source), ({"key": key, **needs[key]} for key in sorted(needs)))
 
@@ -146,7 +142,7 @@ class _Redaction:
         """One row at the top of each excluded branch, in place of those within it."""
         rows, places = [], set(self._unlisted)
         for row in self._revision.coverage:
-            if row.source in NAMESPACE_LISTINGS and self._is_out(row.scope) and row.state != "skipped":
+            if row.source in namespace_listings() and self._is_out(row.scope) and row.state != "skipped":
                 places.add((row.source, row.scope))
             else:
                 rows.append(row)

@@ -1,6 +1,10 @@
-"""All sources. Where two describe the same asset, the earlier one's description stands."""
+"""The sources that read a Databricks workspace."""
 
-from lakegraph.sources.databricks import backfill
+from collections.abc import Collection, Iterator, Mapping, Sequence
+
+from lakegraph.model.kinds import namespace_listings
+from lakegraph.model.vocab import Triple
+from lakegraph.sources.databricks import backfill, vanishing
 from lakegraph.sources.databricks.access.catalog_policies import CATALOG_POLICIES
 from lakegraph.sources.databricks.access.grants import GRANTS
 from lakegraph.sources.databricks.access.principals import PRINCIPALS
@@ -21,6 +25,7 @@ from lakegraph.sources.databricks.catalog.sharing import CONNECTIONS, RECIPIENTS
 from lakegraph.sources.databricks.catalog.synced_tables import SYNCED_TABLES
 from lakegraph.sources.databricks.catalog.tables import TABLES
 from lakegraph.sources.databricks.catalog.tags import COLUMN_TAGS, TABLE_TAGS
+from lakegraph.sources.databricks.combining import CombinedWorkspaces
 from lakegraph.sources.databricks.delta.descriptions import DELTA
 from lakegraph.sources.databricks.lineage.column_reads import COLUMN_USE
 from lakegraph.sources.databricks.lineage.lineage import COLUMN_LINEAGE, TABLE_LINEAGE
@@ -28,6 +33,8 @@ from lakegraph.sources.databricks.lineage.outside_lineage import OUTSIDE_LINEAGE
 from lakegraph.sources.databricks.lineage.outside_reads import OUTSIDE_READS
 from lakegraph.sources.databricks.lineage.unlinked_reads import UNLINKED_READS
 from lakegraph.sources.databricks.lineage.use import TABLE_USE
+from lakegraph.sources.databricks.redaction import Redaction
+from lakegraph.sources.databricks.source import WorkspaceSource
 from lakegraph.sources.databricks.workspace.alerts import ALERTS
 from lakegraph.sources.databricks.workspace.apps import APPS
 from lakegraph.sources.databricks.workspace.compute import CLUSTERS, WAREHOUSES
@@ -40,10 +47,14 @@ from lakegraph.sources.databricks.workspace.pipelines import PIPELINES
 from lakegraph.sources.databricks.workspace.saved_queries import SAVED_QUERIES
 from lakegraph.sources.databricks.workspace.serving import SERVING_ENDPOINTS
 from lakegraph.sources.databricks.workspace.vector_search import VECTOR_INDEXES
-from lakegraph.sources.source import Source
+from lakegraph.sources.family import Family
+from lakegraph.sources.scanned import ScanRecords
+from lakegraph.store.ledger import Ledger
+from lakegraph.store.manifest import Coverage, Manifest
+from lakegraph.store.revision import Revision
 
 # What these mention is backfilled.
-MENTIONING = (
+_MENTIONING = (
     CATALOGS,
     SCHEMAS,
     TABLES,
@@ -77,13 +88,9 @@ MENTIONING = (
     BILLED_WRITES,
     QUERY_HISTORY,
 )
-# What it finds is mapped by the connector that found it.
-BACKFILL = Source(
-    backfill.SOURCE, lambda reading: backfill.Backfill(reading, MENTIONING).run(), backfill.stub_triples
-)
-CONNECTORS = (
-    *MENTIONING,
-    BACKFILL,
+_SOURCES = (
+    *_MENTIONING,
+    backfill.backfill_of(_MENTIONING),
     COLUMN_LINEAGE,
     TABLE_USE,
     COLUMN_USE,
@@ -101,8 +108,47 @@ CONNECTORS = (
     DELTA,
     SHALLOW_CLONES,
 )
-SOURCES = tuple(connector.source for connector in CONNECTORS)
 
 
-def finder_of(kind: str) -> Source:
-    return next(connector for connector in MENTIONING if connector.kind == kind and connector.by_name)
+class DatabricksSources(Family[WorkspaceSource]):
+    def triples(self, scan: ScanRecords) -> Iterator[Triple]:
+        for source in self.sources:
+            for record, read_at in scan.of(source.name):
+                scan.mentions.watch(triples := source.triples(record, read_at, scan))
+                yield from triples
+
+    def combined_triples(self, scans: Sequence[ScanRecords], whole: Manifest) -> Iterator[Triple]:
+        return CombinedWorkspaces(scans, whole).triples(self.sources)
+
+    def combined_manifest(self, scans: Sequence[ScanRecords], whole: Manifest) -> Manifest:
+        return CombinedWorkspaces(scans, whole).manifest()
+
+    def carry_unseen(
+        self,
+        revision: Revision,
+        previous: Manifest,
+        ledgers: Mapping[str, Ledger],
+        excluded: Collection[str],
+        *,
+        accepts_loss: bool,
+    ) -> None:
+        vanishing.carry_unseen(self.sources, revision, previous, ledgers, excluded, accepts_loss=accepts_loss)
+
+    def redact(self, revision: Revision, patterns: Sequence[str]) -> None:
+        Redaction(revision, patterns).run(source.name for source in self.sources)
+
+    def purge(self, revision: Revision, pattern: str) -> None:
+        """Its keys, masks and clones go with it, so this scan can no longer prove a table unused."""
+        before = set(revision.files)
+        self.redact(revision, [pattern])
+        if any(file.source in namespace_listings() for file in before - set(revision.files)):
+            name, reason = (
+                BEYOND_SCOPE.name,
+                f"what matches {pattern} was purged, and may have needed any table",
+            )
+            step, clock = "Ask a later scan.", revision.original.clock
+            row = Coverage(source=name, scope=(), state="skipped", reason=reason, grant=step, read_at=clock)
+            revision.coverage = [*(each for each in revision.coverage if each.source != name), row]
+
+
+DATABRICKS = DatabricksSources(_SOURCES)

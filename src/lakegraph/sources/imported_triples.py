@@ -1,0 +1,72 @@
+"""Checking and completing what an outside source's mapping yields, since a slip there could hide a use."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from lakegraph.model.iris import Ref, parse
+from lakegraph.model.kinds import kinds_by_word, kinds_of
+from lakegraph.model.names import did_you_mean
+from lakegraph.model.ontology import defined_terms, lineage_of, stated
+from lakegraph.model.vocab import LG, PREFIXES, TYPE, Term, Triple, is_iri, is_term, text, url
+from lakegraph.sources.describe import edge, identify
+from lakegraph.sources.failure import Failure
+from lakegraph.sources.mentions import Mentions
+from lakegraph.sources.source import Context
+from lakegraph.store.records import Record
+
+_LG = f"<{PREFIXES['lg']}"
+
+
+def description(asset: Term, kind: str, record: Record, context: Context) -> Iterator[Triple]:
+    """From the fields that any record of an asset may have: `name`, `comment`, `owner` and `url`."""
+    yield from identify(asset, kind, str(record.get("name") or record["key"][-1]))
+    yield asset, LG.id, text("/".join(record["key"]))
+    if comment := str(record.get("comment") or "").strip():
+        yield asset, LG.comment, text(comment)
+    if owner := record.get("owner"):
+        yield asset, LG.isOwnedBy, context.iris.principal(str(owner))
+        yield asset, LG.ownerBasis, text("declared")
+    if str(record.get("url")).startswith(("https://", "http://")):
+        yield asset, LG.consoleUrl, url(record["url"])
+
+
+def vetted(triples: Sequence[Triple]) -> Iterator[Triple]:
+    """With evidence for each edge, without which nothing would depend on its end."""
+    for subject, predicate, value in triples:
+        if not (is_iri(subject) and is_iri(predicate) and is_term(value)):
+            raise Failure("failed", "it gave something that is no RDF term: wrap plain values in literal()")
+        yield subject, predicate, value
+        for name in _edges_meant_by(predicate):
+            if not (_is_asset(subject) and _is_asset(value)):
+                raise Failure("failed", f"lg:{name} must join what context.asset() and context.table() give")
+            yield from edge(subject, LG[name], value)
+        if predicate == LG.kind:
+            if value.strip('"') not in kinds_of() or not _is_asset(subject) or not parse(subject).is_imported:
+                raise Failure(
+                    "failed", "it gives a kind that is not defined, or to an asset that is not its own"
+                )
+            yield subject, TYPE, LG.Imported
+    (mentions := Mentions()).watch(triples)
+    if not all(
+        _is_asset(iri) or iri.startswith("<urn:lakegraph:principal:") for iri in mentions.undescribed()
+    ):
+        raise Failure("failed", "it links to something that is no asset and no principal")
+
+
+def linked_assets(triples: Iterable[Triple]) -> Iterator[Ref]:
+    return (parse(value) for _, predicate, value in triples if predicate in (LG["from"], LG.to))
+
+
+def _edges_meant_by(predicate: Term) -> list[str]:
+    if not predicate.startswith(_LG):
+        return []
+    if (name := predicate[len(_LG) : -1]) not in defined_terms():
+        raise Failure("failed", f"lg:{name} is not defined.{did_you_mean(name, defined_terms(), 'lg:')}")
+    if any(note.startswith("Derived") for note in stated("skos:scopeNote").get(name, ())):
+        raise Failure("failed", f"lg:{name} is derived, and no source may state it")
+    return [wider for wider in lineage_of(name, "rdfs:subPropertyOf") if wider in stated("needsEvidence")]
+
+
+def _is_asset(term: Term) -> bool:
+    return (
+        term.startswith("<urn:lakegraph:") and (ref := parse(term)).kind in kinds_by_word() and bool(ref.key)
+    )
