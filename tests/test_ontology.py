@@ -1,5 +1,6 @@
 """The vocabulary is whole and sound, and nothing uses a term that it lacks."""
 
+import json
 import re
 import runpy
 from pathlib import Path
@@ -98,3 +99,11 @@ def test_the_demo_graph_uses_only_defined_terms(demo_snapshot):
 
     assert LG + "Table" in used
     assert {term.removeprefix(LG) for term in used if term.startswith(LG)} - defined_terms() == set()
+
+
+def test_the_web_app_has_the_kinds_of_today():
+    script = runpy.run_path(str(ROOT / "web" / "describe_kinds.py"))
+
+    assert json.loads(script["PATH"].read_text()) == script["described"](), (
+        "run `python web/describe_kinds.py`"
+    )

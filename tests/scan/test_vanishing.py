@@ -3,11 +3,11 @@
 import pytest
 
 from lakegraph.answers.history.diff import diff
-from lakegraph.scan.asking import Terms
+from lakegraph.scan.asking import ScopeTerms
 from tests.support.served_shop import answer, ended, rename, served
 
 TABLES = {f"big.s.t{n}" for n in range(6)}
-ACCEPTING = Terms(accepts_loss=True)
+ACCEPTING = ScopeTerms(accepts_loss=True)
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@
 
 from lakegraph.model.vocab import PREFIXES
 from lakegraph.scan import run
-from lakegraph.scan.asking import Terms
+from lakegraph.scan.asking import ScopeTerms
 from lakegraph.scan.keeping import set_retention
 from lakegraph.settings import Settings
 from lakegraph.sparql.catalogue import rows
@@ -33,7 +33,7 @@ class Workspace:
             credentials["warehouse_id"] = self.simulator.warehouse_id
         chosen = Settings(data_dir=self.data_dir).model_copy(update={"retry_timeout": 2, **settings})
         result = run.scan(
-            credentials, chosen, Scope.parse(scopes, exclude), run.Progress(), terms=terms or Terms()
+            credentials, chosen, Scope.parse(scopes, exclude), run.Progress(), terms=terms or ScopeTerms()
         )
         return Graph(result.snapshot.open(), result.manifest)
 

@@ -18,7 +18,7 @@ from lakegraph.insights.words import lexicon, refuse_stray_words
 from lakegraph.model.vocab import Triple
 from lakegraph.rules.rdf_files import read_quads
 from lakegraph.settings import Settings
-from lakegraph.sources.databricks.client.chat import Chat
+from lakegraph.sources.chat import Chat
 from lakegraph.sources.scanned import ScanRecords
 from lakegraph.store.files import Damaged
 from lakegraph.store.manifest import MODEL_SOURCE, Manifest, RecordFile

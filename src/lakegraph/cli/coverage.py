@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 
 from lakegraph.cli.common import Format
 from lakegraph.cli.output import note, print_rows
+from lakegraph.model.kinds import sources_of
 from lakegraph.store.manifest import Coverage, Identity, scope_text
 
 _COLUMNS = ("source", "scope", "state", "records", "reason", "grant")
@@ -42,7 +43,9 @@ def note_gaps(
         say(f"  and {len(gaps) - _MOST_GAPS_SHOWN:,} more, which --format json lists", "dim")
     # Delta's remark is on what was reused, which is no limit.
     if remarks := [
-        row for row in coverage if row.state == "complete" and row.reason and row.source != "delta"
+        row
+        for row in coverage
+        if row.state == "complete" and row.reason and row.source not in sources_of("detailReadAt")
     ]:
         say("\nLimits of what was read:", "bold")
         for row in remarks:

@@ -10,9 +10,10 @@ import typer
 from lakegraph.cli.common import DataDirOption, Format, FormatOption, ProfileOption, settings_from
 from lakegraph.cli.output import note, warn
 from lakegraph.cli.policy import ConfigOption, policy_from, with_config
+from lakegraph.model.kinds import sources_of
 
 if TYPE_CHECKING:
-    from lakegraph.scan.asking import Terms
+    from lakegraph.scan.asking import ScopeTerms
     from lakegraph.settings import Settings
     from lakegraph.store.scope import Scope
 
@@ -49,7 +50,7 @@ def scan(
     profile: ProfileOption = None,
 ) -> None:
     """Read the workspace and publish a new snapshot of its graph."""
-    from lakegraph.scan.asking import Terms
+    from lakegraph.scan.asking import ScopeTerms
     from lakegraph.server.state.workspaces import credentials_of
 
     settings = with_config(settings_from(data_dir, profile), config)
@@ -57,7 +58,7 @@ def scan(
         update={"shallow": shallow or settings.shallow, "full": full or settings.full}
     )
     scope = scope_from(scopes, exclude, settings)
-    terms = Terms(accepts_loss=accept_loss)
+    terms = ScopeTerms(accepts_loss=accept_loss)
     if not scopes and settings.catalogs.strip():
         terms = replace(terms, scope_from="settings")
     elif not scopes and accept_loss:
@@ -75,7 +76,7 @@ def scope_from(scopes: list[str] | None, exclude: list[str] | None, settings: "S
 
 
 def scan_and_report(
-    credentials: Mapping[str, str], settings: "Settings", scope: "Scope", format: Format, terms: "Terms"
+    credentials: Mapping[str, str], settings: "Settings", scope: "Scope", format: Format, terms: "ScopeTerms"
 ) -> None:
     from lakegraph.cli.coverage import note_gaps, print_coverage
     from lakegraph.cli.progress import progress_display
@@ -92,7 +93,7 @@ def scan_and_report(
     print_coverage(this_scan, format, with_counts=True)
     note_gaps(this_scan, manifest.identity)
     for row in this_scan:
-        if row.source == "delta" and row.state == "complete" and row.reason:
+        if row.source in sources_of("detailReadAt") and row.state == "complete" and row.reason:
             note(f"\nDelta detail and history: {row.reason}.")
     for pattern in scope.requests[0].exclude:
         if not any(

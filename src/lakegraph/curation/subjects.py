@@ -7,8 +7,8 @@ from pyoxigraph import Literal, NamedNode, Store
 
 from lakegraph.model import iris
 from lakegraph.model.errors import BadInput, UnknownName
+from lakegraph.model.names import without_temporary_suffix
 from lakegraph.model.vocab import PREFIXES, Term
-from lakegraph.sources.databricks.lineage.identities import without_temporary_suffix
 from lakegraph.sparql.lookup import find_asset
 
 

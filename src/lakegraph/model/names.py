@@ -9,6 +9,9 @@ from lakegraph.model.errors import BadInput
 Name = tuple[str, ...]
 
 _PART = re.compile(r"`((?:[^`]|``)+)`\.|([^.]*)\.")
+# How the copy of a table ends that is swapped in for it. It is matched in SQL too.
+TEMPORARY_SUFFIX = "(__dbt_tmp|__dbt_backup|__?(tmp|temp|swap|new))(_?[0-9]+)?$"
+_TEMPORARY = re.compile(TEMPORARY_SUFFIX)
 
 
 def split_name(full_name: str) -> Name:
@@ -25,6 +28,10 @@ def parse_name(typed: str) -> Name:
 def endings(name: Name) -> list[Name]:
     """The names, full or partial, by which SQL can mean this one."""
     return [name[start:] for start in range(len(name))]
+
+
+def without_temporary_suffix(name: Name) -> Name:
+    return (*name[:-1], _TEMPORARY.sub("", name[-1]))
 
 
 def as_unicode(typed: str) -> str:

@@ -7,6 +7,7 @@ from hashlib import blake2b
 from rdflib import Graph
 from rdflib.term import Node
 
+from lakegraph.model.kinds import sources_of
 from lakegraph.rules.checks import Result
 from lakegraph.rules.facts import Facts, Term, lg
 from lakegraph.rules.graphs import LG
@@ -73,7 +74,9 @@ def findings_of(
 def _ages_of_reused(rule: Rule, nodes: set[Term], facts: Facts) -> dict[Term, str]:
     """A finding that rests on an earlier scan's description of a table says so."""
     values = {predicate for _, predicate in rule.needs_values}
-    if "delta" not in (*rule.listed_by, *rule.needs) and lg("credibleRowCount") not in values:
+    if {*rule.listed_by, *rule.needs}.isdisjoint(sources_of("detailReadAt")) and lg(
+        "credibleRowCount"
+    ) not in values:
         return {}
     reused = nodes.intersection(facts.all_links(_REUSED))
     facts.links(_READ_AT, reused)

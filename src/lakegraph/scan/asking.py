@@ -11,7 +11,7 @@ from lakegraph.store.workspaces import WorkspaceStore
 
 
 @dataclass(frozen=True)
-class Terms:
+class ScopeTerms:
     """How a scan's scope is to be taken."""
 
     # With `history` none was given, and the scan reads what people have asked for so far.
@@ -32,7 +32,7 @@ class Settled:
     exclusions: dict[str, bool]
 
 
-def settle(store: WorkspaceStore, scope: Scope, terms: Terms) -> Settled:
+def settle(store: WorkspaceStore, scope: Scope, terms: ScopeTerms) -> Settled:
     last = store.latest_manifest()
     so_far, own = last.standing_scopes if last else (), scope.requests[0].exclude
     standing = after_asking(store, () if terms.is_one_off else own, terms.configured_exclusions)

@@ -44,9 +44,11 @@ def after_asking(store: WorkspaceStore, added: Iterable[str], in_settings: Itera
 
 def follow_settings(store: WorkspaceStore, state: UserState, before: set[str], now: set[str]) -> None:
     """When a person changes the exclusions in the server's settings."""
-    held = after_asking(store, (), sorted(before | now))
-    lifted = {pattern for pattern in before - now if held[pattern]}
-    keep_exclusions(store, state, {pattern: held[pattern] for pattern in held if pattern not in lifted})
+    standing = after_asking(store, (), sorted(before | now))
+    lifted = {pattern for pattern in before - now if standing[pattern]}
+    keep_exclusions(
+        store, state, {pattern: standing[pattern] for pattern in standing if pattern not in lifted}
+    )
 
 
 def keep_exclusions(store: WorkspaceStore, state: UserState, patterns: dict[str, bool]) -> None:

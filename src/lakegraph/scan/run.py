@@ -19,13 +19,13 @@ from lakegraph.model.kinds import listings_of
 from lakegraph.rules.policy import Policy
 from lakegraph.rules.policy_file import load_policy
 from lakegraph.rules.rulebook import rulebook_of
-from lakegraph.scan.asking import Settled, Terms, settle
+from lakegraph.scan.asking import ScopeTerms, Settled, settle
 from lakegraph.scan.exclusions import keep_exclusions
 from lakegraph.scan.keeping import delete_expired, keep_at_least
 from lakegraph.settings import Settings
 from lakegraph.sources import imported
 from lakegraph.sources.databricks import backfill
-from lakegraph.sources.databricks.client.chat import Chat
+from lakegraph.sources.databricks.client.chat import ServedChat
 from lakegraph.sources.databricks.client.connection import Client, check_still_accepted, connect
 from lakegraph.sources.databricks.comparison import Comparison
 from lakegraph.sources.databricks.reading import WorkspaceReading
@@ -45,7 +45,7 @@ from lakegraph.store.user_state import UserState
 from lakegraph.store.workspaces import WorkspaceStore
 
 _TICK_SECONDS = 0.05
-_AS_NAMED = Terms()
+_AS_NAMED = ScopeTerms()
 
 
 class Progress:
@@ -76,7 +76,7 @@ def scan(
     scope: Scope,
     progress: Progress,
     state_of: Callable[[WorkspaceStore], UserState] = UserState,
-    terms: Terms = _AS_NAMED,
+    terms: ScopeTerms = _AS_NAMED,
 ) -> ScanResult:
     """If this raises, the previous snapshot still stands, unless this one was published just before."""
     policy = load_policy(settings)
@@ -116,7 +116,7 @@ def scan(
             suggester = Suggester(store, manifest)
             if settings.model_endpoint:
                 suggester = ConsultingSuggester(
-                    store, manifest, Chat(client.rest, settings.model_endpoint), settings
+                    store, manifest, ServedChat(client.rest, settings.model_endpoint), settings
                 )
             snapshot = build_and_publish(store, manifest, phases, policy, suggester)
         except BaseException:
@@ -134,7 +134,7 @@ def probe(
     scope: Scope,
     progress: Progress,
     comparison: Comparison | None = None,
-    terms: Terms = _AS_NAMED,
+    terms: ScopeTerms = _AS_NAMED,
 ) -> tuple[Identity, list[Coverage]]:
     """Try each source with the calls and statements that a scan makes, keeping nothing."""
     progress.phase("connect")
@@ -152,7 +152,7 @@ def probe(
     return plan.identity, [coverage for ledger in ledgers for coverage in ledger.coverage]
 
 
-def _checked(client: Client, store: WorkspaceStore, scope: Scope, terms: Terms) -> Settled:
+def _checked(client: Client, store: WorkspaceStore, scope: Scope, terms: ScopeTerms) -> Settled:
     """A remembered scope is no typing error: if it is gone, the scan is to find that."""
     settled = settle(store, scope, terms)
     if terms.scope_from != "history":
@@ -166,7 +166,7 @@ def _revised(
     previous: Manifest | None,
     plan: Plan,
     settled: Settled,
-    terms: Terms,
+    terms: ScopeTerms,
 ) -> Manifest:
     """With what vanished in a mass, and without what is excluded."""
     remembered = {"asked": settled.asked, "excluded": tuple(settled.exclusions)}

@@ -1,33 +1,15 @@
 import * as icons from "./kindIcons";
+import ontology from "./ontology.json";
 
 export type Family = "namespace" | "data" | "work" | "compute" | "consumer" | "ai" | "sharing";
 
-/** Each type of asset has an icon of its own, and shares a colour with its family. */
-const FAMILIES: Record<Family, string[]> = {
-  namespace: ["Catalog", "ForeignCatalog", "Schema"],
-  data: [
-    "Table",
-    "View",
-    "StreamingTable",
-    "MaterializedView",
-    "Volume",
-    "StoragePath",
-    "Function",
-    "Column",
-  ],
-  work: ["Job", "Pipeline", "Notebook", "Monitor"],
-  compute: ["Warehouse", "Serverless", "Cluster", "Database"],
-  consumer: ["Dashboard", "App", "GenieSpace", "Alert", "SavedQuery", "OutsideAsset"],
-  ai: ["Model", "ServingEndpoint", "VectorSearchIndex"],
-  sharing: ["Connection", "Share", "Recipient"],
-};
-
+/** Each type shares a colour with its family. One that a plug-in adds is shown among the consumers. */
 export function familyOf(type: string): Family {
-  return (Object.keys(FAMILIES) as Family[]).find((family) => FAMILIES[family].includes(type)) ?? "data";
+  return (ontology.groups as Record<string, Family | undefined>)[type] ?? "consumer";
 }
 
 export function KindIcon({ type, size = 15 }: { type: string; size?: number }) {
-  const Icon = type in icons ? icons[type as keyof typeof icons] : icons.Table;
+  const Icon = type in icons ? icons[type as keyof typeof icons] : icons.OutsideAsset;
   return (
     <Icon size={size} className="kind-icon" color={`var(--${familyOf(type)})`} role="img" aria-label={type} />
   );

@@ -9,6 +9,7 @@ from pyoxigraph import NamedNode, Store
 from lakegraph.actions.writeback.statements import Field, Target
 from lakegraph.curation.subjects import Subject, holder_of, key_of, value_of
 from lakegraph.model import iris
+from lakegraph.model.kinds import listings_of, sources_of
 from lakegraph.model.names import split_name
 from lakegraph.model.vocab import LG, Term
 from lakegraph.sparql.catalogue import rows
@@ -64,13 +65,14 @@ class Known:
         return next((value for name, value in tags if name == key), None)
 
     def _read_at(self, target: Target, field: Field) -> datetime | None:
-        source = f"{target.family}s"
+        sources = listings_of(target.family.capitalize())
         if field == "tag":
-            source = f"{target.family}_tags" if target.column is None else "column_tags"
+            sources = sources_of("hasTag", on="Relation" if target.column is None else "Column")
+            sources = sources if target.family == "table" else ()
         times = [
             datetime.fromisoformat(str(row["read_at"]))
             for row in self._readings
-            if row["source"] == source and _covers(str(row["scope"]), target)
+            if row["source"] in sources and _covers(str(row["scope"]), target)
         ]
         return max(times, default=None)
 

@@ -13,7 +13,7 @@ from lakegraph.insights.model.prompts import Prompts, Unreadable
 from lakegraph.insights.model.task import Json, Question, Task
 from lakegraph.insights.phrases import counted
 from lakegraph.settings import Settings
-from lakegraph.sources.databricks.client.chat import Chat
+from lakegraph.sources.chat import Chat
 from lakegraph.sources.failure import Failure, Refused
 from lakegraph.store.manifest import MODEL_SOURCE, Coverage
 from lakegraph.store.records import Record

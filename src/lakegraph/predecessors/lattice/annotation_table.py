@@ -1,22 +1,21 @@
 """Lattice's annotation table, which is read once and never written."""
 
 import logging
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from lakegraph.curation.annotations import KIND, clean_tag
 from lakegraph.curation.subjects import Subject
 from lakegraph.model.errors import BadInput
 from lakegraph.model.names import quoted
-from lakegraph.server.state.durable.home import Home
+from lakegraph.remote.durable.home import Home
 from lakegraph.server.state.durable.state import state_table, user_state
 from lakegraph.settings import Settings
+from lakegraph.sources.failure import Failure
 from lakegraph.store.user_state import Entry
 from lakegraph.store.workspaces import WorkspaceStore
-
-if TYPE_CHECKING:
-    from lakegraph.sources.databricks.client.connection import Client
 
 log = logging.getLogger(__name__)
 _IMPORTED, _AUTHOR = "imported", "Lattice"
@@ -39,7 +38,9 @@ def _import_once(home: Home, settings: Settings) -> None:
     if state.get(_IMPORTED, name):
         return
     is_named = bool(settings.annotations_catalog or settings.annotations_schema)
-    rows = home.use(f"read {name}", lambda client: _rows(client, quoted(*parts, "annotations"), is_named))
+    rows = home.use(
+        f"read {name}", lambda client: _rows(client.warehouse.rows, quoted(*parts, "annotations"), is_named)
+    )
     if rows is None:
         return
     entries = [_entry(row) for row in sorted(rows, key=lambda row: row["updated"] or 0) if row["fqn"]]
@@ -49,12 +50,13 @@ def _import_once(home: Home, settings: Settings) -> None:
     log.info("Read %d annotations from %s.", len(rows), name)
 
 
-def _rows(client: "Client", table: str, must_exist: bool) -> list[dict[str, Any]] | None:
-    from lakegraph.sources.failure import Failure
+def _rows(
+    rows: Callable[[str], Iterable[dict[str, Any]]], table: str, must_exist: bool
+) -> list[dict[str, Any]] | None:
 
     times = "unix_millis(created_at) AS created, unix_millis(updated_at) AS updated"
     try:
-        return list(client.warehouse.rows(f"SELECT fqn, tags, note, {times} FROM {table}"))
+        return list(rows(f"SELECT fqn, tags, note, {times} FROM {table}"))
     except Failure as failure:
         if must_exist or failure.state != "unavailable":
             raise

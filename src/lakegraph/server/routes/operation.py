@@ -9,13 +9,13 @@ from pydantic import Field
 
 from lakegraph import __version__
 from lakegraph.model.errors import Conflict, LakegraphError, NoSnapshot, UnknownName
+from lakegraph.remote.workspace import Choices, choices
 from lakegraph.server.routes.access import ADMIN, Author
 from lakegraph.server.routes.addressing import HEADER
 from lakegraph.server.routes.callers import Caller
 from lakegraph.server.routes.curation import Strict
 from lakegraph.server.state import workspaces
 from lakegraph.server.state.checks import Checks
-from lakegraph.server.state.choices import Choices, choices
 from lakegraph.server.state.jobs import ScanJob
 from lakegraph.server.state.preferences import Preferences
 from lakegraph.server.state.service import Service

@@ -15,7 +15,7 @@ from datetime import UTC, datetime
 from typing import Any, Literal
 
 from lakegraph.model.errors import TooSoon
-from lakegraph.scan.asking import Terms
+from lakegraph.scan.asking import ScopeTerms
 from lakegraph.scan.keeping import deletion_notice
 from lakegraph.settings import Settings
 from lakegraph.store.scan_notes import JobNote, write_note
@@ -35,7 +35,7 @@ class Order:
     scope: Scope
     # Publish what REST alone gives before the warehouse is asked.
     topology_first: bool = False
-    terms: Terms = field(default_factory=Terms)
+    terms: ScopeTerms = field(default_factory=ScopeTerms)
 
     @property
     def exclusions(self) -> tuple[str, ...]:

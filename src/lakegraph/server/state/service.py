@@ -22,7 +22,7 @@ from lakegraph.curation.view import View
 from lakegraph.model.errors import BadInput, Conflict, LakegraphError, NoSnapshot, TooSoon
 from lakegraph.profiles import PRIMARY
 from lakegraph.rules.policy_file import load_policy
-from lakegraph.scan.asking import Terms
+from lakegraph.scan.asking import ScopeTerms
 from lakegraph.scan.exclusions import follow_settings
 from lakegraph.scan.history import snapshot_of
 from lakegraph.server.state.checks import Checker, Checks
@@ -361,7 +361,7 @@ class Service:
         usual = [name for name in settings.catalogs.split(",") if name.strip()]
         scope = Scope.parse(usual if scopes is None else scopes, exclude or ())
         is_configured = usual or self.preferences().catalogs is not None
-        terms = Terms(
+        terms = ScopeTerms(
             scope_from="request" if scopes is not None else "settings" if is_configured else "history",
             configured_exclusions=tuple(map(parse_pattern, self.preferences().exclude)),
         )

@@ -18,6 +18,7 @@ from lakegraph.profiles import (
     origin_of,
     read_profiles,
 )
+from lakegraph.remote.workspace import credentials_for, sign_in
 from lakegraph.server.state.preferences import read_saved, saved_path
 from lakegraph.settings import Settings
 from lakegraph.store.stored_profiles import StoredProfile, editing_profiles, stored_profiles
@@ -85,11 +86,7 @@ def stand_in(data_dir: Path, given: Collection[str] = ()) -> str | None:
 
 
 def credentials_of(settings: Settings) -> dict[str, str]:
-    """A stored profile takes nothing from the environment, which may be another workspace's."""
-    from lakegraph.sources.databricks.client.credentials import configured_credentials
-
-    stored = stored_profiles(settings.data_dir).get(settings.profile or "")
-    return _as_credentials(stored) if stored else configured_credentials(settings.profile)
+    return credentials_for(settings.profile, stored_profiles(settings.data_dir).get(settings.profile or ""))
 
 
 def add_workspace(
@@ -129,11 +126,11 @@ def remove_workspace(data_dir: Path, name: str) -> None:
 
 def signed_in_user(settings: Settings, name: str | None, host: str = "", token: str = "") -> str:
     """Tries a known workspace, or a host and a token that are not stored yet."""
-    from lakegraph.sources.databricks.client.connection import connect
-
     stored = stored_profiles(settings.data_dir).get(name or "")
     if token.strip() or (host.strip() and (stored or not name)):
-        credentials = _as_credentials(_profile(host or (stored.host if stored else ""), token, None, stored))
+        credentials = credentials_for(
+            name, _profile(host or (stored.host if stored else ""), token, None, stored)
+        )
     else:
         known = find_workspace(settings.data_dir, name or PRIMARY)
         if host.strip() and origin_of(host) != known.host:
@@ -142,7 +139,7 @@ def signed_in_user(settings: Settings, name: str | None, host: str = "", token: 
             )
         profile = None if known.name == PRIMARY else known.name
         credentials = credentials_of(settings.model_copy(update={"profile": profile}))
-    return connect(credentials, settings.model_copy(update={"retry_timeout": 5})).user
+    return sign_in(credentials, settings).user
 
 
 def _has_a_graph(data_dir: Path, name: str) -> bool:
@@ -165,8 +162,3 @@ def _profile(host: str, token: str, warehouse_id: str | None, old: StoredProfile
     if kept:
         return StoredProfile(origin, token or kept.token, warehouse_id or kept.warehouse_id)
     return StoredProfile(origin, token, warehouse_id or None)
-
-
-def _as_credentials(profile: StoredProfile) -> dict[str, str]:
-    warehouse = {"warehouse_id": profile.warehouse_id} if profile.warehouse_id else {}
-    return {"host": profile.host, "token": profile.token, **warehouse}

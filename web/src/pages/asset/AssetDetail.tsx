@@ -8,6 +8,7 @@ import { Badge, StateBadge } from "../../ui/Badge";
 import { CopyButton } from "../../ui/Code";
 import { count, words } from "../../ui/format";
 import { KindIcon } from "../../ui/kinds";
+import ontology from "../../ui/ontology.json";
 import { Sections } from "../../ui/Sections";
 import { Answer } from "../../ui/states";
 import { canvasUrl } from "../../ui/url";
@@ -18,9 +19,7 @@ import { Impact } from "./Impact";
 import { Access, Columns, Connections, Findings, Upstream, Use } from "./lists";
 
 export type Asset = Schemas["Description"];
-const RELATIONS = ["Table", "View", "MaterializedView", "StreamingTable"];
-const GRANTABLE = [...RELATIONS, "Catalog", "ForeignCatalog", "Schema", "Volume"];
-const WRITABLE = [...GRANTABLE, "Column"];
+const WRITABLE = [...ontology.grantable, "Column"];
 
 export function useAsset(asset: string) {
   const ask = () => api.GET("/api/v1/assets/{asset}", { params: { path: { asset } } }) as Reply<Asset>;
@@ -65,7 +64,7 @@ export function AssetSections({ reference }: { reference: string }) {
   return (
     <Answer of={useAsset(reference)}>
       {(asset) => {
-        const isRelation = RELATIONS.includes(asset.type);
+        const isRelation = ontology.relations.includes(asset.type);
         const isRead = !asset.stub && asset.type !== "Column";
         return (
           <Sections
@@ -77,14 +76,14 @@ export function AssetSections({ reference }: { reference: string }) {
               impact: ["Impact", <Impact reference={asset.iri} />],
               connections: ["Connections", <Connections asset={asset} />],
               ...(isRead &&
-                (isRelation || ["Dashboard", "GenieSpace", "Alert", "SavedQuery"].includes(asset.type)) && {
+                (isRelation || ontology.askers.includes(asset.type)) && {
                   upstream: ["Freshness", <Upstream asset={asset} />],
                 }),
               ...(isRelation && { use: ["Use", <Use asset={asset} />] }),
               ...(asset.type !== "Column" && { cost: ["Cost", <CostOfAsset reference={asset.iri} />] }),
               findings: [`Findings (${count(asset.findings.length)})`, <Findings asset={asset} />],
               ...(isRead &&
-                GRANTABLE.includes(asset.type) && {
+                ontology.grantable.includes(asset.type) && {
                   access: ["Access", <Access asset={asset} isRelation={isRelation} />],
                 }),
             }}

@@ -6,6 +6,7 @@ import { type Column, DataTable } from "../../ui/DataTable";
 import { count, moment, words } from "../../ui/format";
 import { Gaps } from "../../ui/Gaps";
 import { Card, Stat } from "../../ui/layout";
+import ontology from "../../ui/ontology.json";
 import { Remedy } from "../../ui/Remedy";
 import { Empty, Notice } from "../../ui/states";
 import type { Asset } from "./AssetDetail";
@@ -13,7 +14,7 @@ import type { Asset } from "./AssetDetail";
 type DescribedColumn = Schemas["DescribedColumn"];
 const MOST_LINKS = 3;
 
-function gapsIn(asset: Asset, ...sources: string[]) {
+function gapsIn(asset: Asset, sources: string[]) {
   return <Gaps gaps={asset.gaps.filter(({ source }) => sources.includes(source))} />;
 }
 
@@ -50,7 +51,7 @@ function marksOf({ tags, masked }: DescribedColumn): string[] {
 export function Columns({ asset }: { asset: Asset }) {
   return (
     <Card title="Columns">
-      {gapsIn(asset, "column_lineage", "column_tags")}
+      {gapsIn(asset, ontology.sources.columns)}
       <DataTable<DescribedColumn>
         name="columns"
         rows={asset.columns}
@@ -89,7 +90,7 @@ export function Columns({ asset }: { asset: Asset }) {
 export function Connections({ asset }: { asset: Asset }) {
   return (
     <Card title="Connections">
-      {gapsIn(asset, "table_lineage", "column_lineage")}
+      {gapsIn(asset, ontology.sources.lineage)}
       <DataTable<Schemas["Connection"]>
         name="connections"
         rows={asset.connections}

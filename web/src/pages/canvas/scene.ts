@@ -1,6 +1,7 @@
 /** From the estate to what is drawn: a part of it, filtered, and then collapsed. Each step is linear. */
 
 import { familyOf } from "../../ui/kinds";
+import ontology from "../../ui/ontology.json";
 import type { Annotations, Asset, Estate, Link } from "./estate";
 import type { Fold, View } from "./view";
 
@@ -16,17 +17,15 @@ export interface Scene {
   inside?: Map<Asset, number>;
 }
 
-const IN_CATALOGS = ["Model", "VectorSearchIndex", "Connection", "Share", "Recipient"];
-
 export function isContainer({ type }: Asset): boolean {
-  return type === "Schema" || type === "Catalog" || type === "ForeignCatalog";
+  return ontology.containers.includes(type);
 }
 
 export function partOf(estate: Estate, part: View["part"]): Scene {
   if (part === "all") return { assets: estate.assets, links: estate.links };
   const types = [...new Set(estate.assets.map(({ type }) => type))];
   const isOfCatalog = (type: string) =>
-    ["namespace", "data"].includes(familyOf(type)) || IN_CATALOGS.includes(type);
+    familyOf(type) === "data" || (ontology.securables.includes(type) && familyOf(type) !== "consumer");
   const wanted = new Set(types.filter((type) => isOfCatalog(type) === (part === "catalog")));
   return only(estate, new Set(estate.assets.filter(({ type }) => wanted.has(type))));
 }

@@ -6,6 +6,7 @@ import { DataTable } from "../../ui/DataTable";
 import { money } from "../../ui/format";
 import { Gaps, basisText } from "../../ui/Gaps";
 import { Card, Page } from "../../ui/layout";
+import ontology from "../../ui/ontology.json";
 import { Sections } from "../../ui/Sections";
 import { SpendSplit } from "../../ui/SpendSplit";
 import { Answer } from "../../ui/states";
@@ -156,7 +157,7 @@ function RollUp({ by }: { by: "owner" | "catalog" | "schema" | "tag" }) {
                   A table counts under each of its tags, so these add up to more than was allocated.
                 </p>
               )}
-              <Gaps gaps={gaps.filter(({ source }) => source === "tables" || source === "table_tags")} />
+              <Gaps gaps={gaps.filter(({ source }) => ontology.sources.tables.includes(source))} />
               <Bars
                 bars={(groups ?? [])
                   .slice(0, MOST_BARS)

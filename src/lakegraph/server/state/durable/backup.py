@@ -9,8 +9,8 @@ from datetime import UTC, datetime
 
 from lakegraph.building.current import published_snapshot
 from lakegraph.model.errors import CannotSave, LakegraphError, NoSnapshot
-from lakegraph.server.state.durable.home import Home
-from lakegraph.server.state.durable.scans import ScanVolume
+from lakegraph.remote.durable.home import Home
+from lakegraph.remote.durable.scans import ScanVolume
 from lakegraph.server.state.durable.state import restore, state_table
 from lakegraph.server.state.preferences import Saved, editing_saved, read_saved
 from lakegraph.server.state.workspaces import workspaces

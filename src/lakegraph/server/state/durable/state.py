@@ -4,8 +4,8 @@ import sqlite3
 from contextlib import closing
 from functools import cache, partial
 
-from lakegraph.server.state.durable.home import Home
-from lakegraph.server.state.durable.table import Entries, StateTable
+from lakegraph.remote.durable.home import Home
+from lakegraph.remote.durable.table import Entries, StateTable
 from lakegraph.settings import Settings
 from lakegraph.store.user_state import UserState
 from lakegraph.store.workspaces import WorkspaceStore

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from datetime import datetime, timedelta
 
-from lakegraph.model.names import split_name
+from lakegraph.model.names import split_name, without_temporary_suffix
 from lakegraph.model.vocab import LG, Triple, literal, text
 from lakegraph.sources.databricks.catalog.object_facts import tables_before
 from lakegraph.sources.databricks.catalog.recorded_renames import Rename, recorded_renames
@@ -13,7 +13,6 @@ from lakegraph.sources.databricks.catalog.successions import (
     succession_records,
     succession_triples,
 )
-from lakegraph.sources.databricks.lineage.identities import without_temporary_suffix
 from lakegraph.sources.databricks.reading import WorkspaceReading
 from lakegraph.sources.databricks.source import WorkspaceSource
 from lakegraph.sources.databricks.system.system_tables import millis_back

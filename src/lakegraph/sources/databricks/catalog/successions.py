@@ -8,9 +8,9 @@ from collections.abc import Iterator, Mapping
 from datetime import datetime, timedelta
 
 from lakegraph.model.kinds import iri_word, listings_of
+from lakegraph.model.names import without_temporary_suffix
 from lakegraph.model.ontology import stated
 from lakegraph.model.vocab import LG, TYPE, Triple, text
-from lakegraph.sources.databricks.lineage.identities import without_temporary_suffix
 from lakegraph.sources.databricks.listing import fields
 from lakegraph.sources.databricks.reading import WorkspaceReading
 from lakegraph.sources.source import Context

@@ -1,19 +1,14 @@
 """A Model Serving chat endpoint."""
 
 from collections.abc import Callable
-from typing import NamedTuple
 
+from lakegraph.sources.chat import Completion
 from lakegraph.sources.databricks.client.failures import Invalid
 from lakegraph.sources.databricks.client.rest import Json, Rest, segment
 from lakegraph.sources.failure import Failure
 
 
-class Completion(NamedTuple):
-    text: str
-    is_truncated: bool
-
-
-class Chat:
+class ServedChat:
     def __init__(self, rest: Rest, endpoint: str) -> None:
         self.endpoint = endpoint
         self._rest = rest

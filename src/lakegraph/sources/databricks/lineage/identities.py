@@ -1,22 +1,13 @@
 """Which table a name in lineage stands for: it may be a former name, or that of a copy that is swapped in."""
 
-import re
 from collections import defaultdict
 from weakref import WeakKeyDictionary
 
-from lakegraph.model.names import Name
+from lakegraph.model.names import Name, without_temporary_suffix
 from lakegraph.sources.databricks.catalog.recorded_renames import Rename
 from lakegraph.sources.databricks.reading import WorkspaceReading
 from lakegraph.store.ledger import Ledger
 from lakegraph.store.records import Key, Record, key_of
-
-# It is matched in the warehouse too.
-TEMPORARY_SUFFIX = "(__dbt_tmp|__dbt_backup|__?(tmp|temp|swap|new))(_?[0-9]+)?$"
-_TEMPORARY = re.compile(TEMPORARY_SUFFIX)
-
-
-def without_temporary_suffix(name: Name) -> Name:
-    return (*name[:-1], _TEMPORARY.sub("", name[-1]))
 
 
 class Identities:

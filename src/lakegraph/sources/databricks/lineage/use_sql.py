@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
+from lakegraph.model.names import TEMPORARY_SUFFIX
 from lakegraph.sources.databricks.client.rest import Json
-from lakegraph.sources.databricks.lineage.identities import TEMPORARY_SUFFIX, identities
+from lakegraph.sources.databricks.lineage.identities import identities
 from lakegraph.sources.databricks.lineage.lineage_sql import PAUSES, RECENT, SOURCE, TARGET, LineageTable, end
 from lakegraph.sources.databricks.reading import WorkspaceReading
 from lakegraph.sources.databricks.system.dated import are_near, around, dated_rows

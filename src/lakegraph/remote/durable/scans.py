@@ -15,7 +15,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from lakegraph.model.errors import CannotSave
-from lakegraph.server.state.durable.home import Home
+from lakegraph.remote.durable.home import Home
+from lakegraph.sources.failure import Missing
 from lakegraph.store.workspaces import WorkspaceStore
 
 if TYPE_CHECKING:
@@ -79,7 +80,6 @@ class ScanVolume:
         return index
 
     def _read_index(self, client: "Client") -> bytes | None:
-        from lakegraph.sources.failure import Missing
 
         # This fails on a volume that is not there, which would otherwise pass for an empty one.
         client.rest.make_directory(self._root)
@@ -119,7 +119,6 @@ class ScanVolume:
         self._home.use(f"write to {self._root}", lambda client: client.rest.upload(path, content))
 
     def _delete(self, digest: str) -> None:
-        from lakegraph.sources.failure import Missing
 
         def delete(client: "Client") -> None:
             with suppress(Missing):

@@ -16,7 +16,8 @@ from typing import TYPE_CHECKING, Any
 
 from lakegraph.model.errors import CannotSave
 from lakegraph.model.names import parse_name, quoted
-from lakegraph.server.state.durable.home import Home
+from lakegraph.remote.durable.home import Home
+from lakegraph.sources.failure import Failure
 from lakegraph.store.user_state import Entry
 
 if TYPE_CHECKING:
@@ -96,7 +97,6 @@ class StateTable:
         self._home.use(f"save the change to {self.name}", lambda client: client.warehouse.run(statement, row))
 
     def _rows(self, client: "Client") -> list[dict[str, Any]]:
-        from lakegraph.sources.failure import Failure
 
         select = f"SELECT {', '.join(map(quoted, _COLUMNS))} FROM {self._sql_name}"
         try:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from lakegraph.model.errors import CannotSave, LakegraphError
 from lakegraph.settings import Settings, load_settings
+from lakegraph.sources.failure import Failure
 
 if TYPE_CHECKING:
     from lakegraph.sources.databricks.client.connection import Client
@@ -21,7 +22,6 @@ class Home:
 
     def use(self, doing: str, action: Callable[["Client"], T]) -> T:
         """`action` must bear repeating: a session ends when its warehouse stops, which shows only in use."""
-        from lakegraph.sources.failure import Failure
 
         try:
             try:
