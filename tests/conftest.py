@@ -1,6 +1,7 @@
 import gc
 import os
 
+import certifi
 import pytest
 from filelock import FileLock
 from hypothesis import settings as hypothesis_settings
@@ -10,6 +11,8 @@ from lakegraph.settings import Settings
 from lakegraph.simulator import Estate, Simulator
 from tests.support.commands import run_command
 from tests.support.scanning import Workspace
+
+_END = "-----END CERTIFICATE-----\n"
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
@@ -26,7 +29,8 @@ def _no_real_credentials(tmp_path_factory):
         patch.setenv("DATABRICKS_CONFIG_FILE", str(home / "no-config"))
         patch.setenv("XDG_DATA_HOME", str(home))
         # All servers here speak plain HTTP, and the SQL connector loads every certificate for each session.
-        patch.setenv("SSL_CERT_FILE", os.devnull)
+        (home / "one.pem").write_text(certifi.contents().partition(_END)[0] + _END)
+        patch.setenv("SSL_CERT_FILE", str(home / "one.pem"))
         patch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
         yield
 

@@ -32,11 +32,11 @@ def validate(tmp_path, monkeypatch, capsys):
     (tmp_path / "lakegraph.toml").write_text(POLICY)
     monkeypatch.chdir(tmp_path)
     scans = {}
-    monkeypatch.setattr("lakegraph.cli.validate.current_snapshot", lambda settings, scan: scans[scan])
+    monkeypatch.setattr("lakegraph.api.local.snapshot_of", lambda settings, scan: scans[scan])
     run = command_line(None, monkeypatch, capsys)
 
     def validate(latest, *options, old=""):
-        for name, turtle in ((None, latest), ("old", old)):
+        for name, turtle in (("latest", latest), ("old", old)):
             scans[name] = snapshot_of(BASE + turtle, tmp_path / f"{name}{hash(turtle)}")
         return run("validate", *options)
 

@@ -9,6 +9,7 @@ from threading import Thread
 import httpx
 import uvicorn
 
+from lakegraph.api.local import DataDirectory
 from lakegraph.cli.main import main
 from lakegraph.curation.view import View
 from lakegraph.model.ontology import ontology_files
@@ -118,9 +119,11 @@ def running(service):
 
 def command_line(snapshot, monkeypatch, capsys):
     """Runs `lakegraph` in this process on a snapshot, and returns (status, stdout, stderr)."""
-    for command in ("export", "query", "sparql"):
-        monkeypatch.setattr(f"lakegraph.cli.{command}.current_snapshot", lambda *_: snapshot)
-        monkeypatch.setattr(f"lakegraph.cli.{command}.under_policy", lambda *_: snapshot)
+    monkeypatch.setattr("lakegraph.cli.export.current_snapshot", lambda *_: snapshot)
+    monkeypatch.setattr("lakegraph.cli.export.under_policy", lambda *_: snapshot)
+    if snapshot:
+        monkeypatch.setattr(DataDirectory, "snapshot", lambda *_: snapshot)
+        monkeypatch.setattr(DataDirectory, "store", lambda *_: snapshot.open())
 
     def run(*arguments, stdin=b""):
         monkeypatch.setattr(sys, "argv", ["lakegraph", *map(str, arguments)])

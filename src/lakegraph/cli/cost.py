@@ -1,7 +1,6 @@
 """`lakegraph cost`."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
@@ -13,12 +12,9 @@ from lakegraph.cli.common import (
     FormatOption,
     ProfileOption,
     ScanOption,
-    current_snapshot,
-    settings_from,
 )
 from lakegraph.cli.output import note, print_json, print_rows, print_table, say, warn
-from lakegraph.cli.policy import ConfigOption, with_verdicts
-from lakegraph.model.errors import BadInput
+from lakegraph.cli.policy import ConfigOption, graph_from
 
 if TYPE_CHECKING:
     from lakegraph.answers.cost.breakdown import Cost
@@ -56,15 +52,8 @@ def cost(
     profile: ProfileOption = None,
 ) -> None:
     """Show where the money went, or what one asset costs and what retiring it would save."""
-    from lakegraph.answers.cost import breakdown as analysis
-    from lakegraph.answers.cost.of_asset import cost_of
-
-    if asset is not None and by not in (None, "asset"):
-        raise BadInput("A roll-up covers the whole workspace. Give either ASSET or --by.")
-    settings = settings_from(data_dir, profile)
-    store = with_verdicts(current_snapshot(settings, scan), settings, config).open()
-    answer = analysis.cost(store, analysis.By(by or "asset")) if asset is None else cost_of(store, asset)
-    document = asdict(answer)
+    answer = graph_from(data_dir, profile, scan, config).cost(asset, by)
+    document = answer.as_json()
     if format is Format.JSON:
         print_json(document)
     elif format is Format.CSV:

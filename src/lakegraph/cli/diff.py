@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -14,10 +13,9 @@ from lakegraph.cli.common import (
     FormatOption,
     LimitOption,
     ProfileOption,
-    settings_from,
 )
 from lakegraph.cli.output import print_json, print_rows, say, warn
-from lakegraph.cli.policy import ConfigOption, policy_from
+from lakegraph.cli.policy import ConfigOption, graph_from
 
 if TYPE_CHECKING:
     from lakegraph.answers.history.access import AccessChange
@@ -46,17 +44,13 @@ def diff(
     profile: ProfileOption = None,
 ) -> None:
     """Show what changed between two scans, and what each breaking change affects."""
-    from lakegraph.answers.history.diff import diff
-    from lakegraph.curation.view import View
-    from lakegraph.scan.history import find_scan, snapshot_of
+    from lakegraph.scan.history import find_scan
 
-    settings = settings_from(data_dir, profile)
+    graph = graph_from(data_dir, profile, None, config)
     # A wrong second name should not have to wait for the first one's graph.
-    scans = [find_scan(settings, name).id for name in (old, new)]
-    policy = policy_from(settings, config)
-    answer = diff(*(View.of(snapshot_of(settings, scan), policy).graph().open() for scan in scans))
+    answer = graph.diff(*[find_scan(graph.scans.settings(), name).id for name in (old, new)])
     if format is Format.JSON:
-        print_json(asdict(answer))
+        print_json(answer.as_json())
     elif format is Format.CSV:
         print_rows(_CSV_COLUMNS, _csv_rows(answer), format)
         for remark in answer.notes:

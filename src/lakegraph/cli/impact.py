@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -16,11 +15,9 @@ from lakegraph.cli.common import (
     LimitOption,
     ProfileOption,
     ScanOption,
-    current_snapshot,
-    settings_from,
 )
 from lakegraph.cli.output import note, plain, print_json, print_rows, results_console, say, warn
-from lakegraph.cli.policy import ConfigOption, with_verdicts
+from lakegraph.cli.policy import ConfigOption, graph_from
 
 if TYPE_CHECKING:
     from lakegraph.answers.impact.impact import Affected, Impact
@@ -46,14 +43,9 @@ def impact(
     profile: ProfileOption = None,
 ) -> None:
     """Show what breaks if an asset or a column goes."""
-    from lakegraph.answers.impact.impact import impact
-
-    settings = settings_from(data_dir, profile)
-    answer = impact(
-        with_verdicts(current_snapshot(settings, scan), settings, config).open(), asset, certain=certain
-    )
+    answer = graph_from(data_dir, profile, scan, config).impact(asset, certain=certain)
     if format is Format.JSON:
-        print_json(asdict(answer))
+        print_json(answer.as_json())
     elif format is Format.CSV:
         print_rows(
             _CSV_COLUMNS, ({**vars(each), "path": " > ".join(each.path)} for each in answer.affected), format

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from typing import NoReturn
+from typing import Annotated, NoReturn
 
 import typer
 
@@ -33,8 +33,9 @@ from lakegraph.cli import (
     workspace,
     writeback,
 )
-from lakegraph.cli.output import note
+from lakegraph.cli.output import note, say
 from lakegraph.model.errors import BadInput, LakegraphError
+from lakegraph.model.version import __version__
 
 app = typer.Typer(
     help="Scan a Databricks workspace into an RDF knowledge graph, and ask it questions.",
@@ -78,6 +79,22 @@ app.add_typer(writeback.app, name="writeback")
 
 _INTERNAL_ERROR = 70
 _CLOSED_PIPE = 141
+
+
+def _show_version(is_asked_for: bool) -> None:
+    if is_asked_for:
+        say(f"lakegraph {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version and exit."),
+    ] = False,
+) -> None:
+    pass
 
 
 def main() -> None:

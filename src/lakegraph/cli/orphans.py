@@ -1,7 +1,6 @@
 """`lakegraph orphans`."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -15,11 +14,9 @@ from lakegraph.cli.common import (
     LimitOption,
     ProfileOption,
     ScanOption,
-    current_snapshot,
-    settings_from,
 )
 from lakegraph.cli.output import note, print_json, print_rows, print_table, say
-from lakegraph.cli.policy import ConfigOption, with_verdicts
+from lakegraph.cli.policy import ConfigOption, graph_from
 
 if TYPE_CHECKING:
     from lakegraph.answers.use.orphans import Orphan, Orphans
@@ -44,12 +41,9 @@ def orphans(
     profile: ProfileOption = None,
 ) -> None:
     """List the tables that nothing uses, the costliest first."""
-    from lakegraph.answers.use.orphans import orphans
-
-    settings = settings_from(data_dir, profile)
-    answer = orphans(with_verdicts(current_snapshot(settings, scan), settings, config).open(), scope, owner)
+    answer = graph_from(data_dir, profile, scan, config).orphans(scope, owner)
     if format is Format.JSON:
-        print_json(asdict(answer))
+        print_json(answer.as_json())
     elif format is Format.CSV:
         unknown = ({**row, "status": "unknown"} for row in answer.unknown)
         print_rows(_CSV_COLUMNS, [*map(_csv_row, answer.orphans), *unknown], format)

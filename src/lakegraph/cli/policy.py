@@ -5,9 +5,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from lakegraph.cli.common import settings_from
 from lakegraph.cli.output import note
 
 if TYPE_CHECKING:
+    from lakegraph.api.graph import Graph
     from lakegraph.rules.policy import Policy
     from lakegraph.settings import Settings
     from lakegraph.store.snapshot import Snapshot
@@ -43,8 +45,12 @@ def under_policy(snapshot: "Snapshot", settings: "Settings", config: Path | None
     return View.of(snapshot, policy_from(settings, config)).graph()
 
 
-def with_verdicts(snapshot: "Snapshot", settings: "Settings", config: Path | None = None) -> "Snapshot":
-    """With the verdicts on use that today's policy gives."""
-    from lakegraph.rules.judged import with_verdicts_of
+def graph_from(
+    data_dir: Path | None, profile: str | None, scan: str | None = None, config: Path | None = None
+) -> "Graph":
+    from lakegraph.api.graph import Graph
+    from lakegraph.api.local import DataDirectory
 
-    return with_verdicts_of(policy_from(settings, config), snapshot)
+    settings = with_config(settings_from(data_dir, profile), config)
+    policy_from(settings)
+    return Graph(DataDirectory(settings, scan))

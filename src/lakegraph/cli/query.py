@@ -1,6 +1,5 @@
 """`lakegraph query`."""
 
-from functools import partial
 from typing import Annotated
 
 import typer
@@ -11,11 +10,9 @@ from lakegraph.cli.common import (
     FormatOption,
     ProfileOption,
     ScanOption,
-    current_snapshot,
-    settings_from,
 )
 from lakegraph.cli.output import note, print_rows, warn
-from lakegraph.cli.policy import ConfigOption, under_policy
+from lakegraph.cli.policy import ConfigOption, graph_from
 from lakegraph.model.errors import BadInput
 
 
@@ -31,29 +28,22 @@ def query(
     profile: ProfileOption = None,
 ) -> None:
     """Run a named query, or list them."""
-    from lakegraph.server.state.named_queries import page
-    from lakegraph.sparql.catalogue import catalogue, named_query
     from lakegraph.sparql.freshness import freshness
     from lakegraph.sparql.parameters import gather
-    from lakegraph.sparql.pool import WorkerPool
 
+    graph = graph_from(data_dir, profile, scan, config)
     if name is None:
         listing = [
-            {"name": q.name, "parameters": q.usage, "summary": q.summary} for q in catalogue().values()
+            {"name": q.name, "parameters": q.usage, "summary": q.summary} for q in graph.queries().values()
         ]
         print_rows(("name", "parameters", "summary"), listing, format)
         return
-    chosen = named_query(name)
-    values = gather(map(_key_and_value, parameters or ()))
-    settings = settings_from(data_dir, profile)
-    snapshot = under_policy(current_snapshot(settings, scan), settings, config)
-    with WorkerPool(settings) as workers:
-        found = workers.run(partial(page, snapshot, chosen.name, values))
-    print_rows(*found.rows, format)
+    found = graph.query(name, **gather(map(_key_and_value, parameters or ())))
+    print_rows(found.columns, found.rows, format)
     for warning in found.warnings:
         warn(warning)
     if format is Format.TABLE:
-        note(freshness(snapshot.open()), "dim")
+        note(freshness(graph.scans.store()), "dim")
 
 
 def _key_and_value(argument: str) -> tuple[str, str]:

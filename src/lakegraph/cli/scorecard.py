@@ -9,7 +9,7 @@ import typer
 from lakegraph.cli.answer_footer import print_footer
 from lakegraph.cli.common import DataDirOption, Format, ProfileOption, ScanOption, settings_from
 from lakegraph.cli.output import print_json, print_rows, print_table, say, warn
-from lakegraph.cli.policy import ConfigOption, with_verdicts
+from lakegraph.cli.policy import ConfigOption, graph_from
 from lakegraph.exports.scorecard import (
     CSV_COLUMNS,
     as_markdown,
@@ -64,14 +64,13 @@ def scorecard(
     from lakegraph.answers.scorecard.scorecard import scorecard
     from lakegraph.curation.editing import local_user
     from lakegraph.curation.notes import set_scorecard_note
-    from lakegraph.scan.history import snapshot_of
     from lakegraph.server.state.durable.state import user_state
     from lakegraph.server.state.scan_history import history_of
     from lakegraph.store.workspaces import choose_workspace
 
     settings = settings_from(data_dir, profile)
     workspace = choose_workspace(settings.data_dir, settings.profile)
-    store = with_verdicts(snapshot_of(settings, scan or "latest"), settings, config).open()
+    store = graph_from(data_dir, profile, scan, config).scans.store()
     if note is not None:
         set_scorecard_note(user_state(settings, workspace), local_user(), note)
     history = history_of(settings, workspace)

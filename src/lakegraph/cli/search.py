@@ -10,11 +10,9 @@ from lakegraph.cli.common import (
     Format,
     FormatOption,
     ProfileOption,
-    current_snapshot,
-    settings_from,
 )
 from lakegraph.cli.output import note, print_json, print_rows
-from lakegraph.cli.policy import under_policy
+from lakegraph.cli.policy import graph_from
 
 
 def search(
@@ -26,13 +24,9 @@ def search(
     profile: ProfileOption = None,
 ) -> None:
     """Find assets by name, column, comment, owner, tag or annotation."""
-    from lakegraph.answers.search.search import search
-
-    settings = settings_from(data_dir, profile)
-    snapshot = under_policy(current_snapshot(settings), settings)
-    found = search(snapshot, snapshot.open(), " ".join(words), type or (), limit)
+    found = graph_from(data_dir, profile).search(" ".join(words), type or (), limit)
     if format is Format.JSON:
-        print_json(asdict(found))
+        print_json(found.as_json())
         return
     rows = [asdict(hit) | {"matched": ", ".join([*hit.matched, *hit.columns])} for hit in found.hits]
     print_rows(("ref", "name", "type", "owner", "reads_30d", "matched"), rows, format)

@@ -12,11 +12,9 @@ from lakegraph.cli.common import (
     FormatOption,
     ProfileOption,
     ScanOption,
-    current_snapshot,
-    settings_from,
 )
 from lakegraph.cli.output import note, print_rows, warn
-from lakegraph.cli.policy import ConfigOption, under_policy
+from lakegraph.cli.policy import ConfigOption, graph_from
 from lakegraph.model.errors import BadInput
 
 if TYPE_CHECKING:
@@ -34,37 +32,31 @@ def sparql(
     profile: ProfileOption = None,
 ) -> None:
     """Run a read-only SPARQL query. Prefixes such as lg: need no declaring."""
-    from lakegraph.sparql.answers import RESULTS_JSON, TSV, Question
+    from lakegraph.sparql.answers import Question
     from lakegraph.sparql.freshness import freshness
-    from lakegraph.sparql.pool import WorkerPool
-    from lakegraph.sparql.values import answer_as_rows
 
-    settings = settings_from(data_dir, profile)
-    text = _query_text(query, settings.query_max_bytes)
-    snapshot = under_policy(current_snapshot(settings, scan), settings, config)
-    with WorkerPool(settings) as workers:
-        answer = workers.ask(snapshot, Question(text, RESULTS_JSON if format is Format.JSON else TSV))
+    graph = graph_from(data_dir, profile, scan, config)
+    text = _query_text(query, graph.scans.settings().query_max_bytes)
     if format is Format.JSON:
-        _print_json(answer)
+        _print_json(answer := graph.ask(Question(text)))
+        warnings = answer.warnings
     else:
-        print_rows(*answer_as_rows(answer), format)
-    for warning in answer.warnings:
+        found = graph.sparql(text)
+        print_rows(found.columns, found.rows, format)
+        warnings = found.warnings
+    for warning in warnings:
         warn(warning)
     if format is Format.TABLE:
-        note(freshness(snapshot.open()), "dim")
+        note(freshness(graph.scans.store()), "dim")
 
 
 def _query_text(argument: str, max_bytes: int) -> str:
-    from lakegraph.sparql.query_file import read_query
+    from lakegraph.sparql.query_file import read_query, read_query_file
 
     if argument == "-":
         return read_query(sys.stdin.buffer, "Standard input", max_bytes)
     if argument.startswith("@"):
-        try:
-            with Path(argument[1:]).expanduser().open("rb") as stream:
-                return read_query(stream, argument[1:], max_bytes)
-        except OSError as error:
-            raise BadInput(f"Cannot read the query file {argument[1:]!r}: {error.strerror}.") from None
+        return read_query_file(Path(argument[1:]), max_bytes)
     if argument.endswith((".rq", ".sparql")) and "{" not in argument:
         raise BadInput(f"To run the query in a file, write @{argument}.")
     return argument

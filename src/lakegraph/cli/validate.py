@@ -14,17 +14,15 @@ from lakegraph.cli.common import (
     LimitOption,
     ProfileOption,
     ScanOption,
-    current_snapshot,
     settings_from,
 )
 from lakegraph.cli.output import note, print_json, print_rows, print_table, say, warn
-from lakegraph.cli.policy import ConfigOption, policy_from
+from lakegraph.cli.policy import ConfigOption, graph_from, policy_from
 from lakegraph.model.errors import BadInput
 
 if TYPE_CHECKING:
-    from lakegraph.rules.gate import Gate
+    from lakegraph.rules.gate import Gate, Validation
     from lakegraph.rules.report import Finding, Report
-    from lakegraph.settings import Settings
 
 _GATE_FAILED = 1
 _GATE_NOT_EVALUATED = 4
@@ -86,19 +84,23 @@ def validate(
     profile: ProfileOption = None,
 ) -> None:
     """Check the graph against SHACL rules."""
-    from lakegraph.rules.gate import gate_of
+    from lakegraph.rules.gate import Validation
     from lakegraph.rules.validation import validate_file
 
-    settings = settings_from(data_dir, profile)
     if data and (scan is not None or baseline is not None):
         raise BadInput("--data checks a file, and --scan and --baseline name scans. Leave one out.")
     if data:
-        policy = policy_from(settings, config) if config or not shapes else None
+        policy = policy_from(settings_from(data_dir, profile), config) if config or not shapes else None
         report = validate_file(data, shapes or [], warn, policy, rule or [])
+        answer = Validation.of(report, [], fail_on, strict=strict)
     else:
-        report = _of_scan(settings, config, shapes or [], rule or [], scan, baseline)
-    gate = gate_of(report, fail_on, strict=strict)
-    _print(report, format, limit, gate)
+        answer = graph_from(data_dir, profile, scan, config).validate(
+            rule or (), shapes=shapes or (), fail_on=fail_on, strict=strict, baseline=baseline
+        )
+    for warning in answer.warnings:
+        warn(warning)
+    report, gate = answer.report, answer.gate
+    _print(answer, format, limit)
     _warn_of_blind_spots(report)
     if format is not ReportFormat.TABLE:
         note(_summary(report))
@@ -106,35 +108,6 @@ def validate(
         warn("--baseline only marks findings. Add --fail-on to fail on the new ones.")
     if gate:
         _exit_by(gate, report, is_against_baseline=baseline is not None)
-
-
-def _of_scan(
-    settings: "Settings",
-    config: Path | None,
-    shapes: list[Path],
-    only: list[str],
-    scan: str | None,
-    baseline: str | None,
-) -> "Report":
-    from lakegraph.curation.view import View
-    from lakegraph.rules import validation
-    from lakegraph.rules.baseline import against_baseline
-    from lakegraph.rules.facts import StoredFacts
-
-    policy = policy_from(settings, config)
-    rulebook = validation.shipped_rules_and(shapes, policy)
-    view = View.of(current_snapshot(settings, scan), policy)
-    if view.policy.waivers != policy.waivers:
-        rulebook = validation.shipped_rules_and(shapes, view.policy)
-    snapshot = view.premises()
-    earlier = (
-        View.of(current_snapshot(settings, baseline), policy).premises() if baseline is not None else None
-    )
-    if earlier == snapshot:
-        warn("The baseline is the very scan that is checked, so no finding can be new.")
-    facts = StoredFacts(snapshot.open())
-    report = validation.validate(facts, rulebook, warn, rulebook.chosen(only))
-    return against_baseline(report, facts, StoredFacts(earlier.open()), rulebook) if earlier else report
 
 
 def _exit_by(gate: "Gate", report: "Report", *, is_against_baseline: bool) -> None:
@@ -168,14 +141,14 @@ def _exit_by(gate: "Gate", report: "Report", *, is_against_baseline: bool) -> No
         note("The gate passed.", "green")
 
 
-def _print(report: "Report", format: ReportFormat, limit: int, gate: "Gate | None") -> None:
+def _print(answer: "Validation", format: ReportFormat, limit: int) -> None:
     from lakegraph.exports.jsonld import ntriples_as_jsonld
     from lakegraph.exports.junit import as_junit
     from lakegraph.exports.sarif import as_sarif
-    from lakegraph.rules.gate import as_json
     from lakegraph.rules.report import FINDING_COLUMNS
     from lakegraph.rules.w3c_report import as_ntriples, as_turtle
 
+    report, gate = answer.report, answer.gate
     if format is ReportFormat.TURTLE:
         sys.stdout.buffer.write(as_turtle(report))
     elif format is ReportFormat.JSONLD:
@@ -185,7 +158,7 @@ def _print(report: "Report", format: ReportFormat, limit: int, gate: "Gate | Non
     elif format is ReportFormat.SARIF:
         print_json(as_sarif(report, gate))
     elif format is ReportFormat.JSON:
-        print_json(as_json(report, gate))
+        print_json(answer.as_json())
     elif format is ReportFormat.CSV:
         print_rows(FINDING_COLUMNS, (finding.as_row() for finding in report.findings), Format.CSV)
     else:

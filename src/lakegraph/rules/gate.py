@@ -1,9 +1,10 @@
 """Whether a report lets a build through. The exit status and every form of the report read this."""
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, field
+from typing import Literal, Self
 
-from lakegraph.rules.report import SEVERITIES, Report, gravity
+from lakegraph.model.results import Result
+from lakegraph.rules.report import SEVERITIES, Finding, NotEvaluated, Report, RuleOutcome, gravity
 
 
 @dataclass(frozen=True)
@@ -47,5 +48,29 @@ def gate_of(report: Report, fail_on: str | None, *, strict: bool = False) -> Gat
     )
 
 
-def as_json(report: Report, gate: Gate | None) -> dict[str, object]:
-    return report.as_json() | {"gate": gate and vars(gate)}
+@dataclass(frozen=True, repr=False)
+class Validation(Result):
+    """`conforms` is as SHACL has it: no finding, waived or not. Whether all was judged is `complete`."""
+
+    main_list = "findings"
+
+    conforms: bool
+    complete: bool
+    findings: list[Finding]
+    not_evaluated: list[NotEvaluated]
+    rules: list[RuleOutcome]
+    gate: Gate | None
+    warnings: list[str] = field(compare=False)
+    report: Report = field(compare=False)
+
+    @classmethod
+    def of(cls, report: Report, warnings: list[str], fail_on: str | None, *, strict: bool) -> Self:
+        lists = report.findings, report.not_evaluated, report.rules
+        gate = gate_of(report, fail_on, strict=strict)
+        return cls(report.conforms, not report.not_evaluated, *lists, gate, warnings, report)
+
+    def caveats(self) -> list[str]:
+        return [*self.warnings, *["Not all could be judged. See `not_evaluated`."] * (not self.complete)]
+
+    def _shown(self) -> dict[str, object]:
+        return self.as_json() | {"warnings": self.warnings}

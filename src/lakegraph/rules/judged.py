@@ -12,7 +12,6 @@ from pyoxigraph import RdfFormat, Store, parse
 
 from lakegraph.model.knowledge import QUERIES_DIR, SHAPES_DIR
 from lakegraph.rules.policy import Policy
-from lakegraph.rules.stated_use import follows
 from lakegraph.store.files import explaining_a_full_disk
 from lakegraph.store.seal import is_damaged, seal
 from lakegraph.store.snapshot import JUDGED, Snapshot
@@ -32,11 +31,6 @@ def judged(snapshot: Snapshot, policy: Policy) -> Snapshot:
             if _stamp(clone) != fingerprint(policy):
                 _make(clone, snapshot.origin, policy)
     return clone
-
-
-def with_verdicts_of(policy: Policy, snapshot: Snapshot) -> Snapshot:
-    """For a reader that needs no findings, and so need not wait for them if only the rules have changed."""
-    return snapshot if follows(snapshot.open(), policy) else judged(snapshot, policy)
 
 
 def already_judged(snapshot: Snapshot, policy: Policy) -> Snapshot | None:

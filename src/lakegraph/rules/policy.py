@@ -1,4 +1,4 @@
-"""A team's policy: thresholds, switches, its own shapes, its waivers, and what it knows of use."""
+"""A team's policy: thresholds, switches, own shapes and queries, waivers, and what it knows of use."""
 
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
@@ -45,6 +45,8 @@ class Policy:
     # Of what the shape files held when the policy was loaded.
     shapes_digest: str = ""
     rule_timeout: float = 120
+    # The files of its named queries.
+    queries: tuple[Path, ...] = ()
     # The storage locations whose files nothing reads directly.
     only_through_databricks: frozenset[str] = frozenset()
     # What people said that the rules may read, as lines of N-Triples.

@@ -3,7 +3,7 @@
 import math
 import re
 import tomllib
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from datetime import date
 from hashlib import blake2b
@@ -14,12 +14,12 @@ from lakegraph.model.errors import BadInput
 from lakegraph.model.names import did_you_mean
 from lakegraph.model.storage_paths import normal_path
 from lakegraph.rules.policy import Policy, Switch, Threshold, Waiver
-from lakegraph.rules.user_files import rdf_files_in, read_bytes, read_text
+from lakegraph.rules.user_files import query_files_in, rdf_files_in, read_bytes, read_text
 from lakegraph.settings import Settings
 
 FILE_NAME = "lakegraph.toml"
 FORMAT = 1
-_KEYS = ("format", "shapes", "rule_timeout", "thresholds", "rules", "waivers", "use")
+_KEYS = ("format", "shapes", "queries", "rule_timeout", "thresholds", "rules", "waivers", "use")
 _LOCATIONS = "only_through_databricks"
 _LOCATION = re.compile(r"[a-z][a-z0-9]*:(//|/)[^/*\s][^*]*", re.IGNORECASE)
 _WAIVER_KEYS = ("rule", "asset", "reason", "expires")
@@ -51,7 +51,7 @@ class _Reader:
         document = self._document()
         self._check_format(document)
         self._only(_KEYS, document)
-        shapes = self._shape_files(document.get("shapes", []))
+        shapes = self._files(document, "shapes", rdf_files_in)
         contents = b"\0".join(read_bytes(file, "an RDF file") for file in shapes)
         if (timeout := self._number(document.get("rule_timeout", Policy.rule_timeout), "rule_timeout")) <= 0:
             self._refuse("rule_timeout must be more than 0 seconds.", "rule_timeout")
@@ -70,6 +70,7 @@ class _Reader:
             shapes=shapes,
             shapes_digest=blake2b(contents, digest_size=8).hexdigest() if shapes else "",
             rule_timeout=timeout,
+            queries=tuple(dict.fromkeys(self._files(document, "queries", query_files_in))),
             only_through_databricks=self._locations(self._table(document, "use")),
         )
 
@@ -92,16 +93,18 @@ class _Reader:
             fix = "Upgrade lakegraph." if newer else f"Write `format = {FORMAT}`."
             self._refuse(f"The format is {version!r}, and this lakegraph reads {FORMAT}. {fix}", "format")
 
-    def _shape_files(self, paths: object) -> tuple[Path, ...]:
-        paths = [paths] if isinstance(paths, str) else paths
+    def _files(
+        self, document: dict[str, Any], key: str, within: Callable[[Path], list[Path]]
+    ) -> tuple[Path, ...]:
+        paths = [paths] if isinstance(paths := document.get(key, []), str) else paths
         if not isinstance(paths, list) or not all(isinstance(path, str) and path.strip() for path in paths):
-            self._refuse('shapes must be a list of paths, such as ["policy/"].', "shapes")
+            self._refuse(f'{key} must be a list of paths, such as ["policy/"].', key)
         files: list[Path] = []
         for written in paths:
             path = self._path.absolute().parent / Path(written).expanduser()
             if not path.exists():
-                self._refuse(f"{path} does not exist. Paths start from the policy file's folder.", "shapes")
-            files += rdf_files_in(path)
+                self._refuse(f"{path} does not exist. Paths start from the policy file's folder.", key)
+            files += within(path)
         return tuple(files)
 
     def _locations(self, use: dict[str, object]) -> frozenset[str]:
@@ -155,7 +158,7 @@ class _Reader:
                 self._refuse(f"There is no key `{key}`.{hint}", *keys, key)
 
     def _refuse_misplaced(self, table: dict[str, Any], *keys: Key) -> None:
-        for key in ("shapes", "rule_timeout"):
+        for key in ("shapes", "queries", "rule_timeout"):
             if key in table:
                 self._refuse(f"Move `{key}` above the first line in brackets.", *keys, key)
 

@@ -1,6 +1,6 @@
 """What a validation found, and what it could not judge."""
 
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import dataclass, field, fields
 from typing import Literal, NamedTuple
 
 from rdflib import Graph
@@ -122,12 +122,3 @@ class Report:
     def failing(self, threshold: str) -> list[Finding]:
         """The findings that fail a gate at this severity."""
         return [f for f in self.findings if gravity(f.severity) <= gravity(threshold) and not f.is_excused]
-
-    def as_json(self) -> dict[str, object]:
-        return {
-            "conforms": self.conforms,
-            "complete": not self.not_evaluated,
-            "findings": [finding.as_row() for finding in self.findings],
-            "not_evaluated": [asdict(each) for each in self.not_evaluated],
-            "rules": [asdict(each) for each in self.rules],
-        }

@@ -1,6 +1,5 @@
-"""Finding and decoding the files that users keep their policy, shapes and data in."""
+"""Finding and decoding the files that users keep their policy, shapes, queries and data in."""
 
-import io
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,7 +7,7 @@ from pathlib import Path
 from pyoxigraph import RdfFormat
 
 from lakegraph.model.errors import BadInput
-from lakegraph.sparql.query_file import read_query
+from lakegraph.model.text import decoded, with_plain_line_ends
 
 # TriG takes in Turtle and N-Triples, so it is also the guess for any other ending.
 RDF_FORMATS = {
@@ -17,6 +16,7 @@ RDF_FORMATS = {
     **dict.fromkeys((".rdf", ".owl", ".xml"), RdfFormat.RDF_XML),
     ".nq": RdfFormat.N_QUADS,
 }
+_QUERIES = (".rq", ".sparql")
 # Documents, code and editors' backups may quote shapes.
 _NOT_SHAPES = (".md", ".rst", ".html", ".py", ".pyc", ".sh", ".toml", ".rq", ".sparql", ".bak", ".orig", "~")
 _SIGN_OF_SHAPES = re.compile(rb"/ns/shacl|\bsh:target")
@@ -45,12 +45,19 @@ def rdf_files_in(path: Path) -> list[Path]:
     return files
 
 
+def query_files_in(path: Path) -> list[Path]:
+    files = _files_under(path, frozenset()) if path.is_dir() else [path]
+    if queries := [file for file in files if file.name.lower().removesuffix(".txt").endswith(_QUERIES)]:
+        return queries
+    raise BadInput(f"{path} holds no query. Their files' names end in {' or '.join(_QUERIES)}.")
+
+
 def _files_under(folder: Path, above: frozenset[Path]) -> Iterator[Path]:
     """Through links to folders too, which `rglob` would skip, as it would a folder that it may not read."""
     try:
         entries = sorted(entry for entry in folder.iterdir() if not entry.name.startswith("."))
     except OSError as error:
-        raise BadInput(f"{folder} cannot be read: {error.strerror}. Shapes in it would not run.") from None
+        raise BadInput(f"{folder} cannot be read: {error.strerror}. What is in it would not run.") from None
     above |= {folder.resolve()}
     for entry in entries:
         if not entry.is_dir():
@@ -75,5 +82,4 @@ def read_bytes(path: Path, expected: str) -> bytes:
 
 def read_text(path: Path, expected: str) -> str:
     """Whatever its byte order mark and line ends."""
-    raw = read_bytes(path, expected)
-    return read_query(io.BytesIO(raw), str(path), len(raw))
+    return with_plain_line_ends(decoded(read_bytes(path, expected), path))

@@ -10,7 +10,7 @@ from starlette.middleware.cors import CORSMiddleware
 from starlette.routing import Route
 
 import lakegraph.predecessors
-from lakegraph import __version__
+from lakegraph.model.version import __version__
 from lakegraph.server.extension import Extension
 from lakegraph.server.mcp.server import mcp_server
 from lakegraph.server.routes import (
@@ -94,7 +94,7 @@ def create_app(service: Service) -> FastAPI:
         sparql.router(service),
         queries.router(service),
         validate.router(service),
-        answers.router(snapshots),
+        answers.router(service),
         assets.router(service),
         cost.router(service),
         scorecard.router(service),

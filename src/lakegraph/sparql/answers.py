@@ -25,6 +25,8 @@ class Question:
     default_graphs: tuple[str, ...] = ()
     named_graphs: tuple[str, ...] = ()
     base_iri: str | None = None
+    # A named query with its values in place. A block that is still empty then means that there are none.
+    is_filled: bool = False
 
 
 @dataclass(frozen=True)

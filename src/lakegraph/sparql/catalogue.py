@@ -1,7 +1,7 @@
 """Named queries: `queries/NAME.rq`, each described by the YAML in its `#+` comments."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
 from pathlib import Path
@@ -13,9 +13,9 @@ from lakegraph.model.errors import BadInput, UnknownName
 from lakegraph.model.knowledge import QUERIES_DIR
 from lakegraph.model.names import did_you_mean
 from lakegraph.model.vocab import PREFIXES
-from lakegraph.sparql.header import read_header
+from lakegraph.sparql.header import Header, read_header
 from lakegraph.sparql.lookup import check_fits, find_asset, find_choice, find_fqn, find_principal
-from lakegraph.sparql.parameters import TYPES, Parameter
+from lakegraph.sparql.parameters import Parameter
 from lakegraph.sparql.values import Rows, plain_rows, solutions_as_rows
 from lakegraph.sparql.walk import walk
 
@@ -38,38 +38,35 @@ class NamedQuery:
         return self.path.read_text(encoding="utf-8-sig")
 
     @cached_property
-    def _header(self) -> dict[str, Any]:
+    def _header(self) -> Header:
         return read_header(self.text, self.path)
 
     @property
     def summary(self) -> str:
-        return str(self._header.get("summary", ""))
+        return self._header.summary
 
     @property
     def description(self) -> str:
-        return str(self._header.get("description", "")).strip()
+        return self._header.description
 
     @property
     def needs(self) -> list[str]:
-        """The sources without which rows would be missing."""
-        return list(self._header.get("needs", ()))
+        return self._header.needs
 
     @property
-    def walk(self) -> str | None:
-        """The direction of a walk from the parameter `asset`, whose result is what the query gets."""
-        return self._header.get("walk")
+    def blocks(self) -> set[str]:
+        """The variables of its empty `VALUES` blocks."""
+        return set(_EMPTY_VALUES.findall(self.text))
 
     @cached_property
     def parameters(self) -> dict[str, Parameter]:
-        declared = {
-            name: Parameter(name, **spec) for name, spec in self._header.get("parameters", {}).items()
-        }
-        # Either slip would give wrong rows without any error.
-        blocks = set(_EMPTY_VALUES.findall(self.text))
-        if (blocks | {"start"} != _WALKED) if self.walk else (blocks != set(declared)):
-            raise BadInput(f"The parameters of {self.path} differ from its empty VALUES blocks")
-        if unknown := {parameter.type for parameter in declared.values()} - TYPES.keys():
-            raise BadInput(f"{self.path} has parameters of unknown types: {sorted(unknown)}")
+        declared = self._header.parameters
+        # A slip would give wrong rows without any error.
+        if (self.blocks | {"start"} != _WALKED) if self._header.walk else (self.blocks != set(declared)):
+            raise BadInput(
+                f"The parameters of {self.path} differ from its empty VALUES blocks. Declare each under "
+                "`#+ parameters:`, and write `VALUES ?NAME {}` for each; a walk fills ?certain and ?possible."
+            )
         return declared
 
     @property
@@ -99,13 +96,17 @@ class NamedQuery:
         }
         return _EMPTY_VALUES.sub(lambda empty: blocks[empty[1]], self.text)
 
-    def bind_walk(self, store: Store, values: Mapping[str, object]) -> str:
+    def bound_to(self, store: Store, values: Mapping[str, object]) -> str:
+        """As `bind`, with names checked against the graph, and after the walk if there is one."""
+        found = {name: _look_up(store, self.parameters.get(name), value) for name, value in values.items()}
+        return self._bind_walk(store, found, way) if (way := self._header.walk) else self.bind(**found)
+
+    def _bind_walk(self, store: Store, values: Mapping[str, object], direction: str) -> str:
         self._refuse_unknown(values)
         parameter = self.parameters["asset"]
         self._block(parameter, values.get("asset"))  # Refuses a missing one.
         reaches = [
-            walk(partial(ask, store), node.value, self.walk or "")
-            for node in parameter.terms(values["asset"])
+            walk(partial(ask, store), node.value, direction) for node in parameter.terms(values["asset"])
         ]
         certain = {each for reach in reaches for each in reach.certain}
         found = {
@@ -143,16 +144,15 @@ def load_query(path: Path) -> NamedQuery:
 
 
 def catalogue() -> dict[str, NamedQuery]:
-    """The queries that users can run, by name. Those in subfolders are internal."""
+    """The shipped queries that users can run, by name. Those in subfolders are internal."""
     return {path.stem: load_query(path) for path in sorted(QUERIES_DIR.glob("*.rq"), key=lambda p: p.stem)}
 
 
-def named_query(name: str) -> NamedQuery:
+def named_query(name: str, others: Iterable[str] = ()) -> NamedQuery:
     queries = catalogue()
     if name not in queries:
-        raise UnknownName(
-            f"There is no query named {name!r}.{did_you_mean(name, queries)} `lakegraph query` lists them."
-        )
+        hint = did_you_mean(name, [*queries, *others])
+        raise UnknownName(f"There is no query named {name!r}.{hint} `lakegraph query` lists them.")
     return queries[name]
 
 
@@ -164,9 +164,7 @@ def select(store: Store, query: NamedQuery | str, values: Mapping[str, object]) 
 
 
 def _solutions(store: Store, query: NamedQuery, values: Mapping[str, object]) -> QuerySolutions:
-    looked_up = {name: _look_up(store, query.parameters.get(name), value) for name, value in values.items()}
-    bound = query.bind_walk(store, looked_up) if query.walk else query.bind(**looked_up)
-    solutions = store.query(bound, prefixes=PREFIXES)
+    solutions = store.query(query.bound_to(store, values), prefixes=PREFIXES)
     if not isinstance(solutions, QuerySolutions):
         raise TypeError(f"{query.path} is not a SELECT query")
     return solutions

@@ -35,6 +35,18 @@ class Parameter:
     def is_looked_up(self) -> bool:
         return bool(self.type in ("fqn", "asset") or self.of or self.choices or self.among)
 
+    def json_schema(self) -> dict[str, object]:
+        schemas: dict[str, dict[str, object]] = {
+            "integer": {"type": "integer"},
+            "number": {"type": "number"},
+            "boolean": {"type": "boolean"},
+            "dateTime": {"type": "string", "format": "date-time"},
+            "iri": {"type": "string", "format": "iri"},
+            "kind": {"type": "string", "enum": list(asset_kinds().values())},
+        }
+        default = {} if self.default is None else {"default": self.default}
+        return schemas.get(self.type, {"type": "string"}) | default
+
     def terms(self, value: object) -> list[NamedNode | Literal]:
         """One term for a single value, and one for each distinct member of a collection."""
         values = value if isinstance(value, list | tuple | set | frozenset) else [value]

@@ -12,7 +12,7 @@ from lakegraph.sparql.answers import RDFLIB_DEFAULT_GRAPH, Question
 from lakegraph.sparql.tokens import Token, expand, prefixes_of, tokenise
 
 _LG = PREFIXES["lg"]
-_HEADER = re.compile(r"^#\+", re.MULTILINE)
+_HEADER = re.compile(r"^[ \t]*#\+", re.MULTILINE)
 # The brace is that of a `VALUES`.
 _OPERATORS = ("=", "!", "NOT", "IN", "{")
 
@@ -30,7 +30,8 @@ def refuse_unmatchable(question: Question, graphs: Set[str]) -> None:
                     f"There is no graph {name[:200]!r}, and none is ever fetched. All data is in the default "
                     "graph: leave out FROM, GRAPH, default-graph-uri and named-graph-uri."
                 )
-    if is_query_file(question.text) and (variable := next(unfilled_values(tokens), None)):
+    is_template = is_query_file(question.text) and not question.is_filled
+    if is_template and (variable := next(unfilled_values(tokens), None)):
         raise BadInput(
             f"The parameter {variable} has no value, so the query would match nothing. Put one between the "
             f"braces of VALUES {variable} {{}}, or UNDEF for any, or run it with `lakegraph query`."

@@ -12,6 +12,7 @@ from lakegraph.answers.cost.cents import add_up, apportion
 from lakegraph.answers.cost.flow import CostFlow
 from lakegraph.answers.cost.ledger import SOURCES, CostLedger, Share
 from lakegraph.answers.labels import Label, labels_of
+from lakegraph.model.results import Result
 from lakegraph.sparql.catalogue import ask
 
 Row = dict[str, Any]
@@ -71,9 +72,11 @@ class EndProduct:
     iri: str
 
 
-@dataclass(frozen=True)
-class Cost:
+@dataclass(frozen=True, repr=False)
+class Cost(Result):
     """Amounts are None where billing could not be read. `groups` is the roll-up that `by` names."""
+
+    main_list = "assets"
 
     currency: str | None
     billed: float | None
@@ -94,6 +97,9 @@ class Cost:
     gaps: list[Gap]
     notes: list[str]
     basis: Basis
+
+    def _main_list(self) -> str:
+        return self.main_list if self.groups is None else "groups"
 
 
 def cost(store: Store, by: By = By.ASSET) -> Cost:

@@ -12,6 +12,7 @@ from lakegraph.answers.cost.ledger import CostLedger, Share
 from lakegraph.answers.cost.savings import Retirements
 from lakegraph.answers.labels import Label, labels_of
 from lakegraph.model.errors import BadInput
+from lakegraph.model.results import Result
 from lakegraph.sparql.catalogue import rows
 from lakegraph.sparql.lookup import find_asset
 
@@ -44,9 +45,11 @@ class BillPart:
     amount: float
 
 
-@dataclass(frozen=True)
-class CostOfAsset(AssetCost):
+@dataclass(frozen=True, repr=False)
+class CostOfAsset(Result, AssetCost):
     """`bill`, `bill_parts` and `unpriced` are about what was billed to the asset itself, such as a job."""
+
+    main_list = "sources"
 
     savings: Retirement | None
     bill: Row | None

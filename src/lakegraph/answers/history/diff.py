@@ -14,6 +14,7 @@ from lakegraph.answers.history.breaking import Breaking, is_breaking, with_impac
 from lakegraph.answers.history.changes import Change, Pair, ScanComparison, paired
 from lakegraph.answers.history.column_edges import column_edge_changes
 from lakegraph.answers.history.view import ComparedScan, add_columns, column_digests, spelt, view_of
+from lakegraph.model.results import Result
 from lakegraph.store.manifest import scope_key
 
 _SCOPE = ("scope", "excludes", "window_days", "lookback_days", "metastore")
@@ -63,8 +64,10 @@ class CoverageChange:
     reason: str | None
 
 
-@dataclass(frozen=True)
-class Diff:
+@dataclass(frozen=True, repr=False)
+class Diff(Result):
+    main_list = "changed"
+
     added: list[Named]
     removed: list[Named]
     changed: list[Changed]

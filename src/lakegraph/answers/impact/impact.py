@@ -15,6 +15,7 @@ from lakegraph.answers.impact.column_readers import sort_readers
 from lakegraph.answers.impact.people import Person, people_of
 from lakegraph.answers.labels import Label, indexed_label, labels_of
 from lakegraph.model.errors import BadInput
+from lakegraph.model.results import Result
 from lakegraph.sparql.catalogue import ask
 from lakegraph.sparql.lookup import find_asset
 from lakegraph.sparql.walk import Route, walk
@@ -61,8 +62,10 @@ class UnknownColumns:
     reads: str
 
 
-@dataclass(frozen=True)
-class Impact:
+@dataclass(frozen=True, repr=False)
+class Impact(Result):
+    main_list = "affected"
+
     asset: str
     type: str
     verdict: Verdict

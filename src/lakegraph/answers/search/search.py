@@ -14,6 +14,7 @@ from lakegraph.answers.selection import Selection
 from lakegraph.model.errors import BadInput
 from lakegraph.model.iris import parse
 from lakegraph.model.names import quoted
+from lakegraph.model.results import Result
 from lakegraph.sparql.catalogue import rows
 from lakegraph.sparql.parameters import Parameter
 from lakegraph.store.snapshot import Snapshot
@@ -42,8 +43,10 @@ class Hit(Label):
     columns: list[str]
 
 
-@dataclass(frozen=True)
-class Hits:
+@dataclass(frozen=True, repr=False)
+class Hits(Result):
+    main_list = "hits"
+
     total: int
     hits: list[Hit]
 

@@ -15,6 +15,7 @@ from lakegraph.answers.cost.savings import Retirements
 from lakegraph.answers.labels import Label, labels_of
 from lakegraph.model.errors import UnknownName
 from lakegraph.model.names import did_you_mean, parse_name
+from lakegraph.model.results import Result
 from lakegraph.sparql.catalogue import ask
 
 Row = dict[str, Any]
@@ -55,8 +56,10 @@ class Settlement:
     cost: float | None
 
 
-@dataclass(frozen=True)
-class Orphans:
+@dataclass(frozen=True, repr=False)
+class Orphans(Result):
+    main_list = "orphans"
+
     orphans: list[Orphan]
     savings: float | None
     unknown: list[Row]

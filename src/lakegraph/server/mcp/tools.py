@@ -8,43 +8,39 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from lakegraph.answers.basis import basis_of
-from lakegraph.answers.cost import breakdown as cost
-from lakegraph.answers.cost import of_asset as cost_of_asset
+from lakegraph.answers.cost.breakdown import By
 from lakegraph.answers.estate import description
-from lakegraph.answers.impact import impact, lineage
-from lakegraph.answers.search import search
+from lakegraph.answers.impact import lineage
 from lakegraph.answers.selection import select_assets
-from lakegraph.answers.use import orphans
 from lakegraph.exports.excerpt import excerpt
-from lakegraph.model.errors import BadInput, UnknownName
+from lakegraph.model.errors import UnknownName
 from lakegraph.model.names import did_you_mean
 from lakegraph.server.mcp.bounds import bounded
 from lakegraph.server.state.named_queries import page
 from lakegraph.server.state.service import Service
-from lakegraph.sparql.answers import Question
 from lakegraph.sparql.catalogue import rows
-from lakegraph.sparql.values import answer_as_rows
 
 Reply = dict[str, Any]
 Asset = Annotated[
     str, Field(description="catalog.schema.table[.column], a type with an id (job:42), or an IRI.")
 ]
 Limit = Annotated[int, Field(ge=1, le=200, description="The most items of each list.")]
+Scan = Annotated[str, Field(description="A scan's id or number, latest, previous or a date.")]
+Value = str | bool | int | float
 Offset = Annotated[int, Field(ge=0, description="Rows to skip, to go on after a reply that was cut.")]
 
 
 class Tools:
     def __init__(self, service: Service) -> None:
-        self._service = service
+        self._service, self._graph = service, service.graph
 
     def search(self, text: str, types: list[str] | None = None, limit: Limit = 10) -> Reply:
         """Find assets by name, column, comment, owner or tag, the best first. All words must match.
 
         Where several have one name, as a dev and a prod copy do, compare their reads before you choose.
         """
-        snapshot = self._service.snapshot()
-        found = search.search(snapshot, self._service.open(snapshot), text, types or (), limit)
-        reply = bounded(asdict(found), max(limit, 10))
+        found = self._graph.search(text, types or (), limit)
+        reply = bounded(found.as_json(), max(limit, 10))
         if found.total > len(reply["hits"]):
             reply |= {"truncated": True, "cut": reply["cut"] | {"hits": found.total}}
         return reply
@@ -69,18 +65,19 @@ class Tools:
 
     def impact(self, asset: Asset, certain: bool = False, limit: Limit = 30) -> Reply:
         """What breaks if this asset or column goes. The verdict `unknown` does not mean that it is safe."""
-        return bounded(asdict(impact.impact(self._service.store(), asset, certain=certain)), limit)
+        return bounded(self._graph.impact(asset, certain=certain).as_json(), limit)
 
     def orphans(self, scope: str | None = None, owner: str | None = None, limit: Limit = 15) -> Reply:
         """Tables that nothing uses, the costliest first. `settle` says how to judge those in `unknown`."""
-        return bounded(asdict(orphans.orphans(self._service.store(), scope, owner)), limit)
+        return bounded(self._graph.orphans(scope, owner).as_json(), limit)
 
-    def cost(self, asset: Asset | None = None, by: cost.By = cost.By.ASSET, limit: Limit = 15) -> Reply:
+    def cost(self, asset: Asset | None = None, by: By = By.ASSET, limit: Limit = 15) -> Reply:
         """Where the money went, rolled up `by` something, or what one asset costs. Null is unknown."""
-        if asset is not None and by is not cost.By.ASSET:
-            raise BadInput("A roll-up covers the whole workspace. Give either asset or by.")
-        store = self._service.store()
-        return bounded(asdict(cost_of_asset.cost_of(store, asset) if asset else cost.cost(store, by)), limit)
+        return bounded(self._graph.cost(asset, by).as_json(), limit)
+
+    def diff(self, old: Scan = "previous", new: Scan = "latest", limit: Limit = 20) -> Reply:
+        """What changed between two scans. What is under `unseen` or `aged` is no change of the workspace."""
+        return bounded(self._graph.diff(old, new).as_json(), limit)
 
     def findings(
         self,
@@ -107,19 +104,16 @@ class Tools:
     def query(
         self,
         name: str,
-        parameters: dict[str, str | list[str]] | None = None,
+        parameters: dict[str, Value | list[Value]] | None = None,
         limit: Limit = 50,
         offset: Offset = 0,
     ) -> Reply:
         """Run a named query. These exist:"""
-        snapshot = self._service.snapshot()
-        found = self._service.workers.run(
-            partial(page, snapshot, name, parameters or {}, offset, offset + limit)
-        )
-        about = {"total": found.total, "warnings": " ".join(found.warnings) or None}
-        basis = asdict(basis_of(self._service.open(snapshot)))
-        reply = bounded(about | {"rows": found.rows[1], "basis": basis}, limit)
-        if (left := found.total - offset) > len(reply["rows"]):
+        query = self._graph.named(name)
+        found, total = self._graph.query_as(partial(page, offset, offset + limit), query, parameters or {})
+        about = {"total": total, "warnings": " ".join(found.warnings) or None}
+        reply = bounded(about | {"rows": found.rows, "basis": asdict(self._graph.basis)}, limit)
+        if (left := total - offset) > len(reply["rows"]):
             reply |= {"truncated": True, "cut": reply["cut"] | {"rows": left}}
         return reply
 
@@ -129,8 +123,6 @@ class Tools:
         Read the resources lakegraph://vocabulary and lakegraph://queries first. No rows may mean a wrong
         term or a source that was not read: see `warnings`, and the named query coverage.
         """
-        answer = self._service.workers.ask(self._service.snapshot(), Question(query))
-        found = answer_as_rows(answer)[1]
-        return bounded(
-            {"total": len(found), "warnings": " ".join(answer.warnings) or None, "rows": found}, limit
-        )
+        found = self._graph.sparql(query)
+        about = {"total": len(found), "warnings": " ".join(found.warnings) or None}
+        return bounded(about | {"rows": found.rows}, limit)

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Query, Request, Response
 
 from lakegraph.answers.estate.description import Description, describe
 from lakegraph.answers.impact.lineage import Direction, Lineage, lineage
-from lakegraph.answers.search.search import Hits, search
+from lakegraph.answers.search.search import Hits
 from lakegraph.answers.selection import select_assets
 from lakegraph.exports.excerpt import PROMPT_CHARACTERS, excerpt
 from lakegraph.server.routes.negotiation import negotiate
@@ -24,8 +24,7 @@ def router(service: Service) -> APIRouter:
     @routes.get("/search", summary="Find assets by name, column, comment, owner, tag or annotation")
     @queued("answer")
     def get_search(q: str, type: Annotated[list[str] | None, Query()] = None, limit: int = 20) -> Hits:
-        snapshot = service.snapshot()
-        return search(snapshot, service.open(snapshot), q, type or (), limit)
+        return service.graph.search(q, type or (), limit)
 
     @routes.get("/lineage", summary="What lies upstream and downstream of this?")
     @queued("answer")

@@ -4,9 +4,8 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
-from lakegraph.answers.cost.breakdown import By, Cost, cost
-from lakegraph.answers.cost.of_asset import CostOfAsset, cost_of
-from lakegraph.model.errors import BadInput
+from lakegraph.answers.cost.breakdown import By, Cost
+from lakegraph.answers.cost.of_asset import CostOfAsset
 from lakegraph.server.routes.queueing import queued
 from lakegraph.server.state.service import Service
 
@@ -22,9 +21,6 @@ def router(service: Service) -> APIRouter:
         ] = None,
         by: Annotated[By, Query(description="What to roll the workspace's cost up by.")] = By.ASSET,
     ) -> Cost | CostOfAsset:
-        if asset is not None and by is not By.ASSET:
-            raise BadInput("A roll-up covers the whole workspace. Give either asset or by.")
-        store = service.store()
-        return cost(store, by) if asset is None else cost_of(store, asset)
+        return service.graph.cost(asset, by)
 
     return routes

@@ -1,11 +1,10 @@
 """`/api/v1`: the kept scans, their retention and their diff."""
 
-from functools import lru_cache
 from typing import Annotated
 
 from fastapi import APIRouter, Query
 
-from lakegraph.answers.history.diff import Diff, diff
+from lakegraph.answers.history.diff import Diff
 from lakegraph.scan.history import KeptScan, kept_scans
 from lakegraph.scan.keeping import RetentionReport, retention_report
 from lakegraph.server.routes.access import EDITOR, Author
@@ -13,17 +12,12 @@ from lakegraph.server.routes.queueing import queued
 from lakegraph.server.state import kept_history
 from lakegraph.server.state.service import Service
 from lakegraph.store.retention import Retention
-from lakegraph.store.snapshot import Snapshot
 
 ScanName = Annotated[str, Query(description="A scan's id or number, latest, previous or a date.")]
 
 
 def router(service: Service) -> APIRouter:
     routes = APIRouter(prefix="/api/v1", tags=["History"])
-
-    @lru_cache(maxsize=1)
-    def between(old: Snapshot, new: Snapshot) -> Diff:
-        return diff(old.open(), new.open())
 
     @routes.get("/scans", summary="Which scans are kept?")
     def get_scans() -> list[KeptScan]:
@@ -49,6 +43,6 @@ def router(service: Service) -> APIRouter:
     @routes.get("/diff", summary="What changed between two scans?")
     @queued("report")
     def get_diff(old: ScanName = "previous", new: ScanName = "latest") -> Diff:
-        return between(service.snapshot(old), service.snapshot(new))
+        return service.graph.diff(old, new)
 
     return routes

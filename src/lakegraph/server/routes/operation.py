@@ -7,8 +7,8 @@ from datetime import datetime
 from fastapi import APIRouter, Request
 from pydantic import Field
 
-from lakegraph import __version__
 from lakegraph.model.errors import Conflict, LakegraphError, NoSnapshot, UnknownName
+from lakegraph.model.version import __version__
 from lakegraph.remote.workspace import Choices, choices
 from lakegraph.server.routes.access import ADMIN, Author
 from lakegraph.server.routes.addressing import HEADER

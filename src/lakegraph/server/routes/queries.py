@@ -7,10 +7,12 @@ from fastapi import APIRouter, Request, Response
 from lakegraph.server.routes.negotiation import negotiate
 from lakegraph.server.routes.queueing import queued
 from lakegraph.server.state.named_queries import document
+from lakegraph.server.state.query_listing import usable_queries
 from lakegraph.server.state.service import Service
 from lakegraph.sparql.answers import CSV, NoSuchFormat
-from lakegraph.sparql.catalogue import NamedQuery, catalogue, named_query
-from lakegraph.sparql.parameters import Parameter, asset_kinds, gather
+from lakegraph.sparql.catalogue import NamedQuery
+from lakegraph.sparql.own_queries import OwnQuery
+from lakegraph.sparql.parameters import Parameter, gather
 
 _JSON = "application/json"
 _ROWS = {
@@ -24,56 +26,47 @@ def router(service: Service) -> APIRouter:
 
     @routes.get("", summary="Which named queries are there?")
     def list_queries() -> list[dict[str, object]]:
-        return [query.describe() for query in catalogue().values()]
+        return [query.describe() for query in usable_queries(service.settings())]
 
     def run(name: str, request: Request) -> Response:
-        query = named_query(name)
+        query = service.graph.named(name)
         media_type = negotiate(request, (_JSON, CSV))
         if media_type is None:
             raise NoSuchFormat(f"The Accept header must allow {_JSON} or {CSV}.")
         values = gather(request.query_params.multi_items())
-        body, warnings = service.workers.run(
-            partial(document, service.snapshot(), query.name, values, media_type)
-        )
+        body, warnings = service.graph.query_as(partial(document, media_type), query, values)
         response = Response(body, media_type=media_type, headers={"Vary": "Accept"})
         for warning in warnings:
             response.headers.append("Lakegraph-Warning", ascii(warning[:1000])[1:-1].strip())
         return response
 
     def add_route(query: NamedQuery) -> None:
+        is_own = isinstance(query, OwnQuery)
+
         @routes.get(
             f"/{query.name}",
-            operation_id=query.name.replace("-", "_"),
+            operation_id=f"own_{query.name}" if is_own else query.name.replace("-", "_"),
             summary=query.summary,
             description=query.description,
             responses={200: _ROWS},
             openapi_extra={"parameters": [_openapi(parameter) for parameter in query.parameters.values()]},
         )
-        @queued("answer")
+        @queued("query" if is_own else "answer")
         def run_this(request: Request) -> Response:
             return run(query.name, request)
 
-    for query in catalogue().values():
+    for query in usable_queries(service.settings()):
         add_route(query)
-    # Any other name gets a suggestion.
-    routes.add_api_route("/{name}", run, include_in_schema=False)
+    # For a query that was added since the server started. Any other name gets a suggestion.
+    routes.add_api_route("/{name}", queued("query")(run), include_in_schema=False)
     return routes
 
 
 def _openapi(parameter: Parameter) -> dict[str, object]:
-    schemas: dict[str, dict[str, object]] = {
-        "integer": {"type": "integer"},
-        "number": {"type": "number"},
-        "boolean": {"type": "boolean"},
-        "dateTime": {"type": "string", "format": "date-time"},
-        "iri": {"type": "string", "format": "iri"},
-        "kind": {"type": "string", "enum": list(asset_kinds().values())},
-    }
-    default = {} if parameter.default is None else {"default": parameter.default}
     return {
         "name": parameter.name,
         "in": "query",
         "required": parameter.required,
         "description": parameter.description,
-        "schema": schemas.get(parameter.type, {"type": "string"}) | default,
+        "schema": parameter.json_schema(),
     }

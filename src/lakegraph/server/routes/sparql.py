@@ -69,7 +69,7 @@ def router(service: Service) -> APIRouter:
             named_graphs=tuple(filter(None, fields.get("named-graph-uri", ()))),
             base_iri=_endpoint(request),
         )
-        found = service.workers.ask(service.snapshot(), question)
+        found = service.graph.ask(question)
         response = _graph(found.body, graph_type) if found.is_graph else _respond(found.body, results_type)
         for warning in found.warnings:
             response.headers.append("Lakegraph-Warning", ascii(warning[:500])[1:-1].strip())

@@ -1,12 +1,13 @@
 """`/api/v1/validate`: the rules, run once for each snapshot and policy."""
 
 import json
-from functools import lru_cache
+from functools import lru_cache, partial
 from threading import Lock
 from typing import Annotated, Literal, NamedTuple
 
 from fastapi import APIRouter, Query, Request, Response
 
+from lakegraph.api.graph import Graph
 from lakegraph.exports.jsonld import ntriples_as_jsonld
 from lakegraph.rules.policy import Policy
 from lakegraph.server.routes.negotiation import negotiate
@@ -22,6 +23,8 @@ _Bodies = dict[str, bytes]
 
 
 class _Asked(NamedTuple):
+    """All that a report depends on."""
+
     snapshot: Snapshot
     policy: Policy
     only: tuple[str, ...]
@@ -32,7 +35,7 @@ class _Asked(NamedTuple):
 def router(service: Service) -> APIRouter:
     routes = APIRouter(tags=["Rules"])
     # A request that comes during a run waits for it, and then finds its report.
-    one_at_a_time, newest = Lock(), lru_cache(maxsize=1)(_bodies)
+    one_at_a_time, newest = Lock(), lru_cache(maxsize=1)(partial(_bodies, service.graph))
 
     @routes.get(
         "/api/v1/validate",
@@ -70,16 +73,12 @@ def router(service: Service) -> APIRouter:
     return routes
 
 
-def _bodies(asked: _Asked) -> _Bodies:
-    # Importing pySHACL takes a second, which a server that is never asked for this need not spend.
-    from lakegraph.rules.gate import as_json, gate_of
-    from lakegraph.rules.validation import validate_snapshot
+def _bodies(graph: Graph, asked: _Asked) -> _Bodies:
     from lakegraph.rules.w3c_report import as_ntriples, as_turtle
 
-    report = validate_snapshot(asked.snapshot, [], lambda warning: None, asked.policy, asked.only)
-    gate = gate_of(report, asked.fail_on, strict=asked.strict)
+    answer = graph.validate(asked.only, fail_on=asked.fail_on, strict=asked.strict)
     return {
-        _MEDIA_TYPES["turtle"]: as_turtle(report),
-        _MEDIA_TYPES["jsonld"]: ntriples_as_jsonld(as_ntriples(report)),
-        _MEDIA_TYPES["json"]: json.dumps(as_json(report, gate), ensure_ascii=False).encode(),
+        _MEDIA_TYPES["turtle"]: as_turtle(answer.report),
+        _MEDIA_TYPES["jsonld"]: ntriples_as_jsonld(as_ntriples(answer.report)),
+        _MEDIA_TYPES["json"]: json.dumps(answer.as_json(), ensure_ascii=False).encode(),
     }

@@ -16,6 +16,7 @@ from pyoxigraph import Store
 from lakegraph.answers.canvas.graph import gzipped_graph_of
 from lakegraph.answers.scorecard.history import ScoreHistory
 from lakegraph.answers.search.index import index_of
+from lakegraph.api.graph import Graph
 from lakegraph.building.current import published_snapshot
 from lakegraph.curation.editing import Desk
 from lakegraph.curation.view import View
@@ -83,6 +84,7 @@ class Service:
         self.queue = WorkQueue(settings)
         self.jobs = ScanJobs(self.on_publish)
         self.graphs = Graphs()
+        self.graph = Graph(self)
         self.checker = Checker()
         # A kept scan to serve in place of the newest.
         self.pinned_scan: str | None = None

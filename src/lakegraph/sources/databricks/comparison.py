@@ -10,7 +10,7 @@ from functools import partial
 from importlib.metadata import version
 from platform import python_version
 
-from lakegraph import __version__
+from lakegraph.model.version import __version__
 from lakegraph.sources.databricks.client.assumptions import (
     api_of,
     assumed_apis,

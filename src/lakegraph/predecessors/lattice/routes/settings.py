@@ -9,8 +9,8 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 
-from lakegraph import __version__
 from lakegraph.model.errors import BadInput, LakegraphError
+from lakegraph.model.version import __version__
 from lakegraph.predecessors.lattice.catalog_list import ListedCatalog, list_catalogs
 from lakegraph.predecessors.lattice.routes.progress import has_graph
 from lakegraph.predecessors.lattice.routes.routing import Done, lattice_routes

@@ -8,9 +8,9 @@ from urllib.parse import urlsplit
 from databricks.sdk.core import Config
 from requests.adapters import HTTPAdapter
 
-from lakegraph import __version__
 from lakegraph.model.errors import BadInput, WorkspaceUnreadable
 from lakegraph.model.names import did_you_mean
+from lakegraph.model.version import __version__
 from lakegraph.profiles import (
     check_encrypted,
     config_path,

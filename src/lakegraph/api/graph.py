@@ -1,0 +1,172 @@
+"""The questions that a graph answers."""
+
+from collections.abc import Callable, Mapping, Sequence
+from copy import copy
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Protocol, TypeVar, overload
+
+from pyoxigraph import Store
+
+from lakegraph.answers.basis import Basis, basis_of
+from lakegraph.answers.blind_spots import blind_spots_of
+from lakegraph.answers.cost.breakdown import By, Cost, cost
+from lakegraph.answers.cost.of_asset import CostOfAsset, cost_of
+from lakegraph.answers.history.diff import Diff, diff
+from lakegraph.answers.impact.impact import Impact, impact
+from lakegraph.answers.search.search import Hits, search
+from lakegraph.answers.use.orphans import Orphans, orphans
+from lakegraph.curation.view import View
+from lakegraph.model.errors import BadInput
+from lakegraph.model.results import Table
+from lakegraph.rules.policy_file import load_policy
+from lakegraph.settings import Settings
+from lakegraph.sparql.answers import TSV, Answer, Question
+from lakegraph.sparql.catalogue import NamedQuery
+from lakegraph.sparql.opening import answer_named
+from lakegraph.sparql.own_queries import all_queries, find_query
+from lakegraph.sparql.pool import WorkerPool
+from lakegraph.sparql.values import answer_as_rows
+from lakegraph.store.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from lakegraph.rules.gate import Validation
+
+_T = TypeVar("_T")
+
+
+class Scans(Protocol):
+    """Where a graph finds its snapshots: a data directory, or a running server. No `scan` is its own."""
+
+    workers: WorkerPool
+
+    def settings(self) -> Settings: ...
+
+    def view(self, scan: str | None = None) -> View: ...
+
+    def snapshot(self, scan: str | None = None) -> Snapshot:
+        """With the findings of today's policy, and with what people said."""
+
+    def store(self) -> Store:
+        """For an answer that needs no findings."""
+
+    def open(self, snapshot: Snapshot) -> Store: ...
+
+
+class Graph:
+    """Each answer follows the policy file and people's edits as they are when it is asked for."""
+
+    def __init__(self, scans: Scans) -> None:
+        self.scans = scans
+        self._blind_spots = lru_cache(maxsize=1)(blind_spots_of)
+        self._diff = lru_cache(maxsize=1)(lambda old, new: diff(old.open(), new.open()))
+
+    def __repr__(self) -> str:
+        basis = self.basis
+        return f"<lakegraph.Graph of scan {basis.scan}, by {basis.identity}, of the scope {basis.scope}>"
+
+    @property
+    def basis(self) -> Basis:
+        """The scan that answers, with its time, scope and window."""
+        return basis_of(self.scans.store())
+
+    def impact(self, asset: str, *, certain: bool = False) -> Impact:
+        """What breaks if this asset or column goes. `certain` leaves out what is only possibly affected."""
+        store = self.scans.store()
+        return impact(store, asset, self._blind_spots(store), certain=certain)
+
+    def orphans(self, scope: str | None = None, owner: str | None = None) -> Orphans:
+        """The tables that nothing uses, and those that cannot be judged, the costliest first."""
+        return orphans(self.scans.store(), scope, owner)
+
+    @overload
+    def cost(self, asset: None = None, by: str | None = None) -> Cost: ...
+
+    @overload
+    def cost(self, asset: str, by: str | None = None) -> CostOfAsset: ...
+
+    def cost(self, asset: str | None = None, by: str | None = None) -> Cost | CostOfAsset:
+        """Where the money went, rolled up `by` something, or what one asset costs."""
+        roll_up = By(_one_of("by", list(By), by or By.ASSET))
+        if asset is None:
+            return cost(self.scans.store(), roll_up)
+        if roll_up is not By.ASSET:
+            raise BadInput("A roll-up covers the whole workspace. Give either an asset or `by`.")
+        return cost_of(self.scans.store(), asset)
+
+    def search(self, text: str, types: str | Sequence[str] = (), limit: int = 20) -> Hits:
+        """Assets by name, column, comment, owner, tag or annotation, the best first."""
+        snapshot = self.scans.snapshot()
+        return search(snapshot, self.scans.open(snapshot), text, _several(types), limit)
+
+    def diff(self, old: str = "previous", new: str = "latest") -> Diff:
+        """What changed between two scans. Each is an id, a number, `latest`, `previous` or a date."""
+        return self._diff(self.scans.snapshot(str(old)), self.scans.snapshot(str(new)))
+
+    def validate(
+        self,
+        rule: str | Sequence[str] = (),
+        *,
+        shapes: str | Path | Sequence[str | Path] = (),
+        fail_on: str | None = None,
+        strict: bool = False,
+        baseline: str | None = None,
+    ) -> "Validation":
+        """Run all rules, or those with these ids, aliases or groups. `fail_on` adds a gate."""
+        # Importing pySHACL takes a second, which the other questions need not spend.
+        from lakegraph.rules import validation
+        from lakegraph.rules.baseline import against_baseline
+        from lakegraph.rules.facts import StoredFacts
+        from lakegraph.rules.gate import Validation
+        from lakegraph.rules.report import SEVERITIES
+
+        severity = None if fail_on is None else _one_of("fail_on", SEVERITIES, fail_on)
+        view, warnings = self.scans.view(), list[str]()
+        snapshot = view.premises()
+        earlier = None if baseline is None else self.scans.view(str(baseline)).premises()
+        if earlier == snapshot:
+            warnings.append("The baseline is the very scan that is checked, so no finding can be new.")
+        files = [Path(each) for each in ([shapes] if isinstance(shapes, str | Path) else shapes)]
+        report = validation.validate_snapshot(snapshot, files, warnings.append, view.policy, _several(rule))
+        if earlier:
+            rulebook = validation.shipped_rules_and(files, view.policy)
+            report = against_baseline(
+                report, StoredFacts(snapshot.open()), StoredFacts(earlier.open()), rulebook
+            )
+        return Validation.of(report, warnings, severity, strict=strict)
+
+    def queries(self) -> dict[str, NamedQuery]:
+        """The named queries, shipped and your own, by name."""
+        settings = self.scans.settings()
+        return all_queries(load_policy(settings).queries, settings)
+
+    def query(self, name: str, /, **parameters: object) -> Table:
+        """Run a named query. A list gives a parameter several values."""
+        return self.query_as(copy, self.named(name), parameters)
+
+    def sparql(self, query: str) -> Table:
+        """Run a read-only SPARQL query. A graph comes as a row for each triple, and an ASK as one cell."""
+        answer = self.ask(Question(query, TSV))
+        return Table(*answer_as_rows(answer), answer.warnings)
+
+    def named(self, name: str) -> NamedQuery:
+        settings = self.scans.settings()
+        return find_query(name, load_policy(settings).queries, settings)
+
+    def query_as(self, form: Callable[[Table], _T], query: NamedQuery, values: Mapping[str, object]) -> _T:
+        """`form` runs in the query's worker, so that the worker's limits cover it and the rows."""
+        return self.scans.workers.run(partial(answer_named, self.scans.snapshot(), query, values, form))
+
+    def ask(self, question: Question) -> Answer:
+        """`sparql`, for a front that hands on the standard result formats."""
+        return self.scans.workers.ask(self.scans.snapshot(), question)
+
+
+def _several(given: str | Sequence[str]) -> list[str]:
+    return [given] if isinstance(given, str) else list(given)
+
+
+def _one_of(name: str, choices: Sequence[str], given: str) -> str:
+    if (chosen := str(given).lower()) not in choices:
+        raise BadInput(f"{name} cannot be {given!r}. It is one of {', '.join(choices)}.")
+    return chosen
