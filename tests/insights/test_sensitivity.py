@@ -1,17 +1,17 @@
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from pyoxigraph import RdfFormat, Store
 
 from benchmarks import sensitive_quality as quality
 from lakegraph.insights.inventory import Column, Inventory, Table, Tag
-from lakegraph.insights.sensitive_tags import verdict
 from lakegraph.insights.sensitivity import sensitive_columns
 from lakegraph.insights.words import lexicon
 from lakegraph.model.errors import BadInput
 from lakegraph.model.knowledge import QUERIES_DIR
 from lakegraph.model.vocab import LG
 from tests.insights.test_words import PREFIXES
-from tests.support.graphs import snapshot_of
+from tests.support.graphs import TURTLE_PREFIXES
 from tests.support.paths import SHARED_DATA
 
 
@@ -37,8 +37,21 @@ def categories(one):
     return {iri.partition(".")[2]: insight.value for iri, insight in judge(one).items()}
 
 
+def as_derived(key, value):
+    """The tag, with what the graph says that it means."""
+    store = Store()
+    store.load(
+        f'{TURTLE_PREFIXES} <urn:c> lg:hasTag [ lg:tagKey "{key}" ; lg:tagValue "{value}" ] .',
+        RdfFormat.TURTLE,
+    )
+    derived = store.query((QUERIES_DIR / "derive" / "76-sensitive-tags.rq").read_text(encoding="utf-8"))
+    said = {triple.predicate.value.rpartition("#")[2] for triple in derived}
+    assert ("meansSensitive" in said) == ("isTaggedSensitive" in said)
+    return Tag(key, value, True if "meansSensitive" in said else False if "deniesSensitive" in said else None)
+
+
 def tagged(key, value=""):
-    return {"tags": (Tag(key, value),)}
+    return {"tags": (as_derived(key, value),)}
 
 
 @pytest.mark.parametrize(
@@ -171,23 +184,19 @@ def test_tags_count_both_ways_and_a_mask_counts_too():
     assert dict(found["t.b"].details)[LG.classification] == '"Health"'
 
 
-def test_the_pass_and_the_graph_agree_on_which_tags_are_sensitive(tmp_path):
-    keys = ["PII", "has_pii", "no_pii", "class", "class.name", "classy", "graphics", "data_classification"]
-    tags = [Tag(key, value) for key in keys for value in ("", "true", "False", "public", "Restricted")]
-    turtle = "".join(
-        f'<urn:{index}> lg:hasTag [ lg:tagKey "{key}" ; lg:tagValue "{value}" ] .'
-        for index, (key, value) in enumerate(tags)
-    )
-    derived = (
-        snapshot_of(turtle, tmp_path)
-        .open()
-        .query((QUERIES_DIR / "derive" / "76-sensitive-tags.rq").read_text(encoding="utf-8"))
-    )
+@pytest.mark.parametrize(
+    ("keys", "expected"),
+    [
+        (["PII", "has_pii", "class", "class.name", "data_classification"], [True, True, False, False, True]),
+        (["no_pii"], [False, False, None, None, False]),
+        (["classy", "graphics"], [None, None, None, None, True]),
+    ],
+)
+def test_a_tag_marks_or_denies_or_says_nothing(keys, expected):
+    values = ("", "true", "False", "public", "Restricted")
 
-    tagged = (triple.subject for triple in derived if triple.predicate.value.endswith("#isTaggedSensitive"))
-    in_graph = {tags[int(subject.value.removeprefix("urn:"))] for subject in tagged}
-    assert Tag("PII", "") in in_graph
-    assert in_graph == {tag for tag in tags if verdict(tag)}
+    for key in keys:
+        assert [as_derived(key, value).is_sensitive for value in values] == expected, key
 
 
 def test_lineage_carries_copies_and_not_counts_or_flags():

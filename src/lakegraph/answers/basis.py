@@ -35,9 +35,15 @@ def basis_of(store: Store) -> Basis:
 
 def coverage_gaps(store: Store, *sources: str) -> list[Gap]:
     """Where these sources, or else any, were not read completely."""
-    return [
-        Gap(**row) for row in ask(store, "internal/coverage-gaps") if not sources or row["source"] in sources
-    ]
+    return [gap for gap in steps_by_gap(store) if not sources or gap.source in sources]
+
+
+def steps_by_gap(store: Store) -> dict[Gap, str]:
+    """Each gap in coverage, with the step that would close it."""
+    return {
+        Gap(row["source"], row["scope"], row["state"], row["reason"], row["grant"]): row["step"]
+        for row in ask(store, "internal/coverage-gaps")
+    }
 
 
 def incomplete_sources(store: Store) -> list[str]:

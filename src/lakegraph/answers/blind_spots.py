@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from pyoxigraph import Store
 
-from lakegraph.answers.basis import Basis, Gap, basis_of, coverage_gaps
+from lakegraph.answers.basis import Basis, Gap, basis_of, steps_by_gap
 from lakegraph.answers.labels import labels_of
 from lakegraph.sparql.catalogue import ask
 
@@ -30,7 +30,8 @@ class BlindSpots:
     sees_all_reads: bool
     # What keeps every table from being judged, each with the step that would settle it.
     doubts: list[UseDoubt]
-    source_gaps: list[Gap]
+    # Each with the step that would close it.
+    source_gaps: dict[Gap, str]
     # By the IRI of the asset whose lineage goes on outside the graph.
     cuts: dict[str, Gap]
     lesser_gaps: list[Gap]
@@ -73,7 +74,9 @@ def blind_spots_of(store: Store) -> BlindSpots:
         basis=basis,
         sees_all_reads=scan["sees_all_reads"],
         doubts=doubts,
-        source_gaps=[gap for gap in coverage_gaps(store) if gap.source not in _OTHER_SOURCES],
+        source_gaps={
+            gap: step for gap, step in steps_by_gap(store).items() if gap.source not in _OTHER_SOURCES
+        },
         cuts={asset: gap for asset, gap in gaps if gap.state == "lineage-cut"},
         lesser_gaps=lesser,
         notes=notes,

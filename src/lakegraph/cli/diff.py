@@ -20,8 +20,8 @@ from lakegraph.cli.policy import ConfigOption, graph_from
 if TYPE_CHECKING:
     from lakegraph.answers.history.access import AccessChange
     from lakegraph.answers.history.breaking import Breaking
-    from lakegraph.answers.history.changes import Change
-    from lakegraph.answers.history.diff import Detail, Diff, Named
+    from lakegraph.answers.history.changes import Change, Named
+    from lakegraph.answers.history.diff import Detail, Diff
 
 _CSV_COLUMNS = (
     *("section", "fqn", "type", "ref", "what", "change", "column", "item", "target", "old", "new"),
@@ -138,7 +138,7 @@ def _print_for_people(answer: "Diff", limit: int) -> None:
     print_footer(answer.gaps, answer.notes, answer.new)
 
 
-def _label(asset: "Named | Change") -> str:
+def _label(asset: "Named") -> str:
     return f"{asset.fqn} ({asset.type})" if asset.fqn else f"{asset.name} ({asset.ref})"
 
 

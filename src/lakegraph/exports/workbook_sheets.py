@@ -8,6 +8,9 @@ from typing import Any
 from pyoxigraph import Store
 
 from lakegraph.answers.basis import basis_of, incomplete_sources
+from lakegraph.answers.cost.allocation import Allocation
+from lakegraph.answers.cost.cents import split
+from lakegraph.answers.cost.ledger import CostLedger
 from lakegraph.answers.estate.gathering import spooled_estate
 from lakegraph.answers.estate.report import EstateReport, ReportedTable, Row, percent, type_name
 from lakegraph.answers.selection import Selection
@@ -99,7 +102,7 @@ def estate_sheets(
         ),
         _tags(estate),
         _features(estate),
-        _cost(filter(is_chosen, each_row(store, "cost-by-asset"))),
+        _cost(store, filter(is_chosen, each_row(store, "cost-by-asset"))),
         _findings(filter(is_chosen, each_row(store, "report/findings"))),
         _coverage(store, lambda fqn: chosen is None or fqn in tables),
     ]
@@ -236,8 +239,15 @@ def _features(estate: EstateReport) -> Rows:
             yield feature, category, next(iter(found.values())), state, advice, failing, ", ".join(found)
 
 
-def _cost(rows: Iterable[Row]) -> Rows:
-    for row in chain([{"note": _COST_NOTE}], rows):
+def _cost(store: Store, rows: Iterable[Row]) -> Rows:
+    costs = Allocation(store, CostLedger(store)).of_asset
+    in_cents = (
+        split(row | {"allocated": costs[row["iri"]]}, "allocated", "producing", "querying")
+        if row["iri"]
+        else row
+        for row in rows
+    )
+    for row in chain([{"note": _COST_NOTE}], in_cents):
         amounts = _picked(row, "type", "owner", "allocated", "producing", "querying", "currency", "note")
         yield row.get("fqn") or row.get("name"), *amounts
 

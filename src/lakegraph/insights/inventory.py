@@ -9,6 +9,12 @@ from lakegraph.model.vocab import Term
 class Tag(NamedTuple):
     key: str
     value: str
+    # As `lg:meansSensitive` and `lg:deniesSensitive`. None if the tag does not say.
+    is_sensitive: bool | None = None
+
+    @property
+    def spelt(self) -> str:
+        return f"{self.key} = {self.value}" if self.value else self.key
 
 
 @dataclass(eq=False, slots=True)
@@ -56,6 +62,10 @@ class Table:
     foreign_keys: list[ForeignKey] = field(default_factory=list)
     # As Unity Catalog has it, such as MANAGED or FOREIGN.
     table_type: str = ""
+    # As `lg:layer`, `lg:layerBasis` and `lg:layerTag`.
+    layer: str = ""
+    layer_basis: str = ""
+    layer_tag: str = ""
     # As `lg:useStatus`. For the numbers and times, None and "" mean unknown.
     use_status: str = "unknown"
     reads: int | None = None

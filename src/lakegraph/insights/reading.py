@@ -67,6 +67,7 @@ class _Reader:
         owners, types, created = map(self._texts, ("ownerName", "tableType", "createdAt"))
         reads, costs, sizes = map(self._texts, ("readCount30d", "allocatedCost", "sizeBytes"))
         stale = self._texts("isStale")
+        layers, bases, layer_tags = map(self._texts, ("layer", "layerBasis", "layerTag"))
         tables = {}
         # Every relation but a stub has a use status.
         for iri, status in sorted(self._texts("useStatus").items()):
@@ -81,6 +82,9 @@ class _Reader:
                 owner=owners.get(iri, ""),
                 tags=self._tags.get(iri, ()),
                 table_type=types.get(iri, ""),
+                layer=layers.get(iri, ""),
+                layer_basis=bases.get(iri, ""),
+                layer_tag=layer_tags.get(iri, ""),
                 use_status=status,
                 reads=int(reads[iri]) if iri in reads else None,
                 cost=float(costs[iri]) if iri in costs else None,
@@ -133,9 +137,12 @@ class _Reader:
     @cached_property
     def _tags(self) -> dict[Term, tuple[Tag, ...]]:
         keys, values = self._texts("tagKey"), self._texts("tagValue")
+        says = dict.fromkeys(self._texts("meansSensitive"), True) | dict.fromkeys(
+            self._texts("deniesSensitive"), False
+        )
         tags = defaultdict(list)
         for tagged, tag in self._pairs("hasTag"):
-            tags[tagged].append(Tag(keys[tag], values.get(tag, "")))
+            tags[tagged].append(Tag(keys[tag], values.get(tag, ""), says.get(tag)))
         return {tagged: tuple(sorted(found)) for tagged, found in tags.items()}
 
     def _neighbour(self, asset: Term) -> Neighbour:

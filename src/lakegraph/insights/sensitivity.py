@@ -11,7 +11,6 @@ from lakegraph.insights.inventory import Column, Inventory, Table
 from lakegraph.insights.sensitive_categories import Category, family
 from lakegraph.insights.sensitive_names import Cue, Names
 from lakegraph.insights.sensitive_subjects import WEAK, Subject, subject_of, weigh
-from lakegraph.insights.sensitive_tags import spelt, verdict
 from lakegraph.insights.words import Lexicon
 from lakegraph.model.vocab import LG, Term, text
 
@@ -82,13 +81,13 @@ def _subject_of_table(names: Names, table: Table, members: list[str]) -> Subject
     if subject.kind == "unknown":
         opening = " ".join(table.comment.partition(".")[0].split()[:8])
         is_of_people = not {"person", "patient"}.isdisjoint(names.subjects(opening)[1])
-        if is_of_people or any(map(verdict, table.tags)):
+        if is_of_people or any(tag.is_sensitive for tag in table.tags):
             return replace(subject, kind="record")
     return subject
 
 
 def _by_tag(names: Names, column: Column) -> _Finding | None:
-    if not (tags := sorted(spelt(tag) for tag in column.tags if verdict(tag))):
+    if not (tags := sorted(tag.spelt for tag in column.tags if tag.is_sensitive)):
         return None
     said = ", ".join(tags)
     cue = names.cue(column.name)
@@ -104,7 +103,7 @@ def _by_tag(names: Names, column: Column) -> _Finding | None:
 def _is_cleared(names: Names, column: Column, category: Category) -> bool:
     """`pii = false` clears any category, but `pci = false` does not clear an email address."""
     for tag in column.tags:
-        if verdict(tag) is False:
+        if tag.is_sensitive is False:
             denied = names.named_category(tag.key) or names.marked_category(tag.key)
             if denied in (None, category, names.category("personal")):
                 return True

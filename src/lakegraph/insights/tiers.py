@@ -1,6 +1,5 @@
 """The medallion tier of each table. What a tag or a layer's name says stands; all else is weighed."""
 
-import re
 from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
@@ -14,10 +13,10 @@ from lakegraph.insights.words import Lexicon
 from lakegraph.model.vocab import Term
 
 TIERS = ("bronze", "silver", "gold", "system")
-# The methods of a tier that its owners stated. These two follow queries/derive/75-production-and-layers.rq.
+# The methods of a tier that its owners stated.
 STATED = ("tag", "layer-name")
-_TIER_TAGS = ("layer", "tier", "quality", "medallion")
-_LAYER = re.compile(r"(?<![a-z])(bronze|silver|gold)(?![a-z])")
+# By `lg:layerBasis`: whose name states the layer, and how sure that is.
+_NAMED_BY = {"schema": ("schema's ", 0.95), "catalog": ("catalog's ", 0.95), "name": ("", 0.75)}
 _ENOUGH = 1.5
 _ROUNDS = 4
 
@@ -50,20 +49,11 @@ def tiers(inventory: Inventory, lexicon: Lexicon, links: Links, names: Names) ->
 
 
 def _stated(table: Table, lexicon: Lexicon) -> Insight | None:
-    tagged = [t for t in table.tags if t.key.lower() in _TIER_TAGS and t.value.lower() in TIERS[:3]]
-    if tag := min(tagged, key=lambda tag: tag.value.lower(), default=None):
-        return Insight(
-            "tier", table.iri, tag.value.lower(), 1.0, "tag", f"It is tagged {tag.key} = {tag.value}."
-        )
-    for place, name, confidence in (
-        ("schema's ", table.schema, 0.95),
-        ("catalog's ", table.catalog, 0.95),
-        ("", table.name, 0.75),
-    ):
-        if layers := _LAYER.findall(name.lower()):
-            return Insight(
-                "tier", table.iri, layers[-1], confidence, "layer-name", f"Its {place}name says so."
-            )
+    if table.layer_tag:
+        return Insight("tier", table.iri, table.layer, 1.0, "tag", f"It is tagged {table.layer_tag}.")
+    if table.layer:
+        whose, confidence = _NAMED_BY[table.layer_basis]
+        return Insight("tier", table.iri, table.layer, confidence, "layer-name", f"Its {whose}name says so.")
     if table.catalog == "system" or table.schema == "information_schema":
         return Insight("tier", table.iri, "system", 1.0, "layer-name", "Databricks keeps this schema.")
     if lexicon.scheme("systemNames").find(lexicon.tokens(table.name)):

@@ -4,16 +4,15 @@ from datetime import datetime
 
 from pyoxigraph import Store
 
-from lakegraph.model.knowledge import QUERIES_DIR
-from lakegraph.sparql.catalogue import load_query, rows
+from lakegraph.sparql.catalogue import ask
 
 
 def freshness(store: Store) -> str:
-    found = rows(store, load_query(QUERIES_DIR / "internal" / "freshness.rq"))
+    found = ask(store, "internal/clock")
     if not found:
         return "This graph records no scan."
     scanned = f"Scanned {datetime.fromisoformat(found[0]['clock']):%Y-%m-%d %H:%M %Z}"
-    count = found[0]["incomplete"]
+    count = len({row["source"] for row in ask(store, "internal/coverage-gaps")})
     if not count:
         return f"{scanned}; all sources are complete."
     sources = "1 source is" if count == 1 else f"{count} sources are"

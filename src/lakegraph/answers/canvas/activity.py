@@ -35,10 +35,10 @@ def activity_of(table: AssetTable, edges: Iterable[AssetEdge], basis: Basis) -> 
     for sign in _SIGNS:
         for iri, time in value(sign).items():
             ages[iri].append(age(time))
+    for iri, parent in value("liesIn").items():
+        contents[parent].append(iri)
     for edge in edges:
-        if edge.edge == "contains":
-            contents[edge.source].append(edge.target)
-        elif edge.last_seen and edge.edge in _DONE_BY_SOURCE:
+        if edge.last_seen and edge.edge in _DONE_BY_SOURCE:
             ages[edge.source].append(age(edge.last_seen))
 
     def watched_days(iri: str) -> float:

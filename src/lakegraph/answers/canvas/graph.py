@@ -13,8 +13,9 @@ from lakegraph.answers.basis import Basis, Gap, coverage_gaps
 from lakegraph.answers.blind_spots import blind_spots_of
 from lakegraph.answers.canvas.activity import activity_of
 from lakegraph.answers.canvas.asset_table import AssetTable
+from lakegraph.answers.cost.allocation import Allocation
+from lakegraph.answers.cost.ledger import CostLedger
 from lakegraph.answers.labels import labels_of
-from lakegraph.model.vocab import PREFIXES
 from lakegraph.sparql.catalogue import ask
 from lakegraph.store.snapshot import Snapshot
 
@@ -81,8 +82,7 @@ def canvas_graph(store: Store) -> CanvasGraph:
     iris = [label.iri for label in labels]
     place = {iri: number for number, iri in enumerate(iris)}
     namesakes = Counter(label.ref for label in labels)
-    held_by = {edge.target: edge.source for edge in edges if edge.edge == "contains"}
-    parents = _homes_of_stubs(table) | held_by
+    parents = table.value("liesIn")
     tags = defaultdict(list)
     for row in ask(store, "map/tags"):
         tags[row["subject"]].append(f"{row['key']}={row['value']}" if row["value"] else row["key"])
@@ -91,10 +91,15 @@ def canvas_graph(store: Store) -> CanvasGraph:
         table.value("heat"),
         activity_of(table, edges, blind_spots.basis),
     )
-    dbus = _amounts(table, held_by, "allocatedDbus") | table.value("billedDbus") | table.value("computeDbus")
-    cost = _amounts(table, held_by, "allocatedCost") | table.value("billedCost")
+    # What a table bears includes what is billed to it.
+    dbus = table.value("billedDbus")
+    for name in ("computeDbus", "allocatedDbus", "containedDbus"):
+        dbus |= table.value(name)
+    ledger = CostLedger(store)
+    allocation = Allocation(store, ledger)
+    cost = {row["iri"]: row["billed"] for row in allocation.resources()}
+    cost |= allocation.of_asset | allocation.of_container()
     links = [edge for edge in edges if edge.edge != "contains"]
-    currencies = ask(store, "map/values", property=PREFIXES["lg"] + "currency")
     return CanvasGraph(
         AssetColumns(
             iri=iris,
@@ -110,7 +115,7 @@ def canvas_graph(store: Store) -> CanvasGraph:
             active_within=[activity[iri].within for iri in iris],
             quiet_for=[activity[iri].quiet_for for iri in iris],
             dbus=[round(float(dbus[iri]), 4) if iri in dbus else None for iri in iris],
-            cost=[round(float(cost[iri]), 4) if iri in cost else None for iri in iris],
+            cost=[cost.get(iri) for iri in iris],
         ),
         EdgeColumns(
             source=[place[edge.source] for edge in links],
@@ -118,28 +123,8 @@ def canvas_graph(store: Store) -> CanvasGraph:
             edge=[edge.edge for edge in links],
             current=[edge.current for edge in links],
         ),
-        currency=next((row["value"] for row in currencies), None),
+        currency=ledger.bill.currency,
         gaps=coverage_gaps(store),
         notes=blind_spots.notes,
         basis=blind_spots.basis,
     )
-
-
-def _homes_of_stubs(table: AssetTable) -> dict[str, str]:
-    """A stub lies in its schema where that is known, and else in its catalog."""
-    kinds = table.value("kind")
-    return {
-        stub: max(homes, key=lambda home: kinds.get(home) == "Schema")
-        for stub, homes in table.values("isStubIn").items()
-    }
-
-
-def _amounts(table: AssetTable, held_by: dict[str, str], name: str) -> dict[str, float]:
-    """Each asset's share, with the sums for its schema and its catalog."""
-    sums: dict[str, float] = defaultdict(float)
-    for iri, amount in table.value(name).items():
-        bearer: str | None = iri
-        while bearer:
-            sums[bearer] += float(amount)
-            bearer = held_by.get(bearer)
-    return dict(sums)

@@ -8,12 +8,12 @@ from typing import Any
 from pyoxigraph import Store
 
 from lakegraph.answers.basis import Basis, Gap, basis_of, coverage_gaps
+from lakegraph.answers.cost.allocation import Allocation, cost_rows
 from lakegraph.answers.cost.cents import add_up, apportion
 from lakegraph.answers.cost.flow import CostFlow
 from lakegraph.answers.cost.ledger import SOURCES, CostLedger, Share
 from lakegraph.answers.labels import Label, labels_of
 from lakegraph.model.results import Result
-from lakegraph.sparql.catalogue import ask
 
 Row = dict[str, Any]
 
@@ -105,17 +105,11 @@ class Cost(Result):
 def cost(store: Store, by: By = By.ASSET) -> Cost:
     ledger, flow, basis = CostLedger(store), CostFlow.of(store), basis_of(store)
     bill = ledger.bill
-    billed = round(bill.total or 0.0, 2)
-    allocated, idle, unallocated = apportion(
-        billed, [ledger.total("producing", "querying"), ledger.total("idle"), ledger.total("unallocated")]
-    )
+    allocation = Allocation(store, ledger)
     carried = flow.propagate(ledger.producing())
-    assets = _assets(store, ledger, allocated, carried)
-    products, unpriced = (
-        _rounded(billed, "billed", _rows(store, "cost-by-product")),
-        _rows(store, "unpriced-usage"),
-    )
-    resources = resource_rows(store, billed)
+    assets = _assets(store, ledger, allocation, carried)
+    products, resources = allocation.products(), allocation.resources()
+    unpriced = cost_rows(store, "unpriced-usage")
     groups = {By.ASSET: None, By.RESOURCE: resources, By.PRODUCT: products}
 
     def if_read(amount: float) -> float | None:
@@ -123,10 +117,10 @@ def cost(store: Store, by: By = By.ASSET) -> Cost:
 
     return Cost(
         currency=bill.currency,
-        billed=if_read(billed),
-        allocated=if_read(allocated),
-        idle=if_read(idle),
-        unallocated=if_read(unallocated),
+        billed=if_read(allocation.billed),
+        allocated=if_read(allocation.allocated),
+        idle=if_read(allocation.idle),
+        unallocated=if_read(allocation.unallocated),
         dbus=round(sum((row["dbus"] for row in products), 0.0), 4) if bill.since else None,
         price_basis=price_basis(ledger),
         billed_from=bill.since,
@@ -137,7 +131,7 @@ def cost(store: Store, by: By = By.ASSET) -> Cost:
         resources=resources,
         products=products,
         by=by,
-        groups=groups[by] if by in groups else _roll_up(store, by, allocated),
+        groups=groups[by] if by in groups else allocation.roll_up(by),
         gaps=gaps_of(store, basis, *_ALSO_RESTS_ON.get(by, ())),
         notes=_notes(by, unpriced),
         basis=basis,
@@ -161,11 +155,6 @@ def price_basis(ledger: CostLedger) -> str | None:
     return f"list price less {discount * 100:g}%" if discount else "list price"
 
 
-def resource_rows(store: Store, billed: float) -> list[Row]:
-    rows = _rounded(billed, "billed", _rows(store, "cost-by-resource"))
-    return [_split(row, "billed", "allocated", "idle", "unallocated") for row in rows]
-
-
 def described(
     ledger: CostLedger,
     labels: dict[str, Label],
@@ -176,11 +165,25 @@ def described(
 ) -> AssetCost:
     """`labels` must hold the asset and the resources of its shares."""
     label = labels[iri]
+    kinds = [[share for share in shares if share.kind == kind] for kind in ("producing", "querying")]
+    # As in a roll-up, the total is split by kind first, and from the precision of the named queries.
+    totals = apportion(allocated, [round(sum(share.amount for share in kind), 4) for kind in kinds])
+    amounts = {
+        share: amount
+        for kind, part in zip(kinds, totals, strict=True)
+        for share, amount in zip(kind, apportion(part, [each.amount for each in kind]), strict=True)
+    }
     sources = [
         CostSource(
-            payer.ref, payer.name, payer.type, share.kind, share.rule, amount, round(share.fraction, 6)
+            payer.ref,
+            payer.name,
+            payer.type,
+            share.kind,
+            share.rule,
+            amounts[share],
+            round(share.fraction, 6),
         )
-        for share, amount in zip(shares, apportion(allocated, [s.amount for s in shares]), strict=True)
+        for share in shares
         for payer in [labels[share.resource]]
     ]
 
@@ -203,13 +206,14 @@ def described(
     )
 
 
-def _assets(store: Store, ledger: CostLedger, allocated: float, carried: dict[str, float]) -> list[AssetCost]:
-    exact = {iri: sum(share.amount for share in shares) for iri, shares in sorted(ledger.by_asset.items())}
-    labels = labels_of(store, {*exact, *(share.resource for share in ledger.shares if share.asset)})
-    rounded = dict(zip(exact, apportion(allocated, list(exact.values())), strict=True))
+def _assets(
+    store: Store, ledger: CostLedger, allocation: Allocation, carried: dict[str, float]
+) -> list[AssetCost]:
+    amounts = allocation.of_asset
+    labels = labels_of(store, {*amounts, *(share.resource for share in ledger.shares if share.asset)})
     return [
-        described(ledger, labels, iri, ledger.by_asset[iri], rounded[iri], carried[iri])
-        for iri in sorted(exact, key=lambda iri: -rounded[iri])
+        described(ledger, labels, iri, ledger.by_asset[iri], amounts[iri], carried[iri])
+        for iri in sorted(amounts, key=lambda iri: (-amounts[iri], iri))
     ]
 
 
@@ -223,39 +227,6 @@ def _end_products(
         for iri, amount in zip(ends, apportion(producing, [carried[iri] for iri in ends]), strict=True)
     ]
     return sorted(products, key=lambda product: -product.propagated)
-
-
-def _roll_up(store: Store, by: By, allocated: float) -> list[Row]:
-    rows = _rows(store, f"cost-by-{by}")
-    if by is By.TAG:
-        rows = [row | {"allocated": round(row["allocated"], 2)} for row in rows]
-    else:
-        rows = _rounded(allocated, "allocated", rows)
-    return [_split(row, "allocated", "producing", "querying") for row in rows]
-
-
-def _rows(store: Store, query: str) -> list[Row]:
-    """Without the rows that stand for gaps, and the currency: the result states both once."""
-    return [
-        {name: value for name, value in row.items() if name not in ("note", "currency")}
-        for row in ask(store, query)
-        if row["note"] is None
-    ]
-
-
-def _rounded(total: float, column: str, rows: list[Row]) -> list[Row]:
-    known = [row for row in rows if row[column] is not None]
-    for row, amount in zip(known, apportion(total, [row[column] for row in known]), strict=True):
-        row[column] = amount
-    return rows
-
-
-def _split(row: Row, total: str, *parts: str) -> Row:
-    """Parts that are all known add up to the total."""
-    amounts = [row[part] for part in parts]
-    if None in amounts:
-        return row | {part: row[part] and round(row[part], 2) for part in parts}
-    return row | dict(zip(parts, apportion(row[total], amounts), strict=True))
 
 
 def _notes(by: By, unpriced: list[Row]) -> list[str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import cycle, islice
+from typing import Any
 
 
 def apportion(total: float, parts: Sequence[float]) -> list[float]:
@@ -19,3 +20,11 @@ def apportion(total: float, parts: Sequence[float]) -> list[float]:
 def add_up(*amounts: float) -> float:
     """The sum of amounts in cents, without the noise of binary fractions."""
     return sum(round(amount * 100) for amount in amounts) / 100
+
+
+def split(row: dict[str, Any], total: str, *parts: str) -> dict[str, Any]:
+    """Parts that are all known add up to the total."""
+    amounts = [row[part] for part in parts]
+    if None in amounts:
+        return row | {part: row[part] and round(row[part], 2) for part in parts}
+    return row | dict(zip(parts, apportion(row[total], amounts), strict=True))

@@ -1,8 +1,9 @@
 """Data and its consumers as a graph with its cycles condensed: where cost flows, and what goes with what."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
+import networkx as nx
 from pyoxigraph import Store
 
 from lakegraph.sparql.catalogue import ask
@@ -17,7 +18,11 @@ class CostFlow:
             if source != consumer:
                 self._consumers[source].add(consumer)
                 self._sources[consumer].add(source)
-        self._components = list(self._components_downstream())
+        cycles = nx.condensation(
+            nx.DiGraph(sorted((s, c) for s, some in self._consumers.items() for c in some))
+        )
+        # Each comes after all that feed it.
+        self._components = [frozenset(cycles.nodes[each]["members"]) for each in nx.topological_sort(cycles)]
         self._component_of = {asset: component for component in self._components for asset in component}
 
     @classmethod
@@ -69,32 +74,3 @@ class CostFlow:
 
     def _leaving(self, component: frozenset[str]) -> set[str]:
         return {consumer for asset in component for consumer in self._consumers[asset]} - component
-
-    def _components_downstream(self) -> Iterator[frozenset[str]]:
-        """Kosaraju's algorithm, which yields each component after all that feed it."""
-        placed: set[str] = set()
-        for root in reversed(self._finishing_order()):
-            if root not in placed:
-                placed.add(root)
-                members = [root]
-                for member in members:
-                    new = self._sources[member] - placed
-                    placed |= new
-                    members += new
-                yield frozenset(members)
-
-    def _finishing_order(self) -> list[str]:
-        """Depth first with a stack of its own, as a chain may be longer than Python's recursion limit."""
-        finished, seen = [], set()
-        stack: list[tuple[str | None, Iterator[str]]] = [(None, iter(sorted(self._consumers)))]
-        while stack:
-            asset, consumers = stack[-1]
-            following = next((consumer for consumer in consumers if consumer not in seen), None)
-            if following is not None:
-                seen.add(following)
-                stack.append((following, iter(sorted(self._consumers[following]))))
-            else:
-                stack.pop()
-                if asset is not None:
-                    finished.append(asset)
-        return finished

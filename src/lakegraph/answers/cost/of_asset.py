@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 from pyoxigraph import Store
 
 from lakegraph.answers.basis import Basis, Gap, basis_of
-from lakegraph.answers.cost.breakdown import AssetCost, Row, described, gaps_of, price_basis, resource_rows
+from lakegraph.answers.cost.allocation import Allocation
+from lakegraph.answers.cost.breakdown import AssetCost, Row, described, gaps_of, price_basis
 from lakegraph.answers.cost.cents import apportion
 from lakegraph.answers.cost.flow import CostFlow
 from lakegraph.answers.cost.ledger import CostLedger, Share
@@ -16,7 +17,6 @@ from lakegraph.model.results import Result
 from lakegraph.sparql.catalogue import rows
 from lakegraph.sparql.lookup import find_asset
 
-_CONTAINERS = ("Catalog", "ForeignCatalog", "Schema")
 # Retiring one of these frees what feeds it.
 _CONSUMERS = (
     *("Table", "View", "MaterializedView", "StreamingTable", "Volume", "StoragePath", "VectorSearchIndex"),
@@ -67,17 +67,14 @@ def cost_of(store: Store, reference: str) -> CostOfAsset:
     label = _find(store, reference)
     iri, ledger, flow, basis = label.iri, CostLedger(store), CostFlow.of(store), basis_of(store)
     labels = labels_of(store, {iri, *ledger.by_asset, *(s.resource for s in ledger.shares if s.asset)})
-    if label.type in _CONTAINERS:
-        bearers = {
-            asset for asset in ledger.by_asset if (labels[asset].fqn or "").startswith(f"{label.fqn}.")
-        }
-    else:
-        bearers = {iri}
+    allocation = Allocation(store, ledger)
+    bearers = allocation.within(iri) or {iri}
+    amounts_by_iri = allocation.of_asset if iri in bearers else allocation.of_container()
     shares = _merged([share for share in ledger.shares if share.asset in bearers])
     carried = flow.propagate(ledger.producing()).get(iri, 0.0)
-    own = described(ledger, labels, iri, shares, round(sum((s.amount for s in shares), 0.0), 2), carried)
+    own = described(ledger, labels, iri, shares, amounts_by_iri.get(iri, 0.0), carried)
     is_consumer = label.type in _CONSUMERS
-    bill = next((row for row in resource_rows(store, ledger.bill.total or 0.0) if row["iri"] == iri), None)
+    bill = next((row for row in allocation.resources() if row["iri"] == iri), None)
     paid = [share for share in ledger.shares if share.resource == iri]
     amounts = apportion((bill or {}).get("billed") or 0.0, [share.amount for share in paid])
     return CostOfAsset(

@@ -109,12 +109,15 @@ def _business(figures: _Figures) -> Iterator[SummaryFinding]:
         yield SummaryFinding("products", "Business Data Products", "info", text, "data-products")
 
     sensitive, unseen = figures.total("sensitive_tables"), figures.total("without_columns")
-    if sensitive or unseen:
+    weak = figures.total("weakly_suggested_columns")
+    if sensitive or unseen or weak:
         untagged = figures.total("untagged_sensitive_tables")
         text = "No sensitive column was found."
         if sensitive:
             text = f"Sensitive data seems to be in {_some(figures.total('sensitive_columns'), 'column')} of "
             text += f"{_some(sensitive, 'table')}. {_untagged(untagged, figures['untagged_rule'])}"
+        if weak:
+            text += f" Weaker signs point to {_some(weak, 'other column')}."
         if regulations := sorted({name for part in figures["regulations"] for name in part.split(", ")}):
             text += f" These may apply: {', '.join(regulations)}."
         if unseen:

@@ -1,6 +1,5 @@
 """Who gained or lost the ability to read a relation: by a grant, a group, a view or a share."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
@@ -9,23 +8,17 @@ from typing import NamedTuple
 
 from pyoxigraph import Store
 
-from lakegraph.answers.history.changes import Change, Pair, Side
-from lakegraph.answers.history.view import ComparedEdge, Fact, key_in, name_in
-from lakegraph.sparql.catalogue import each_row
+from lakegraph.answers.access.readers import Readers, ReadRoute
+from lakegraph.answers.history.changes import Change, Named, Pair, Side
+from lakegraph.answers.history.view import ComparedEdge, Fact, name_in
 
 MOST_ACCESS_CHANGES = 20_000
-_NOBODY: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)
-class AccessChange:
+class AccessChange(Named):
     """The route is one that was gained or lost. There may be others."""
 
-    fqn: str | None
-    type: str | None
-    name: str
-    ref: str
-    iri: str
     change: str
     principal: str
     kind: str
@@ -41,91 +34,16 @@ class AccessChanges(NamedTuple):
     is_cut: bool
 
 
-class _Route(NamedTuple):
-    entry: str
-    securable: str
-    holder: str
-
-
-class _Door(NamedTuple):
-    """What decides who can read one relation directly. Most relations of a schema have the same."""
-
-    selectors: frozenset[str]
-    containers: tuple[str, ...]
-    recipients: frozenset[str]
-
-
-class _Access:
-    def __init__(self, store: Store) -> None:
-        self._links: dict[tuple[str, str], set[str]] = defaultdict(set)
-        for row in each_row(store, "diff/access"):
-            self._links[row["link"], row["start"]].add(row["end"])
-        self._members = cache(self._all_members)
-        self._let_in = cache(self._by_door)
-        self._readers = cache(self._by_any)
-
-    def of(self, link: str, start: str) -> frozenset[str]:
-        return frozenset(self._links.get((link, start), ()))
-
-    def kind(self, principal: str) -> str:
-        return min(self.of("kinds", principal), default="recipient")
-
-    def containers(self, iri: str) -> tuple[str, ...]:
-        return tuple(
-            each for parent in self.of("parents", iri) for each in (parent, *self.containers(parent))
-        )
-
-    def ways_in(self, relation: str) -> dict[str | None, frozenset[str]]:
-        """What each sensitive column is read through, by its name, and under None the relation itself."""
-        ways: dict[str | None, frozenset[str]] = {
-            key_in(column)[3]: self.of("views", column) | {relation}
-            for column in self.of("sensitive", relation)
-        }
-        return ways | {None: self.of("entries", relation)}
-
-    def readers(self, entries: frozenset[str]) -> frozenset[str]:
-        return self._readers(frozenset(map(self._door, entries)))
-
-    def routes(self, relation: str, entries: frozenset[str], principal: str) -> Iterator[_Route]:
-        for entry in sorted(entries, key=lambda entry: (entry != relation, entry)):
-            if principal in self._let_in(self._door(entry)):
-                for securable in (entry, *self.containers(entry), *sorted(self.of("shares", entry))):
-                    for holder in sorted(self.of("selectors", securable)):
-                        if principal in self._links["members", holder]:
-                            yield _Route(entry, securable, holder)
-
-    def _door(self, entry: str) -> _Door:
-        containers = self.containers(entry)
-        selectors, recipients = (
-            _NOBODY.union(*(self.of("selectors", each) for each in securables))
-            for securables in ((entry, *containers), self.of("shares", entry))
-        )
-        return _Door(selectors, containers, recipients)
-
-    def _all_members(self, holders: frozenset[str]) -> frozenset[str]:
-        return _NOBODY.union(*(self.of("members", holder) for holder in holders))
-
-    def _by_door(self, door: _Door) -> frozenset[str]:
-        with_use = (self._members(self.of("users", container)) for container in door.containers)
-        readers = self._members(door.selectors).intersection(*with_use)
-        # A name that the directory lacks, such as a former owner's, is no proof of an account.
-        known = {each for each in readers if each in door.selectors or self.kind(each) != "unresolved"}
-        return door.recipients | known
-
-    def _by_any(self, doors: frozenset[_Door]) -> frozenset[str]:
-        return _NOBODY.union(*map(self._let_in, doors))
-
-
 def access_changes(sides: Mapping[Side, Store], pairs: list[Pair]) -> AccessChanges:
     """Relations with sensitive columns come first. One that came or went is listed as such, and not here."""
     unseen: dict[tuple[str, str, str], Change] = {}
-    changes = _changes({side: _Access(store) for side, store in sides.items()}, pairs, unseen)
+    changes = _changes({side: Readers(store) for side, store in sides.items()}, pairs, unseen)
     listed = list(islice(changes, MOST_ACCESS_CHANGES + 1))
     return AccessChanges(listed[:MOST_ACCESS_CHANGES], [*unseen.values()], len(listed) > MOST_ACCESS_CHANGES)
 
 
 def _changes(
-    access: Mapping[Side, _Access], pairs: list[Pair], unseen: dict[tuple[str, str, str], Change]
+    access: Mapping[Side, Readers], pairs: list[Pair], unseen: dict[tuple[str, str, str], Change]
 ) -> Iterator[AccessChange]:
     old, new = access
     relations = [(a.iri, b.iri) for a, b in pairs if access[new].of("entries", b.iri)]
@@ -138,7 +56,7 @@ def _changes(
         }
         if readers[old] == readers[new]:
             continue
-        asset = new.change(after, "access", "")
+        change = new.change(after, "access", "")
         for verb, side, other, iri in (("gained", new, old, after), ("lost", old, new, before)):
             doubt_of = cache(lambda route, s=side, o=other, i=iri: _doubt(s, o, access, i, route))
             # A tag gives nobody access, so a column that is sensitive on one side only goes by its table.
@@ -146,14 +64,14 @@ def _changes(
                 part: some - readers[other].get(part, readers[other][None])
                 for part, some in readers[side].items()
             }
-            for principal in sorted(_NOBODY.union(*only_here.values())):
+            for principal in sorted(set[str]().union(*only_here.values())):
                 columns = sorted(part for part, some in only_here.items() if part and principal in some)
                 route = next(access[side].routes(iri, ways[side][min(columns, default=None)], principal))
                 if doubt := doubt_of(route):
-                    unseen[after, verb, doubt] = replace(asset, change=side.unseen_verb, reason=doubt)
+                    unseen[after, verb, doubt] = replace(change, change=side.unseen_verb, reason=doubt)
                     continue
                 yield AccessChange(
-                    **{name: vars(asset)[name] for name in ("fqn", "type", "name", "ref", "iri")},
+                    **vars(change.asset),
                     change=verb,
                     principal=name_in(principal),
                     kind=access[side].kind(principal),
@@ -165,7 +83,7 @@ def _changes(
 
 
 def _doubt(
-    side: Side, other: Side, access: Mapping[Side, _Access], relation: str, route: _Route
+    side: Side, other: Side, access: Mapping[Side, Readers], relation: str, route: ReadRoute
 ) -> str | None:
     """Why the graph that lacks the route may only have missed it."""
     here, limits = access[side], other.limits

@@ -19,17 +19,21 @@ _NO_COLUMNS = "no columns were listed"
 
 
 @dataclass(frozen=True)
-class Change:
-    """`what` is asset, edge, finding, column, or a fact such as owner, comment, tag or grant.
-
-    `item` is the edge, rule, tag key, grantee or task, and `target` is where an edge leads.
-    """
-
+class Named:
     fqn: str | None
     type: str | None
     name: str
     ref: str
     iri: str
+
+
+@dataclass(frozen=True)
+class Change(Named):
+    """`what` is asset, edge, finding, column, or a fact such as owner, comment, tag or grant.
+
+    `item` is the edge, rule, tag key, grantee or task, and `target` is where an edge leads.
+    """
+
     what: str
     change: str
     column: str | None = None
@@ -38,6 +42,10 @@ class Change:
     old: str | None = None
     new: str | None = None
     reason: str | None = None
+
+    @property
+    def asset(self) -> Named:
+        return Named(self.fqn, self.type, self.name, self.ref, self.iri)
 
 
 def paired(old: ComparedScan, new: ComparedScan) -> list[Pair]:

@@ -11,7 +11,7 @@ from pyoxigraph import Store
 from lakegraph.answers.basis import Basis, Gap, basis_of, coverage_gaps
 from lakegraph.answers.history.access import MOST_ACCESS_CHANGES, AccessChange, access_changes
 from lakegraph.answers.history.breaking import Breaking, is_breaking, with_impact
-from lakegraph.answers.history.changes import Change, Pair, ScanComparison, paired
+from lakegraph.answers.history.changes import Change, Named, Pair, ScanComparison, paired
 from lakegraph.answers.history.column_edges import column_edge_changes
 from lakegraph.answers.history.view import ComparedScan, add_columns, column_digests, spelt, view_of
 from lakegraph.model.results import Result
@@ -22,15 +22,6 @@ _ACCESS_IS_CUT = (
     f"Only the first {MOST_ACCESS_CHANGES:,} changes of access are listed. For the rest, compare the "
     "answers of `lakegraph query who-can-read` on both scans."
 )
-
-
-@dataclass(frozen=True)
-class Named:
-    fqn: str | None
-    type: str | None
-    name: str
-    ref: str
-    iri: str
 
 
 @dataclass(frozen=True)
@@ -99,9 +90,7 @@ def diff(old_store: Store, new_store: Store) -> Diff:
         sections[_section(change)].append(change)
     details = defaultdict(list)
     for change in sections["changed"]:
-        details[_named(change)].append(
-            Detail(**{name: vars(change)[name] for name in Detail.__annotations__})
-        )
+        details[change.asset].append(Detail(**{name: vars(change)[name] for name in Detail.__annotations__}))
     as_it_was = {after.iri: before for before, after in pairs}
     breaking = with_impact(
         old_store,
@@ -110,8 +99,8 @@ def diff(old_store: Store, new_store: Store) -> Diff:
     )
     scope, identity = _settings(old, new, _SCOPE), _settings(old, new, ("identity", "admin"))
     return Diff(
-        added=list(map(_named, sections["added"])),
-        removed=list(map(_named, sections["removed"])),
+        added=[change.asset for change in sections["added"]],
+        removed=[change.asset for change in sections["removed"]],
         changed=[Changed(**vars(asset), changes=several) for asset, several in details.items()],
         breaking=breaking,
         edges=sections["edge"],
@@ -149,10 +138,6 @@ def _section(change: Change) -> str:
     if change.change == "aged" or (change.what == "asset" and change.change in ("added", "removed")):
         return change.change
     return change.what if change.what in ("edge", "column_edge", "finding") else "changed"
-
-
-def _named(change: Change) -> Named:
-    return Named(change.fqn, change.type, change.name, change.ref, change.iri)
 
 
 def _settings(old: ComparedScan, new: ComparedScan, names: tuple[str, ...]) -> list[Setting]:

@@ -260,8 +260,7 @@ class _Inquiry:
     def _doubts_about_subject(self) -> Iterator[UseDoubt]:
         blind_spots, subject, name = self.blind_spots, self.subject, self.subject.fqn or ""
         is_container = subject.type in _CONTAINERS
-        for gap in blind_spots.source_gaps:
-            step = gap.grant or f"Remove this obstacle: {gap.reason}"
+        for gap, step in blind_spots.source_gaps.items():
             if self.is_column and gap.source in COLUMN_SOURCES:
                 yield UseDoubt(f"{gap.source} is {gap.state}", step)
             if is_container and gap.source in _LISTINGS and _overlap(gap.scope, name):

@@ -164,20 +164,14 @@ def exact(dbus: float) -> Fraction:
     return Fraction(f"{dbus:.6f}")
 
 
-def doubts_about_cold(store: Store, clock: str, staleness_days: int) -> list[dict[str, Any]]:
-    """What keeps every table from being found cold, each as `doubt` and `step`."""
-    return ask(store, "scorecard/reads", since=_since(clock, staleness_days))
-
-
-def _since(clock: str, staleness_days: int) -> datetime:
-    """Standard SPARQL has no arithmetic on times."""
-    return datetime.fromisoformat(clock) - timedelta(days=min(staleness_days, _MOST_DAYS))
-
-
-def read_counts(store: Store, staleness_days: int) -> tuple[ScoreCounts, list[Offending]]:
+def read_counts(
+    store: Store, staleness_days: int
+) -> tuple[ScoreCounts, list[Offending], list[dict[str, Any]]]:
+    """The last is what keeps every table from being found cold, each as `doubt` and `step`."""
     scan, workspace = ask(store, "scan")[0], ask(store, "scorecard/workspace")[0]
-    since = _since(scan["clock"], staleness_days)
-    doubts = doubts_about_cold(store, scan["clock"], staleness_days)
+    # Standard SPARQL has no arithmetic on times.
+    since = datetime.fromisoformat(scan["clock"]) - timedelta(days=min(staleness_days, _MOST_DAYS))
+    doubts = ask(store, "scorecard/reads", since=since)
     groups: dict[tuple[str, str | None, str], list[dict[str, Any]]] = defaultdict(list)
     for row in ask(store, "scorecard/table-verdicts", days=staleness_days, since=since, doubts=len(doubts)):
         for test in _OF_TABLES:
@@ -206,7 +200,7 @@ def read_counts(store: Store, staleness_days: int) -> tuple[ScoreCounts, list[Of
         [(row["source"], row["scope"]) for row in ask(store, "scorecard/unlisted")],
     )
     bad = (key for key in keys if key[2] == "bad")
-    return counts, [Offending(*key[:2], sorted(row["asset"] for row in groups[key])) for key in bad]
+    return counts, [Offending(*key[:2], sorted(row["asset"] for row in groups[key])) for key in bad], doubts
 
 
 def weighted(scores: dict[Definition, int]) -> Fraction:

@@ -48,7 +48,7 @@ class ScoreHistory:
 
     def _worked_out(self, scan: str) -> ScoreCounts | UnreadableScan:
         try:
-            counts, _ = read_counts(self.graph_of(scan).open(), DEFAULT_STALENESS_DAYS)
+            counts, *_ = read_counts(self.graph_of(scan).open(), DEFAULT_STALENESS_DAYS)
         except BadInput as error:
             return UnreadableScan(scan, str(error))
         self.keep(counts)

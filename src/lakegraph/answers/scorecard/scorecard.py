@@ -15,7 +15,6 @@ from lakegraph.answers.scorecard.counts import (
     Definition,
     ScoreCounts,
     definitions,
-    doubts_about_cold,
     graded,
     read_counts,
     weighted,
@@ -41,7 +40,6 @@ _OTHER_SOURCES = (
     "dashboards",
     "genie_spaces",
 )
-_EDGE_TYPES = ("queries", "derivedFrom", "feedsInto", "writesTo", "readsFrom", "indexesFrom")
 # What each dimension calls its judged, good and bad assets.
 _COUNTS = {
     "freshness": ("total_tables", "fresh_tables", "cold_tables"),
@@ -153,7 +151,7 @@ def scorecard(
     basis, without = basis_of(store), _dimension_keys(without)
     catalog = None if catalog is None else _catalog_name(store, catalog)
     _check_staleness(staleness_days, basis)
-    counts, offending = read_counts(store, staleness_days)
+    counts, offending, doubts = read_counts(store, staleness_days)
     if staleness_days == DEFAULT_STALENESS_DAYS:
         history.keep(counts)
     counts = formulas(**vars(counts))
@@ -163,7 +161,6 @@ def scorecard(
     gaps = coverage_gaps(
         store, *_OTHER_SOURCES, *(s for d in definitions() for s in (*d.sources, *d.listed_by))
     )
-    doubts = doubts_about_cold(store, counts.clock, staleness_days)
     left_out = [
         _left_out(d, counts, catalog, without, gaps, doubts) for d in definitions() if d not in scores
     ]
@@ -270,8 +267,6 @@ def _dimension(
         detail = dict(zip(_COUNTS[key], map(int, (total, good, bad)), strict=True))
     if key == "freshness":
         detail["staleness_window_days"] = staleness_days
-    elif counts.test_of(key) == "connection":
-        detail["edge_types_checked"] = list(_EDGE_TYPES)
     elif key == "compute_utilization":
         detail["idle_names"] = offenders.idle_names(_MOST_IDLE_NAMES)
     return Dimension(

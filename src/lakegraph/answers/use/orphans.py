@@ -9,6 +9,7 @@ from pyoxigraph import Store
 
 from lakegraph.answers.basis import Basis, Gap, coverage_gaps
 from lakegraph.answers.blind_spots import blind_spots_of
+from lakegraph.answers.cost.allocation import Allocation
 from lakegraph.answers.cost.cents import add_up
 from lakegraph.answers.cost.ledger import CostLedger
 from lakegraph.answers.cost.savings import Retirements
@@ -75,10 +76,10 @@ class Orphans(Result):
 
 def orphans(store: Store, scope: str | None = None, owner: str | None = None) -> Orphans:
     blind_spots, ledger, tables = blind_spots_of(store), CostLedger(store), ask(store, "orphans/statuses")
-    is_asked_for = _filter(tables, scope, owner)
+    is_asked_for, costs = _filter(tables, scope, owner), Allocation(store, ledger).of_asset
 
     def rows(query: str) -> list[Row]:
-        return [_in_cents(row) for row in ask(store, query) if is_asked_for(row)]
+        return [_in_cents(row, costs) for row in ask(store, query) if is_asked_for(row)]
 
     found = _Evidence(store, ledger, rows("orphans"), blind_spots.basis).orphans()
     unknown = rows("unjudged-tables")
@@ -114,8 +115,8 @@ def _filter(tables: list[Row], scope: str | None, owner: str | None) -> Callable
     )
 
 
-def _in_cents(row: Row) -> Row:
-    return row | {"cost": round(row["cost"], 2)} if row.get("cost") else row
+def _in_cents(row: Row, costs: dict[str, float]) -> Row:
+    return row | {"cost": costs[row["iri"]]} if row.get("cost") else row
 
 
 def _total(amounts: Iterable[float | None]) -> float | None:

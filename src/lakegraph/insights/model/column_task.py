@@ -22,7 +22,6 @@ from lakegraph.insights.model.task import (
     present,
 )
 from lakegraph.insights.sensitive_categories import Category, categories, family
-from lakegraph.insights.sensitive_tags import verdict
 from lakegraph.model.vocab import LG, Term, text
 
 _CHARACTERS_PER_PART = 2400
@@ -95,7 +94,7 @@ class Columns(Task):
                     self.dropped += 1
         declared = {name for key in table.foreign_keys for name in key.columns}
         for name, column in asked.items():
-            if all(verdict(tag) is None for tag in column.tags):
+            if all(tag.is_sensitive is None for tag in column.tags):
                 self._weigh(("sensitivity", column.iri), offers)
             if name not in declared:
                 self._weigh(("key", column.iri), offers)

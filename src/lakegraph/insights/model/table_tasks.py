@@ -34,7 +34,7 @@ def _outline(table: Table) -> Json:
     return present(
         type=table.type,
         comment=one_line(table.comment),
-        tags=[one_line(f"{key}={value}", 80) for key, value in table.tags[:10]],
+        tags=[one_line(f"{key}={value}", 80) for key, value, _ in table.tags[:10]],
         primary_key=table.primary_key[:6],
         columns=one_line(", ".join(columns[:_MOST_COLUMNS]), 1200),
         more_columns=max(len(columns) - _MOST_COLUMNS, 0),

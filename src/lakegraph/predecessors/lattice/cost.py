@@ -3,15 +3,15 @@
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from pyoxigraph import Store
 
 from lakegraph.answers.basis import coverage_gaps
 from lakegraph.answers.canvas.node_types import TABLE_TYPES
-from lakegraph.model.iris import NAMESPACE_KINDS, Iris, parse
 from lakegraph.model.vocab import PREFIXES
 from lakegraph.predecessors.lattice.graph import LatticeGraph
-from lakegraph.sparql.catalogue import ask
+from lakegraph.sparql.catalogue import ask, load_query, rows
 
 _MOST_TOP, _MOST_CONSUMERS = 10, 5
 
@@ -64,12 +64,16 @@ def dbu_overlay(store: Store, graph: LatticeGraph) -> DbuOverlay:
     if not ask(store, "cost/bill"):
         was_tried = any(gap.state != "skipped" for gap in coverage_gaps(store, "billing_usage"))
         return DbuOverlay(reason="no_billing_data" if was_tried else "no_enrichment", caveats=caveats)
-    rows = ask(store, "map/values", property=PREFIXES["lg"] + "billedDbus")
-    direct: dict[str, float] = {row["asset"]: float(row["value"]) for row in rows}
-    borne = _borne(store, direct)
+    direct, allocated = (
+        _dbus(store, "billedDbus"),
+        _dbus(store, "allocatedDbus") | _dbus(store, "containedDbus"),
+    )
+    borne: dict[str, dict[str, float]] = defaultdict(dict)
+    for row in rows(store, load_query(Path(__file__).with_name("dbu-shares.rq"))):
+        borne[row["bearer"]][row["resource"]] = row["dbus"]
     # What is billed to a table itself is also its own share.
     totals = {
-        iri: round(direct.get(iri, 0.0) + sum(d for by, d in borne.get(iri, {}).items() if by != iri), 4)
+        iri: round(direct.get(iri, 0.0) + allocated.get(iri, 0.0) - borne.get(iri, {}).get(iri, 0.0), 4)
         for iri in direct.keys() | borne.keys()
         if iri in graph.by_iri
     }
@@ -98,19 +102,10 @@ def dbu_overlay(store: Store, graph: LatticeGraph) -> DbuOverlay:
     return DbuOverlay(True, None, summary, nodes, caveats)
 
 
-def _borne(store: Store, direct: Mapping[str, float]) -> dict[str, dict[str, float]]:
-    """For each asset, schema and catalog, the DBUs that it bears of each resource."""
-    borne: dict[str, dict[str, float]] = defaultdict(lambda: defaultdict(float))
-    for share in ask(store, "lattice/dbu-shares"):
-        if share["resource"] not in direct:
-            continue
-        bearers, (kind, owner, key) = [share["asset"]], parse(f"<{share['asset']}>")
-        if kind in NAMESPACE_KINDS:
-            iris = Iris(owner, owner)
-            bearers += [iris.of("catalog", key[0])[1:-1], iris.of("schema", *key[:2])[1:-1]]
-        for bearer in bearers:
-            borne[bearer][share["resource"]] += share["fraction"] * direct[share["resource"]]
-    return borne
+def _dbus(store: Store, name: str) -> dict[str, float]:
+    return {
+        row["asset"]: float(row["value"]) for row in ask(store, "map/values", property=PREFIXES["lg"] + name)
+    }
 
 
 def _largest(graph: LatticeGraph, sources: Mapping[str, float]) -> list[DbuSource]:

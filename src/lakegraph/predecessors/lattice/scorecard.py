@@ -13,6 +13,7 @@ _AS_IN_THE_NODE = (
     *("creator_user_name", "created_time", "schedule"),
 )
 _TEXTS = ("owner", "comment", "last_queried", "last_run")
+_EDGE_TYPES = ("queries", "derivedFrom", "feedsInto", "writesTo", "readsFrom", "indexesFrom")
 _TOP_STEP_FOR_ORPHANS = (90, 100)
 
 
@@ -52,4 +53,12 @@ def with_node_ids(card: Scorecard, graph: LatticeGraph) -> Scorecard:
         return item | texts | {name: node[name] for name in _AS_IN_THE_NODE if name in item and name in node}
 
     groups = [replace(group, items=list(map(converted, group.items))) for group in card.offenders]
-    return replace(card, offenders=groups, notes_updated_at=card.notes_updated_at or "")
+    dimensions = [
+        replace(each, detail=each.detail | {"edge_types_checked": list(_EDGE_TYPES)})
+        if each.key == "orphan_rate"
+        else each
+        for each in card.dimensions
+    ]
+    return replace(
+        card, dimensions=dimensions, offenders=groups, notes_updated_at=card.notes_updated_at or ""
+    )

@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from lakegraph.sources.databricks.system.system_tables import DAY_IN_MILLIS
+from lakegraph.store.records import Record
 
 LONG_WEEKEND = 3
 
@@ -19,6 +20,11 @@ class Stretch(NamedTuple):
 
 def has_stopped(last_event: int, clock: datetime) -> bool:
     return clock.timestamp() * 1000 - last_event >= LONG_WEEKEND * DAY_IN_MILLIS
+
+
+def is_steady(edge: Record) -> bool:
+    """Three or more occurrences, about evenly spaced."""
+    return bool(edge.get("pauses", 0) >= 2 and edge["longest_pause"] <= 1.4 * edge["mean_pause"])
 
 
 def latest_hole(days: Sequence[Stretch], window: Stretch) -> Stretch | None:

@@ -24,6 +24,7 @@ from lakegraph.sources.databricks.describe import (
     properties,
     storage_path,
 )
+from lakegraph.sources.databricks.lineage.holes import is_steady
 from lakegraph.sources.databricks.lineage.identities import identities
 from lakegraph.sources.databricks.lineage.lineage_sql import SOURCE, TARGET, LineageTable, end
 from lakegraph.sources.databricks.lineage.merging import merged
@@ -265,6 +266,8 @@ def to_triples(record: Record, context: Context) -> Iterator[Triple]:
     evidence = hashed("evidence", context.iris.metastore_id, *record["key"])
     yield from evidenced(evidence, start, predicate, finish, "observed")
     yield from properties(evidence, record, events=LG.eventCount, days=LG.dayCount, **PAUSE_PROPERTIES)
+    if is_steady(record):
+        yield evidence, LG.isSteady, TRUE
     if "is_past" in record:
         yield evidence, LG.isOfEarlierTable, TRUE
     yield evidence, LG.firstSeen, instant(record["first"])

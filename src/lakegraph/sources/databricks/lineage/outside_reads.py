@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
 
-from lakegraph.model.vocab import LG, Triple
+from lakegraph.model.vocab import LG, TRUE, Triple
 from lakegraph.sources.databricks.billing.usage import is_of_this_scan, stamped
 from lakegraph.sources.databricks.client.rest import UC, Json
 from lakegraph.sources.databricks.describe import instant, moment, properties
@@ -147,6 +147,8 @@ def access_triples(record: Record, context: Context) -> Iterator[Triple]:
     if "first" in record:
         yield coverage, LG.auditFrom, instant(record["first"])
         yield coverage, LG.auditUntil, instant(record["last"])
+        if not has_stopped(record["last"], context.clock):
+            yield coverage, LG.isStillRecorded, TRUE
 
 
 def to_triples(record: Record, context: Context) -> Iterator[Triple]:

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 from lakegraph.model.iris import hashed
 from lakegraph.model.storage_paths import normal_path
-from lakegraph.model.vocab import LG, TYPE, Term, Triple, literal, text
+from lakegraph.model.vocab import LG, TRUE, TYPE, Term, Triple, literal, text
 from lakegraph.sources.databricks.client.rest import Json
 from lakegraph.sources.databricks.describe import age_in_days, instant, properties
+from lakegraph.sources.databricks.lineage.holes import is_steady
 from lakegraph.sources.databricks.lineage.lineage import (
     ENTITY_KINDS,
     PAUSE_PROPERTIES,
@@ -113,6 +114,8 @@ def read_triples(record: Record, context: Context, way: Term | None = None) -> I
         if name in record:
             yield read, predicate, literal(age_in_days(record[name], context))
     yield from properties(read, record, **PAUSE_PROPERTIES)
+    if is_steady(record):
+        yield read, LG.isSteady, TRUE
     if is_fresh:
         yield from properties(read, record, count_7d=LG.readCount7d, count_30d=LG.readCount30d)
 

@@ -6,6 +6,7 @@ It is if whatever made the table had been writing to that name all along. Otherw
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
+from lakegraph.sources.databricks.lineage.holes import is_steady
 from lakegraph.sources.databricks.system.system_tables import DAY_IN_MILLIS
 from lakegraph.store.records import Key, Record
 
@@ -50,8 +51,7 @@ def _written_since(edges: list[Record], created: int) -> int:
 
 def _unbroken_since(edge: Record) -> int:
     """The pauses of a quarterly job are no breaks."""
-    is_steady = edge.get("pauses", 0) >= 2 and edge["longest_pause"] <= 1.4 * edge["mean_pause"]
-    return int(edge["first" if is_steady or "resumed" not in edge else "resumed"])
+    return int(edge["first" if is_steady(edge) or "resumed" not in edge else "resumed"])
 
 
 def is_of_earlier_table(edge: Record, tables: Mapping[Key, Record], since: Mapping[Key, int]) -> bool:

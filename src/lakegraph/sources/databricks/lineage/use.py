@@ -6,7 +6,7 @@ from datetime import datetime
 
 from lakegraph.memory import with_shared_strings
 from lakegraph.model.storage_paths import normal_path
-from lakegraph.model.vocab import LG, Triple, text
+from lakegraph.model.vocab import LG, TRUE, Triple, text
 from lakegraph.sources.databricks.client.rest import Json
 from lakegraph.sources.databricks.describe import instant, properties
 from lakegraph.sources.databricks.lineage import doubtful_reads
@@ -176,6 +176,8 @@ def to_triples(record: Record, context: Context) -> Iterator[Triple]:
         coverage = context.iris.of("coverage", TABLE_USE.name)
         for name in record.keys() & _SPAN_PROPERTIES.keys():
             yield coverage, _SPAN_PROPERTIES[name], instant(record[name])
+        if "last" in record and not has_stopped(record["last"], context.clock):
+            yield coverage, LG.isStillRecorded, TRUE
     elif record["key"][0] == "write":
         asset = node_iri(record["node"], context)
         yield asset, LG.lastWriteEventAt, instant(record["last"])
