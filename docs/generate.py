@@ -1,9 +1,11 @@
-"""Rewrite the reference tables of rules.md and vocabulary.md from the shapes and the ontology."""
+"""Rewrite the manual's lists of rules and terms from the shapes and the ontology."""
 
-from collections.abc import Iterable, Sequence
+import re
+from argparse import ArgumentParser
+from collections.abc import Iterable
 from pathlib import Path
 
-from rdflib import OWL, RDF, RDFS, SH, SKOS, BNode, Graph, URIRef
+from rdflib import OWL, RDF, RDFS, SKOS, BNode, Graph, URIRef
 from rdflib.term import Node
 
 from lakegraph.model.knowledge import SHAPES_DIR
@@ -17,19 +19,18 @@ from lakegraph.rules.wording import local_name, spell_path
 
 DOCS = Path(__file__).parent
 MARKER = "<!-- The rest of this page is written by `python docs/generate.py`. -->"
-_TARGETS = (SH.targetClass, SH.targetSubjectsOf)
 _DOMAIN, _RANGE = (URIRef(PREFIXES["schema"] + name) for name in ("domainIncludes", "rangeIncludes"))
 
 
-def _table(title: str, columns: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    lines = [
-        "| " + " | ".join(cell.replace("|", "\\|") for cell in row) + " |"
-        for row in (columns, ["---"] * len(columns), *rows)
-    ]
-    return f"\n## {title}\n\n" + "\n".join(lines) + "\n"
+_KINDS = (OWL.Class, OWL.ObjectProperty, OWL.DatatypeProperty, OWL.AnnotationProperty)
+_FLAG = "Present, and true, "
 
 
-def _rule_section(rule: Rule, shapes: Graph) -> str:
+def _section(title: str, items: Iterable[str]) -> str:
+    return f"\n## {title}\n\n" + "".join(f"- {item}\n" for item in items)
+
+
+def _rule_item(rule: Rule, shapes: Graph) -> str:
     within = shapes.cbd(rule.node)
     thresholds = sorted(
         f"`{name}` = {value}"
@@ -37,83 +38,92 @@ def _rule_section(rule: Rule, shapes: Graph) -> str:
         for bound in BOUNDS
         for value in within.objects(shape, bound)
     )
-    facts = {
-        "Reported as": "".join(f"`{local_name(main)}`" for main in shapes.objects(rule.node, LG.aliasOf)),
-        "Severity": local_name(rule.severity).lower() + (", off by default" if rule.is_deactivated else ""),
-        "Deduction": str(rule.deduction or ""),
-        "Thresholds": ", ".join(thresholds),
-        "Applies to": ", ".join(
-            sorted(f"`{spell_path(shapes, o)}`" for p in _TARGETS for o in shapes.objects(rule.node, p))
-        ),
-        "Sources": ", ".join(f"`{source}`" for source in sorted({*rule.needs, *rule.listed_by})),
-        "Remedy": f"`` {rule.remedy} ``" if "{" in str(rule.remedy) else rule.remedy,
-        "Difference": rule.difference,
-    }
-    lines = "".join(f"- {name}: {fact}\n" for name, fact in facts.items() if fact)
-    return f"\n### `{rule.id}`\n\n{rule.description}\n\n{lines}"
+    facts = [
+        local_name(rule.severity).lower(),
+        "off by default" if rule.is_deactivated else "",
+        f"{rule.deduction} points" if rule.deduction else "",
+        *thresholds,
+    ]
+    mains = [f"An alias of `{local_name(main)}`." for main in shapes.objects(rule.node, LG.aliasOf)]
+    return f"`{rule.id}` ({', '.join(filter(None, facts))}): {' '.join(mains) or rule.description}"
 
 
-def rule_reference() -> str:
+def rule_lists() -> dict[str, str]:
     shapes = read_shapes([SHAPES_DIR], print)
     mains = rules_in(shapes, print)
     rules = sorted((each for rule in mains for each in (rule, *rule.aliases)), key=lambda rule: rule.id)
-    judging = "".join(
-        f"\n## {group.capitalize()} rules\n"
-        + "".join(_rule_section(r, shapes) for r in rules if r.group == group)
-        for group in ("health", "governance", "offender", "policy")
-    )
-    integrity = [(f"`{rule.id}`", rule.description or "") for rule in rules if rule.group == "integrity"]
-    return judging + _table("Integrity rules", ("Rule", "Requires"), integrity)
+
+    def differences(*groups: str) -> str:
+        differing = (rule for rule in rules if rule.group in groups and rule.difference)
+        return _section("Rules that differ", (f"`{rule.id}`: {rule.difference}" for rule in differing))
+
+    return {
+        "reference/rules.md": "".join(
+            _section(
+                f"{group.capitalize()} rules", (_rule_item(r, shapes) for r in rules if r.group == group)
+            )
+            for group in ("health", "governance", "offender", "policy", "integrity")
+        ),
+        "guides/from-forge.md": differences("health", "governance"),
+        "guides/from-lattice.md": differences("offender"),
+    }
 
 
-def vocabulary_reference() -> str:
-    graph = Graph()
-    for path in ontology_files():
-        graph.parse(path)
-
-    def names(term: Node, predicate: Node) -> str:
+def _term_item(term: Node, graph: Graph) -> str:
+    def names(predicate: Node) -> str:
         spelt = (
             "^" + spell_path(graph, next(graph.objects(o, OWL.inverseOf)))
             if isinstance(o, BNode)
             else spell_path(graph, o)
             for o in graph.objects(term, predicate)
         )
-        return ", ".join(f"`{name}`" for name in sorted(spelt))
+        return ", ".join(sorted(re.sub(r"\b(lg|xsd):", "", name) for name in spelt))
 
-    def rows(kinds: Sequence[Node], *predicates: Node) -> list[list[str]]:
-        terms = {t for kind in kinds for t in graph.subjects(RDF.type, kind) if str(t).startswith(LG)}
-        return [
-            [
-                f"`lg:{local_name(term)}`",
-                " ".join(
-                    str(text) for p in (SKOS.definition, SKOS.scopeNote) for text in graph.objects(term, p)
-                ),
-                *(names(term, predicate) for predicate in predicates),
-            ]
-            for term in sorted(terms, key=str)
-        ]
+    meaning, values = str(graph.value(term, SKOS.definition)), names(_RANGE)
+    if meaning.startswith(_FLAG):
+        meaning, values = "Set " + meaning.removeprefix(_FLAG), "flag"
+    facts = [
+        (names(_DOMAIN) or "anything") + ("" if values == "string" else f" → {values}") if values else "",
+        (parents := names(RDFS.subClassOf)) and f"subclass of {parents}",
+        (implied := names(RDFS.subPropertyOf)) and f"implies {implied}",
+    ]
+    brackets = f" ({'; '.join(filter(None, facts))})" if any(facts) else ""
+    return f"`lg:{local_name(term)}`{brackets}: {meaning}"
 
-    columns = ("Property", "Meaning", "From", "To", "Implies")
-    ends = (_DOMAIN, _RANGE, RDFS.subPropertyOf)
-    return (
-        _table("Classes", ("Class", "Meaning", "Subclass of"), rows([OWL.Class], RDFS.subClassOf))
-        + _table("Links", columns, rows([OWL.ObjectProperty], *ends))
-        + _table("Values", columns, rows([OWL.DatatypeProperty, OWL.AnnotationProperty], *ends))
-    )
+
+def vocabulary_list() -> str:
+    """A section for each file of the ontology, with its classes first."""
+    files = {path.stem: Graph().parse(path) for path in ontology_files()}
+    whole = Graph()
+    for graph in files.values():
+        whole += graph
+    sections = []
+    for name, graph in files.items():
+        terms = {t for kind in _KINDS for t in graph.subjects(RDF.type, kind) if str(t).startswith(LG)}
+        if terms:
+            title = name.replace("_", " ").capitalize()
+            sections.append(_section(title, (_term_item(term, whole) for term in sorted(terms, key=str))))
+    return "".join(sections)
 
 
 def pages() -> dict[Path, str]:
-    """Each page as it should be: its prose, then fresh tables."""
-    tables = {
-        DOCS / "reference/rules.md": rule_reference(),
-        DOCS / "reference/vocabulary.md": vocabulary_reference(),
-    }
+    """Each page as it should be: its prose, then fresh lists."""
+    lists = rule_lists() | {"reference/vocabulary.md": vocabulary_list()}
     return {
-        path: path.read_text(encoding="utf-8").partition(MARKER)[0] + MARKER + "\n" + table
-        for path, table in tables.items()
+        DOCS / name: (DOCS / name).read_text(encoding="utf-8").partition(MARKER)[0] + MARKER + "\n" + text
+        for name, text in lists.items()
     }
 
 
 if __name__ == "__main__":
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "--examples", action="store_true", help="also scan the demo and rewrite shown outputs"
+    )
+    wants_examples = parser.parse_args().examples
     for page, text in pages().items():
         page.write_text(text, encoding="utf-8")
+    if wants_examples:
+        from examples import rewrite_outputs
+
+        rewrite_outputs()

@@ -1,22 +1,15 @@
 """The manual says what the product does."""
 
 import re
-import shlex
-from pathlib import Path
 
-import pytest
-
+from docs import examples
 from lakegraph.remote.store.endpoint import Endpoint
 from lakegraph.server.state.options import Options
 from lakegraph.settings import Settings
-from lakegraph.sources.registry import all_sources
 from lakegraph.sparql.catalogue import catalogue
 
-ROOT = Path(__file__).parents[1]
-PAGES = {
-    path: path.read_text(encoding="utf-8")
-    for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
-}
+ROOT = examples.ROOT
+PAGES = {path: path.read_text(encoding="utf-8") for path in examples.PAGES}
 EVERYTHING = "\n".join(PAGES.values())
 
 
@@ -29,16 +22,25 @@ def test_every_setting_is_documented_and_every_documented_one_exists():
     assert set(re.findall(r"LAKEGRAPH_[A-Z_]*[A-Z]", EVERYTHING)) == real
 
 
-def test_every_source_query_and_page_is_listed():
-    assert [
-        c.name for c in all_sources() if f"`{c.name}`" not in PAGES[ROOT / "docs/concepts/scanning.md"]
-    ] == []
-    assert [name for name in catalogue() if f"| `{name}`" not in EVERYTHING.replace("`, `", "`| `")] == []
-    assert [
-        page.name
-        for page in ROOT.glob("docs/**/*.md")
-        if page.relative_to(ROOT).as_posix() not in PAGES[ROOT / "README.md"]
-    ] == []
+def test_every_query_is_listed():
+    listed = PAGES[ROOT / "docs/reference/queries.md"].replace("`, `", "`| `")
+
+    assert [name for name in catalogue() if f"| `{name}`" not in listed] == []
+
+
+def test_the_index_links_to_every_page():
+    index = ROOT / "docs/README.md"
+    pages = [page.relative_to(index.parent).as_posix() for page in ROOT.glob("docs/**/*.md") if page != index]
+
+    assert [page for page in pages if f"({page})" not in PAGES[index]] == []
+
+
+def test_the_predecessors_are_named_only_on_their_pages_and_in_the_index():
+    naming = {page for page, text in PAGES.items() if re.search(r"\b(Lattice|LATTICE_|Forge\b)", text)}
+
+    assert naming == {
+        ROOT / "docs" / n for n in ("README.md", "guides/from-lattice.md", "guides/from-forge.md")
+    }
 
 
 def test_links_lead_to_a_page_and_a_heading():
@@ -52,11 +54,3 @@ def test_links_lead_to_a_page_and_a_heading():
                 broken.append((page.name, target, anchor))
 
     assert broken == []
-
-
-@pytest.mark.parametrize("command", sorted(set(re.findall(r"^\$ lakegraph (.*)", EVERYTHING, re.MULTILINE))))
-def test_each_command_shown_with_a_prompt_answers_on_the_demo(run, demo_dir, command):
-    result = run(*shlex.split(command, comments=True), "--data-dir", demo_dir)
-
-    assert result.returncode == 0, result.stderr
-    assert len(result.stdout.splitlines()) > 2

@@ -1,4 +1,4 @@
-"""Every limit in the code is in docs/reference/limits.md, in a row whose comment names its module."""
+"""Every limit in the code is in the manual, in a row whose comment names its module."""
 
 import ast
 import re
@@ -63,7 +63,7 @@ def documented(page):
 
 
 def test_every_limit_is_documented_with_its_value():
-    stated = documented((ROOT / "docs/reference/limits.md").read_text(encoding="utf-8"))
+    stated = documented("".join(page.read_text(encoding="utf-8") for page in ROOT.glob("docs/**/*.md")))
     modules = {path.relative_to(SOURCE).as_posix().removesuffix(".py"): path for path in SOURCE.rglob("*.py")}
     limits = {
         module: limits_in(path.read_text(encoding="utf-8"))

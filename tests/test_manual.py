@@ -1,29 +1,26 @@
 """The manual's commands, queries and sample files are run, page by page, on a copy of the demo."""
 
-import os
 import re
 import shlex
 import shutil
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 from typer.main import get_command
 
+from docs import examples
 from lakegraph.building.suggesting import users_words
 from lakegraph.cli.main import app
 from lakegraph.model.vocab import PREFIXES
 from lakegraph.server.state.options import Options
 from lakegraph.server.state.service import Service
 from lakegraph.settings import Settings
-from lakegraph.simulator import simulator_process
 from lakegraph.sparql.advice import warnings_for
 from tests.support.serving import running
 
-ROOT = Path(__file__).parents[1]
 PAGES = {
-    path.name: path.read_text(encoding="utf-8") for path in [ROOT / "README.md", *ROOT.glob("docs/**/*.md")]
+    path.relative_to(examples.ROOT).as_posix(): path.read_text(encoding="utf-8") for path in examples.PAGES
 }
 # They never end, or they name a workspace, a store, an id or a day that only a reader has. They are parsed.
 NOT_RUN = re.compile(
@@ -32,7 +29,7 @@ NOT_RUN = re.compile(
 
 
 def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", PAGES[page], re.MULTILINE | re.DOTALL)
+    return [block["text"] for block in examples.BLOCK.finditer(PAGES[page]) if block["language"] == language]
 
 
 def commands(page):
@@ -45,41 +42,53 @@ def is_run(command):
 
 
 @pytest.fixture(scope="module")
-def twice_scanned(demo_dir, tmp_path_factory, run):
-    data_dir = shutil.copytree(demo_dir, tmp_path_factory.mktemp("manual") / "data")
-    with simulator_process() as workspace:
-        assert run("scan", "--data-dir", data_dir, env=workspace.environment()).returncode == 0
-        with running(Service(Settings(data_dir=data_dir), Options(refresh_on_start=False))) as url:
-            yield data_dir, workspace.environment(), url
+def demo(tmp_path_factory):
+    with examples.scanned_demo(tmp_path_factory.mktemp("manual")) as demo:
+        yield demo
 
 
-@pytest.mark.parametrize("page", sorted(page for page in PAGES if any(map(is_run, commands(page)))))
-def test_the_commands_of_a_page_work_in_their_order(page, twice_scanned, tmp_path):
-    data_dir, credentials, url = twice_scanned
-    shape = blocks("policy.md", "turtle")[0]
+@pytest.fixture(scope="module")
+def url(demo):
+    with running(Service(Settings(data_dir=demo.scanned_twice), Options(refresh_on_start=False))) as url:
+        yield url
+
+
+def test_the_outputs_shown_are_what_the_demo_prints(demo):
+    for text in PAGES.values():
+        assert text == examples.with_true_outputs(text, demo), "run `python docs/generate.py --examples`"
+
+
+def test_a_wrong_output_is_corrected_and_a_failure_must_be_shown(demo):
+    page = "```console\n$ lakegraph query failing-jobs --format csv | cut -d, -f1\nid\n{}\n```"
+
+    assert examples.with_true_outputs(page.format(208), demo) == page.format(207)
+    with pytest.raises(RuntimeError, match="exits 2"):
+        examples.with_true_outputs("```console\n$ lakegraph impact no.such.table\n```", demo)
+
+
+def test_the_commands_of_each_page_work_in_their_order(demo, url, tmp_path, monkeypatch):
+    shape = blocks("docs/guides/ci-gate.md", "turtle")[0]
     files = {
         "policy/owners.ttl": shape,
         "mine.ttl": shape,
         "any.ttl": "<urn:x:t> a <urn:lakegraph:vocab#Table> .",
         "mine.rq": "ASK {}",
         "lattice_config.json": '{"catalogs": ["gold"]}',
-        "lakegraph.toml": "".join(blocks(page, "toml")) or "format = 1",
     }
-    for name, text in files.items():
-        (tmp_path / name).parent.mkdir(exist_ok=True)
-        (tmp_path / name).write_text(text, encoding="utf-8")
-    environment = os.environ | credentials
-    environment["LAKEGRAPH_DATA_DIR"] = str(shutil.copytree(data_dir, tmp_path / "data"))
-    preamble = f"""set -o pipefail
-        lakegraph() {{ {shlex.quote(sys.executable)} -m lakegraph "$@"; }}
-        curl() {{ command curl --fail-with-body --noproxy '*' "$@"; }}\n"""
+    for page in (page for page in PAGES if any(map(is_run, commands(page)))):
+        data_dir = shutil.copytree(demo.scanned_twice, tmp_path / page / "data")
+        monkeypatch.chdir(data_dir.parent)
+        Path("policy").mkdir()
+        for name, text in (files | {"lakegraph.toml": "".join(blocks(page, "toml")) or "format = 1"}).items():
+            Path(name).write_text(text, encoding="utf-8")
 
-    for command in filter(is_run, commands(page)):
-        script = ["bash", "-c", preamble + command.replace("http://127.0.0.1:8000", url)]
-        result = subprocess.run(script, cwd=tmp_path, env=environment, capture_output=True, text=True)
-        # The demo has findings, and none that is new.
-        is_failing_gate = "--fail-on" in command and "--baseline" not in command
-        assert result.returncode == int(is_failing_gate), (command, result.stderr, result.stdout[-500:])
+        for command in filter(is_run, commands(page)):
+            if command.startswith("curl"):
+                words = shlex.split(command.replace("http://127.0.0.1:8000", url))
+                result = subprocess.run([*words, "--fail-with-body", "--noproxy", "*"], capture_output=True)
+            else:
+                result = examples.run(command, {**demo.credentials, "LAKEGRAPH_DATA_DIR": str(data_dir)})
+            assert result.returncode == 0, (page, command, result.stderr, result.stdout[-500:])
 
 
 @pytest.mark.parametrize("line", sorted({c for page in PAGES for c in commands(page) if not is_run(c)}))
@@ -99,8 +108,18 @@ def test_a_query_runs_and_uses_only_terms_that_exist(query, demo_snapshot):
     assert warnings_for(query, names_a_dataset=False, has_named_graphs=True) == []
 
 
-@pytest.mark.parametrize("page", ["insights.md", "sensitivity.md"])
+@pytest.mark.parametrize("page", ["docs/concepts/insights.md", "docs/concepts/sensitivity.md"])
 def test_a_sample_file_of_words_is_taken(page, tmp_path):
     (tmp_path / "words.ttl").write_text(blocks(page, "turtle")[0], encoding="utf-8")
 
     assert "altLabel" in users_words(Settings(words=tmp_path / "words.ttl"))
+
+
+def test_the_contributors_rule_finds_a_job_without_a_schedule(demo, tmp_path):
+    (tmp_path / "rule.ttl").write_text(blocks("CONTRIBUTING.md", "turtle")[0], encoding="utf-8")
+
+    command = f"lakegraph validate --shapes {tmp_path} --rule unscheduled_job --format csv"
+    found = examples.run(command, {"LAKEGRAPH_DATA_DIR": str(demo.scanned_once)}).stdout
+
+    assert "has no schedule" in found
+    assert "quarterly_vat_return" not in found
