@@ -83,16 +83,16 @@ def _term_item(term: Node, graph: Graph) -> str:
     if meaning.startswith(_FLAG):
         meaning, values = "Set " + meaning.removeprefix(_FLAG), "flag"
     facts = [
-        (names(_DOMAIN) or "anything") + ("" if values == "string" else f" → {values}") if values else "",
+        names(_DOMAIN) + ("" if values in ("", "string") else f" → {values}"),
         (parents := names(RDFS.subClassOf)) and f"subclass of {parents}",
         (implied := names(RDFS.subPropertyOf)) and f"implies {implied}",
     ]
-    brackets = f" ({'; '.join(filter(None, facts))})" if any(facts) else ""
+    brackets = f" ({'; '.join(filter(None, facts)).strip()})" if any(facts) else ""
     return f"`lg:{local_name(term)}`{brackets}: {meaning}"
 
 
 def vocabulary_list() -> str:
-    """A section for each file of the ontology, with its classes first."""
+    """A section for each file of the ontology."""
     files = {path.stem: Graph().parse(path) for path in ontology_files()}
     whole = Graph()
     for graph in files.values():
