@@ -38,7 +38,8 @@ def commands(page):
 
 
 def is_run(command):
-    return not NOT_RUN.search(command.replace("http://127.0.0.1:8000", ""))
+    """A plain scan is left out too, as the fixture has run it twice."""
+    return command != "lakegraph scan" and not NOT_RUN.search(command.replace("http://127.0.0.1:8000", ""))
 
 
 @pytest.fixture(scope="module")
