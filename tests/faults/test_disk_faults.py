@@ -93,7 +93,7 @@ def remove(path):
 
 
 def largest(site, pattern):
-    directory = site.store.snapshot(site.store.published().snapshot).directory
+    directory = site.store.snapshot(site.store.current().snapshot).directory
     return max(directory.glob(pattern), key=lambda path: path.stat().st_size)
 
 
@@ -122,11 +122,11 @@ def test_a_running_server_rebuilds_a_damaged_graph(site):
             assert http.get("/sparql", params={"query": TABLES}).is_success
             for harm, pattern in [*DAMAGE, (truncate, "overlaid/*/graph/MANIFEST-*")]:
                 harm(damaged := largest(site, pattern))
-                before = site.store.published()
+                before = site.store.current()
 
                 assert names_in(http.get("/sparql", params={"query": TABLES}).json()) == BEFORE, damaged
                 assert NOTE in http.get("/api/v1/queries/annotations").text
-                assert (site.store.published() == before) == pattern.startswith("overlaid")
+                assert (site.store.current() == before) == pattern.startswith("overlaid")
 
 
 def test_truncated_records_are_named_when_they_are_needed_and_a_scan_replaces_them(site):

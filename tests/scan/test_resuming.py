@@ -66,5 +66,5 @@ def test_an_interruption_just_after_the_publish_keeps_the_scan(workspace, store,
     with pytest.raises(KeyboardInterrupt):
         workspace.scan()
 
-    manifest = store.manifest(store.published().scan_id)
+    manifest = store.manifest(store.current().scan_id)
     assert manifest.files and all((store.scans_dir / file.path).exists() for file in manifest.files)

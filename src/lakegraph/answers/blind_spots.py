@@ -7,14 +7,16 @@ from pyoxigraph import Store
 
 from lakegraph.answers.basis import Basis, Gap, basis_of, steps_by_gap
 from lakegraph.answers.labels import labels_of
-from lakegraph.sparql.catalogue import ask
-
-COLUMN_SOURCES = ("column_lineage", "column_use")
-# These say nothing of dependencies.
-_OTHER_SOURCES = (
-    *("billing_usage", "billed_writes", "delta", "grants", "table_tags", "column_tags"),
-    "language_model",
+from lakegraph.model.kinds import (
+    listings_of,
+    sources_of,
 )
+from lakegraph.sparql.catalogue import ask
+from lakegraph.store.manifest import MODEL_SOURCE
+
+COLUMN_SOURCES = sources_of("feedsInto", "hasReader", on="Column")
+# These say nothing of dependencies.
+_OTHER_SOURCES = (*sources_of("hasCharge", "wroteInWindow", "sizeBytes", "hasGrant", "hasTag"), MODEL_SOURCE)
 _MOST_ASSET_GAPS = 50
 
 
@@ -60,7 +62,13 @@ def blind_spots_of(store: Store) -> BlindSpots:
     if carried["count"]:
         reason = f"{carried['count']:,} scopes, such as {carried['example']}, are known from scans as old as"
         lesser.insert(
-            0, Gap("tables", "*", "stale", f"{reason} {carried['oldest'][:10]}: newer views are not known")
+            0,
+            Gap(
+                listings_of("Table")[0],
+                "*",
+                "stale",
+                f"{reason} {carried['oldest'][:10]}: newer views are not known",
+            ),
         )
     doubts = [UseDoubt(**row) for row in ask(store, "internal/scan-doubts")]
     notes = [

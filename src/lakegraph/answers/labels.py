@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 from pyoxigraph import Store
 
+from lakegraph.model.kinds import (
+    kinds_with,
+)
 from lakegraph.sparql.catalogue import ask
 from lakegraph.sparql.walk import Step
-
-_KNOWN_BY_NAME = ("App", "Database", "ServingEndpoint", "StoragePath")
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ def indexed_label(step: Step) -> Label:
 
 def _label(iri: str, kind: str, fqn: str, id_: str, owner: str, stub: str, name: str) -> Label:
     kind = kind or "Column"
-    key = name if kind in _KNOWN_BY_NAME else id_
+    key = name if kind in kinds_with("isKnownByName") else id_
     # Another workspace's job may have the id of one of ours.
     ref = fqn or (iri if stub == "other-workspace" else f"{kind.lower()}:{key}")
     return Label(ref, fqn or None, name, kind, owner or None, stub or None, iri)

@@ -8,7 +8,7 @@ from datetime import datetime
 from lakegraph.model.errors import BadInput
 from lakegraph.model.kinds import listings_of
 from lakegraph.sources.registry import all_sources
-from lakegraph.store.manifest import Coverage, Manifest, Request
+from lakegraph.store.manifest import Coverage, Manifest, ScopeRequest
 from lakegraph.store.records import Key
 from lakegraph.store.workspaces import WorkspaceStore
 
@@ -57,7 +57,7 @@ def combined_manifest(members: Sequence[Member]) -> Manifest:
     )
 
 
-def _requests(manifests: Sequence[Manifest]) -> Iterator[Request]:
+def _requests(manifests: Sequence[Manifest]) -> Iterator[ScopeRequest]:
     """Unless each was scanned whole, one that was stands for its own catalogs."""
     are_all_whole = all(any(not request.scope for request in each.requests) for each in manifests)
     for manifest in manifests:
@@ -70,7 +70,7 @@ def _requests(manifests: Sequence[Manifest]) -> Iterator[Request]:
                     for row in manifest.coverage
                     if row.source in listings_of("Schema") and len(row.scope) == 1
                 )
-                yield from (Request(scope=row.scope, exclude=request.exclude) for row in listed)
+                yield from (ScopeRequest(scope=row.scope, exclude=request.exclude) for row in listed)
 
 
 def _coverage(members: Sequence[Member], clock: datetime) -> Iterator[Coverage]:

@@ -43,10 +43,10 @@ def builder_version() -> str:
 
 
 def current_snapshot(settings: Settings) -> Snapshot:
-    return published_snapshot(choose_workspace(settings.data_dir, settings.profile))
+    return snapshot_in_use(choose_workspace(settings.data_dir, settings.profile))
 
 
-def published_snapshot(store: WorkspaceStore) -> Snapshot:
+def snapshot_in_use(store: WorkspaceStore) -> Snapshot:
     if store.members():
         return _combined_snapshot(store)
     if snapshot := _usable_snapshot(store):
@@ -54,11 +54,11 @@ def published_snapshot(store: WorkspaceStore) -> Snapshot:
     with store.writing(wait=True):
         if snapshot := _usable_snapshot(store):
             return snapshot
-        if not (published := store.published_or_latest()):
+        if not (current := store.current_or_latest()):
             raise NoSnapshot(f"There is no scan in {store.directory}. Run `lakegraph scan`.")
         log.warning("The graph is damaged, lost or built by another version. Rebuilding it from its records.")
         with explaining_a_full_disk(store.directory):
-            return build_and_publish(store, store.manifest(published.scan_id))
+            return build_and_switch(store, store.manifest(current.scan_id))
 
 
 def build_snapshot(
@@ -87,7 +87,7 @@ def build_snapshot(
     seal(snapshot.graph_dir)
 
 
-def build_and_publish(
+def build_and_switch(
     store: WorkspaceStore,
     manifest: Manifest,
     phases: "Phases | None" = None,
@@ -100,7 +100,7 @@ def build_and_publish(
     except BaseException:
         shutil.rmtree(snapshot.directory, ignore_errors=True)
         raise
-    store.publish(manifest, snapshot, builder_version())
+    store.switch_to(manifest, snapshot, builder_version())
     return snapshot
 
 
@@ -109,9 +109,9 @@ def _combined_snapshot(store: WorkspaceStore) -> Snapshot:
     members, cache = store.members(), store.graph_cache
     scans = {}
     for name, member in members.items():
-        if not (published := member.published_or_latest()):
+        if not (current := member.current_or_latest()):
             raise NoSnapshot(f"There is no scan of {name}. Run `lakegraph scan --profile {name}`.")
-        scans[name] = published.scan_id
+        scans[name] = current.scan_id
     entry = cache.entry(blake2b(repr(scans).encode(), digest_size=8).hexdigest(), builder_version())
     if not is_readable(entry):
         from lakegraph.building.combined_manifest import Member
@@ -128,10 +128,10 @@ def _combined_snapshot(store: WorkspaceStore) -> Snapshot:
 
 
 def _usable_snapshot(store: WorkspaceStore) -> Snapshot | None:
-    published = store.published_or_latest()
-    if not published or published.built_with != builder_version():
+    current = store.current_or_latest()
+    if not current or current.built_with != builder_version():
         return None
-    snapshot = store.snapshot(published.snapshot)
+    snapshot = store.snapshot(current.snapshot)
     return snapshot if is_readable(snapshot) else None
 
 

@@ -1,4 +1,4 @@
-"""From triples to a store that is ready to be published: infer, load, derive, suggest, judge."""
+"""From triples to a store that is ready to be read: infer, load, derive, suggest, judge."""
 
 import time
 from collections import deque

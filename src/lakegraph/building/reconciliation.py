@@ -18,5 +18,5 @@ def reconcile_cost(store: Store) -> None:
         what, billed, split = ("unknown" if term is None else term.value for term in first)
         raise CostMismatch(
             f"The cost of {what} does not add up: {billed} was billed, and allocated, idle and unallocated "
-            f"come to {split}. Nothing was published. If a new scan fails too, report it as a bug."
+            f"come to {split}. The graph was not changed. If a new scan fails too, report it as a bug."
         )

@@ -41,8 +41,9 @@ class Ref(NamedTuple):
     key: tuple[str, ...]
 
     @property
-    def is_imported(self) -> bool:
-        return self.owner.startswith(_SOURCE_AS_OWNER)
+    def imported_by(self) -> str | None:
+        """The source from outside the workspace whose asset it is."""
+        return self.owner.removeprefix(_SOURCE_AS_OWNER) if self.owner.startswith(_SOURCE_AS_OWNER) else None
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from lakegraph.building.current import (
     builder_version,
     current_snapshot,
     is_readable,
-    published_snapshot,
+    snapshot_in_use,
 )
 from lakegraph.model.errors import BadInput, UnknownName
 from lakegraph.scan.keeping import pinned_scans
@@ -113,8 +113,8 @@ def snapshot_of(settings: Settings, scan_id: str) -> Snapshot:
         return current_snapshot(settings)
     scan = find_scan(settings, scan_id)
     if scan in _own(scan.store)[-1:]:
-        snapshot = published_snapshot(scan.store)
-        # Unless the next scan was published just now.
+        snapshot = snapshot_in_use(scan.store)
+        # Unless the next scan finished just now.
         if snapshot.directory.name.startswith(scan.id):
             return snapshot
     cache = scan.store.graph_cache
@@ -159,8 +159,8 @@ def _link(source: str | Path, target: str | Path) -> None:
 
 def _own(store: WorkspaceStore) -> list[Located]:
     """Up to the current one. A later manifest is of a scan that is still building, or was killed then."""
-    published = store.published_or_latest()
-    return [Located(store, each) for each in store.scan_ids() if published and each <= published.scan_id]
+    current = store.current_or_latest()
+    return [Located(store, each) for each in store.scan_ids() if current and each <= current.scan_id]
 
 
 def _aside(store: WorkspaceStore) -> list[Located]:

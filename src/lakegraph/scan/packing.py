@@ -7,7 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO, Literal
 
-from lakegraph.building.current import build_and_publish
+from lakegraph.building.current import build_and_switch
 from lakegraph.building.mapping import scan_triples
 from lakegraph.building.suggesting import check_words, model_records
 from lakegraph.insights.model.refinement import kept_answers
@@ -74,11 +74,9 @@ def _take_in(settings: Settings, path: Path, staged: WorkspaceStore) -> Unpacked
         named = manifest.model_copy(update={"identity": identity.model_copy(update={"profile": profile})})
         _build(staged, named)
         place = _move(staged, home, scan_id)
-    published = home.published_or_latest()
+    current = home.current_or_latest()
     has_neighbours = len(list(home.directory.parent.glob(f"*/{home.pointer.name}"))) > 1
-    return Unpacked(
-        scan_id, identity.host, place, published.profile if published and has_neighbours else None
-    )
+    return Unpacked(scan_id, identity.host, place, current.profile if current and has_neighbours else None)
 
 
 def _without_profile(manifest: Manifest) -> Manifest:
@@ -117,7 +115,7 @@ def _build(staged: WorkspaceStore, manifest: Manifest) -> None:
         raise UnsoundPack("has word lists that no scan accepted") from None
     staged.manifest_path(manifest.scan_id).parent.mkdir(parents=True, exist_ok=True)
     manifest.write(staged.manifest_path(manifest.scan_id))
-    build_and_publish(staged, manifest)
+    build_and_switch(staged, manifest)
 
 
 def _move(staged: WorkspaceStore, home: WorkspaceStore, scan_id: str) -> Place:
@@ -128,10 +126,10 @@ def _move(staged: WorkspaceStore, home: WorkspaceStore, scan_id: str) -> Place:
             return "aside"
         if home.scan_ids():
             raise BadInput(
-                f"{home.directory} has a scan that was never published. "
+                f"{home.directory} has a scan that never finished. "
                 "Run `lakegraph scan` again, or unpack into another --data-dir."
             )
-        # All that can be here is debris of a scan that died. The pointer goes last, as it publishes.
+        # All that can be here is debris of a scan that died. The pointer goes last: it is the switch.
         for part in sorted(staged.directory.iterdir(), key=lambda part: part == staged.pointer):
             shutil.rmtree(home.directory / part.name, ignore_errors=True)
             part.rename(home.directory / part.name)

@@ -4,7 +4,7 @@ import re
 import shutil
 from dataclasses import dataclass
 
-from lakegraph.building.current import build_and_publish
+from lakegraph.building.current import build_and_switch
 from lakegraph.model.names import split_name
 from lakegraph.sources.registry import families
 from lakegraph.store.files import Damaged, explaining_a_full_disk
@@ -27,7 +27,7 @@ def purge(store: WorkspaceStore, pattern: str) -> Purged:
     """If it is interrupted, running it again finishes it."""
     changed, damaged = [], []
     with explaining_a_full_disk(store.directory), store.writing():
-        store.discard_unpublished()
+        store.discard_unfinished()
         store.journal_path.unlink(missing_ok=True)
         for each in (store, *map(WorkspaceStore, sorted(store.aside_dir.glob("*/")))):
             for scan_id in each.scan_ids():
@@ -75,10 +75,10 @@ def _excluding(manifest: Manifest, pattern: str) -> Manifest:
 
 
 def _renew_graphs(store: WorkspaceStore) -> None:
-    published = store.published_or_latest()
-    current = build_and_publish(store, store.manifest(published.scan_id)) if published else None
+    current = store.current_or_latest()
+    rebuilt = build_and_switch(store, store.manifest(current.scan_id)) if current else None
     for directory in store.directory.glob("snapshots/*"):
-        if not current or directory != current.directory:
+        if not rebuilt or directory != rebuilt.directory:
             shutil.rmtree(directory)
     store.graph_cache.empty()
     shutil.rmtree(store.directory / "scorecards", ignore_errors=True)

@@ -1,4 +1,4 @@
-"""A scan from start to end: sign in, check the scope, read all sources, build and publish."""
+"""A scan from start to end: sign in, check the scope, read all sources, build and switch."""
 
 import gc
 import time
@@ -11,7 +11,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from lakegraph.building.current import build_and_publish
+from lakegraph.building.current import build_and_switch
 from lakegraph.building.loading import Phases
 from lakegraph.building.suggesting import ConsultingSuggester, Suggester, users_words
 from lakegraph.model.errors import WorkspaceUnreadable
@@ -78,7 +78,7 @@ def scan(
     state_of: Callable[[WorkspaceStore], UserState] = UserState,
     terms: ScopeTerms = _AS_NAMED,
 ) -> ScanResult:
-    """If this raises, the previous snapshot still stands, unless this one was published just before."""
+    """If this raises, the previous snapshot still stands, unless the switch to this one came just before."""
     policy = load_policy(settings)
     rulebook_of(policy)  # A broken policy is refused now, and not after an hour of reading.
     words = users_words(settings)
@@ -90,7 +90,7 @@ def scan(
         state = state_of(store)
         _checked(client, store, scope, terms)
     with explaining_a_full_disk(store.directory), store.writing():
-        store.discard_unpublished()
+        store.discard_unfinished()
         # Again, as another scan may have ended before the lock was ours.
         settled = settle(store, scope, terms)
         keep_exclusions(store, state, settled.exclusions)
@@ -118,9 +118,9 @@ def scan(
                 suggester = ConsultingSuggester(
                     store, manifest, ServedChat(client.rest, settings.model_endpoint), settings
                 )
-            snapshot = build_and_publish(store, manifest, phases, policy, suggester)
+            snapshot = build_and_switch(store, manifest, phases, policy, suggester)
         except BaseException:
-            store.discard_unpublished()
+            store.discard_unfinished()
             raise
         with suppress(OSError):
             journal.settle()

@@ -158,7 +158,7 @@ def _redacted(
     with suppress(Failure):
         # With it would go the proof that something which is not excluded is needed.
         linked = linked_assets(mapped(source, record, Context(manifest.identity, manifest.clock)))
-        return None if all(ref.is_imported or is_out(ref.key) for ref in linked) else record
+        return None if all(ref.imported_by or is_out(ref.key) for ref in linked) else record
     reason = "records about what is excluded were removed unread, and may have needed any table"
     row = Coverage(source=source.name, scope=(), state="partial", reason=reason, read_at=manifest.clock)
     revision.coverage = [*(each for each in revision.coverage if each.source != source.name), row]

@@ -40,7 +40,7 @@ def vetted(triples: Sequence[Triple]) -> Iterator[Triple]:
                 raise Failure("failed", f"lg:{name} must join what context.asset() and context.table() give")
             yield from edge(subject, LG[name], value)
         if predicate == LG.kind:
-            if value.strip('"') not in kinds_of() or not _is_asset(subject) or not parse(subject).is_imported:
+            if value.strip('"') not in kinds_of() or not _is_asset(subject) or not parse(subject).imported_by:
                 raise Failure(
                     "failed", "it gives a kind that is not defined, or to an asset that is not its own"
                 )

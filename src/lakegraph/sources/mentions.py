@@ -100,7 +100,7 @@ def _stub(iri: Term, reason: str, workspace_ids: Collection[str]) -> Iterator[Tr
     yield from identify(iri, kinds_by_word()[kind], key[-1])
     if kind in SECURABLE_KINDS:
         yield iri, LG.fqn, text(".".join(key))
-    elif ref.is_imported:
+    elif ref.imported_by:
         yield iri, TYPE, LG.Imported
         yield iri, LG.id, text("/".join(key))
     else:

@@ -20,7 +20,7 @@ _REASON = "most of what earlier scans saw has vanished at once, and is carried f
 
 
 @dataclass(frozen=True)
-class Tally:
+class ListingTally:
     """Of one listing. What was unseen already is counted apart from the rest."""
 
     before: int
@@ -42,7 +42,7 @@ def loss_notice(manifest: Manifest) -> str:
 
 def tally(
     revision: Revision, previous: Manifest, ledger: Ledger, counts: Callable[[Key], bool] = bool
-) -> Tally:
+) -> ListingTally:
     earlier = {key: id_ for key, (id_, _) in ledger.earlier_ids().items() if counts(key)}
     present = {key_of(record): record.get("id") for record in ledger.records() if counts(key_of(record))}
     # What is there under another name has not vanished.
@@ -54,7 +54,7 @@ def tally(
         if file.source == ledger.source and file.is_unseen
         for record in readable(revision, file)
     } & earlier.keys()
-    return Tally(
+    return ListingTally(
         before=len(earlier.keys() - unseen),
         now=len(present.keys() - unseen),
         gone=missing - unseen,
@@ -64,7 +64,11 @@ def tally(
 
 
 def lost_keys(
-    tallies: Mapping[str, Tally], *, accepts_loss: bool, is_new: bool | None = None, is_lasting: bool = False
+    tallies: Mapping[str, ListingTally],
+    *,
+    accepts_loss: bool,
+    is_new: bool | None = None,
+    is_lasting: bool = False,
 ) -> dict[str, set[Key]]:
     """By source, what to carry forward. One lost grant hides all these listings together."""
     if is_new is None:

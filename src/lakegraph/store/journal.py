@@ -37,7 +37,7 @@ class Journal:
                     stream.write(f"\n{encode(entry)}")
 
     def settle(self) -> None:
-        """The scan is published. Only what it did not cover is still of use."""
+        """The scan is finished. Only what it did not cover is still of use."""
         with self._lock:
             self._is_settled = True
             if self._left:

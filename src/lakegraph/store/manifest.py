@@ -35,7 +35,7 @@ class Identity(_Frozen):
     profile: str | None = None
 
 
-class Request(_Frozen):
+class ScopeRequest(_Frozen):
     """One scope that a scan was asked to cover."""
 
     scope: Key
@@ -75,7 +75,7 @@ class Manifest(_Frozen):
     window_days: int
     lookback_days: int
     lineage_depth: int
-    requests: tuple[Request, ...]  # Those of earlier scans too, unless a later one covers them.
+    requests: tuple[ScopeRequest, ...]  # Those of earlier scans too, unless a later one covers them.
     coverage: tuple[Coverage, ...]
     files: tuple[RecordFile, ...]  # No key occurs twice among the files of one source.
     seconds: float

@@ -10,7 +10,7 @@ from itertools import takewhile
 from lakegraph.model.errors import BadInput
 from lakegraph.model.kinds import listings_of
 from lakegraph.model.names import as_unicode, parse_name
-from lakegraph.store.manifest import Manifest, Request, scope_key
+from lakegraph.store.manifest import Manifest, ScopeRequest, scope_key
 from lakegraph.store.records import Key, is_within
 
 BUILT_IN_CATALOGS = ("system", "samples", "__databricks_internal")
@@ -22,7 +22,7 @@ _LISTINGS = [listings_of(kind)[0] for kind in ("Catalog", "Schema", "Table", "Ta
 
 @dataclass(frozen=True)
 class Scope:
-    requests: tuple[Request, ...]
+    requests: tuple[ScopeRequest, ...]
 
     @classmethod
     def parse(cls, names: Iterable[str], exclude: Sequence[str] = ()) -> "Scope":
@@ -33,7 +33,7 @@ class Scope:
     def of(cls, scopes: Iterable[Key], patterns: tuple[str, ...] = ()) -> "Scope":
         keys = set(scopes) or {()}
         widest = [key for key in keys if not any(key != other and is_within(key, other) for other in keys)]
-        return cls(tuple(Request(scope=key, exclude=patterns) for key in sorted(widest)))
+        return cls(tuple(ScopeRequest(scope=key, exclude=patterns) for key in sorted(widest)))
 
     @classmethod
     def asked_of(cls, manifest: Manifest) -> "Scope":
@@ -51,9 +51,9 @@ class Scope:
     def stated(cls, names: Iterable[str], patterns: Iterable[str]) -> "Scope":
         """A graph does not say which pattern went with which scope, so each counts for all."""
         exclude = tuple(patterns)
-        return cls(tuple(Request(scope=scope_key(name.lower()), exclude=exclude) for name in names))
+        return cls(tuple(ScopeRequest(scope=scope_key(name.lower()), exclude=exclude) for name in names))
 
-    def added_to(self, earlier: Iterable[Request]) -> "Scope":
+    def added_to(self, earlier: Iterable[ScopeRequest]) -> "Scope":
         """What all scans together were asked for. This one supersedes the requests that it covers."""
         standing = (old for old in earlier if not any(is_within(old.scope, r.scope) for r in self.requests))
         return Scope((*self.requests, *standing))
@@ -61,7 +61,7 @@ class Scope:
     def excluding(self, patterns: Collection[str]) -> "Scope":
         return Scope(
             tuple(
-                Request(scope=r.scope, exclude=tuple(dict.fromkeys((*r.exclude, *patterns))))
+                ScopeRequest(scope=r.scope, exclude=tuple(dict.fromkeys((*r.exclude, *patterns))))
                 for r in self.requests
             )
         )
@@ -103,7 +103,7 @@ def _compiled(pattern: str) -> re.Pattern[str]:
     return re.compile(translate(pattern.replace("[", "[[]")))
 
 
-def _leaves_out(request: Request, key: Key) -> bool:
+def _leaves_out(request: ScopeRequest, key: Key) -> bool:
     """Databricks' own catalogs and schemas are scanned only when they are asked for by name."""
     for depth, built_in in enumerate((BUILT_IN_CATALOGS, _BUILT_IN_SCHEMAS)):
         if len(request.scope) <= depth < len(key) and key[depth] in built_in:

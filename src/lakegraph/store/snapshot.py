@@ -1,4 +1,4 @@
-"""A published graph. It is never written to again, so any number of processes may read it."""
+"""A finished graph. It is never written to again, so any number of processes may read it."""
 
 from dataclasses import dataclass
 from pathlib import Path

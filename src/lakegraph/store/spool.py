@@ -1,4 +1,7 @@
-"""Many values, sorted and looked up in a temporary file, so that they take next to no memory."""
+"""Many values, sorted and looked up in a temporary file, so that they take next to no memory.
+
+It is SQLite, as DuckDB took 350 MB against 18 for 500,000 rows, and 25 times as long for each look-up.
+"""
 
 import pickle
 import sqlite3

@@ -1,4 +1,4 @@
-"""The data directory: one folder for each workspace, with its scans and its published snapshot."""
+"""The data directory: one folder for each workspace, with its scans and its current snapshot."""
 
 import json
 import logging
@@ -27,12 +27,12 @@ log = logging.getLogger(__name__)
 COMBINED = "combined"
 _BUILT_WITH = "built-with"
 _MEMBERS = "members.json"
-_UNPUBLISHED = "unpublished"
+_UNFINISHED = "unpublished"
 
 
 @dataclass(frozen=True)
-class Published:
-    """What `current.json` says. Replacing that file is the one step that publishes a scan."""
+class CurrentScan:
+    """What `current.json` says. Replacing that file is the one step that switches to a scan."""
 
     scan_id: str
     snapshot: str
@@ -90,30 +90,30 @@ class WorkspaceStore:
         if self.members():
             raise BadInput("Each workspace has a history of its own. Choose one with --profile.")
 
-    def published(self) -> Published | None:
+    def current(self) -> CurrentScan | None:
         if not self.pointer.exists():
             return None
         with suppress(TypeError):
-            published = Published(**read_versioned(self.pointer))
-            if isinstance(published.scan_id, str) and isinstance(published.snapshot, str):
-                return published
+            current = CurrentScan(**read_versioned(self.pointer))
+            if isinstance(current.scan_id, str) and isinstance(current.snapshot, str):
+                return current
         raise Damaged(f"{self.pointer} is damaged. Run `lakegraph scan` again.")
 
     def refuse_a_newer_format(self) -> None:
         with suppress(Damaged):
-            self.published()
+            self.current()
 
-    def published_or_latest(self) -> Published | None:
+    def current_or_latest(self) -> CurrentScan | None:
         """If the pointer is damaged, the latest scan stands in, as one whose graph must be built."""
         try:
-            return self.published()
+            return self.current()
         except Damaged:
             if not (manifest := self.latest_manifest()):
                 raise
-            return Published(manifest.scan_id, "", "", manifest.identity.host, manifest.identity.profile)
+            return CurrentScan(manifest.scan_id, "", "", manifest.identity.host, manifest.identity.profile)
 
     def outgoing_snapshot(self, scan_id: str, built_with: str) -> Snapshot | None:
-        """The snapshot that was published for this scan, if it is still here."""
+        """The snapshot that was built for this scan, if it is still here."""
         for stamp in self.directory.glob(f"snapshots/{scan_id}-*/{_BUILT_WITH}"):
             with suppress(OSError):
                 if stamp.read_bytes() == built_with.encode():
@@ -152,17 +152,17 @@ class WorkspaceStore:
         return f"{last + 1:06d}-{clock:%Y%m%dT%H%M%SZ}"
 
     def begin(self, scan_id: str) -> None:
-        """The scan's folder, marked as one to discard until the scan is published."""
+        """The scan's folder, marked as one to discard until the switch to it."""
         (self.scans_dir / scan_id).mkdir(parents=True)
-        (self.scans_dir / scan_id / _UNPUBLISHED).touch()
+        (self.scans_dir / scan_id / _UNFINISHED).touch()
 
-    def discard_unpublished(self) -> None:
+    def discard_unfinished(self) -> None:
         """What interrupted scans left. The caller holds the lock."""
-        published = None
+        current = None
         with suppress(Damaged):
-            published = self.published()
-        for mark in self.scans_dir.glob(f"*/{_UNPUBLISHED}"):
-            if published and published.scan_id == mark.parent.name:
+            current = self.current()
+        for mark in self.scans_dir.glob(f"*/{_UNFINISHED}"):
+            if current and current.scan_id == mark.parent.name:
                 mark.unlink()
                 continue
             # First, so that what an interruption leaves of the folder is no scan.
@@ -191,23 +191,23 @@ class WorkspaceStore:
         finally:
             lock.release()
 
-    def publish(self, manifest: Manifest, snapshot: Snapshot, built_with: str) -> None:
+    def switch_to(self, manifest: Manifest, snapshot: Snapshot, built_with: str) -> None:
         try:
-            before = self.published()
+            before = self.current()
         except Damaged:
             before = None
         identity = manifest.identity
-        now = Published(
+        now = CurrentScan(
             manifest.scan_id, snapshot.directory.name, built_with, identity.host, identity.profile
         )
-        # A scan that was killed before it was published is no part of history.
+        # A scan that was killed before the switch to it is no part of history.
         for scan_id in self.scan_ids():
             if before and before.scan_id < scan_id < now.scan_id:
                 self.manifest_path(scan_id).unlink()
         (snapshot.directory / _BUILT_WITH).write_bytes(built_with.encode())
         write_versioned(self.pointer, vars(now))
         for scan in filter(None, (before, now)):
-            (self.scans_dir / scan.scan_id / _UNPUBLISHED).unlink(missing_ok=True)
+            (self.scans_dir / scan.scan_id / _UNFINISHED).unlink(missing_ok=True)
         # The one before stays, for readers that are still in the middle of a query.
         in_use = {now.snapshot, before.snapshot if before else None}
         for directory in snapshot.directory.parent.iterdir():
@@ -247,12 +247,12 @@ def choose_workspace(data_dir: Path, profile: str | None, *, by_host: bool = Fal
         return _combination(data_dir, profile)
     if len(stores) == 1 and not profile and not (by_host and configured_host(None)):
         return stores[0]
-    scanned = {store: published for store in stores if (published := store.published_or_latest())}
+    scanned = {store: current for store in stores if (current := store.current_or_latest())}
     stored = stored_profiles(data_dir).get(profile or "")
     host = stored.host if stored else configured_host(profile)
-    matches = [store for store, published in scanned.items() if published.host == host]
+    matches = [store for store, current in scanned.items() if current.host == host]
     if profile and not host:
-        matches = [store for store, published in scanned.items() if published.profile == profile]
+        matches = [store for store, current in scanned.items() if current.profile == profile]
     if len(matches) > 1:
         # Several workspaces can sit behind one host.
         matches = [store for store in matches if scanned[store].profile == profile]

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 import httpx
 import pytest
 
-from lakegraph.building.current import build_and_publish, current_snapshot
+from lakegraph.building.current import build_and_switch, current_snapshot
 from lakegraph.model.errors import BadInput, UnknownName
 from lakegraph.scan.history import find_scan, kept_scans, snapshot_of
 from lakegraph.scan.keeping import delete_scan
@@ -170,7 +170,7 @@ def test_a_scan_that_was_never_published_is_no_part_of_history(settings, store):
         ids[2],
     ]
 
-    build_and_publish(store, rewrite(store, ids[2], scan_id="000005-20300102T000000Z"))
+    build_and_switch(store, rewrite(store, ids[2], scan_id="000005-20300102T000000Z"))
 
     assert find_scan(settings, "previous").id == ids[2]
 
@@ -183,7 +183,7 @@ def test_a_damaged_graph_or_pointer_is_rebuilt_from_records(settings, store, pat
         path.write_bytes(b"{damaged")
 
     assert tables(current_snapshot(settings)) == THIRD
-    assert store.published().scan_id == store.scan_ids()[2]
+    assert store.current().scan_id == store.scan_ids()[2]
 
 
 def test_a_scan_with_damaged_records_says_so_and_leaves_no_graph(settings, store):

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from lakegraph.model.kinds import kinds_of
+
 
 class NodeType(NamedTuple):
     prefix: str
@@ -41,8 +43,8 @@ _DASHBOARD = {
 _INDEX = {"endpoint_name": "vectorEndpoint", "index_type": "subtype", "status": "state"}
 _GENIE = {"description": "comment", "creator": "isCreatedBy"}
 
-TABLE_TYPES = ("Table", "View", "StreamingTable", "MaterializedView")
-NODE_TYPES = {
+TABLE_TYPES = kinds_of("Relation")
+_OWN_LOOKS = {
     "Catalog": NodeType("catalog", "#6366f1", "database", _CATALOG),
     "ForeignCatalog": NodeType("catalog", "#f43f5e", "link", _CATALOG),
     "Schema": NodeType("schema", "#3b82f6", "folder", _OWNED),
@@ -73,4 +75,10 @@ NODE_TYPES = {
     "SavedQuery": NodeType("query", "#2563eb", "file-code", _OWNED),
     "Monitor": NodeType("monitor", "#059669", "gauge", {"state": "state", "schedule": "schedule"}),
     "OutsideAsset": NodeType("outside", "#9333ea", "external-link", _OWNED | {"system_type": "subtype"}),
+}
+# Any other kind of the ontology looks like an outside asset.
+NODE_TYPES = _OWN_LOOKS | {
+    kind: _OWN_LOOKS["OutsideAsset"]._replace(prefix=kind.lower(), fields=_OWNED)
+    for kind in kinds_of()
+    if kind not in _OWN_LOOKS
 }

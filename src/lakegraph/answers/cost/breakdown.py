@@ -13,6 +13,10 @@ from lakegraph.answers.cost.cents import add_up, apportion
 from lakegraph.answers.cost.flow import CostFlow
 from lakegraph.answers.cost.ledger import SOURCES, CostLedger, Share
 from lakegraph.answers.labels import Label, labels_of
+from lakegraph.model.kinds import (
+    listings_of,
+    sources_of,
+)
 from lakegraph.model.results import Result
 
 Row = dict[str, Any]
@@ -28,7 +32,7 @@ class By(StrEnum):
     PRODUCT = "product"
 
 
-_ALSO_RESTS_ON = {By.OWNER: ("tables",), By.TAG: ("table_tags",)}
+_ALSO_RESTS_ON = {By.OWNER: listings_of("Table"), By.TAG: sources_of("hasTag", on="Relation")}
 
 
 @dataclass(frozen=True)
@@ -139,7 +143,7 @@ def cost(store: Store, by: By = By.ASSET) -> Cost:
 
 
 def gaps_of(store: Store, basis: Basis, *more_sources: str) -> list[Gap]:
-    gaps = coverage_gaps(store, *SOURCES, "table_lineage", *more_sources)
+    gaps = coverage_gaps(store, *SOURCES, *sources_of("readsFrom"), *more_sources)
     if "*" not in basis.scope.split(", "):
         reason = (
             "the bill and its split cover the workspace; propagated cost and savings only lineage near this"

@@ -6,9 +6,15 @@ from dataclasses import dataclass
 from pyoxigraph import Store
 
 from lakegraph.answers.basis import coverage_gaps
+from lakegraph.model.kinds import (
+    sources_of,
+)
 from lakegraph.sparql.catalogue import ask
 
-SOURCES = ("billing_usage", "query_history", "billed_writes")
+SOURCES = sources_of("hasCharge", "fraction")
+# A share of the bill goes by what a job wrote, or else by the statements that ran on a warehouse.
+_OF_JOBS = set(sources_of("wroteInWindow"))
+_OF_STATEMENTS = set(sources_of("fraction")) - _OF_JOBS
 
 
 @dataclass(frozen=True)
@@ -44,8 +50,8 @@ class CostLedger:
                 self.by_asset[share.asset].append(share)
         unread = {gap.source for gap in coverage_gaps(store, *SOURCES)}
         self.has_amounts = self.bill.total is not None
-        self.saw_statements = self.has_amounts and "query_history" not in unread
-        self.saw_jobs = self.has_amounts and "billed_writes" not in unread
+        self.saw_statements = self.has_amounts and unread.isdisjoint(_OF_STATEMENTS)
+        self.saw_jobs = self.has_amounts and unread.isdisjoint(_OF_JOBS)
 
     def total(self, *kinds: str) -> float:
         return sum(share.amount for share in self.shares if share.kind in kinds)

@@ -13,15 +13,16 @@ from lakegraph.answers.cost.ledger import CostLedger, Share
 from lakegraph.answers.cost.savings import Retirements
 from lakegraph.answers.labels import Label, labels_of
 from lakegraph.model.errors import BadInput
+from lakegraph.model.kinds import (
+    kinds_with,
+    sources_of,
+)
 from lakegraph.model.results import Result
 from lakegraph.sparql.catalogue import rows
 from lakegraph.sparql.lookup import find_asset
 
 # Retiring one of these frees what feeds it.
-_CONSUMERS = (
-    *("Table", "View", "MaterializedView", "StreamingTable", "Volume", "StoragePath", "VectorSearchIndex"),
-    *("Dashboard", "GenieSpace", "App", "Share"),
-)
+_CONSUMERS = kinds_with("freesItsInputs")
 
 
 @dataclass(frozen=True)
@@ -90,7 +91,7 @@ def cost_of(store: Store, reference: str) -> CostOfAsset:
         price_basis=price_basis(ledger),
         billed_from=ledger.bill.since,
         billed_through=ledger.bill.through,
-        gaps=gaps_of(store, basis, "table_use"),
+        gaps=gaps_of(store, basis, *sources_of("hasReader", on="Relation")),
         basis=basis,
     )
 

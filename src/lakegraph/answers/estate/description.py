@@ -11,11 +11,17 @@ from lakegraph.answers.basis import Basis, Gap, basis_of, coverage_gaps
 from lakegraph.answers.labels import Label, labels_of
 from lakegraph.curation.subjects import one_asset
 from lakegraph.model import iris
+from lakegraph.model.kinds import (
+    sources_of,
+)
 from lakegraph.model.names import quoted
 from lakegraph.sparql.catalogue import ask
 
 Row = dict[str, Any]
-_SOURCES = ("table_lineage", "column_lineage", "table_use", "table_tags", "column_tags", "grants", "delta")
+_SOURCES = (
+    *sources_of("feedsInto", "hasTag", "hasGrant", "sizeBytes"),
+    *sources_of("hasReader", on="Relation"),
+)
 
 
 @dataclass(frozen=True)
@@ -116,7 +122,7 @@ def describe(store: Store, reference: str) -> Description:
     insights = _insights(store, subjects, {column["iri"]: column["name"] for column in columns})
     unseen = ask(store, "asset/unseen", asset=iri)
     own_gaps = [Gap(row["source"], label.ref, row["state"], row["reason"]) for row in unseen if row["source"]]
-    sources = (*_SOURCES, "job_runs") if label.type == "Job" else _SOURCES
+    sources = (*_SOURCES, *sources_of("runCount")) if label.type == "Job" else _SOURCES
     contents = [row["other"] for row in ask(store, "map/contents", asset=iri)]
     return Description(
         **vars(label),

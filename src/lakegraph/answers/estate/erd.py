@@ -11,6 +11,10 @@ from lakegraph.answers.basis import Basis, Gap, basis_of, coverage_gaps
 from lakegraph.answers.estate.diagram import Diagram, EdgeKind, ErdColumn, ErdEdge, ErdTable
 from lakegraph.model.errors import BadInput, UnknownName
 from lakegraph.model.iris import parse
+from lakegraph.model.kinds import (
+    listings_of,
+    sources_of,
+)
 from lakegraph.model.names import did_you_mean
 from lakegraph.sparql.catalogue import ask
 from lakegraph.sparql.lookup import check_fits, find_fqn
@@ -57,7 +61,11 @@ def erd(
     if EdgeKind.LINEAGE in kinds:
         edges += _lineage_edges(_ask(store, "lineage", names), names)
     counts = {kind.value: sum(edge.kind is kind for edge in edges) for kind in EdgeKind if kind in kinds}
-    sources = ["tables", "keys", *(["table_lineage"] if EdgeKind.LINEAGE in kinds else [])]
+    sources = [
+        *listings_of("Table"),
+        *sources_of("hasKey"),
+        *(sources_of("readsFrom") if EdgeKind.LINEAGE in kinds else ()),
+    ]
     return Erd(tables, edges, domains, counts, coverage_gaps(store, *sources), basis_of(store))
 
 

@@ -8,21 +8,25 @@ from typing import Literal
 from pyoxigraph import Store
 
 from lakegraph.answers.basis import Basis, Gap, basis_of, coverage_gaps
+from lakegraph.model.kinds import (
+    listings_of,
+    sources_of,
+)
 from lakegraph.sparql.catalogue import named_query, rows
 
 Severity = Literal["critical", "high", "medium", "info"]
 _QUERY = "estate-figures"
 _UNITS = ("bytes", "KiB", "MiB", "GiB", "TiB", "PiB")
-_LISTINGS = ("catalogs", "schemas", "tables")
-_TAGS = ("table_tags", "column_tags")
+_LISTINGS = listings_of("Catalog", "Schema", "Table")
+_TAGS, _LINEAGE = sources_of("hasTag"), sources_of("readsFrom")
 # What each finding's numbers rest on.
 _SOURCES = {
     "landscape": _LISTINGS,
-    "products": ("table_lineage",),
-    "privacy": (*_LISTINGS, *_TAGS, "column_lineage"),
-    "discoverability": ("table_tags", "table_lineage"),
-    "redundancy": ("table_lineage", "table_use"),
-    "relationships": ("keys",),
+    "products": _LINEAGE,
+    "privacy": (*_LISTINGS, *_TAGS, *sources_of("feedsInto", on="Column")),
+    "discoverability": (*sources_of("hasTag", on="Relation"), *_LINEAGE),
+    "redundancy": (*_LINEAGE, *sources_of("hasReader", on="Relation")),
+    "relationships": sources_of("hasKey"),
     "governance": _TAGS,
 }
 
@@ -60,7 +64,7 @@ def summary(store: Store) -> Summary:
     unread = {gap.source for gap in gaps}
     rule = figures["untagged_rule"]
     is_unseen = {
-        "declared_keys": "keys" in unread,
+        "declared_keys": any(source in unread for source in sources_of("hasKey")),
         "untagged_sensitive_tables": not rule or rule["not_evaluated"] > 0,
     }
     for figure in is_unseen:

@@ -3,15 +3,22 @@
 Each method gives the reason why it does not, or None if it does.
 """
 
+from collections.abc import Iterable
 from datetime import datetime, timedelta
 from functools import cached_property
 
 from lakegraph.answers.history.view import Asset, ComparedEdge, ComparedScan, Fact, key_in
-from lakegraph.model.kinds import listed_by, namespace_listings
+from lakegraph.model.iris import parse
+from lakegraph.model.kinds import (
+    listings_of,
+    namespace_listings,
+    sources_of,
+)
 from lakegraph.store.records import Key
 from lakegraph.store.scope import Scope
 
 _NAMESPACE_SOURCES = set(namespace_listings())
+_LINEAGE = sources_of("readsFrom")
 # These are defined at their end: a table names its pipeline, a recipient its shares, a catalog its source.
 _DEFINED_BY_END = ("writesTo", "sharedWith", "exposes")
 _BROWSE_ONLY = "it was seen by BROWSE alone"
@@ -30,13 +37,12 @@ class ScanLimits:
             return None
         if asset.created and datetime.fromisoformat(asset.created) > self.view.clock:
             return None
-        if asset.type not in listed_by():
+        if not (listings := listings_for(asset)):
             return None
         key = key_in(asset.iri)
-        sources = listed_by()[asset.type]
         # Of two sources, one that the other scan could not read is not where the asset came from.
-        sources = tuple(s for s in sources if not _unlisted(self._other, s, key)) or sources
-        if not _NAMESPACE_SOURCES.isdisjoint(listed_by()[asset.type]):
+        sources = tuple(s for s in listings if not _unlisted(self._other, s, key)) or listings
+        if not _NAMESPACE_SOURCES.isdisjoint(listings):
             if not self._scope.covers(key):
                 return _OUT_OF_SCOPE
         elif asset.is_backfilled:
@@ -54,15 +60,19 @@ class ScanLimits:
         if asset.is_browse_only:
             return _BROWSE_ONLY
         if fact.what in ("tag", "key"):
-            source = "keys" if fact.what == "key" else "column_tags" if fact.column else "table_tags"
-            return asset.gaps.get(source) or _unlisted(self.view, source, key_in(asset.iri))
+            tags = sources_of("hasTag", on="Column" if fact.column else "Relation")
+            sources, key = sources_of("hasKey") if fact.what == "key" else tags, key_in(asset.iri)
+            return next(
+                filter(None, (asset.gaps.get(s) or _unlisted(self.view, s, key) for s in sources)), None
+            )
         # A relation's gaps are in its definition. All else comes with the listing.
         return None if asset.fqn else self.misses_details(asset)
 
     def misses_details(self, asset: Asset) -> str | None:
-        sources = listed_by().get(asset.type, ())
+        sources = listings_for(asset)
         # The listing of tables has indexes too, without what they index.
-        if "vector_indexes" in sources and (reason := _unlisted(self.view, "vector_indexes", ())):
+        own = [source for source in sources if source not in _NAMESPACE_SOURCES]
+        if len(own) < len(sources) and (reason := self.misses_sources(own)):
             return reason
         return next((asset.gaps[s] for s in sources if s in asset.gaps), None) or (
             _BROWSE_ONLY if asset.is_browse_only else None
@@ -80,14 +90,14 @@ class ScanLimits:
         # A shared schema includes whatever of its contents was seen.
         return self.misses_details(asset) or (self.misses_node(link.end) if link.edge == "includes" else None)
 
-    def misses_lineage(self, link: ComparedEdge, source: str = "table_lineage") -> str | None:
+    def misses_lineage(self, link: ComparedEdge, sources: Iterable[str] = _LINEAGE) -> str | None:
         data = (link.start, link.end) if link.edge == "feedsInto" else (link.end,)
         if not any(self._scope.covers(() if ":path:" in iri else key_in(iri)) for iri in data):
             return _OUT_OF_SCOPE
-        return self.misses_source(source)
+        return self.misses_sources(sources)
 
-    def misses_source(self, source: str) -> str | None:
-        return _unlisted(self.view, source, ())
+    def misses_sources(self, sources: Iterable[str]) -> str | None:
+        return next(filter(None, (_unlisted(self.view, source, ()) for source in sources)), None)
 
     def looks_back_to(self, moment: str) -> bool:
         days = self.view.setup["lookback_days"][0]
@@ -100,6 +110,12 @@ class ScanLimits:
     @cached_property
     def _is_same_identity(self) -> bool:
         return self.view.setup.get("identity") == self._other.setup.get("identity")
+
+
+def listings_for(asset: Asset) -> tuple[str, ...]:
+    """The sources that would list it. What is imported has its own, whatever its kind."""
+    importer = parse(f"<{asset.iri}>").imported_by
+    return (importer,) if importer else listings_of(asset.type)
 
 
 def _unlisted(view: ComparedScan, source: str, key: Key) -> str | None:

@@ -11,6 +11,9 @@ from pyoxigraph import Store
 from lakegraph.answers.access.readers import Readers, ReadRoute
 from lakegraph.answers.history.changes import Change, Named, Pair, Side
 from lakegraph.answers.history.view import ComparedEdge, Fact, name_in
+from lakegraph.model.kinds import (
+    sources_of,
+)
 
 MOST_ACCESS_CHANGES = 20_000
 
@@ -101,6 +104,6 @@ def _doubt(
         for securable in (route.entry, *here.containers(route.entry)):
             if twin := other.view.described(side.there(securable)):
                 doubts.append(limits.misses_fact(twin, Fact("grant"), side.view.assets[securable]))
-        directories = [each.limits.misses_source("principals") for each in (side, other)]
+        directories = [each.limits.misses_sources(sources_of("isMemberOf")) for each in (side, other)]
         doubts += [] if all(directories) else directories
     return min(filter(None, doubts), default=None)

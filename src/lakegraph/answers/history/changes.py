@@ -5,9 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
-from lakegraph.answers.history.absence import ScanLimits
+from lakegraph.answers.history.absence import ScanLimits, listings_for
 from lakegraph.answers.history.view import Asset, ComparedEdge, ComparedScan, Evidence, Fact, Focus, name_in
-from lakegraph.model.kinds import listed_by
 
 Pair = tuple[Asset, Asset]
 
@@ -59,7 +58,7 @@ def paired(old: ComparedScan, new: ComparedScan) -> list[Pair]:
 
 
 def _listed(view: ComparedScan) -> dict[str, Asset]:
-    return {iri: asset for iri, asset in view.assets.items() if not asset.stub and asset.type in listed_by()}
+    return {iri: asset for iri, asset in view.assets.items() if not asset.stub and listings_for(asset)}
 
 
 def _by_unique_id(assets: Iterable[Asset]) -> dict[tuple[str, str | None], Asset]:

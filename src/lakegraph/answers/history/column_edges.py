@@ -7,6 +7,9 @@ from pyoxigraph import Store
 
 from lakegraph.answers.history.changes import Change, Side
 from lakegraph.answers.history.view import ComparedEdge, column_parts, unparsed_rows
+from lakegraph.model.kinds import (
+    sources_of,
+)
 from lakegraph.sparql.catalogue import ask
 
 
@@ -28,7 +31,9 @@ def column_edge_changes(sides: Mapping[Side, Store]) -> Iterator[Change]:
         )
         if hash("<{}>\t<{}>\n".format(*as_it_was).encode()) in known:
             continue
-        doubt = earlier.limits.misses_lineage(ComparedEdge(source, "feedsInto", target), "column_lineage")
+        doubt = earlier.limits.misses_lineage(
+            ComparedEdge(source, "feedsInto", target), sources_of("feedsInto", on="Column")
+        )
         if doubt or earlier.limits.looks_back_to(row["last_seen"]):
             change = replace(
                 later.change(source, "column_edge", ""),

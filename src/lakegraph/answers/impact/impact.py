@@ -15,6 +15,11 @@ from lakegraph.answers.impact.column_readers import sort_readers
 from lakegraph.answers.impact.people import Person, people_of
 from lakegraph.answers.labels import Label, indexed_label, labels_of
 from lakegraph.model.errors import BadInput
+from lakegraph.model.kinds import (
+    container_kinds,
+    kinds_of,
+    namespace_listings,
+)
 from lakegraph.model.results import Result
 from lakegraph.sparql.catalogue import ask
 from lakegraph.sparql.lookup import find_asset
@@ -23,9 +28,8 @@ from lakegraph.sparql.walk import Route, walk
 Verdict = Literal["breaks", "no-use-observed", "unknown"]
 Row = dict[str, Any]
 
-_CONTAINERS = ("Catalog", "ForeignCatalog", "Schema")
-_SEEN_BY_LINEAGE = (*_CONTAINERS, "Table", "View", "MaterializedView", "StreamingTable", "Column")
-_LISTINGS = ("catalogs", "schemas", "tables", "volumes", "models", "functions")
+_CONTAINERS = container_kinds()
+_SEEN_BY_LINEAGE = (*_CONTAINERS, *kinds_of("Relation"), "Column")
 _MOST_DOUBTS = 3
 
 
@@ -263,7 +267,7 @@ class _Inquiry:
         for gap, step in blind_spots.source_gaps.items():
             if self.is_column and gap.source in COLUMN_SOURCES:
                 yield UseDoubt(f"{gap.source} is {gap.state}", step)
-            if is_container and gap.source in _LISTINGS and _overlap(gap.scope, name):
+            if is_container and gap.source in namespace_listings() and _overlap(gap.scope, name):
                 yield UseDoubt(f"not all that it holds was listed: {gap.reason}", step)
         if self.unsure:
             readers = _count(len(self.unsure), "reader")

@@ -11,6 +11,9 @@ from typing import Any, NamedTuple
 
 from pyoxigraph import Store
 
+from lakegraph.model.kinds import (
+    listings_of,
+)
 from lakegraph.sparql.catalogue import ask
 from lakegraph.store.manifest import scope_key
 
@@ -87,7 +90,10 @@ class ScoreCounts:
     def may_miss_assets(self, definition: Definition, catalog: str | None) -> bool:
         return any(
             source in definition.listed_by
-            and (catalog is None or (source != "catalogs" and scope_key(scope)[:1] in ((), (catalog,))))
+            and (
+                catalog is None
+                or (source not in listings_of("Catalog") and scope_key(scope)[:1] in ((), (catalog,)))
+            )
             for source, scope in self.unlisted
         )
 

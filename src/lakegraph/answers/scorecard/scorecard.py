@@ -25,20 +25,18 @@ from lakegraph.answers.scorecard.offenders import OffenderGroup, Offenders
 from lakegraph.answers.scorecard.structure import Observation, observations
 from lakegraph.curation.notes import scorecard_note
 from lakegraph.model.errors import BadInput, UnknownName
+from lakegraph.model.kinds import (
+    listings_of,
+    sources_of,
+)
 from lakegraph.model.names import did_you_mean
 from lakegraph.sparql.catalogue import ask
 from lakegraph.sparql.parameters import normalise_fqn
 from lakegraph.store.user_state import UserState
 
 _OTHER_SOURCES = (
-    "catalogs",
-    "schemas",
-    "tables",
-    "jobs",
-    "job_runs",
-    "pipelines",
-    "dashboards",
-    "genie_spaces",
+    *listings_of("Catalog", "Schema", "Table", "Job", "Pipeline", "Dashboard", "GenieSpace"),
+    *sources_of("runCount"),
 )
 # What each dimension calls its judged, good and bad assets.
 _COUNTS = {
@@ -236,7 +234,7 @@ def _left_out(
     own = [gap for gap in gaps if gap.source in (*definition.sources, *definition.listed_by)]
     reason = "; ".join(dict.fromkeys(f"{gap.source} is {gap.state}: {gap.reason}" for gap in own))
     grant = "\n".join(dict.fromkeys(line for gap in own for line in (gap.grant or "").splitlines()))
-    if not own and "table_use" in definition.sources:
+    if not own and set(sources_of("hasReader", on="Relation")).intersection(definition.sources):
         reason = "; ".join(dict.fromkeys(each["doubt"] for each in doubts))
         grant = "\n".join(dict.fromkeys(each["step"] for each in doubts if each["step"]))
     is_unproven = definition in counts.unproven(catalog, without)

@@ -15,6 +15,9 @@ from lakegraph.answers.cost.ledger import CostLedger
 from lakegraph.answers.cost.savings import Retirements
 from lakegraph.answers.labels import Label, labels_of
 from lakegraph.model.errors import UnknownName
+from lakegraph.model.kinds import (
+    sources_of,
+)
 from lakegraph.model.names import did_you_mean, parse_name
 from lakegraph.model.results import Result
 from lakegraph.sparql.catalogue import ask
@@ -94,7 +97,10 @@ def orphans(store: Store, scope: str | None = None, owner: str | None = None) ->
         unused_compute=[] if scope or owner else ask(store, "unused-compute"),
         counts=dict(sorted(Counter(row["status"] for row in tables if is_asked_for(row)).items())),
         currency=ledger.bill.currency,
-        gaps=[*blind_spots.gaps(), *coverage_gaps(store, "billing_usage", "billed_writes", "delta")],
+        gaps=[
+            *blind_spots.gaps(),
+            *coverage_gaps(store, *sources_of("hasCharge", "wroteInWindow", "sizeBytes")),
+        ],
         notes=blind_spots.notes + [about_savings] * bool(unsure),
         basis=blind_spots.basis,
     )

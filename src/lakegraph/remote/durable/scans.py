@@ -69,7 +69,7 @@ class ScanVolume:
         index = {}
         for pointer in self._data_dir.glob("workspaces/*/current.json"):
             store, digest = WorkspaceStore(pointer.parent), sha256(pointer.read_bytes()).hexdigest()
-            published = store.published()
+            published = store.current()
             # It comes first, so that its upload notices a scan that was published meanwhile.
             index[pointer.relative_to(self._data_dir).as_posix()] = digest
             for path in sorted(store.scans_dir.glob("*/*")):

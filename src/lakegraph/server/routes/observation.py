@@ -90,8 +90,8 @@ def _of_scans(service: Service) -> CollectorRegistry:
         queued.labels(kind).set(count)
     with suppress(LakegraphError):
         workspace = service.workspace()
-        if published := workspace.published():
-            manifest = workspace.manifest(published.scan_id)
+        if current := workspace.current():
+            manifest = workspace.manifest(current.scan_id)
             clock = Gauge(
                 "lakegraph_scan_timestamp_seconds", "When the newest scan began.", registry=registry
             )

@@ -17,7 +17,7 @@ from lakegraph.answers.canvas.graph import gzipped_graph_of
 from lakegraph.answers.scorecard.history import ScoreHistory
 from lakegraph.answers.search.index import index_of
 from lakegraph.api.graph import Graph
-from lakegraph.building.current import published_snapshot
+from lakegraph.building.current import snapshot_in_use
 from lakegraph.curation.editing import Desk
 from lakegraph.curation.view import View
 from lakegraph.model.errors import BadInput, Conflict, LakegraphError, NoSnapshot, TooSoon
@@ -346,7 +346,7 @@ class Service:
     def _built(self, scan: str | None) -> Snapshot:
         self._keeper.check()
         name = self.pinned_scan if scan is None else scan
-        return published_snapshot(self.workspace()) if name is None else snapshot_of(self.settings(), name)
+        return snapshot_in_use(self.workspace()) if name is None else snapshot_of(self.settings(), name)
 
     def _order(
         self, scopes: Sequence[str] | None, exclude: Sequence[str] | None, changes: Mapping[str, object]

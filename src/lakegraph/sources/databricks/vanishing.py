@@ -7,7 +7,7 @@ from lakegraph.model.kinds import namespace_listings
 from lakegraph.sources.databricks import backfill
 from lakegraph.sources.databricks.source import WorkspaceSource
 from lakegraph.sources.databricks.subjects import subject_of
-from lakegraph.sources.vanishing import Tally, carry, lost_keys, readable, tally
+from lakegraph.sources.vanishing import ListingTally, carry, lost_keys, readable, tally
 from lakegraph.store.ledger import Ledger
 from lakegraph.store.manifest import Manifest
 from lakegraph.store.records import Key, key_of
@@ -47,7 +47,7 @@ def carry_unseen(
     _carry_what_is_known_of(others, revision, previous, lost)
 
 
-def _is_a_new_loss(tallies: Mapping[str, Tally]) -> bool:
+def _is_a_new_loss(tallies: Mapping[str, ListingTally]) -> bool:
     """Catalogs and schemas are judged by what they held, so that tidying empty ones away is no loss."""
     if any(each.is_a_mass for source, each in tallies.items() if source not in _CONTAINERS):
         return True

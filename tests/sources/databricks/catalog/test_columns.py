@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lakegraph.sources.databricks.catalog.struct_fields import Field, nested_fields
+from lakegraph.sources.databricks.catalog.struct_fields import StructField, nested_fields
 
 
 @pytest.mark.parametrize(
@@ -34,8 +34,8 @@ def test_nested_fields(data_type, expected):
 
 def test_a_field_comment_may_hold_commas_brackets_and_quotes():
     assert nested_fields(r"struct<a:int COMMENT 'it\'s > 1, or <',b:int>") == (
-        Field("a", "int", "it's > 1, or <"),
-        Field("b", "int"),
+        StructField("a", "int", "it's > 1, or <"),
+        StructField("b", "int"),
     )
 
 
@@ -43,7 +43,7 @@ def test_a_field_comment_may_hold_commas_brackets_and_quotes():
 def test_any_quoted_field_name_comes_back(names):
     members = ",".join(f"`{name.replace('`', '``')}`:array<int>" for name in names)
 
-    assert nested_fields(f"struct<{members}>") == tuple(Field(name, "array<int>") for name in names)
+    assert nested_fields(f"struct<{members}>") == tuple(StructField(name, "array<int>") for name in names)
 
 
 def test_fields_come_from_the_json_where_the_text_is_cut_or_misleads(estate, workspace):

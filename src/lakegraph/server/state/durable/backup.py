@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 
-from lakegraph.building.current import published_snapshot
+from lakegraph.building.current import snapshot_in_use
 from lakegraph.model.errors import CannotSave, LakegraphError, NoSnapshot
 from lakegraph.remote.durable.home import Home
 from lakegraph.remote.durable.scans import ScanVolume
@@ -110,7 +110,7 @@ class Keeper:
             restore(self._table, store, kept.get(name, {}))
             # Built now, or the first request and the first scan would both want the workspace's lock.
             with suppress(LakegraphError):
-                published_snapshot(store)
+                snapshot_in_use(store)
         self._restore_saved(kept.get(_SERVER, {}).get(_SAVED))
 
     def _restore_saved(self, entry: Entry | None) -> None:

@@ -12,7 +12,7 @@ from lakegraph.model.iris import hashed
 from lakegraph.model.names import split_name
 from lakegraph.model.vocab import LG, TRUE, TYPE, Triple, text
 from lakegraph.sources.databricks.access.grants import READ_METADATA_GRANT
-from lakegraph.sources.databricks.access.standing import Standing
+from lakegraph.sources.databricks.access.own_privileges import OwnPrivileges
 from lakegraph.sources.databricks.catalog.namespace import catalog_grant
 from lakegraph.sources.databricks.catalog.per_table import TablesRead
 from lakegraph.sources.databricks.client.failures import Invalid
@@ -80,18 +80,18 @@ def _column_tags(reading: WorkspaceReading) -> dict[Key, set[str]] | None:
     return keys
 
 
-def _open_catalogs(reading: WorkspaceReading, standing: Standing) -> set[Key]:
+def _open_catalogs(reading: WorkspaceReading, ours: OwnPrivileges) -> set[Key]:
     """Those whose policies the identity is shown. A schema's listing leaves the others' out silently."""
     catalogs, grants = reading.after("catalogs"), reading.after("grants")
-    if standing.holds_on_metastore("READ METADATA"):
+    if ours.holds_on_metastore("READ METADATA"):
         return set(catalogs.fresh_keys)
-    owned = {key_of(record) for record in catalogs.records() if standing.acts_as(record.get("owner", ""))}
+    owned = {key_of(record) for record in catalogs.records() if ours.acts_as(record.get("owner", ""))}
     return owned | {
         key_of(record)[1:]
         for record in grants.records()
         if record["key"][0] == "catalog" and key_of(record) in grants.fresh_keys
         for grantee, held in (dig(record.get("own") or record.get("all"), "privileges") or {}).items()
-        if standing.acts_as(grantee) and not _SHOWING_POLICIES.isdisjoint(held)
+        if ours.acts_as(grantee) and not _SHOWING_POLICIES.isdisjoint(held)
     }
 
 
@@ -102,7 +102,7 @@ class _Reader:
         for key, table in TablesRead(reading, with_backfilled=False).fresh.items():
             self._tables[key[:2]].append(table)
         self._column_tags = _column_tags(reading)
-        self._open_catalogs = _open_catalogs(reading, Standing(reading))
+        self._open_catalogs = _open_catalogs(reading, OwnPrivileges(reading))
         self._failures: dict[Key, Failure] = {}
         self._metastore_failure: Failure | None = None
         self._of_metastore: list[Json] = []

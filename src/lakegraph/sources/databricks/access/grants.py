@@ -10,9 +10,9 @@ from collections.abc import Iterator, Mapping
 
 from lakegraph.model.iris import hashed
 from lakegraph.model.vocab import LG, TRUE, TYPE, Triple, literal, text
-from lakegraph.sources.databricks.access.standing import EVERYONE, Standing
+from lakegraph.sources.databricks.access.own_privileges import EVERYONE, OwnPrivileges
 from lakegraph.sources.databricks.catalog.namespace import catalog_grant
-from lakegraph.sources.databricks.catalog.object_facts import Held, held, keeping_facts_of
+from lakegraph.sources.databricks.catalog.object_facts import KnownAsset, keeping_facts_of, known_assets
 from lakegraph.sources.databricks.client.rest import UC, segment
 from lakegraph.sources.databricks.describe import moment
 from lakegraph.sources.databricks.listing import fields, not_understood
@@ -74,14 +74,14 @@ class _Reader:
         self,
         reading: WorkspaceReading,
         part: Part,
-        securables: Mapping[Key, Held],
+        securables: Mapping[Key, KnownAsset],
         earlier: Mapping[Key, Record],
     ) -> None:
         self._reading, self._part, self._securables, self._earlier = reading, part, securables, earlier
-        self._standing = Standing(reading)
-        self._is_admin = self._standing.is_metastore_admin
+        self._ours = OwnPrivileges(reading)
+        self._is_admin = self._ours.is_metastore_admin
         self._bulk = _in_bulk(reading)
-        self._reads_all_metadata = self._standing.holds_on_metastore("READ METADATA")
+        self._reads_all_metadata = self._ours.holds_on_metastore("READ METADATA")
         self._with_read_metadata: set[Key] = set()
         self._shown_in_full: set[Key] = set()
         self._failures_in_a_row: list[Failure] = []
@@ -163,14 +163,12 @@ class _Reader:
             raise not_understood(error) from None
 
     def _is_mine(self, key: Key) -> bool:
-        return self._is_admin or self._standing.acts_as(self._securables[key].record.get("owner", ""))
+        return self._is_admin or self._ours.acts_as(self._securables[key].record.get("owner", ""))
 
     def _sees_all_by_rest(self, key: Key, seen: Privileges) -> bool:
         """Parents are read first, and whatever shows all of a parent's grants is inherited."""
         parents = [("catalog", key[1]), ("schema", *key[1:3])][: len(key) - 2]
-        mine = {
-            _spelt(n) for grantee, names in seen.items() if self._standing.acts_as(grantee) for n in names
-        }
+        mine = {_spelt(n) for grantee, names in seen.items() if self._ours.acts_as(grantee) for n in names}
         if (
             self._reads_all_metadata
             or "READ_METADATA" in mine
@@ -181,14 +179,14 @@ class _Reader:
             self._is_mine(key)
             or not self._shown_in_full.isdisjoint(parents)
             or "MANAGE" in mine
-            or (key in self._with_read_metadata and any(map(self._standing.is_another, seen)))
+            or (key in self._with_read_metadata and any(map(self._ours.is_another, seen)))
         ):
             self._shown_in_full.add(key)
         return key in self._shown_in_full
 
 
 def fetch(reading: WorkspaceReading) -> None:
-    by_kind = held(reading, **_SOURCES)
+    by_kind = known_assets(reading, **_SOURCES)
     securables = {(kind, *key): asset for kind, assets in by_kind.items() for key, asset in assets.items()}
     grant = catalog_grant(reading, (), READ_METADATA_GRANT)
     with keeping_facts_of(reading, securables) as earlier, reading.part(grant=grant) as part:

@@ -13,7 +13,7 @@ from lakegraph.sources.databricks.access.catalog_policies import policy_function
 from lakegraph.sources.databricks.catalog import monitors, shallow_clones, synced_tables
 from lakegraph.sources.databricks.catalog.locations import locations
 from lakegraph.sources.databricks.catalog.namespace import catalog_grant
-from lakegraph.sources.databricks.catalog.object_facts import held
+from lakegraph.sources.databricks.catalog.object_facts import known_assets
 from lakegraph.sources.databricks.catalog.schemas import FUNCTIONS
 from lakegraph.sources.databricks.catalog.tables import TABLES, kind_of
 from lakegraph.sources.databricks.catalog.unscanned import Unscanned
@@ -41,8 +41,8 @@ class _Tracer:
     def __init__(self, reading: WorkspaceReading, part: Part) -> None:
         self._reading, self._part = reading, part
         self._outside = Unscanned(reading)
-        self._held = held(reading, relation="tables")["relation"]
-        self._inside = {key: self._held[key].record for key in reading.after("tables").fresh_keys}
+        self._known = known_assets(reading, relation="tables")["relation"]
+        self._inside = {key: self._known[key].record for key in reading.after("tables").fresh_keys}
         self._doubts: dict[Key, dict[tuple[str, str], str]] = defaultdict(dict)
         self._fetched: dict[tuple[str, Key], list[Need]] = {}
         self._lock = threading.Lock()
@@ -93,7 +93,7 @@ class _Tracer:
         clones = {
             key: table
             for key, table in self._outside.tables.items()
-            if shallow_clones.is_clone(table) and not (key in self._held and self._held[key].is_fresh)
+            if shallow_clones.is_clone(table) and not (key in self._known and self._known[key].is_fresh)
         }
         flows, unknown = shallow_clones.flows_into(self._reading, clones), []
         for key, clone in clones.items():

@@ -7,7 +7,7 @@ from lakegraph.model.iris import column_of
 from lakegraph.model.vocab import FALSE, LG, TRUE, TYPE, XSD, Term, Triple, literal, text
 from lakegraph.sources.databricks.catalog.struct_fields import (
     DEEPEST_NESTING,
-    Field,
+    StructField,
     exact_type,
     is_cut,
     nested_fields,
@@ -46,7 +46,9 @@ def column_triples(relation: Term, fqn: str, columns: list[Record], context: Con
     for position, record in enumerate(columns):
         column = column_of(relation, record["name"])
         yield relation, LG.hasColumn, column
-        field = Field(record["name"], record.get("type", ""), record.get("comment"), record.get("fields"))
+        field = StructField(
+            record["name"], record.get("type", ""), record.get("comment"), record.get("fields")
+        )
         yield from _describe(column, fqn, position, field)
         if "<" in field.type and is_cut(field.type):
             yield from gap_triples(relation, "column_types", "unread", _CUT.format(field.name))
@@ -58,7 +60,9 @@ def column_triples(relation: Term, fqn: str, columns: list[Record], context: Con
             yield from edge(column, LG.isMaskedBy, context.iris.named("function", record["mask"]))
 
 
-def _describe(column: Term, parent_fqn: str, position: int, field: Field, depth: int = 0) -> Iterator[Triple]:
+def _describe(
+    column: Term, parent_fqn: str, position: int, field: StructField, depth: int = 0
+) -> Iterator[Triple]:
     fqn = f"{parent_fqn}.{field.name.lower()}"
     yield column, TYPE, LG.Column
     yield column, LG.name, text(field.name)
@@ -69,7 +73,7 @@ def _describe(column: Term, parent_fqn: str, position: int, field: Field, depth:
     if field.comment and (comment := field.comment.strip()):
         yield column, LG.comment, text(comment)
     if "<" in field.type and depth < DEEPEST_NESTING:
-        members = nested_fields(field.type) if field.fields is None else starmap(Field, field.fields)
+        members = nested_fields(field.type) if field.fields is None else starmap(StructField, field.fields)
         for index, nested in enumerate(members):
             child = column_of(column, nested.name)
             yield column, LG.hasField, child

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from lakegraph.model.vocab import LG, Triple
-from lakegraph.sources.databricks.access.standing import Standing
+from lakegraph.sources.databricks.access.own_privileges import OwnPrivileges
 from lakegraph.sources.databricks.catalog.namespace import dependencies, get_securable
 from lakegraph.sources.databricks.client.rest import UC, segment
 from lakegraph.sources.databricks.describe import edges_to
@@ -27,7 +27,7 @@ class _Versions:
 
     def __init__(self, reading: WorkspaceReading, part: Part) -> None:
         self._reading, self._part = reading, part
-        self._standing = Standing(reading)
+        self._ours = OwnPrivileges(reading)
         self._needs: dict[tuple[Key, str], list[list[str]]] = {}
 
     def read_model(self, model: Key, served: set[str]) -> None:
@@ -38,7 +38,7 @@ class _Versions:
                 try:
                     self._read_version(path, model, version)
                 except Missing:
-                    if not self._standing.sees_all_in(model[0]):
+                    if not self._ours.sees_all_in(model[0]):
                         raise
                     if self._is_dropped(model):
                         self._needs.update({(model, each): [] for each in served})

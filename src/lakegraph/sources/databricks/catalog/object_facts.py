@@ -12,20 +12,20 @@ from lakegraph.store.records import Key, Record, key_of
 _BULKY = ("columns", "tasks", "used_columns")
 
 
-class Held(NamedTuple):
+class KnownAsset(NamedTuple):
     """An asset in the graph. It is fresh if this scan saw it."""
 
     record: Record
     is_fresh: bool
 
 
-def held(reading: WorkspaceReading, **sources: str) -> dict[str, dict[Key, Held]]:
+def known_assets(reading: WorkspaceReading, **sources: str) -> dict[str, dict[Key, KnownAsset]]:
     """For each kind of asset, those that its source listed or that were fetched by name."""
-    found: dict[str, dict[Key, Held]] = {kind: {} for kind in sources}
+    found: dict[str, dict[Key, KnownAsset]] = {kind: {} for kind in sources}
 
     def take(kind: str, record: Record, is_fresh: bool) -> None:
         light = {name: value for name, value in record.items() if name not in _BULKY}
-        found[kind].setdefault(key_of(record), Held(light, is_fresh))
+        found[kind].setdefault(key_of(record), KnownAsset(light, is_fresh))
 
     for kind, source in sources.items():
         listed = reading.after(source)
@@ -51,7 +51,9 @@ def tables_before(
 
 
 @contextmanager
-def keeping_facts_of(reading: WorkspaceReading, assets: Mapping[Key, Held]) -> Iterator[dict[Key, Record]]:
+def keeping_facts_of(
+    reading: WorkspaceReading, assets: Mapping[Key, KnownAsset]
+) -> Iterator[dict[Key, Record]]:
     """However the reading inside ends, only the earlier records of these very assets carry forward.
 
     Yields those records.

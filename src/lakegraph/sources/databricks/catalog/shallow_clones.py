@@ -8,7 +8,7 @@ from lakegraph.model.vocab import LG, Triple
 from lakegraph.sources.databricks.catalog.known_tables import list_again
 from lakegraph.sources.databricks.catalog.locations import locations
 from lakegraph.sources.databricks.catalog.namespace import dependencies, get_securable
-from lakegraph.sources.databricks.catalog.object_facts import held
+from lakegraph.sources.databricks.catalog.object_facts import known_assets
 from lakegraph.sources.databricks.client.rest import Json
 from lakegraph.sources.databricks.definitions import may_name_triples
 from lakegraph.sources.databricks.describe import edges_to, moment
@@ -96,7 +96,7 @@ def column_names(reading: WorkspaceReading) -> dict[Key, set[str]]:
 
 
 def fetch(reading: WorkspaceReading) -> None:
-    tables = [table.record for table in held(reading, relation="tables")["relation"].values()]
+    tables = [table.record for table in known_assets(reading, relation="tables")["relation"].values()]
     clones = {key_of(table): table for table in tables if is_clone(table)}
     if not clones or reading.plan.is_probe:
         with reading.part():

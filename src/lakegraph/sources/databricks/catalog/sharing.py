@@ -8,7 +8,7 @@ from functools import partial
 
 from lakegraph.model.names import split_name
 from lakegraph.model.vocab import LG, TRUE, Term, Triple
-from lakegraph.sources.databricks.access.standing import Standing
+from lakegraph.sources.databricks.access.own_privileges import OwnPrivileges
 from lakegraph.sources.databricks.catalog.namespace import securable
 from lakegraph.sources.databricks.client.rest import UC, segment
 from lakegraph.sources.databricks.describe import console, describe, edges_to
@@ -51,7 +51,7 @@ def _fetch_all_or_own(reading: WorkspaceReading, listing: Listing, privilege: st
     """Without the privilege, the listing has only what the identity owns, and does not say so."""
     with reading.part(grant=listing.grant.format(who=reading.grantee)) as part:
         listing.read(reading, part, reading.rest.items(listing.path, listing.list_key, **listing.query))
-        if not part.failure and not Standing(reading).holds_on_metastore(privilege):
+        if not part.failure and not OwnPrivileges(reading).holds_on_metastore(privilege):
             part.limited(
                 f"only its own {listing.list_key} are listed to an identity that is not known to be "
                 f"a metastore admin or to hold {privilege}"

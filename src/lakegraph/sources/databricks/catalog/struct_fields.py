@@ -19,12 +19,12 @@ _CUT = re.compile(r"\.\.\. \d+ more fields?")
 _SQL_NAMES = {"long": "bigint", "integer": "int", "short": "smallint", "byte": "tinyint"}
 
 
-class Field(NamedTuple):
+class StructField(NamedTuple):
     name: str
     type: str
     comment: str | None = None
     # Its own fields, where they cannot be told from the text of its type.
-    fields: tuple["Field", ...] | None = None
+    fields: tuple["StructField", ...] | None = None
 
 
 def is_cut(data_type: str) -> bool:
@@ -32,7 +32,7 @@ def is_cut(data_type: str) -> bool:
 
 
 @lru_cache(maxsize=4096)
-def nested_fields(data_type: str) -> tuple[Field, ...]:
+def nested_fields(data_type: str) -> tuple[StructField, ...]:
     """The fields of the struct that a type is, or holds as an array's element or a map's value."""
     for _ in range(DEEPEST_NESTING):
         if not (container := _CONTAINER.fullmatch(data_type)):
@@ -46,7 +46,7 @@ def nested_fields(data_type: str) -> tuple[Field, ...]:
 
 
 @lru_cache(maxsize=4096)
-def exact_type(type_json: str, type_text: str) -> tuple[str, tuple[Field, ...] | None]:
+def exact_type(type_json: str, type_text: str) -> tuple[str, tuple[StructField, ...] | None]:
     """The uncut text, and the fields where that text misleads. Of the metadata only comments are taken."""
     try:
         described = json.loads(type_json)
@@ -59,7 +59,7 @@ def exact_type(type_json: str, type_text: str) -> tuple[str, tuple[Field, ...] |
         return type_text, None
 
 
-def _unless_implied(exact: tuple[Field, ...], data_type: str) -> tuple[Field, ...] | None:
+def _unless_implied(exact: tuple[StructField, ...], data_type: str) -> tuple[StructField, ...] | None:
     implied = nested_fields(data_type)
     agrees = len(exact) == len(implied) and all(
         one.name == other.name and one.comment in (None, other.comment) and one.fields is None
@@ -68,7 +68,7 @@ def _unless_implied(exact: tuple[Field, ...], data_type: str) -> tuple[Field, ..
     return None if agrees else exact
 
 
-def _fields(spark_type: Any, depth: int) -> tuple[Field, ...]:
+def _fields(spark_type: Any, depth: int) -> tuple[StructField, ...]:
     while isinstance(spark_type, dict) and spark_type["type"] in ("array", "map"):
         spark_type = spark_type.get("elementType") or spark_type["valueType"]
     if not isinstance(spark_type, dict) or depth >= DEEPEST_NESTING:
@@ -77,7 +77,7 @@ def _fields(spark_type: Any, depth: int) -> tuple[Field, ...]:
     for field in spark_type.get("fields", ()):
         text, comment = _text(field["type"]), (field.get("metadata") or {}).get("comment")
         own = _unless_implied(_fields(field["type"], depth + 1), text)
-        found.append(Field(str(field["name"]), text, comment and str(comment), own))
+        found.append(StructField(str(field["name"]), text, comment and str(comment), own))
     return tuple(found)
 
 
@@ -106,6 +106,6 @@ def _split(members: str) -> list[str]:
     return [*parts, members[start:]]
 
 
-def _field(match: re.Match[str]) -> Field:
+def _field(match: re.Match[str]) -> StructField:
     name = (match["before_colon"] or match["bare"] or "").strip() or match["quoted"].replace("``", "`")
-    return Field(name, match["type"], match["comment"] and re.sub(r"\\(.)", r"\1", match["comment"]))
+    return StructField(name, match["type"], match["comment"] and re.sub(r"\\(.)", r"\1", match["comment"]))

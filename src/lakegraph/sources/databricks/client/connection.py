@@ -89,7 +89,7 @@ def check_still_accepted(client: Client) -> None:
     except Failure as failure:
         if _is_refusal(failure):
             raise WorkspaceUnreadable(
-                f"{client.host} stopped accepting the credentials during the scan, so nothing was published. "
+                f"{client.host} stopped accepting the credentials during the scan, so the scan was not kept. "
                 "Renew the token and scan again: the tables that were described are kept for a day."
             ) from None
 

@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from lakegraph.model.names import quoted
 from lakegraph.model.vocab import LG, TRUE, Term, Triple, literal, text
 from lakegraph.sources.databricks.catalog.namespace import catalog_grant
-from lakegraph.sources.databricks.catalog.object_facts import Held, held, keeping_facts_of
+from lakegraph.sources.databricks.catalog.object_facts import KnownAsset, keeping_facts_of, known_assets
 from lakegraph.sources.databricks.catalog.tables import kind_of
 from lakegraph.sources.databricks.client.rest import Json
-from lakegraph.sources.databricks.delta.failure_streak import Patience
+from lakegraph.sources.databricks.delta.failure_streak import FailureStreak
 from lakegraph.sources.databricks.delta.history import HISTORY_LIMIT, as_text, summarise
 from lakegraph.sources.databricks.delta.properties import allowed_properties, nested
 from lakegraph.sources.databricks.delta.reuse import choose
@@ -71,7 +71,7 @@ class _Describer:
             f"{reading.plan.settings.source_deadline:g} s were not enough. The next scan starts with them; "
             "or raise LAKEGRAPH_SOURCE_DEADLINE or LAKEGRAPH_CONCURRENCY",
         )
-        self._patience = {command: Patience(failed_before) for command in _COMMANDS}
+        self._streaks = {command: FailureStreak(failed_before) for command in _COMMANDS}
         self._streaming_tables_have_detail = True
         self._failures: list[Failure] = []
         self._untried: dict[Key, Failure] = {}
@@ -81,7 +81,7 @@ class _Describer:
         facts = {name: value for name, value in record.items() if name != "carried_from"}
         self._part.add({**facts, "reused_at": self._reading.plan.clock.isoformat()})
         for command in record.keys() & _COMMANDS.keys():
-            self._patience[command].succeeded(key_of(record))
+            self._streaks[command].succeeded(key_of(record))
 
     def drain(self, queue: deque[Record]) -> None:
         while True:
@@ -107,7 +107,7 @@ class _Describer:
                 if is_refusal and kind_of(table) == "StreamingTable":
                     self._streaming_tables_have_detail = False
                     continue
-                self._patience[command].failed(key, failure)
+                self._streaks[command].failed(key, failure)
                 self._failures.append(failure)
                 self._note_denial(key, failure)
                 found["gaps"] = [self._part.unread(f"its {command}", failure)]
@@ -126,7 +126,7 @@ class _Describer:
         grants = (catalog_grant(self._reading, key, _SELECT_GRANT) for key in sorted(self._closed_catalogs))
         self._part.grant = "\n".join(grants) or None
         self._part.needs_grant = bool(self._closed_catalogs)
-        if self._failures and not any(patience.successes for patience in self._patience.values()):
+        if self._failures and not any(streak.successes for streak in self._streaks.values()):
             self._part.lines.clear()
             raise self._failures[0]
         if self._untried:
@@ -146,7 +146,7 @@ class _Describer:
             return _BROWSE_ONLY
         if time.monotonic() > self._stop_at or self._reading.finished.is_set():
             return self._too_late
-        return self._patience[command].given_up_on(key_of(table))
+        return self._streaks[command].given_up_on(key_of(table))
 
     def _note_denial(self, table: Key, failure: Failure) -> None:
         if failure.state == "denied":
@@ -159,11 +159,11 @@ class _Describer:
             facts = understand(rows)
         except ODD_REPLY as error:
             raise not_understood(error) from None
-        self._patience[command].succeeded(table)
+        self._streaks[command].succeeded(table)
         return facts
 
 
-def _is_describable(table: Record, catalogs: Mapping[Key, Held]) -> bool:
+def _is_describable(table: Record, catalogs: Mapping[Key, KnownAsset]) -> bool:
     catalog = catalogs.get(key_of(table)[:1])
     return (
         kind_of(table) in ("Table", "StreamingTable")
@@ -184,7 +184,7 @@ def _sessions_to_take(reading: WorkspaceReading) -> int:
 
 def fetch(reading: WorkspaceReading) -> None:
     plan = reading.plan
-    assets = held(reading, relation="tables", catalog="catalogs")
+    assets = known_assets(reading, relation="tables", catalog="catalogs")
     tables = {key: t for key, t in assets["relation"].items() if _is_describable(t.record, assets["catalog"])}
     with keeping_facts_of(reading, tables) as earlier, reading.part() as part:
         if plan.settings.shallow:

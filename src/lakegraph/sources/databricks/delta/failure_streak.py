@@ -12,7 +12,7 @@ _MOST_DENIALS = {1: 25, 2: 5}
 _MOST_FAILURES_IN_A_ROW = 20
 
 
-class Patience:
+class FailureStreak:
     """A denial speaks for its schema or catalog, and any other failure for the warehouse.
 
     A table that failed last time too speaks for itself alone: a rescan's queue can hold little else.

@@ -40,11 +40,11 @@ def choose(
     unchanged: list[Key] = []
     longest = timedelta(days=settings.reuse_days)
     for key in sorted(tables, key=turn):
-        table, before, unpublished = tables[key], earlier.get(key, {}), interrupted.get(key, {})
+        table, before, unfinished = tables[key], earlier.get(key, {}), interrupted.get(key, {})
         # Without an id, a table cannot be told from an earlier one of its name.
         now = signs.of(table) if "id" in table and not table.get("browse_only") else {}
-        if unpublished.get("signs") == now and _read_at(unpublished) > _read_at(before):
-            resumed[key] = unpublished
+        if unfinished.get("signs") == now and _read_at(unfinished) > _read_at(before):
+            resumed[key] = unfinished
         elif (
             not (settings.full or signs.doubt)
             and before.get("signs") == now

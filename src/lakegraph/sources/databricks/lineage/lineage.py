@@ -27,12 +27,12 @@ from lakegraph.sources.databricks.describe import (
 from lakegraph.sources.databricks.lineage.holes import is_steady
 from lakegraph.sources.databricks.lineage.identities import identities
 from lakegraph.sources.databricks.lineage.lineage_sql import SOURCE, TARGET, LineageTable, end
-from lakegraph.sources.databricks.lineage.merging import merged
 from lakegraph.sources.databricks.lineage.rebuilds import is_of_earlier_table, rebuilt_since
 from lakegraph.sources.databricks.listing import fields
 from lakegraph.sources.databricks.reading import WorkspaceReading
 from lakegraph.sources.databricks.source import WorkspaceSource
 from lakegraph.sources.databricks.system.dated import dated_rows
+from lakegraph.sources.databricks.system.folding import merged
 from lakegraph.sources.databricks.system.system_tables import select_grant
 from lakegraph.sources.describe import evidenced, gap_triples
 from lakegraph.sources.reading import Part

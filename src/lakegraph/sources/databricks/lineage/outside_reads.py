@@ -11,7 +11,6 @@ from lakegraph.sources.databricks.describe import instant, moment, properties
 from lakegraph.sources.databricks.lineage import outside_reads_sql as sql
 from lakegraph.sources.databricks.lineage.holes import has_stopped
 from lakegraph.sources.databricks.lineage.lineage import TABLE_LINEAGE_TABLE, Node, data_node
-from lakegraph.sources.databricks.lineage.merging import merged
 from lakegraph.sources.databricks.lineage.outside_reads_sql import AUDIT_TABLE, EXPLAINED, TOO_RECENT
 from lakegraph.sources.databricks.lineage.reads import (
     Doubt,
@@ -24,6 +23,7 @@ from lakegraph.sources.databricks.lineage.use_sql import Events
 from lakegraph.sources.databricks.reading import WorkspaceReading
 from lakegraph.sources.databricks.source import WorkspaceSource
 from lakegraph.sources.databricks.system.dated import dated_rows
+from lakegraph.sources.databricks.system.folding import merged
 from lakegraph.sources.databricks.system.system_tables import (
     HISTORY_TABLE,
     metastore_id,

@@ -19,7 +19,6 @@ from lakegraph.sources.databricks.lineage.lineage import (
     named_node,
     node_iri,
 )
-from lakegraph.sources.databricks.lineage.merging import merged
 from lakegraph.sources.databricks.lineage.reads import (
     Doubt,
     counts,
@@ -31,6 +30,7 @@ from lakegraph.sources.databricks.lineage.reads import (
 from lakegraph.sources.databricks.lineage.use_sql import Events
 from lakegraph.sources.databricks.reading import WorkspaceReading
 from lakegraph.sources.databricks.source import WorkspaceSource
+from lakegraph.sources.databricks.system.folding import merged
 from lakegraph.sources.databricks.system.system_tables import millis_back, select_grant
 from lakegraph.sources.source import Context
 from lakegraph.store.records import Record

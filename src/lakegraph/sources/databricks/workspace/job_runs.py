@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from lakegraph.model.vocab import LG, Triple, literal
-from lakegraph.sources.databricks.catalog.object_facts import Held, held, keeping_facts_of
+from lakegraph.sources.databricks.catalog.object_facts import KnownAsset, keeping_facts_of, known_assets
 from lakegraph.sources.databricks.client.failures import TooMuchData
 from lakegraph.sources.databricks.client.rest import Json
 from lakegraph.sources.databricks.delta.descriptions import moments
@@ -105,11 +105,11 @@ def _tallies(reading: WorkspaceReading) -> dict[str, Json]:
 
 def fetch(reading: WorkspaceReading) -> None:
     plan = reading.plan
-    jobs = held(reading, job="jobs")["job"]
+    jobs = known_assets(reading, job="jobs")["job"]
     # A job that we may not view still writes tables, and lineage has put it in the graph as a stub.
     for record in reading.after("backfill").records():
         if record["key"][0] == "job":
-            jobs.setdefault(key_of(record)[1:], Held({}, is_fresh=False))
+            jobs.setdefault(key_of(record)[1:], KnownAsset({}, is_fresh=False))
 
     with keeping_facts_of(reading, jobs), reading.part(grant=select_grant(reading, _TIMELINE)) as part:
         runs = _tallies(reading)

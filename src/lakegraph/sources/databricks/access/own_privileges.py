@@ -15,7 +15,7 @@ def _login(name: str) -> str:
     return name.lower() if "@" in name else name
 
 
-class Standing:
+class OwnPrivileges:
     """What could not be read counts as not held."""
 
     def __init__(self, reading: WorkspaceReading) -> None:
