@@ -64,6 +64,7 @@ def test_each_fault_ends_as_the_coverage_of_its_source_and_the_rest_goes_on(work
     faulty = [
         source("cut_off", reading(1, USED), ConnectionError("https://bi/?token=secret")),
         source("exits", SystemExit()),
+        Source("silent", lambda _: None, to_triples),
         source("denied", Failure("denied", "no seat"), grant="Buy a seat."),
         source("unmapped", {"key": 1}),
         source("short_name", reading(1, "idle")),
@@ -80,6 +81,7 @@ def test_each_fault_ends_as_the_coverage_of_its_source_and_the_rest_goes_on(work
     assert {name: (row["state"], row["reason"].partition(" at ")[0]) for name, row in rows.items()} == {
         "cut_off": ("partial", "its fetch raised ConnectionError"),
         "exits": ("failed", "its fetch raised SystemExit"),
+        "silent": ("failed", "its fetch neither yields nor returns records"),
         "denied": ("denied", "no seat"),
         "unmapped": ("partial", "the record 1 was not understood: its mapping raised KeyError"),
         "short_name": (

@@ -122,12 +122,20 @@ with TestClient(app, base_url="http://localhost", raise_server_exceptions=False)
     assert "xl/workbook.xml" in ZipFile(tmp_path / "xlsx").namelist()
 
 
-def test_a_changed_mapping_rebuilds_the_graph(site, scanned, tmp_path):
+def test_a_changed_mapping_or_term_rebuilds_the_graph(site, scanned, tmp_path):
     site, data_dir = shutil.copytree(site, tmp_path / "site"), shutil.copytree(scanned, tmp_path / "data")
-    module = site / "acme_reports" / "__init__.py"
-    module.write_text(module.read_text().replace("context.table(name)", "context.table('shop.sales.idle')"))
+    module, terms = site / "acme_reports" / "__init__.py", site / "acme_reports" / "terms.ttl"
 
-    assert fqns(ask(site, data_dir, "orphans")["orphans"]) == {"shop.sales.margins"}
+    def verdicts():
+        found = ask(site, data_dir, "orphans")
+        return fqns(found["orphans"]), fqns(found["unknown"])
+
+    module.write_text(module.read_text().replace("LG.queries", "LG.shows"))
+    undefined = verdicts()
+    terms.write_text(terms.read_text() + "lg:shows a owl:ObjectProperty ; rdfs:subPropertyOf lg:queries .")
+
+    assert undefined == (set(), {"shop.sales.margins", "shop.sales.idle"})
+    assert verdicts() == ({"shop.sales.idle"}, set())
 
 
 def test_without_the_package_no_table_of_its_scan_is_an_orphan(scanned, tmp_path):

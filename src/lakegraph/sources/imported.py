@@ -69,7 +69,10 @@ def read(source: Source[Any], reading: Reading) -> None:
     context = Context(reading.plan.identity, reading.plan.clock)
     with reading.part(grant=source.grant) as part:
         try:
-            for record in source.fetch(reading) or ():
+            # Or a forgotten `yield` would pass for a system that holds nothing.
+            if (records := source.fetch(reading)) is None:
+                raise Failure("failed", "its fetch neither yields nor returns records")
+            for record in records:
                 _add(part, source, json.loads(encode(record)), context)
                 if reading.plan.is_probe:
                     break
