@@ -100,7 +100,6 @@ with TestClient(app, base_url="http://localhost", raise_server_exceptions=False)
         "canvas": "graph",
         "summary": "summary",
         "diff": "diff",
-        "findings": "queries/findings",
         **{name: f"export/{name}" for name in (*formats, "xlsx")},
     }
     result = python(site, "-c", program, scanned, tmp_path, json.dumps(paths))
@@ -114,12 +113,18 @@ with TestClient(app, base_url="http://localhost", raise_server_exceptions=False)
     assert [row["name"] for row in reply("listed")] == ["Margins"]
     assert {"type": "Report", "count": 1, "stubs": 0} in reply("counts")
     assert "report:7" in reply("canvas")["assets"]["ref"]
-    assert reply("summary")["findings"]
+    assert (reply("summary")["figures"]["tables"], reply("summary")["gaps"]) == ({"Table": 2}, [])
     assert (reply("diff")["added"], reply("diff")["unseen"][0]["ref"]) == ([], "report:7")
-    assert not {row["severity"] for row in reply("findings")} & {"violation"}
     assert [node["id"] for node in reply("json")["nodes"] if node["type"] == "Report"] == ["report:7"]
     assert [name for name in formats if "Margins" not in (tmp_path / name).read_text()] == []
-    assert "xl/workbook.xml" in ZipFile(tmp_path / "xlsx").namelist()
+    with ZipFile(tmp_path / "xlsx") as workbook:
+        assert any(b"Margins" in workbook.read(name) for name in workbook.namelist())
+
+
+def test_the_graph_with_its_asset_passes_the_integrity_rules(site, scanned):
+    rules = [rule for rule in ask(site, scanned, "validate")["rules"] if rule["group"] == "integrity"]
+
+    assert {rule["failed"] for rule in rules} == {0}
 
 
 def test_a_changed_mapping_or_term_rebuilds_the_graph(site, scanned, tmp_path):
