@@ -1,5 +1,6 @@
 """The manual's commands, queries and sample files are run, page by page, on a copy of the demo."""
 
+import doctest
 import re
 import shlex
 import shutil
@@ -59,6 +60,16 @@ def test_the_outputs_shown_are_what_the_demo_prints(demo):
         assert text == examples.with_true_outputs(text, demo), "run `python docs/generate.py --examples`"
 
 
+def test_the_python_shown_prints_what_the_page_says(demo, monkeypatch):
+    monkeypatch.setenv("LAKEGRAPH_DATA_DIR", str(demo.scanned_once))
+    [shown], report = blocks("docs/reference/python.md", "pycon"), []
+    session = doctest.DocTestParser().get_doctest(shown, {}, "python.md", None, 0)
+
+    doctest.DocTestRunner().run(session, out=report.append)
+
+    assert session.examples and not report, "".join(report)
+
+
 def test_a_wrong_output_is_corrected_and_a_failure_must_be_shown(demo):
     page = "```console\n$ lakegraph query failing-jobs --format csv | cut -d, -f1\nid\n{}\n```"
 
@@ -72,6 +83,7 @@ def test_the_commands_of_each_page_work_in_their_order(demo, url, tmp_path, monk
     files = {
         "policy/owners.ttl": shape,
         "mine.ttl": shape,
+        "queries/mine.rq": "ASK {}",
         "any.ttl": "<urn:x:t> a <urn:lakegraph:vocab#Table> .",
         "mine.rq": "ASK {}",
         "lattice_config.json": '{"catalogs": ["gold"]}',
@@ -79,8 +91,8 @@ def test_the_commands_of_each_page_work_in_their_order(demo, url, tmp_path, monk
     for page in (page for page in PAGES if any(map(is_run, commands(page)))):
         data_dir = shutil.copytree(demo.scanned_twice, tmp_path / page / "data")
         monkeypatch.chdir(data_dir.parent)
-        Path("policy").mkdir()
         for name, text in (files | {"lakegraph.toml": "".join(blocks(page, "toml")) or "format = 1"}).items():
+            Path(name).parent.mkdir(exist_ok=True)
             Path(name).write_text(text, encoding="utf-8")
 
         for command in filter(is_run, commands(page)):

@@ -12,7 +12,7 @@ def as_text(title: str, answer: Mapping[str, Any]) -> str:
     lines = [title]
     for heading, cells in _sections(answer):
         widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-        lines += ["", heading] if heading else []
+        lines += [heading] if heading else []
         lines += ("  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
     return "\n".join(lines)
 

@@ -77,7 +77,8 @@ class Result:
         return as_html(type(self).__name__, self._shown())
 
     def _shown(self) -> dict[str, Any]:
-        return self.as_json()
+        shown = self.as_json()
+        return {self._main_list(): shown[self._main_list()]} | shown
 
 
 @dataclass(frozen=True, repr=False)

@@ -73,4 +73,4 @@ class Validation(Result):
         return [*self.warnings, *["Not all could be judged. See `not_evaluated`."] * (not self.complete)]
 
     def _shown(self) -> dict[str, object]:
-        return self.as_json() | {"warnings": self.warnings}
+        return super()._shown() | {"warnings": self.warnings}
