@@ -147,6 +147,17 @@ def test_a_server_follows_each_publish_and_a_reader_keeps_its_snapshot_or_fails(
             rows(reader, "assets")
 
 
+def test_an_earlier_versions_graph_is_not_served_and_can_be_replaced(virtuoso, settings, monkeypatch):
+    with monkeypatch.context() as earlier:
+        earlier.setattr("lakegraph.remote.store.pointer.FORMAT", "1")
+        load(settings, "one")
+    with client_of(PublishedService(Settings(), Options(), settings)) as http:
+        refused = http.get("/api/v1/queries/assets")
+        assert refused.status_code == 503 and "`lakegraph publish` again" in refused.text
+        load(settings, "two")
+        assert {row["name"] for row in http.get("/api/v1/queries/assets").json()} == {"two"}
+
+
 def test_while_the_store_is_down_everything_is_503_and_it_recovers(virtuoso, settings):
     load(settings, "one")
     is_up = True

@@ -124,6 +124,23 @@ def test_a_tables_share_of_the_bill_is_summed_in_its_containers(graph):
     assert graph["currency"] == "USD"
 
 
+def test_a_dropped_table_counts_for_its_schema_and_a_tables_own_bill_hides_no_share(tmp_path):
+    estate = shop()
+    estate.lineage("c.s.raw", "c.s.gone", 2.5, JOB)
+    estate.usage(2, days_ago=2.5, uc_table_catalog="c", uc_table_schema="s", uc_table_name="clean")
+
+    assets = by_ref(scanned(tmp_path, estate=estate))
+
+    # The job's 10 DBUs go evenly to the two tables that it wrote, and a DBU costs 0.50.
+    assert {ref: (asset["dbus"], asset["cost"]) for ref, asset in assets.items() if asset["cost"]} == {
+        "job:7": (10, 5),
+        "c.s.gone": (5, 2.5),
+        "c.s.clean": (7, 3.5),
+        "c.s": (12, 6),
+        "c": (12, 6),
+    }
+
+
 def test_without_the_system_tables_nothing_is_quiet_or_free(tmp_path):
     graph = scanned(tmp_path, "system.access", "system.billing", "system.lakeflow")
     assets = graph["assets"]

@@ -367,7 +367,7 @@ def test_structure_is_observed_where_schemas_were_listed(tmp_path):
     turtle = '[] lg:source "tables" ; lg:scope "b.denied" ; lg:shortfall "denied" .'
     for schema, size in sizes.items():
         turtle += f'<urn:{schema}> lg:kind "Schema" ; lg:fqn "{schema}" .'
-        turtle += f"<urn:{schema}> lg:contains [ lg:isScorecardTable true ] . " * size
+        turtle += f"[] lg:liesIn <urn:{schema}> ; lg:isScorecardTable true . " * size
 
     found = observations(graphs.snapshot_of(turtle, tmp_path).open(), None)
 

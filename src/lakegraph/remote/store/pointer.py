@@ -9,7 +9,9 @@ from lakegraph.model.vocab import PREFIXES
 from lakegraph.remote.store.endpoint import Connection, Endpoint, StoreFailed
 from lakegraph.remote.store.results import select
 
-FORMAT = "1"
+FORMAT = "2"
+# Such a graph lacks derived facts that the answers read. It can be replaced, but not served.
+_EARLIER_FORMATS = ("1",)
 _DCAT, _TERMS = "http://www.w3.org/ns/dcat#", "http://purl.org/dc/terms/"
 _SECONDS = 10
 _PAUSES = (0.1, 0.4, 0)
@@ -20,6 +22,7 @@ class Pointer:
     current: str
     # Kept for the readers that began before the switch.
     former: str | None = None
+    is_outdated: bool = False
 
     def as_ntriples(self, name: str, scan: str, triples: int) -> bytes:
         lines = [
@@ -46,9 +49,9 @@ def read_pointer(connection: Connection) -> Pointer | None:
     for pause in _PAUSES:
         if len(rows := select(connection, name, query, seconds=_SECONDS).rows) == 1:
             found = {key: term.value for key, term in rows[0].items()}
-            if found["format"] != FORMAT:
+            if found["format"] not in (FORMAT, *_EARLIER_FORMATS):
                 raise StoreFailed(f"<{name}> was published by a newer lakegraph. Upgrade this one.")
-            return Pointer(found["current"], found.get("former"))
+            return Pointer(found["current"], found.get("former"), found["format"] != FORMAT)
         time.sleep(pause)
     if rows:
         raise StoreFailed(f"<{name}> names several graphs as current. Delete that graph, and publish again.")

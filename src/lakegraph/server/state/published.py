@@ -10,7 +10,7 @@ from lakegraph.answers.scorecard.history import ScoreHistory
 from lakegraph.curation.editing import Desk
 from lakegraph.curation.view import View
 from lakegraph.model.errors import NoSnapshot
-from lakegraph.remote.store.endpoint import Endpoint, shown
+from lakegraph.remote.store.endpoint import Endpoint, StoreFailed, shown
 from lakegraph.remote.store.pointer import name_of, read_pointer
 from lakegraph.remote.store.remote import RemoteSnapshot, connection_to
 from lakegraph.server.state.jobs import Order
@@ -48,6 +48,10 @@ class PublishedService(Service):
             raise NoSnapshot(
                 f"Nothing is published as <{name_of(self._endpoint)}> at {shown(self._endpoint.endpoint)}. "
                 "Run `lakegraph publish`."
+            )
+        if pointer.is_outdated:
+            raise StoreFailed(
+                f"<{name_of(self._endpoint)}> is from an earlier lakegraph. Run `lakegraph publish` again."
             )
         with self._known_lock:
             if pointer.current not in self._known:
