@@ -2,9 +2,9 @@
 
 import multiprocessing
 import os
+import subprocess
 import sys
 from pathlib import Path
-from subprocess import CompletedProcess
 from tempfile import TemporaryDirectory
 
 _FORKS = multiprocessing.get_context("forkserver")
@@ -13,17 +13,22 @@ _FORKS.set_forkserver_preload(["tests.support.preloaded"])
 
 def run_command(*arguments, env=None, input="", cwd=None):
     arguments = [str(argument) for argument in arguments]
+    environment = {**os.environ, **(env or {})}
+    if any(name.startswith("PYTHON") for name in env or ()):  # Only a new interpreter heeds these.
+        command = [sys.executable, "-m", "lakegraph", *arguments]
+        return subprocess.run(command, env=environment, input=input, cwd=cwd, capture_output=True, text=True)
     with TemporaryDirectory() as folder:
         streams = [Path(folder, name) for name in ("stdin", "stdout", "stderr")]
         streams[0].write_text(input, encoding="utf-8")
-        environment = {**os.environ, **(env or {})}
         process = _FORKS.Process(target=_main, args=(arguments, environment, cwd or Path.cwd(), streams))
         process.start()
         process.join(300)
         if process.is_alive():
             process.kill()
             raise TimeoutError(f"lakegraph {' '.join(arguments)} did not end")
-        return CompletedProcess(arguments, process.exitcode, *(s.read_text("utf-8") for s in streams[1:]))
+        return subprocess.CompletedProcess(
+            arguments, process.exitcode, *(s.read_text("utf-8") for s in streams[1:])
+        )
 
 
 def _main(arguments, environment, cwd, streams):
