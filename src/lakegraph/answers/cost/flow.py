@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 
-import networkx as nx
 from pyoxigraph import Store
 
 from lakegraph.sparql.catalogue import ask
@@ -12,6 +11,8 @@ from lakegraph.sparql.catalogue import ask
 class CostFlow:
     def __init__(self, edges: Iterable[tuple[str, str]]) -> None:
         """Each edge leads from a source to its consumer."""
+        import networkx as nx  # It is slow to import, and most commands follow no cost.
+
         self._consumers: dict[str, set[str]] = defaultdict(set)
         self._sources: dict[str, set[str]] = defaultdict(set)
         for source, consumer in edges:
