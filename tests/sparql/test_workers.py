@@ -201,9 +201,11 @@ def test_a_query_that_cannot_match_gets_a_warning(pool, shop, query, warning):
             "The parameter ?table has no value",
         ),
         ("ASK FROM <urn:x:other> { ?s ?p ?o }", "There is no graph 'urn:x:other'"),
+        ("SELECT * FROM <urn:x:other> { ?s ?p ?o } VALUES () {}", "There is no graph 'urn:x:other'"),
+        ("SELECT (EXISTS { ?s ?p ?o } AS ?any) FROM <urn:x:other> {}", "There is no graph 'urn:x:other'"),
         ("ASK { GRAPH lg:other { ?s ?p ?o } }", "There is no graph"),
     ],
-    ids=["status", "path", "kind", "file", "from", "graph"],
+    ids=["status", "path", "kind", "file", "from", "empty values", "exists", "graph"],
 )
 def test_a_query_that_could_never_match_is_refused(pool, shop, query, message):
     with pytest.raises(BadInput) as refusal:

@@ -7,7 +7,7 @@ from itertools import pairwise
 from lakegraph.model.names import did_you_mean
 from lakegraph.model.ontology import defined_terms
 from lakegraph.model.vocab import PREFIXES
-from lakegraph.sparql.tokens import Token, expand, prefixes_of, tokenise
+from lakegraph.sparql.tokens import Tokens, expand, prefixes_of, tokenise
 from lakegraph.sparql.unmatchable import (
     doubtful_comparisons,
     is_from_the_default_graph,
@@ -59,7 +59,7 @@ def explain_syntax_error(query_text: str, error: SyntaxError) -> str:
     return " ".join([message, *(_likely_causes(tokens) or (f"{reason}." for reason in reasons))])
 
 
-def _likely_causes(tokens: list[Token]) -> list[str]:
+def _likely_causes(tokens: Tokens) -> list[str]:
     known = prefixes_of(tokens)
     used = {token.text.partition(":")[0] for token in tokens if token.kind == "name"}
     marks = [token.text for token in tokens if token.kind == "mark"]
@@ -81,7 +81,7 @@ def _likely_causes(tokens: list[Token]) -> list[str]:
     return causes
 
 
-def _unknown_terms(tokens: list[Token], prefixes: dict[str, str]) -> Iterator[str]:
+def _unknown_terms(tokens: Tokens, prefixes: dict[str, str]) -> Iterator[str]:
     for token in dict.fromkeys(tokens):
         iri = expand(token, prefixes)
         if token.kind == "iri" and iri.startswith("lg:"):
@@ -94,7 +94,7 @@ def _unknown_terms(tokens: list[Token], prefixes: dict[str, str]) -> Iterator[st
             yield f"lg:{term} is not in the vocabulary, so it matches nothing.{hint}"
 
 
-def _unmatchable_names(tokens: list[Token], prefixes: dict[str, str]) -> Iterator[str]:
+def _unmatchable_names(tokens: Tokens, prefixes: dict[str, str]) -> Iterator[str]:
     for predicate, value in pairwise(tokens):
         is_fqn = value.kind == "string" and expand(predicate, prefixes) == _LG + "fqn"
         if is_fqn and value.text != value.text.lower() and "\\" not in value.text:

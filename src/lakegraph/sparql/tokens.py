@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from lakegraph.model.vocab import PREFIXES
@@ -23,10 +24,13 @@ class Token(NamedTuple):
     text: str
 
 
-def tokenise(query_text: str) -> list[Token]:
-    """The likeliest reading, without comments. It serves advice; the guard does not rely on it."""
-    tokens = (Token(found.lastgroup or "", found[0]) for found in _TOKEN.finditer(query_text))
-    return [token for token in tokens if token.kind != "comment"]
+Tokens = tuple[Token, ...]
+
+
+@lru_cache(maxsize=1)
+def tokenise(query_text: str) -> Tokens:
+    """The likeliest reading, without comments. Each check of a query asks for it; the guard does not."""
+    return tuple(token for token, _, _ in spans(query_text) if token.kind != "comment")
 
 
 def spans(query_text: str) -> Iterator[tuple[Token, int, int]]:
@@ -35,7 +39,7 @@ def spans(query_text: str) -> Iterator[tuple[Token, int, int]]:
         yield Token(found.lastgroup or "", found[0]), found.start(), found.end()
 
 
-def prefixes_of(tokens: list[Token]) -> dict[str, str]:
+def prefixes_of(tokens: Tokens) -> dict[str, str]:
     """Those that need no declaring, and the query's own."""
     return PREFIXES | {
         name.text.removesuffix(":"): iri.text[1:-1]

@@ -9,7 +9,7 @@ from lakegraph.model.names import did_you_mean
 from lakegraph.model.ontology import allowed_values
 from lakegraph.model.vocab import PREFIXES
 from lakegraph.sparql.answers import RDFLIB_DEFAULT_GRAPH, Question
-from lakegraph.sparql.tokens import Token, expand, prefixes_of, tokenise
+from lakegraph.sparql.tokens import Token, Tokens, expand, prefixes_of, tokenise
 
 _LG = PREFIXES["lg"]
 _HEADER = re.compile(r"^[ \t]*#\+", re.MULTILINE)
@@ -19,9 +19,7 @@ _OPERATORS = ("=", "!", "NOT", "IN", "{")
 
 def refuse_unmatchable(question: Question, graphs: Set[str]) -> None:
     tokens = tokenise(question.text)
-    # The protocol's own tests name graphs for empty patterns, such as `ASK {}`.
-    texts = [token.text for token in tokens]
-    if "{" in texts and texts[-2:] != ["{", "}"]:
+    if _has_a_pattern(tokens):
         given = (*question.default_graphs, *question.named_graphs)
         known = graphs | _default_graphs(tokens)
         for name in (*given, *_graphs_after(tokens, "FROM", "NAMED", "GRAPH")):
@@ -40,7 +38,13 @@ def refuse_unmatchable(question: Question, graphs: Set[str]) -> None:
         raise BadInput(problem)
 
 
-def impossible_values(tokens: list[Token]) -> Iterator[str]:
+def _has_a_pattern(tokens: Tokens) -> bool:
+    """The protocol's own tests name graphs for empty patterns, such as `ASK {}`."""
+    texts = [token.text.upper() for token in tokens]
+    return "{" in texts and (texts[-2:] != ["{", "}"] or "VALUES" in texts or "EXISTS" in texts)
+
+
+def impossible_values(tokens: Tokens) -> Iterator[str]:
     return filter(None, (_not_allowed(term, value) for term, value in _objects(tokens)))
 
 
@@ -49,11 +53,11 @@ def is_query_file(text: str) -> bool:
     return bool(_HEADER.search(text))
 
 
-def is_from_the_default_graph(tokens: list[Token]) -> bool:
+def is_from_the_default_graph(tokens: Tokens) -> bool:
     return bool(_default_graphs(tokens))
 
 
-def _graphs_after(tokens: list[Token], *keywords: str) -> list[str]:
+def _graphs_after(tokens: Tokens, *keywords: str) -> list[str]:
     prefixes = prefixes_of(tokens)
     return [
         expand(name, prefixes)
@@ -62,7 +66,7 @@ def _graphs_after(tokens: list[Token], *keywords: str) -> list[str]:
     ]
 
 
-def unfilled_values(tokens: list[Token]) -> Iterator[str]:
+def unfilled_values(tokens: Tokens) -> Iterator[str]:
     """The first variable of each `VALUES` that has no rows."""
     for at, token in enumerate(tokens):
         if token.kind == "word" and token.text.upper() == "VALUES":
@@ -71,7 +75,7 @@ def unfilled_values(tokens: list[Token]) -> Iterator[str]:
                 yield from [each.text for each in head if each.kind == "variable"][:1]
 
 
-def doubtful_comparisons(tokens: list[Token]) -> Iterator[str]:
+def doubtful_comparisons(tokens: Tokens) -> Iterator[str]:
     """Such as `?t lg:heat ?h FILTER (?h = "frozen")`. The name may be reused, so this only warns."""
     terms = {value.text: term for term, value in _objects(tokens) if value.kind == "variable"}
     for predicate, value in pairwise(tokens):
@@ -89,11 +93,11 @@ def _may_compare(token: Token) -> bool:
     return token.kind == "string" or token.text.upper() in (*_OPERATORS, "(", ",")
 
 
-def _default_graphs(tokens: list[Token]) -> set[str]:
+def _default_graphs(tokens: Tokens) -> set[str]:
     return {RDFLIB_DEFAULT_GRAPH}.intersection(_graphs_after(tokens, "FROM"))
 
 
-def _objects(tokens: list[Token]) -> Iterator[tuple[str, Token]]:
+def _objects(tokens: Tokens) -> Iterator[tuple[str, Token]]:
     """What follows each property that takes one of a few words, unless a path offers others."""
     prefixes = prefixes_of(tokens)
     for before, predicate, value in zip(tokens, tokens[1:], tokens[2:], strict=False):

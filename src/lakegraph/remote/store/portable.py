@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from lakegraph.sparql.tokens import Token, spans, tokenise
+from lakegraph.sparql.tokens import Token, Tokens, spans, tokenise
 
 # Virtuoso refuses more than 4,095 values of one variable, and takes more of two.
 _MOST_VALUES = 1_000
@@ -56,7 +56,7 @@ def boolean_variables(text: str) -> set[str]:
     return names
 
 
-def _is_boolean(expression: list[Token], known: set[str]) -> bool:
+def _is_boolean(expression: Tokens, known: set[str]) -> bool:
     if not expression:
         return False
     first = expression[0].text.upper()
@@ -72,7 +72,7 @@ def _is_boolean(expression: list[Token], known: set[str]) -> bool:
     return any(_is_boolean(argument, known) for argument in arguments[first == "IF" :])
 
 
-def _outermost(tokens: list[Token]) -> Iterator[tuple[int, Token]]:
+def _outermost(tokens: Tokens) -> Iterator[tuple[int, Token]]:
     depth = 0
     for at, token in enumerate(tokens):
         if token.text in ("(", "{"):
