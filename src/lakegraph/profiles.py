@@ -7,11 +7,11 @@ from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 
 from lakegraph.model.errors import BadInput
+from lakegraph.model.text import decoded
 
 # What the Databricks conventions point at when no profile is named.
 PRIMARY = "primary"
 _SETTINGS_SECTION = "__settings__"
-_BOMS_OF_UTF_16 = (b"\xff\xfe", b"\xfe\xff")
 
 
 def config_path() -> Path:
@@ -23,15 +23,13 @@ def read_profiles() -> tuple[dict[str, dict[str, str]], str]:
     path = config_path()
     if not path.is_file():
         return {}, "DEFAULT"
-    content = path.read_bytes()
     # Databricks tools treat DEFAULT as one more profile: its token must not leak into the others.
     parser = configparser.ConfigParser(
         default_section="\0", interpolation=None, inline_comment_prefixes=("#", ";")
     )
     try:
-        text = content.decode("utf-16" if content.startswith(_BOMS_OF_UTF_16) else "utf-8-sig")
-        parser.read_file(text.splitlines())
-    except (configparser.Error, UnicodeDecodeError) as error:
+        parser.read_file(decoded(path.read_bytes(), path).splitlines())
+    except (configparser.Error, BadInput) as error:
         # The parser's own message quotes the line, which may hold a token.
         line = getattr(error, "lineno", None) or next(iter(getattr(error, "errors", ())), [None])[0]
         where = f", line {line}," if line else ""

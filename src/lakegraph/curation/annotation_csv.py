@@ -5,6 +5,7 @@ import io
 import logging
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import chain, islice
 
 from lakegraph.curation.annotations import (
@@ -20,6 +21,7 @@ from lakegraph.curation.annotations import (
 from lakegraph.curation.editing import Desk
 from lakegraph.curation.subjects import Subject, by_any_name, one_asset, subject_of
 from lakegraph.model.errors import BadInput
+from lakegraph.model.text import decoded, with_plain_line_ends
 from lakegraph.stopping import stop_if_asked
 
 log = logging.getLogger(__name__)
@@ -77,13 +79,10 @@ def _decoded(content: bytes, source: str) -> str:
         raise BadInput(f"{source} is larger than {LARGEST_FILE // 2**20} MiB. Split it.")
     if content.startswith(b"PK\x03\x04"):
         raise BadInput(f"{source} is a workbook. Save it as CSV UTF-8.")
-    try:
-        text = content.decode("utf-16" if content.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig")
-    except UnicodeDecodeError:
-        text = "\0"
-    if "\0" in text:
-        raise BadInput(f"{source} is not UTF-8 text. Save it as CSV UTF-8.")
-    return text
+    with suppress(BadInput):
+        if "\0" not in (text := decoded(content, source)):
+            return with_plain_line_ends(text)
+    raise BadInput(f"{source} is not UTF-8 text. Save it as CSV UTF-8.")
 
 
 def _rows(text: str, source: str) -> Iterator[tuple[int, dict[str, str]]]:
