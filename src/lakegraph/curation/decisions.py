@@ -56,7 +56,7 @@ def _record(desk: Desk, insights: Sequence[Insight], verdict: Verdict | None) ->
             neighbours = earlier.setdefault((insight.kind, insight.subject), [])
             for entry, other in neighbours:
                 both_confirmed = verdict == entry.body["verdict"] == "confirmed"
-                if other.iri == insight.iri or _overrules(insight, other, is_confirmed=both_confirmed):
+                if other.iri == insight.iri or _overrules(insight.target, other, both_confirmed):
                     edit.remove(KIND, entry.key)
             if verdict:
                 body: dict[str, Any] = {**_body(desk.store, insight), "verdict": verdict}
@@ -130,7 +130,7 @@ def decision_triples(store: Store, entries: Iterable[Entry]) -> Iterator[tuple[K
         triples += [
             (rival.iri, LG.isSetAside, TRUE)
             for rival in rivals
-            if rival.iri not in confirmed and _overrules(insight, rival, is_confirmed=node in confirmed)
+            if rival.iri not in confirmed and _overrules(insight.target, rival, node in confirmed)
         ]
         yield from ((insight.kind, triple) for triple in triples)
 
@@ -142,10 +142,10 @@ def is_set_aside(store: Store, insight: Insight) -> bool:
     nodes = having(store, "isAbout", NamedNode(insight.subject[1:-1]))
     for node in (node for node in nodes if CLASSES[insight.kind] in _classes(store, node)):
         decision = value_of(store, node, "decision")
-        if decision == "confirmed" or (not decision and value_of(store, node, "method") == PERSON):
-            if value_of(store, node, "suggests") != insight.value:
-                return True
-        elif decision and insight.kind in _REWORDED:
+        is_confirmed = decision == "confirmed" or (not decision and value_of(store, node, "method") == PERSON)
+        agrees = is_confirmed and value_of(store, node, "suggests") == insight.value
+        target = (iri := value_of(store, node, "pointsTo")) and f"<{iri}>"
+        if (decision or is_confirmed) and not agrees and _overrules(target, insight, is_confirmed):
             return True
     return False
 
@@ -189,11 +189,14 @@ def _as_set_by(insight: Insight, entry: Entry) -> Insight:
     )
 
 
-def _overrules(decided: Insight, other: Insight, *, is_confirmed: bool) -> bool:
-    """Of two insights of one kind about one thing. What was rejected does not come back in new words."""
-    if decided.kind == "redundancy":
-        return decided.target == other.target
-    return is_confirmed or decided.kind in _REWORDED
+def _overrules(target: Term | None, other: Insight, is_confirmed: bool) -> bool:
+    """Whether a decision on an insight that points to `target` sets aside another of its kind and subject.
+
+    What was rejected does not come back in new words.
+    """
+    if other.kind == "redundancy":
+        return target == other.target
+    return is_confirmed or other.kind in _REWORDED
 
 
 def _about(store: Store, subject: Term) -> list[Insight]:
