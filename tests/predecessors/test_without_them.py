@@ -14,7 +14,7 @@ import pytest
 import lakegraph
 from lakegraph.exports.formats import ExportFormat
 from lakegraph.model.knowledge import QUERIES_DIR
-from lakegraph.server.routes.server import listen
+from lakegraph.server.listening import listen
 from tests.support.clients import MCP_HEADERS, tool_call
 from tests.support.serving import eventually
 

@@ -15,7 +15,7 @@ from lakegraph.curation.view import View
 from lakegraph.model.ontology import ontology_files
 from lakegraph.rules.policy_file import load_policy
 from lakegraph.server.app import create_app
-from lakegraph.server.routes.server import listen
+from lakegraph.server.listening import listen
 from lakegraph.server.state.options import Options
 from lakegraph.server.state.service import Service
 from lakegraph.settings import Settings

@@ -113,18 +113,16 @@ def _combined_snapshot(store: WorkspaceStore) -> Snapshot:
             raise NoSnapshot(f"There is no scan of {name}. Run `lakegraph scan --profile {name}`.")
         scans[name] = current.scan_id
     entry = cache.entry(blake2b(repr(scans).encode(), digest_size=8).hexdigest(), builder_version())
-    if not is_readable(entry):
+
+    def build(draft: Snapshot) -> None:
         from lakegraph.building.combined_manifest import Member
         from lakegraph.building.combining import Combination
 
-        with cache.locked():
-            if not is_readable(entry):
-                whole = Combination([Member(n, members[n], members[n].manifest(scans[n])) for n in members])
-                log.warning("Building one graph from the scans of %s.", ", ".join(members))
-                with cache.filling(entry) as draft:
-                    build_snapshot(store, whole.manifest, draft, None, None, whole.suggester, whole.triples())
-    cache.note_use(entry)
-    return entry
+        whole = Combination([Member(n, members[n], members[n].manifest(scans[n])) for n in members])
+        log.warning("Building one graph from the scans of %s.", ", ".join(members))
+        build_snapshot(store, whole.manifest, draft, None, None, whole.suggester, whole.triples())
+
+    return cache.get(entry, is_readable, build)
 
 
 def _usable_snapshot(store: WorkspaceStore) -> Snapshot | None:

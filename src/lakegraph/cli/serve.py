@@ -55,8 +55,8 @@ def serve(
 
 def claim_port(host: str = DEFAULT_HOST, port: int = DEFAULT_PORT) -> socket.socket:
     """Fail now if the port is taken; give the result to `run_server` later."""
+    from lakegraph.server.listening import listen
     from lakegraph.server.routes.callers import has_login
-    from lakegraph.server.routes.server import listen
     from lakegraph.server.state.options import load_options
 
     return listen(host, port, has_login=has_login(load_options()))
@@ -71,7 +71,7 @@ def run_server(
     just_scanned_with: Mapping[str, str] | None = None,
 ) -> None:
     """Serve until Ctrl-C or SIGTERM."""
-    from lakegraph.server.routes import server
+    from lakegraph.server import listening
     from lakegraph.server.routes.logs import start_logging
     from lakegraph.server.state.options import load_options
 
@@ -83,7 +83,7 @@ def run_server(
         service = _of_the_store(settings, options, endpoint)
     else:
         service = _of_the_scans(settings, options, scan, just_scanned_with)
-    server.serve(service, listener, _announce)
+    listening.serve(service, listener, _announce)
 
 
 def _of_the_scans(

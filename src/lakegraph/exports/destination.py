@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import IO
 
 from lakegraph.model.errors import BadInput
+from lakegraph.store.files import drafting
 
 
 @contextmanager
@@ -32,11 +33,7 @@ def replacing(path: Path) -> Iterator[IO[bytes]]:
 
 def _through_draft(target: Path) -> Iterator[IO[bytes]]:
     draft = target.with_name(f".lakegraph-{secrets.token_hex(6)}.part")
-    try:
-        with draft.open("xb") as stream:
-            if target.exists():
-                shutil.copymode(target, draft)
-            yield stream
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
+    with drafting(target, draft), draft.open("xb") as stream:
+        if target.exists():
+            shutil.copymode(target, draft)
+        yield stream

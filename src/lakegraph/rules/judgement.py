@@ -1,4 +1,4 @@
-"""Writing findings and scores into a store that is not yet published."""
+"""Writing findings and scores into a store that is still being built."""
 
 import gzip
 from collections.abc import Callable
@@ -11,8 +11,8 @@ from pyoxigraph import RdfFormat, Store, parse
 from lakegraph.memory import release_freed_memory
 from lakegraph.model.knowledge import QUERIES_DIR
 from lakegraph.rules.facts import StoredFacts
+from lakegraph.rules.fingerprint import fingerprint, stamp_of
 from lakegraph.rules.graph_findings import report_triples
-from lakegraph.rules.judged import fingerprint, stamp_of
 from lakegraph.rules.policy import Policy
 from lakegraph.rules.rulebook import rulebook_of
 from lakegraph.rules.stated_use import state_use

@@ -118,16 +118,11 @@ def snapshot_of(settings: Settings, scan_id: str) -> Snapshot:
         if snapshot.directory.name.startswith(scan.id):
             return snapshot
     cache = scan.store.graph_cache
-    entry = cache.entry(scan.id, builder_version())
-    if not is_readable(entry):
-        with cache.locked():
-            if not is_readable(entry):
-                with cache.filling(entry) as draft:
-                    _fill(draft, scan)
-                cache.keep_only(scan.store.scan_ids())
+    entry = cache.get(cache.entry(scan.id, builder_version()), is_readable, lambda draft: _fill(draft, scan))
+    # The scan may have been deleted while its graph was made.
+    cache.keep_only(scan.store.scan_ids())
     if not entry.directory.exists():
         raise _forgotten(scan)
-    cache.note_use(entry)
     return entry
 
 

@@ -1,4 +1,8 @@
-"""Runs queries and shapes in worker processes, since killing one is the only way to stop Oxigraph."""
+"""Runs queries and shapes in worker processes, since killing one is the only way to stop Oxigraph.
+
+pebble has no limit on memory, and starts workers by `multiprocessing`, which forks a process with threads or
+imports the caller's `__main__` again. Its workers do not notice a dead parent until their task ends.
+"""
 
 import math
 import pickle

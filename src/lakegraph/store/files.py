@@ -18,18 +18,24 @@ class Damaged(BadInput):
     """A stored file is missing or unreadable."""
 
 
-def write_versioned(path: Path, content: dict[str, Any], *, is_secret: bool = False) -> None:
-    draft = path.with_name(f"{path.name}.{os.getpid()}.draft")
+@contextmanager
+def drafting(path: Path, draft: Path) -> Iterator[Path]:
+    """The draft takes the place of `path` if the block ends well."""
     draft.unlink(missing_ok=True)
-    draft.touch(0o600 if is_secret else 0o666)
     try:
+        yield draft
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write_versioned(path: Path, content: dict[str, Any], *, is_secret: bool = False) -> None:
+    with drafting(path, path.with_name(f"{path.name}.{os.getpid()}.draft")) as draft:
+        draft.touch(0o600 if is_secret else 0o666)
         with draft.open("w", encoding="ascii") as stream:
             json.dump({"format": FORMAT, **content}, stream, indent=1)
             stream.flush()
             os.fsync(stream.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 @contextmanager

@@ -145,8 +145,7 @@ def test_the_cache_is_bounded_and_spares_graphs_in_recent_use(tmp_path):
     cache = GraphCache(tmp_path)
 
     def add(name):
-        with cache.locked(), cache.filling(cache.entry(name, "v")):
-            pass
+        cache.get(cache.entry(name, "v"), lambda entry: entry.directory.exists(), lambda draft: None)
         return "".join(sorted(path.stem for path in tmp_path.glob("*.v")))
 
     for age, name in enumerate("hgfedcba"):
@@ -155,7 +154,7 @@ def test_the_cache_is_bounded_and_spares_graphs_in_recent_use(tmp_path):
     assert add("i") == "bcdefghi"
     for second, name in enumerate("bcdefghi"):
         os.utime(tmp_path / f"{name}.v", (0, second))
-    cache.note_use(cache.entry("b", "v"))
+    add("b")
     assert add("j") == "bij"
 
 

@@ -9,7 +9,7 @@ import pytest
 
 from lakegraph.exports.rdf import graph_as_jsonld
 from lakegraph.model.errors import BadInput, NoSnapshot
-from lakegraph.server.routes.server import listen
+from lakegraph.server.listening import listen
 from lakegraph.sparql.catalogue import catalogue
 from tests.support.graphs import snapshot_of
 from tests.support.serving import ENDLESS, serving

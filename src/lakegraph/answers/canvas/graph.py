@@ -5,7 +5,6 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
-from filelock import FileLock
 from pydantic import TypeAdapter
 from pyoxigraph import Store
 
@@ -17,6 +16,7 @@ from lakegraph.answers.cost.allocation import Allocation
 from lakegraph.answers.cost.ledger import CostLedger
 from lakegraph.answers.labels import labels_of
 from lakegraph.sparql.catalogue import ask
+from lakegraph.store.cache import cached_file
 from lakegraph.store.snapshot import Snapshot
 
 # The number is the format's version.
@@ -64,15 +64,11 @@ class CanvasGraph:
 
 
 def gzipped_graph_of(snapshot: Snapshot) -> Path:
-    path = snapshot.origin.directory / _FILE
-    if not path.exists():
-        with FileLock(path.with_suffix(".lock")):
-            if not path.exists():
-                document = TypeAdapter(CanvasGraph).dump_json(canvas_graph(snapshot.origin.open()))
-                draft = path.with_suffix(".draft")
-                draft.write_bytes(gzip.compress(document, 6))
-                draft.replace(path)
-    return path
+    def write(draft: Path) -> None:
+        document = TypeAdapter(CanvasGraph).dump_json(canvas_graph(snapshot.origin.open()))
+        draft.write_bytes(gzip.compress(document, 6))
+
+    return cached_file(snapshot.origin.directory / _FILE, write)
 
 
 def canvas_graph(store: Store) -> CanvasGraph:

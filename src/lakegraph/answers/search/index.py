@@ -8,13 +8,13 @@ from contextlib import closing
 from functools import lru_cache
 from pathlib import Path
 
-from filelock import FileLock
 from pyoxigraph import Store
 
 from lakegraph.answers.canvas.asset_table import AssetTable
 from lakegraph.insights.words import lexicon
 from lakegraph.model.vocab import PREFIXES
 from lakegraph.sparql.catalogue import ask
+from lakegraph.store.cache import cached_file
 from lakegraph.store.snapshot import Snapshot
 
 # How much a match in each field counts.
@@ -40,12 +40,7 @@ CREATE VIRTUAL TABLE words USING fts5({", ".join(WEIGHTS)}, tokenize = 'unicode6
 
 
 def index_of(snapshot: Snapshot) -> Path:
-    path = snapshot.origin.directory / _FILE
-    if not path.exists():
-        with FileLock(path.with_suffix(".lock")):
-            if not path.exists():
-                _build(snapshot.origin.open(), path)
-    return path
+    return cached_file(snapshot.origin.directory / _FILE, lambda draft: _build(snapshot.origin.open(), draft))
 
 
 def words_of(text: str) -> list[str]:
@@ -59,9 +54,7 @@ def meanings(name: str) -> str:
 
 
 def _build(store: Store, path: Path) -> None:
-    draft = path.with_suffix(".draft")
-    draft.unlink(missing_ok=True)
-    with closing(sqlite3.connect(draft)) as database:
+    with closing(sqlite3.connect(path)) as database:
         database.executescript(_SCHEMA)
         for number, (asset, fields) in enumerate(_documents(store), 1):
             database.execute(
@@ -73,7 +66,6 @@ def _build(store: Store, path: Path) -> None:
                 (number, *fields),
             )
         database.commit()
-    draft.rename(path)
 
 
 def _documents(store: Store) -> Iterator[tuple[tuple[object, ...], tuple[str, ...]]]:

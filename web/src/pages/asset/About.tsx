@@ -7,7 +7,7 @@ import { bytes, count, moment, percent, words } from "../../ui/format";
 import { Gaps, basisText } from "../../ui/Gaps";
 import { Card } from "../../ui/layout";
 import { AnnotationForm } from "./AnnotationForm";
-import type { Asset } from "./AssetDetail";
+import type { Asset } from "./useAsset";
 
 const FACTS: Record<string, string> = {
   ownerName: "Owner",

@@ -3,7 +3,6 @@
 import { ExternalLink, Network } from "lucide-react";
 import { Link } from "react-router";
 
-import { type Reply, type Schemas, api, useApi } from "../../api/client";
 import { Badge, StateBadge } from "../../ui/Badge";
 import { CopyButton } from "../../ui/Code";
 import { count, words } from "../../ui/format";
@@ -17,14 +16,9 @@ import { About } from "./About";
 import { CostOfAsset } from "./CostOfAsset";
 import { Impact } from "./Impact";
 import { Access, Columns, Connections, Findings, Upstream, Use } from "./lists";
+import { type Asset, useAsset } from "./useAsset";
 
-export type Asset = Schemas["Description"];
 const WRITABLE = [...ontology.grantable, "Column"];
-
-export function useAsset(asset: string) {
-  const ask = () => api.GET("/api/v1/assets/{asset}", { params: { path: { asset } } }) as Reply<Asset>;
-  return useApi(["asset", asset], ask, { enabled: Boolean(asset) });
-}
 
 export function AssetBadges({ asset }: { asset: Asset }) {
   const { heat, useStatus, isStale } = asset.facts;

@@ -1,7 +1,8 @@
 import { Page } from "../../ui/layout";
 import { Empty } from "../../ui/states";
 import { useParam } from "../../ui/url";
-import { AssetActions, AssetBadges, AssetSections, useAsset } from "./AssetDetail";
+import { AssetActions, AssetBadges, AssetSections } from "./AssetDetail";
+import { useAsset } from "./useAsset";
 
 export default function AssetPage() {
   const [reference] = useParam("ref");

@@ -9,7 +9,7 @@ import { Card, Stat } from "../../ui/layout";
 import ontology from "../../ui/ontology.json";
 import { Remedy } from "../../ui/Remedy";
 import { Empty, Notice } from "../../ui/states";
-import type { Asset } from "./AssetDetail";
+import type { Asset } from "./useAsset";
 
 type DescribedColumn = Schemas["DescribedColumn"];
 const MOST_LINKS = 3;

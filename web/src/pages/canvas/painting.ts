@@ -12,7 +12,7 @@ import type { Camera, Frame, Placing, Point } from "./placing";
 import type { Scene } from "./scene";
 
 export const RADIUS = 8;
-export const MOST_LINES = 3000;
+const MOST_LINES = 3000;
 const ZOOM_FOR = { signs: 0.3, heat: 0.45, names: 1.4, details: 2.2 };
 const HEAT_TOKENS: Record<string, string> = { hot: "good", warm: "warn" };
 const MOST_RINGED = 1000;

@@ -45,7 +45,7 @@ export function around(estate: Estate, root: Asset, steps: number): Scene {
 const searched = new WeakMap<Asset, string>();
 
 /** Each word must occur in its name, owner, comment, tags or annotation. */
-export function matcher(search: string, said: Annotations): (asset: Asset) => boolean {
+function matcher(search: string, said: Annotations): (asset: Asset) => boolean {
   const words = search.toLowerCase().split(/\s+/);
   return (asset) => {
     let text = searched.get(asset);

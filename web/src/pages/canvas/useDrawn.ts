@@ -1,6 +1,6 @@
 import { useMemo } from "react";
 
-import { useAsset } from "../asset/AssetDetail";
+import { useAsset } from "../asset/useAsset";
 import { useImpact } from "../asset/Impact";
 import type { Annotations, Estate } from "./estate";
 import { impactScene } from "./impactScene";

@@ -1,0 +1,26 @@
+"""Telling which policy and which rules a snapshot was judged by."""
+
+from functools import cache
+from hashlib import blake2b
+from pathlib import Path
+
+from lakegraph.model.knowledge import QUERIES_DIR, SHAPES_DIR
+from lakegraph.rules.policy import Policy
+from lakegraph.store.snapshot import Snapshot
+
+
+def fingerprint(policy: Policy) -> str:
+    """Changes whenever the same graph could get other findings or scores, as when a waiver expires."""
+    return blake2b(_shipped() + policy.effect().encode(), digest_size=8).hexdigest()
+
+
+def stamp_of(snapshot: Snapshot) -> Path:
+    """The file with the fingerprint of the policy that the snapshot was judged by."""
+    return snapshot.directory / "judged-by"
+
+
+@cache
+def _shipped() -> bytes:
+    queries = [path for folder in ("premise", "score") for path in QUERIES_DIR.glob(f"{folder}/*.rq")]
+    files = [*SHAPES_DIR.rglob("*.ttl"), *queries, *Path(__file__).parent.glob("*.py")]
+    return blake2b(b"".join(sorted(path.read_bytes() for path in files))).digest()
