@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from benchmarks.measure import Figure
-from lakegraph.insights.inventory import Column, Inventory, Table
+from lakegraph.insights.inventory import Column, Inventory, ScannedTable
 from lakegraph.insights.keys import implicit_keys
 from lakegraph.insights.words import lexicon
 from lakegraph.model.iris import Iris, column_of, parse
@@ -61,7 +61,7 @@ def suggested(schema: Schema, *, primary_keys: bool = True) -> set[Link]:
         iri = Iris("m", "w").of("relation", "c", "s", name)
         columns = [Column(column_of(iri, c["name"]), c["name"], c["type"].lower()) for c in table["columns"]]
         key = tuple(column.lower() for column in table["primary_key"] or ()) if primary_keys else ()
-        inventory.tables[iri] = Table(iri, "c", "s", name, columns=columns, primary_key=key)
+        inventory.tables[iri] = ScannedTable(iri, "c", "s", name, columns=columns, primary_key=key)
     return {
         (*parse(insight.subject).key[2:], *parse(insight.target or "").key[2:])
         for insight in implicit_keys(inventory, lexicon())

@@ -13,7 +13,7 @@ from lakegraph.answers.impact.impact import impact
 from lakegraph.answers.use.orphans import orphans
 from lakegraph.building.current import current_snapshot
 from lakegraph.cli.policy import under_policy
-from lakegraph.remote.store.endpoint import Connection
+from lakegraph.remote.store.endpoint import StoreConnection
 from lakegraph.remote.store.loading import load
 from lakegraph.remote.store.remote import RemoteStore
 from lakegraph.settings import Settings
@@ -33,7 +33,7 @@ def main(data_dir: Path) -> None:
     settings = Settings(data_dir=data_dir)
     local = under_policy(current_snapshot(settings), settings).open()
     with TemporaryDirectory() as directory, Virtuoso(Path(directory), most_rows=1_000_000) as virtuoso:
-        server, connection = psutil.Process(virtuoso.process.pid), Connection(virtuoso.settings())
+        server, connection = psutil.Process(virtuoso.process.pid), StoreConnection(virtuoso.settings())
 
         def report(when: str) -> None:
             virtuoso.sql("checkpoint;")

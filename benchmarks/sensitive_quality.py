@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.measure import Figure
-from lakegraph.insights.inventory import Column, Inventory, Table
+from lakegraph.insights.inventory import Column, Inventory, ScannedTable
 from lakegraph.insights.sensitivity import sensitive_columns
 from lakegraph.insights.words import lexicon
 
@@ -54,7 +54,7 @@ def inventory_of(rows: Iterable[Row]) -> Inventory:
     inventory, seen = Inventory(), set()
     for row in rows:
         key = f"{row.source} {row.table}"
-        table = inventory.tables.setdefault(key, Table(key, "c", "s", row.table))
+        table = inventory.tables.setdefault(key, ScannedTable(key, "c", "s", row.table))
         steps = row.column.split(".")
         for depth in range(1, len(steps) + 1):
             name = ".".join(steps[:depth])

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from lakegraph.answers.impact.impact import impact
 from lakegraph.curation import annotations
 from lakegraph.curation.annotation_csv import import_csv
-from lakegraph.curation.editing import Desk
+from lakegraph.curation.editing import Editor
 from lakegraph.model.errors import BadInput
 from lakegraph.predecessors.lattice.config import import_lattice_config
 from lakegraph.rules.policy_file import read_policy
@@ -52,12 +52,12 @@ def saved(path, text):
 
 
 @pytest.fixture(scope="module")
-def desk(tmp_path_factory):
+def editor(tmp_path_factory):
     stock(estate := Estate())
     with Simulator(estate) as simulator:
         workspace = Workspace(simulator, tmp_path_factory.mktemp("fuzzed"))
         store = workspace.scan(shallow=True).store
-    return Desk(UserState(choose_workspace(workspace.data_dir, None)), store, "ada")
+    return Editor(UserState(choose_workspace(workspace.data_dir, None)), store, "ada")
 
 
 @MANY
@@ -73,9 +73,9 @@ def test_scopes_and_exclusions(name, pattern):
 
 @MANY
 @given(mangled(ORDERS, "`shop`.`Sales`.orders.amount", "job:7", "Job:Nightly", "<urn:lakegraph:job:1/7>"))
-def test_asset_names(desk, name):
+def test_asset_names(editor, name):
     with suppress(BadInput):
-        assert impact(desk.store, name).asset.startswith(("shop", "job:7"))
+        assert impact(editor.store, name).asset.startswith(("shop", "job:7"))
 
 
 @MANY
@@ -129,9 +129,9 @@ def test_lattices_config(tmp_path_factory, text):
 
 @MANY
 @given(mangled(f'asset,tags,note\r\n{ORDERS},"a,b","Two\nlines"\r\njob:7,c,\r\n', f"FQN;Note\n{ORDERS};x\n"))
-def test_a_refused_annotation_file_changes_nothing(desk, text):
-    before = desk.state.entries(annotations.KIND)
+def test_a_refused_annotation_file_changes_nothing(editor, text):
+    before = editor.state.entries(annotations.KIND)
     try:
-        assert import_csv(desk, text.encode(errors="surrogateescape"), "notes.csv")
+        assert import_csv(editor, text.encode(errors="surrogateescape"), "notes.csv")
     except BadInput:
-        assert desk.state.entries(annotations.KIND) == before
+        assert editor.state.entries(annotations.KIND) == before

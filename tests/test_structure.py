@@ -1,6 +1,7 @@
 """What keeps the source easy to find one's way in, beside the import contracts in pyproject.toml."""
 
 import re
+from collections import Counter
 from pathlib import Path
 
 import grimp
@@ -28,3 +29,17 @@ def test_no_files_of_the_web_app_import_each_other_in_a_circle():
 
     assert imports.has_edge(source / "pages/asset/About", source / "pages/asset/useAsset")
     assert next(nx.simple_cycles(imports), None) is None
+
+
+def test_no_two_classes_have_one_name():
+    """The simulator and the predecessors use the words of the products that they stand for."""
+    source = ROOT / "src" / "lakegraph"
+    names = Counter(
+        name
+        for path in source.rglob("*.py")
+        if path.relative_to(source).parts[0] not in ("simulator", "predecessors")
+        for name in re.findall(r"^class (\w+)", path.read_text(encoding="utf-8"), re.MULTILINE)
+    )
+
+    assert names["Source"] == 1
+    assert [name for name, times in names.items() if times > 1] == []

@@ -11,8 +11,8 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, ru
 
 from lakegraph.building.current import current_snapshot
 from lakegraph.curation import annotations, decisions, domains, waivers
-from lakegraph.curation.annotations import Change
-from lakegraph.curation.editing import Desk
+from lakegraph.curation.annotations import AnnotationEdit
+from lakegraph.curation.editing import Editor
 from lakegraph.curation.view import View
 from lakegraph.rules.policy import Policy
 from lakegraph.settings import Settings
@@ -45,24 +45,24 @@ class Shop:
         self.snapshot = current_snapshot(Settings(data_dir=self.workspace.data_dir))
         self.state = UserState.beside(self.snapshot)
 
-    def desk(self):
-        return Desk(self.state, View.of(self.snapshot, Policy()).graph().open(), "ann")
+    def editor(self):
+        return Editor(self.state, View.of(self.snapshot, Policy()).graph().open(), "ann")
 
     def say_all(self, name):
         table = f"c.s.{name}"
-        annotations.annotate(self.desk(), [table, f"{table}.email"], Change(note="mine"))
+        annotations.annotate(self.editor(), [table, f"{table}.email"], AnnotationEdit(note="mine"))
         self.waive(name)
-        decisions.decide(self.desk(), [f"sensitivity:{table}.email"], "confirmed")
-        domains.set_domain(self.desk(), table, "Sales")
+        decisions.decide(self.editor(), [f"sensitivity:{table}.email"], "confirmed")
+        domains.set_domain(self.editor(), table, "Sales")
 
     def waive(self, name):
-        waivers.waive(self.desk(), "no_comment", f"c.s.{name}", "Later.", date(2999, 1, 1))
+        waivers.waive(self.editor(), "no_comment", f"c.s.{name}", "Later.", date(2999, 1, 1))
 
     def notes(self):
         return annotations.annotations(self.snapshot.open(), self.state.entries(annotations.KIND))
 
     def holds_all(self, name, *, is_there=True):
-        table, store = f"c.s.{name}", self.desk().store
+        table, store = f"c.s.{name}", self.editor().store
         assert [(a.asset, bool(a.iri)) for a in self.notes()] == [
             (table, is_there),
             (f"{table}.email", is_there),
@@ -113,14 +113,14 @@ def test_a_scan_in_the_middle_of_a_swap(shop):
     shop.scan()
     shop.holds_all("a")
 
-    annotations.annotate(shop.desk(), ["c.s.a__dbt_backup"], Change(note="safe to drop"))
+    annotations.annotate(shop.editor(), ["c.s.a__dbt_backup"], AnnotationEdit(note="safe to drop"))
     shop.drop("a__dbt_backup")
     shop.scan()
     assert {a.asset: a.note for a in shop.notes() if a.iri} == {"c.s.a": "mine", "c.s.a.email": "mine"}
 
 
 def test_an_entry_whose_id_no_scan_knows_goes_to_the_first_of_its_name(shop):
-    iri = annotations.annotate(shop.desk(), ["c.s.a"], Change(note="mine"))[0].iri
+    iri = annotations.annotate(shop.editor(), ["c.s.a"], AnnotationEdit(note="mine"))[0].iri
     with shop.state.editing("ann") as edit:
         [entry] = edit.entries(annotations.KIND)
         as_released = {"name": "c.s.a", "iri": f"<{iri}>", "id": "long-gone"}
@@ -160,11 +160,11 @@ class Following(RuleBasedStateMachine):
             self.notes[tag] = (
                 (table, names[table]) if table in names else (self.tables.get(name, table), name)
             )
-        desk = Desk(self.shop.state, self.shop.snapshot.open(), "ann")
+        editor = Editor(self.shop.state, self.shop.snapshot.open(), "ann")
         for name, table in self.tables.items():
             if sum(place == name for _, place in self.notes.values()) < 2:
                 self.notes[tag := f"n{len(self.notes)}"] = table, name
-                annotations.annotate(desk, [f"c.s.{name}"], Change(tags=[tag]))
+                annotations.annotate(editor, [f"c.s.{name}"], AnnotationEdit(tags=[tag]))
 
     def create(self, name, _):
         self.shop.create(name)

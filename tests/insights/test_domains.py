@@ -1,13 +1,14 @@
 """Where a domain comes from when a table's own words say little."""
 
-from lakegraph.insights.inventory import Column, ForeignKey, Inventory, Table
+from lakegraph.insights.inventory import Column, ForeignKey, Inventory, ScannedTable
 from lakegraph.insights.passes import run_passes
 from lakegraph.insights.words import lexicon
 
 
 def domains(*names, refers=()):
     tables = {
-        name: Table(name, "c", "s", name, columns=[Column(f"{name}/k", "customer_id")]) for name in names
+        name: ScannedTable(name, "c", "s", name, columns=[Column(f"{name}/k", "customer_id")])
+        for name in names
     }
     for child, parent in refers:
         tables[child].foreign_keys.append(ForeignKey(("k",), parent, ("k",)))

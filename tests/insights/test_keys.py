@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks import key_quality
-from lakegraph.insights.inventory import Column, ForeignKey, Inventory, Table
+from lakegraph.insights.inventory import Column, ForeignKey, Inventory, ScannedTable
 from lakegraph.insights.keys import implicit_keys
 from lakegraph.insights.words import lexicon
 from lakegraph.model.iris import Iris, column_of, parse
@@ -24,7 +24,9 @@ def inventory(**schemas):
             iri = Iris("m", "w").of("relation", "c", schema_name, table["name"])
             columns = [Column(column_of(iri, c["name"]), c["name"], c["type"]) for c in table["columns"]]
             key = tuple(table["primary_key"])
-            found.tables[iri] = Table(iri, "c", schema_name, table["name"], columns=columns, primary_key=key)
+            found.tables[iri] = ScannedTable(
+                iri, "c", schema_name, table["name"], columns=columns, primary_key=key
+            )
     return found
 
 

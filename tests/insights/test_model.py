@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from lakegraph.answers.blind_spots import blind_spots_of
 from lakegraph.building.current import current_snapshot
-from lakegraph.insights.inventory import Column, Inventory, Table
+from lakegraph.insights.inventory import Column, Inventory, ScannedTable
 from lakegraph.insights.model.column_task import Columns
 from lakegraph.insights.model.prompts import Prompts, Unreadable
 from lakegraph.insights.words import lexicon
@@ -272,7 +272,7 @@ def test_a_url_is_refused_as_an_endpoint(monkeypatch):
 
 def columns_task(widths):
     tables = [
-        Table(
+        ScannedTable(
             f"<t{n}>",
             "c",
             "s",
@@ -320,7 +320,7 @@ def test_json_of_another_form_is_unreadable():
 
 def test_a_field_that_the_model_finds_has_its_path():
     columns = [Column("<a>", "Box", "struct"), Column("<b>", "Box.Zz", "string", is_nested=True)]
-    task = Columns(Inventory({"<t>": Table("<t>", "c", "s", "t", columns=columns)}), lexicon(), [])
+    task = Columns(Inventory({"<t>": ScannedTable("<t>", "c", "s", "t", columns=columns)}), lexicon(), [])
     [question] = task.questions()
     task.apply(question, {"sensitive": [{"column": "box.zz", "category": "email", "reason": ""}], "keys": []})
     assert (LG.fieldPath, '"Box.Zz"') in task.found["sensitivity", "<b>"].details

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from lakegraph.insights import column_sets
 from lakegraph.insights.column_sets import SimilarSets
-from lakegraph.insights.inventory import Column, Inventory, Table
+from lakegraph.insights.inventory import Column, Inventory, ScannedTable
 from lakegraph.insights.passes import run_passes
 from lakegraph.insights.words import lexicon
 
@@ -15,7 +15,7 @@ AUDIT = "created_at updated_at created_by updated_by _batch _file id valid_from 
 
 def table(fqn, columns="apple pear plum fig", use_status="in-use", **facts):
     described = [Column(f"<{fqn}/{name}>", name, "string") for name in columns.split()]
-    return Table(fqn, *fqn.split("."), columns=described, use_status=use_status, **facts)
+    return ScannedTable(fqn, *fqn.split("."), columns=described, use_status=use_status, **facts)
 
 
 def copies(*tables, current=(), old=()):

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from pyoxigraph import RdfFormat, Store
 
 from benchmarks import sensitive_quality as quality
-from lakegraph.insights.inventory import Column, Inventory, Table, Tag
+from lakegraph.insights.inventory import Column, Inventory, ScannedTable, Tag
 from lakegraph.insights.sensitivity import sensitive_columns
 from lakegraph.insights.words import lexicon
 from lakegraph.model.errors import BadInput
@@ -23,7 +23,7 @@ def table(spelt, **facts):
         Column(f"{name}.{column}", column, kind or "string", is_nested="." in column, **facts.get(column, {}))
         for column, _, kind in parts
     ]
-    return Table(name, "c", "s", name, columns=columns)
+    return ScannedTable(name, "c", "s", name, columns=columns)
 
 
 def judge(*tables, lineage=(), words=""):

@@ -13,7 +13,7 @@ from pyoxigraph import RdfFormat, Store
 
 from lakegraph.model.errors import BadInput
 from lakegraph.remote.store import loading
-from lakegraph.remote.store.endpoint import Connection, Endpoint, StoreFailed, load_endpoint
+from lakegraph.remote.store.endpoint import Endpoint, StoreConnection, StoreFailed, load_endpoint
 from lakegraph.remote.store.pointer import read_pointer
 from lakegraph.remote.store.remote import RemoteStore
 from lakegraph.server.state.options import Options
@@ -34,7 +34,7 @@ def shop(name):
 
 
 def load(settings, name):
-    return loading.load(Connection(settings), shop(name), name, pytest.fail).graph
+    return loading.load(StoreConnection(settings), shop(name), name, pytest.fail).graph
 
 
 def held(virtuoso, settings):
@@ -120,7 +120,7 @@ def test_a_load_that_is_not_whole_changes_nothing_and_is_cleared_by_the_next(vir
         load(settings.model_copy(update={"graph_store": f"{url}/sparql-graph-crud-auth"}), "broken")
 
     assert max(map(len, batches)) <= 500
-    assert read_pointer(Connection(settings)).current == first
+    assert read_pointer(StoreConnection(settings)).current == first
     assert 0 < held(virtuoso, settings)["broken"] < 20
     load(settings, "two")
     assert held(virtuoso, settings) == {"one": 20, "two": 20}
@@ -177,12 +177,14 @@ def test_while_the_store_is_down_everything_is_503_and_it_recovers(virtuoso, set
 def test_behind_a_proxy_that_drops_its_headers_no_digit_and_no_row_is_lost_unnoticed(virtuoso, settings):
     store = shop("one")
     store.load("<urn:a> <urn:cost> 1234567.89e0 .", RdfFormat.TURTLE)
-    graph = loading.load(Connection(settings), store, "one", pytest.fail).graph
+    graph = loading.load(StoreConnection(settings), store, "one", pytest.fail).graph
     # There are 43 triples, and this store stops at 10,000 rows.
     cubed = "SELECT ?a ?b ?c { ?a ?p ?x . ?b ?q ?y . ?c ?r ?z }"
 
     with answering(lambda *request: passed_on(virtuoso, *request, ["content-type"])) as url:
-        remote = RemoteStore(Connection(settings.model_copy(update={"endpoint": f"{url}/sparql"})), graph, 60)
+        remote = RemoteStore(
+            StoreConnection(settings.model_copy(update={"endpoint": f"{url}/sparql"})), graph, 60
+        )
 
         assert [float(row[0].value) for row in remote.query("SELECT ?n { ?a <urn:cost> ?n }")] == [1234567.89]
         assert len(list(remote.query(f"{cubed} LIMIT 1000"))) == 1_000
@@ -195,7 +197,7 @@ def test_rows_with_doubles_keep_an_order_that_only_the_store_knows(settings):
     costs = {"c": (9, 1), "a": (2, 2), "d": (30, 1), "b": (1, 6)}
     text = "".join(f'[] <urn:of> "{of}" ; <urn:cost> {n}.5e0 .' for of in costs for n in costs[of])
     store.load(text, RdfFormat.TURTLE)
-    graph = loading.load(connection := Connection(settings), store, "one", pytest.fail).graph
+    graph = loading.load(connection := StoreConnection(settings), store, "one", pytest.fail).graph
 
     found = RemoteStore(connection, graph, 60).query(
         "SELECT ?of (SUM(?n) AS ?all) { ?x <urn:of> ?of ; <urn:cost> ?n } GROUP BY ?of ORDER BY DESC(SUM(?n))"
@@ -213,7 +215,7 @@ def test_a_count_that_the_store_gives_up_on_is_the_stores_failure(virtuoso, sett
 
     with answering(proxy) as url, pytest.raises(StoreFailed, match="published before still answers"):
         load(settings.model_copy(update={"endpoint": f"{url}/sparql"}), "two")
-    assert read_pointer(Connection(settings)).current == first
+    assert read_pointer(StoreConnection(settings)).current == first
 
 
 def test_two_publishes_of_a_scan_with_a_long_name_share_no_cache(settings):
@@ -308,7 +310,7 @@ def test_no_redirect_is_followed_and_an_echoed_secret_is_hidden():
                 return status, {"Location": other}, request.headers["Authorization"].encode()
 
             with answering(respond) as url, pytest.raises(StoreFailed, match=said) as caught:
-                read_pointer(Connection(Endpoint(endpoint=url, endpoint_token=PASSWORD)))
+                read_pointer(StoreConnection(Endpoint(endpoint=url, endpoint_token=PASSWORD)))
             assert PASSWORD not in str(caught.value)
     assert not elsewhere
 
@@ -321,7 +323,9 @@ def test_basic_authentication_is_used_when_the_store_asks_for_it():
 
     with answering(respond) as url:
         assert (
-            Connection(Endpoint(endpoint_user="ada", endpoint_password="pw")).send("POST", url).status_code
+            StoreConnection(Endpoint(endpoint_user="ada", endpoint_password="pw"))
+            .send("POST", url)
+            .status_code
             == 204
         )
 
@@ -331,7 +335,7 @@ def test_basic_authentication_is_used_when_the_store_asks_for_it():
 )
 def test_a_reply_that_is_no_whole_result_is_an_error(status, body):
     with answering(lambda *_: (status, {}, body)) as url, pytest.raises(StoreFailed, match="no whole SPARQL"):
-        read_pointer(Connection(Endpoint(endpoint=url)))
+        read_pointer(StoreConnection(Endpoint(endpoint=url)))
 
 
 @pytest.mark.parametrize(

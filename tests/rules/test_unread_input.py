@@ -5,7 +5,7 @@ import pytest
 from lakegraph.building.current import current_snapshot
 from lakegraph.rules.baseline import against_baseline
 from lakegraph.rules.facts import StoredFacts, lg
-from lakegraph.rules.naming import Names, rule_vocabulary
+from lakegraph.rules.naming import NodeNames, rule_vocabulary
 from lakegraph.rules.policy import Policy
 from lakegraph.rules.rulebook import rulebook_of
 from lakegraph.rules.validation import validate
@@ -133,7 +133,7 @@ def test_remedies_are_statements_that_databricks_has(scans):
     remedies = {(f.rule, f.asset): f.remedy for f in scans[0].report.findings}
 
     stream = next(f.node for f in scans[0].report.findings if f.asset == "c.s.stream")
-    drop = Names(scans[0].facts).fill("DROP {?sqlKind} {?sqlName};", stream, None)
+    drop = NodeNames(scans[0].facts).fill("DROP {?sqlKind} {?sqlName};", stream, None)
     assert drop == "DROP TABLE `c`.`s`.`stream`;"
     assert remedies["no_tags", "c.s.stream"].startswith("ALTER STREAMING TABLE")
     assert "streaming table takes CLUSTER BY in its definition" in remedies["very_large_table", "c.s.stream"]

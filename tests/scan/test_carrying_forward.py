@@ -1,7 +1,7 @@
 """What a scan did not read stays with the table that it was read of, whole, and with no other."""
 
 from lakegraph.answers.impact.impact import impact
-from lakegraph.scan.asking import ScopeTerms
+from lakegraph.scan.scoping import ScopeOptions
 from lakegraph.sources.databricks.delta import descriptions as delta
 
 
@@ -13,7 +13,7 @@ def test_a_table_that_one_scan_alone_excludes_keeps_its_lineage(estate, workspac
     estate.lineage("/Volumes/old/s/files/a.csv", "old.s.new")
     before = workspace.scan(shallow=True)
 
-    graph = workspace.scan(exclude=["old"], shallow=True, terms=ScopeTerms(is_one_off=True))
+    graph = workspace.scan(exclude=["old"], shallow=True, scope_options=ScopeOptions(is_one_off=True))
 
     assert graph.edges("feedsInto") == before.edges("feedsInto") == {
         ("old.s.source", "old.s.target"),

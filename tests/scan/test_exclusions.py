@@ -10,10 +10,10 @@ from lakegraph.answers.impact.impact import impact
 from lakegraph.building.current import current_snapshot
 from lakegraph.curation.subjects import as_it_is_now, locate, one_asset, subject_of
 from lakegraph.model.errors import BadInput, UnknownName
-from lakegraph.scan.asking import ScopeTerms
 from lakegraph.scan.exclusions import exclusions
 from lakegraph.scan.history import snapshot_of
 from lakegraph.scan.packing import pack, unpack
+from lakegraph.scan.scoping import ScopeOptions
 from lakegraph.server.state.kept_history import lift_exclusion, purge_exclusion
 from lakegraph.server.state.preferences import Preferences
 from lakegraph.settings import Settings
@@ -250,7 +250,9 @@ def test_an_exclusion_does_not_part_a_note_from_its_renamed_table(estate, worksp
     workspace.scan(warehouse=False)
 
     for _ in range(2):
-        hidden = workspace.scan(exclude=[pattern], warehouse=False, terms=ScopeTerms(is_one_off=is_one_off))
+        hidden = workspace.scan(
+            exclude=[pattern], warehouse=False, scope_options=ScopeOptions(is_one_off=is_one_off)
+        )
     assert as_it_is_now(hidden.store, subject)["name"] != "hr.s.archive"
     if not is_one_off:
         store = choose_workspace(workspace.data_dir, None)

@@ -11,7 +11,7 @@ from lakegraph.answers.use.orphans import orphans
 from lakegraph.settings import Settings
 from lakegraph.simulator import Estate, Simulator
 from lakegraph.sources.databricks.delta.reuse import choose
-from lakegraph.sources.databricks.delta.signs import Signs
+from lakegraph.sources.databricks.delta.signs import ChangeSigns
 from tests.support.scanning import Workspace
 
 
@@ -149,7 +149,7 @@ def test_tables_that_always_fail_do_not_keep_the_others_from_their_turn(estate, 
 def test_descriptions_are_renewed_at_a_steady_pace(days_apart, counts):
     """1,800 tables in 30 days are 60 a day. On day 30 the last 60 expire, beside the rotation's 15."""
     tables = {("c", "s", f"t{n}"): {"key": ["c", "s", f"t{n}"], "id": n} for n in range(1800)}
-    signs, clock = Signs("me", {}), datetime(2026, 1, 1, tzinfo=UTC)
+    signs, clock = ChangeSigns("me", {}), datetime(2026, 1, 1, tzinfo=UTC)
     earlier, sizes = {}, []
     for _ in range(len(counts) + 1):
         queue = choose(tables, earlier, {}, signs, Settings(), clock).queue

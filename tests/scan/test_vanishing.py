@@ -3,11 +3,11 @@
 import pytest
 
 from lakegraph.answers.history.diff import diff
-from lakegraph.scan.asking import ScopeTerms
+from lakegraph.scan.scoping import ScopeOptions
 from tests.support.served_shop import answer, ended, rename, served
 
 TABLES = {f"big.s.t{n}" for n in range(6)}
-ACCEPTING = ScopeTerms(accepts_loss=True)
+ACCEPTING = ScopeOptions(accepts_loss=True)
 
 
 @pytest.fixture
@@ -94,7 +94,7 @@ def test_a_loss_outlasts_a_scan_of_another_scope_and_only_the_known_one_is_accep
     assert scan(workspace, "small").manifest.unseen["tables"] == 6
     estate.hidden.update(f"job:{n + 1}" for n in range(6))
 
-    graph = scan(workspace, terms=ACCEPTING)
+    graph = scan(workspace, scope_options=ACCEPTING)
 
     assert (graph.manifest.unseen, graph.named("Table")) == ({"jobs": 6}, {"small.s.idle"})
 

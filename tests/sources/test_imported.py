@@ -7,8 +7,8 @@ import pytest
 from lakegraph.answers.history.diff import diff
 from lakegraph.building.current import current_snapshot
 from lakegraph.model.vocab import LG, literal
-from lakegraph.scan.asking import ScopeTerms
 from lakegraph.scan.purging import purge
+from lakegraph.scan.scoping import ScopeOptions
 from lakegraph.settings import load_settings
 from lakegraph.sources import registry
 from lakegraph.sources.failure import Failure
@@ -113,7 +113,7 @@ def test_the_records_of_a_removed_source_stay_until_their_loss_is_accepted(works
     install(source("bi", Failure("failed", "it is down")))
     back = workspace.scan()
     install()
-    accepted = workspace.scan(terms=ScopeTerms(accepts_loss=True))
+    accepted = workspace.scan(scope_options=ScopeOptions(accepts_loss=True))
 
     assert before.values("lg:useStatus") == {USED: "in-use", IDLE: "orphan"}
     assert without.values("lg:useStatus") == {USED: "unknown", IDLE: "unknown"}

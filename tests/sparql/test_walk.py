@@ -10,12 +10,12 @@ from pyoxigraph import RdfFormat, Store
 from lakegraph.answers.impact.impact import impact
 from lakegraph.model.knowledge import QUERIES_DIR
 from lakegraph.sparql.catalogue import rows
-from lakegraph.sparql.derivation import Step
+from lakegraph.sparql.derivation import Derivation
 from tests.support.graphs import TURTLE_PREFIXES
 
 SCAN = """[] a lg:Scan ; lg:scanId "1" ; lg:clock "2026-01-01T00:00:00Z"^^xsd:dateTime ; lg:scope "*" ;
     lg:scannedAs "me" ; lg:windowDays 30 ; lg:lookbackDays 365 ; lg:seesAllReads true ."""
-STEP_INDEX = Step.read(QUERIES_DIR / "derive" / "34-step-index.rq")
+STEP_INDEX = Derivation.read(QUERIES_DIR / "derive" / "34-step-index.rq")
 edges = st.sets(st.tuples(st.integers(0, 11), st.integers(0, 11)), max_size=25)
 
 

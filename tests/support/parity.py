@@ -4,7 +4,7 @@ import json
 import math
 from datetime import date, timedelta
 
-from lakegraph.cli.common import desk_from
+from lakegraph.cli.common import editor_from
 from lakegraph.curation.waivers import waive
 from lakegraph.sparql.catalogue import catalogue, rows
 
@@ -24,9 +24,9 @@ def curate(run, settings):
     ):
         result = run(*command, "--data-dir", settings.data_dir)
         assert result.returncode == 0, result.stderr
-    desk = desk_from(settings)
-    finding = rows(desk.store, "findings", rule="no_description")[0]
-    waive(desk, "no_description", finding["fqn"], "Known.", date.today() + timedelta(days=30))  # noqa: DTZ011
+    editor = editor_from(settings)
+    finding = rows(editor.store, "findings", rule="no_description")[0]
+    waive(editor, "no_description", finding["fqn"], "Known.", date.today() + timedelta(days=30))  # noqa: DTZ011
 
 
 def cases(store):

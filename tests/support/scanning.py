@@ -2,8 +2,8 @@
 
 from lakegraph.model.vocab import PREFIXES
 from lakegraph.scan import run
-from lakegraph.scan.asking import ScopeTerms
 from lakegraph.scan.keeping import set_retention
+from lakegraph.scan.scoping import ScopeOptions
 from lakegraph.settings import Settings
 from lakegraph.sparql.catalogue import rows
 from lakegraph.sparql.values import solutions_as_rows
@@ -27,13 +27,17 @@ class Workspace:
         policy = {"all_days": 0, "daily_days": 0, "monthly_months": 0, "newest": count}
         set_retention(store, UserState(store), "test", policy)
 
-    def scan(self, *scopes, exclude=(), warehouse=True, terms=None, **settings):
+    def scan(self, *scopes, exclude=(), warehouse=True, scope_options=None, **settings):
         credentials = {"host": self.simulator.host, "token": self.simulator.token}
         if warehouse:
             credentials["warehouse_id"] = self.simulator.warehouse_id
         chosen = Settings(data_dir=self.data_dir).model_copy(update={"retry_timeout": 2, **settings})
         result = run.scan(
-            credentials, chosen, Scope.parse(scopes, exclude), run.Progress(), terms=terms or ScopeTerms()
+            credentials,
+            chosen,
+            Scope.parse(scopes, exclude),
+            run.Progress(),
+            scope_options=scope_options or ScopeOptions(),
         )
         return Graph(result.snapshot.open(), result.manifest)
 

@@ -9,7 +9,7 @@ from lakegraph.model.kinds import (
     kinds_with,
 )
 from lakegraph.sparql.catalogue import ask
-from lakegraph.sparql.walk import Step
+from lakegraph.sparql.walk import WalkStep
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ def labels_of(store: Store, iris: Iterable[str]) -> dict[str, Label]:
     return {row["asset"]: _label(*row.values()) for row in ask(store, "internal/labels", asset=list(iris))}
 
 
-def indexed_label(step: Step) -> Label:
+def indexed_label(step: WalkStep) -> Label:
     return _label(step.there, *step.label.split("\t", 5))
 
 

@@ -6,7 +6,14 @@ from typing import Annotated
 
 import typer
 
-from lakegraph.cli.common import DataDirOption, Format, FormatOption, ProfileOption, desk_from, settings_from
+from lakegraph.cli.common import (
+    DataDirOption,
+    Format,
+    FormatOption,
+    ProfileOption,
+    editor_from,
+    settings_from,
+)
 from lakegraph.cli.output import note as tell
 from lakegraph.cli.output import print_json, print_rows
 from lakegraph.model.errors import BadInput
@@ -36,15 +43,17 @@ def annotate(
         raise BadInput("--import takes its assets, tags and notes from the file. Give it alone.")
     if is_change and not assets:
         raise BadInput("Name the assets to annotate.")
-    desk = desk_from(settings_from(data_dir, profile))
+    editor = editor_from(settings_from(data_dir, profile))
     if file:
         with file.open("rb") as stream:
-            found = annotation_csv.import_csv(desk, stream.read(annotation_csv.LARGEST_FILE + 1), str(file))
+            found = annotation_csv.import_csv(editor, stream.read(annotation_csv.LARGEST_FILE + 1), str(file))
     elif assets:
-        change = annotations.Change(tag or (), note or "", untag or (), clear, clear or note is not None)
-        found = annotations.annotate(desk, assets, change)
+        change = annotations.AnnotationEdit(
+            tag or (), note or "", untag or (), clear, clear or note is not None
+        )
+        found = annotations.annotate(editor, assets, change)
     else:
-        found = annotations.annotations(desk.store, desk.state.entries(annotations.KIND))
+        found = annotations.annotations(editor.store, editor.state.entries(annotations.KIND))
     if format is Format.JSON:
         print_json([asdict(each) for each in found])
     else:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 if TYPE_CHECKING:
-    from lakegraph.curation.editing import Desk
+    from lakegraph.curation.editing import Editor
     from lakegraph.settings import Settings
     from lakegraph.store.snapshot import Snapshot
 
@@ -59,12 +59,12 @@ def current_snapshot(settings: "Settings", scan: str | None = None) -> "Snapshot
     return current_snapshot(settings) if scan is None else snapshot_of(settings, scan)
 
 
-def desk_from(settings: "Settings") -> "Desk":
+def editor_from(settings: "Settings") -> "Editor":
     """For a command that edits user state. Its graph has the edits so far, and may have outdated findings."""
-    from lakegraph.curation.editing import Desk, local_user
+    from lakegraph.curation.editing import Editor, local_user
     from lakegraph.curation.view import unjudged
     from lakegraph.server.state.durable.state import user_state
     from lakegraph.store.workspaces import choose_workspace
 
     state = user_state(settings, choose_workspace(settings.data_dir, settings.profile))
-    return Desk(state, unjudged(current_snapshot(settings), state).open(), local_user())
+    return Editor(state, unjudged(current_snapshot(settings), state).open(), local_user())

@@ -6,7 +6,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from lakegraph.cli.common import DataDirOption, Format, FormatOption, ProfileOption, desk_from, settings_from
+from lakegraph.cli.common import (
+    DataDirOption,
+    Format,
+    FormatOption,
+    ProfileOption,
+    editor_from,
+    settings_from,
+)
 from lakegraph.cli.output import print_rows
 
 if TYPE_CHECKING:
@@ -38,5 +45,5 @@ def decide(
     """Confirm or reject insights, or take that back. Rescans keep the decision."""
     from lakegraph.curation import decisions
 
-    decided = decisions.decide(desk_from(settings_from(data_dir, profile)), insights, _VERDICTS.get(action))
+    decided = decisions.decide(editor_from(settings_from(data_dir, profile)), insights, _VERDICTS.get(action))
     print_rows(("decision", "kind", "asset", "value", "insight"), map(asdict, decided), format)

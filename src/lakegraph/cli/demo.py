@@ -28,7 +28,7 @@ def demo(
     profile: ProfileOption = None,
 ) -> None:
     """Scan a simulated workspace and serve its graph. Needs no credentials."""
-    from lakegraph.scan.asking import ScopeTerms
+    from lakegraph.scan.scoping import ScopeOptions
     from lakegraph.simulator import simulator_process
     from lakegraph.store.scope import Scope
 
@@ -43,7 +43,7 @@ def demo(
             "token": workspace.token,
             "warehouse_id": workspace.warehouse_id,
         }
-        scan_and_report(credentials, settings, Scope.parse([]), format, ScopeTerms())
+        scan_and_report(credentials, settings, Scope.parse([]), format, ScopeOptions())
         note("The gaps above are planted, as every real workspace has some.", "dim")
         if listener:
             run_server(settings, listener, just_scanned_with=credentials)

@@ -34,7 +34,7 @@ class _Lines(Progress):
             note(f"{_PHASES.get(name, name)}…", "dim")
 
 
-class _Board(Progress):
+class _TerminalProgress(Progress):
     """For a terminal: every source with its count, redrawn in place."""
 
     def __init__(self) -> None:
@@ -67,6 +67,6 @@ def progress_display() -> Iterator[Progress]:
     if not console.is_terminal:
         yield _Lines()
         return
-    board = _Board()
+    board = _TerminalProgress()
     with Live(board, console=console, transient=True, refresh_per_second=8):
         yield board

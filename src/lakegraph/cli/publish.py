@@ -81,7 +81,7 @@ def _schema(typed: str) -> Name:
 
 
 def _load(target: "Endpoint", store: "Store", scan: str) -> dict[str, object]:
-    from lakegraph.remote.store.endpoint import Connection, shown
+    from lakegraph.remote.store.endpoint import StoreConnection, shown
     from lakegraph.remote.store.loading import load
 
     noted_at = time.monotonic()
@@ -93,7 +93,7 @@ def _load(target: "Endpoint", store: "Store", scan: str) -> dict[str, object]:
             note(f"{triples:,} triples sent", "dim")
 
     note(f"Loading into {shown(target.graph_store)}…", "dim")
-    loaded = load(Connection(target), store, scan, warn, progress)
+    loaded = load(StoreConnection(target), store, scan, warn, progress)
     note(f"<{loaded.graph}> is now the current graph.", "dim")
     return {"kind": "graph", "name": loaded.graph, "count": loaded.triples}
 

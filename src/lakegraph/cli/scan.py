@@ -13,7 +13,7 @@ from lakegraph.cli.policy import ConfigOption, policy_from, with_config
 from lakegraph.model.kinds import sources_of
 
 if TYPE_CHECKING:
-    from lakegraph.scan.asking import ScopeTerms
+    from lakegraph.scan.scoping import ScopeOptions
     from lakegraph.settings import Settings
     from lakegraph.store.scope import Scope
 
@@ -49,8 +49,8 @@ def scan(
     data_dir: DataDirOption = None,
     profile: ProfileOption = None,
 ) -> None:
-    """Read the workspace and publish a new snapshot of its graph."""
-    from lakegraph.scan.asking import ScopeTerms
+    """Read the workspace and build a new snapshot of its graph."""
+    from lakegraph.scan.scoping import ScopeOptions
     from lakegraph.server.state.workspaces import credentials_of
 
     settings = with_config(settings_from(data_dir, profile), config)
@@ -58,13 +58,13 @@ def scan(
         update={"shallow": shallow or settings.shallow, "full": full or settings.full}
     )
     scope = scope_from(scopes, exclude, settings)
-    terms = ScopeTerms(accepts_loss=accept_loss)
+    scope_options = ScopeOptions(accepts_loss=accept_loss)
     if not scopes and settings.catalogs.strip():
-        terms = replace(terms, scope_from="settings")
+        scope_options = replace(scope_options, scope_from="settings")
     elif not scopes and accept_loss:
         # Accepting a loss is no request to read more.
-        terms = replace(terms, scope_from="history")
-    scan_and_report(credentials_of(settings), settings, scope, format, terms)
+        scope_options = replace(scope_options, scope_from="history")
+    scan_and_report(credentials_of(settings), settings, scope, format, scope_options)
 
 
 def scope_from(scopes: list[str] | None, exclude: list[str] | None, settings: "Settings") -> "Scope":
@@ -76,7 +76,11 @@ def scope_from(scopes: list[str] | None, exclude: list[str] | None, settings: "S
 
 
 def scan_and_report(
-    credentials: Mapping[str, str], settings: "Settings", scope: "Scope", format: Format, terms: "ScopeTerms"
+    credentials: Mapping[str, str],
+    settings: "Settings",
+    scope: "Scope",
+    format: Format,
+    scope_options: "ScopeOptions",
 ) -> None:
     from lakegraph.cli.coverage import note_gaps, print_coverage
     from lakegraph.cli.progress import progress_display
@@ -87,7 +91,9 @@ def scan_and_report(
 
     policy_from(settings)
     with progress_display() as progress:
-        result = run.scan(credentials, settings, scope, progress, partial(user_state, settings), terms)
+        result = run.scan(
+            credentials, settings, scope, progress, partial(user_state, settings), scope_options
+        )
     manifest = result.manifest
     this_scan = [row for row in manifest.coverage if row.read_at == manifest.clock]
     print_coverage(this_scan, format, with_counts=True)
@@ -109,7 +115,7 @@ def scan_and_report(
     if result.deleted:
         note(f"\n{deletion_notice(result.deleted)}")
     note(
-        f"\nPublished scan {manifest.scan_id} of {manifest.identity.host} in "
+        f"\nSaved scan {manifest.scan_id} of {manifest.identity.host} in "
         f"{sum(result.seconds_by_phase.values()):.1f} s, with {manifest.rest_calls:,} REST calls "
         f"and {manifest.statements:,} SQL statements.",
         "green",

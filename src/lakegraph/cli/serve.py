@@ -93,7 +93,7 @@ def _of_the_scans(
     from lakegraph.server.state.service import Service
 
     service = Service(settings, options, credentials=credentials)
-    # What `previous` or a date names must not shift when the next scan is published.
+    # What `previous` or a date names must not shift when the next scan finishes.
     service.pinned_scan = None if scan is None else find_scan(service.settings(), scan).id
     policy_from(settings)
     try:

@@ -6,7 +6,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from lakegraph.cli.common import DataDirOption, Format, FormatOption, ProfileOption, desk_from, settings_from
+from lakegraph.cli.common import (
+    DataDirOption,
+    Format,
+    FormatOption,
+    ProfileOption,
+    editor_from,
+    settings_from,
+)
 from lakegraph.cli.output import note, print_json, print_rows, warn
 from lakegraph.model.errors import BadInput
 
@@ -34,10 +41,10 @@ def draft(
     """Draft a change to an owner, a comment or tags. Nothing is sent."""
     from lakegraph.actions.writeback import changes, drafts
 
-    desk = desk_from(settings_from(data_dir, profile))
+    editor = editor_from(settings_from(data_dir, profile))
     tags = dict(each.partition("=")[::2] for each in tag or ())
-    wanted = changes.by_hand(desk.store, asset, owner, comment, tags, untag or ())
-    _print_drafts(drafts.draft(desk, wanted), format)
+    wanted = changes.by_hand(editor.store, asset, owner, comment, tags, untag or ())
+    _print_drafts(drafts.draft(editor, wanted), format)
 
 
 @app.command()
@@ -50,8 +57,8 @@ def accept(
     """Draft the comment or tags that insights suggest."""
     from lakegraph.actions.writeback import changes, drafts
 
-    desk = desk_from(settings_from(data_dir, profile))
-    _print_drafts(drafts.draft(desk, changes.from_insights(desk.store, insights)), format)
+    editor = editor_from(settings_from(data_dir, profile))
+    _print_drafts(drafts.draft(editor, changes.from_insights(editor.store, insights)), format)
 
 
 @app.command("list")
@@ -61,8 +68,8 @@ def list_drafts(
     """Show the drafts, each with its SQL."""
     from lakegraph.actions.writeback import drafts
 
-    desk = desk_from(settings_from(data_dir, profile))
-    _print_drafts(drafts.drafts(desk.store, desk.state.entries(drafts.KIND)), format)
+    editor = editor_from(settings_from(data_dir, profile))
+    _print_drafts(drafts.drafts(editor.store, editor.state.entries(drafts.KIND)), format)
 
 
 @app.command()
@@ -73,9 +80,9 @@ def discard(
     from lakegraph.actions.writeback import drafts
 
     _check_choice(ids, every)
-    desk = desk_from(settings_from(data_dir, profile))
-    chosen = ids or [entry.key for entry in desk.state.entries(drafts.KIND)]
-    drafts.discard(desk, chosen)
+    editor = editor_from(settings_from(data_dir, profile))
+    chosen = ids or [entry.key for entry in editor.state.entries(drafts.KIND)]
+    drafts.discard(editor, chosen)
     note(f"Discarded: {len(set(chosen)):,}.")
 
 
@@ -93,7 +100,7 @@ def publish(
 
     _check_choice(ids, every)
     settings = settings_from(data_dir, profile)
-    attempts = publishing.publish(desk_from(settings), ids or None, credentials_of(settings), settings)
+    attempts = publishing.publish(editor_from(settings), ids or None, credentials_of(settings), settings)
     _print_log(attempts, format)
     if left := sum(attempt.outcome not in log.DONE for attempt in attempts):
         warn(f"Not published, and kept as drafts: {left:,} of {len(attempts):,}.")
@@ -108,7 +115,9 @@ def show_log(
     """Show each attempt to publish, newest first."""
     from lakegraph.actions.writeback import log
 
-    _print_log(log.newest_first(desk_from(settings_from(data_dir, profile)).state.entries(log.KIND)), format)
+    _print_log(
+        log.newest_first(editor_from(settings_from(data_dir, profile)).state.entries(log.KIND)), format
+    )
 
 
 @app.command()
@@ -121,7 +130,7 @@ def revert(
     """Draft the change that undoes a published one."""
     from lakegraph.actions.writeback import drafts
 
-    _print_drafts(drafts.revert(desk_from(settings_from(data_dir, profile)), entry), format)
+    _print_drafts(drafts.revert(editor_from(settings_from(data_dir, profile)), entry), format)
 
 
 def _check_choice(ids: list[str] | None, every: bool) -> None:

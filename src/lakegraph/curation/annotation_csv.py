@@ -13,12 +13,12 @@ from lakegraph.curation.annotations import (
     LONGEST_NAME,
     MOST_AT_ONCE,
     Annotation,
-    Change,
+    AnnotationEdit,
     annotations,
     apply_changes,
     clean_tag,
 )
-from lakegraph.curation.editing import Desk
+from lakegraph.curation.editing import Editor
 from lakegraph.curation.subjects import Subject, by_any_name, one_asset, subject_of
 from lakegraph.model.errors import BadInput
 from lakegraph.model.text import decoded, with_plain_line_ends
@@ -34,7 +34,9 @@ _LONGEST_HEADINGS = 20_000
 _GUARD = re.compile(r"^'(?=[=+@\t\r-])")
 
 
-def import_csv(desk: Desk, content: bytes, source: str, *, keep_unknown: bool = False) -> list[Annotation]:
+def import_csv(
+    editor: Editor, content: bytes, source: str, *, keep_unknown: bool = False
+) -> list[Annotation]:
     """Adds to what is there. One wrong row refuses the file, so that it can be mended and sent again."""
     unread = _rows(_decoded(content, source), source)
     if not (first := next(unread, None)):
@@ -49,29 +51,29 @@ def import_csv(desk: Desk, content: bytes, source: str, *, keep_unknown: bool = 
         return []
     if len(rows) > MOST_AT_ONCE:
         raise BadInput(f"{source} names more than {MOST_AT_ONCE:,} assets. Split it at line {rows[-1][0]:,}.")
-    gone = {a.asset for a in annotations(desk.store, desk.state.entries(KIND)) if a.iri is None}
+    gone = {a.asset for a in annotations(editor.store, editor.state.entries(KIND)) if a.iri is None}
     changes = []
     for line, row in rows:
         try:
             name, separators = row.get("asset", ""), r"[,;|\n]"
             if "type" in row:  # `export csv` puts spaces between tags, and names some assets by a bare id.
                 separators = r"[,;|\s]"
-                name = name if by_any_name(desk.store, name) else f"{row['type']}:{name}"
+                name = name if by_any_name(editor.store, name) else f"{row['type']}:{name}"
             tags = [clean_tag(tag) for tag in re.split(separators, row.get("tags", "")) if tag.strip()]
-            subject = _subject(desk, name, may_be_unknown=keep_unknown or name in gone)
+            subject = _subject(editor, name, may_be_unknown=keep_unknown or name in gone)
         except BadInput as error:
             raise BadInput(f"{source}, line {line}: {error} Nothing was imported.") from None
-        changes.append((subject, Change(tags=tags, note=row.get("note", ""))))
-    return apply_changes(desk, changes)
+        changes.append((subject, AnnotationEdit(tags=tags, note=row.get("note", ""))))
+    return apply_changes(editor, changes)
 
 
-def _subject(desk: Desk, name: str, *, may_be_unknown: bool) -> Subject:
+def _subject(editor: Editor, name: str, *, may_be_unknown: bool) -> Subject:
     if not 0 < len(name) <= LONGEST_NAME:
         raise BadInput(f"Each row needs an asset, of at most {LONGEST_NAME:,} characters.")
-    node = by_any_name(desk.store, name)
+    node = by_any_name(editor.store, name)
     if node is None and may_be_unknown:
         return Subject(name=name)
-    return subject_of(desk.store, node or one_asset(desk.store, name))
+    return subject_of(editor.store, node or one_asset(editor.store, name))
 
 
 def _decoded(content: bytes, source: str) -> str:

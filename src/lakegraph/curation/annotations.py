@@ -8,7 +8,7 @@ from functools import cached_property
 
 from pyoxigraph import Store
 
-from lakegraph.curation.editing import Desk
+from lakegraph.curation.editing import Editor
 from lakegraph.curation.subjects import Subject, as_it_is_now, key_of, locate, one_asset, subject_of
 from lakegraph.model.errors import BadInput, UnknownName
 from lakegraph.model.iris import hashed
@@ -36,7 +36,7 @@ class Annotation:
 
 
 @dataclass(frozen=True)
-class Change:
+class AnnotationEdit:
     """Tags are added and the note goes on a new line, unless they replace what is there."""
 
     tags: Sequence[str] = ()
@@ -80,20 +80,20 @@ def annotations(store: Store, entries: Iterable[Entry]) -> list[Annotation]:
     return sorted((found.annotation() for found in _by_asset(store, entries).values()), key=lambda a: a.asset)
 
 
-def annotate(desk: Desk, references: Sequence[str], change: Change) -> list[Annotation]:
+def annotate(editor: Editor, references: Sequence[str], change: AnnotationEdit) -> list[Annotation]:
     """All of them or, if one name is wrong, none. Returns those that are left with something."""
     check_count(len(references))
-    known = {a.asset for a in annotations(desk.store, desk.state.entries(KIND)) if a.iri is None}
-    subjects = {key_of(s): s for s in (_named(desk.store, reference, known) for reference in references)}
-    return apply_changes(desk, [(subject, change) for subject in subjects.values()])
+    known = {a.asset for a in annotations(editor.store, editor.state.entries(KIND)) if a.iri is None}
+    subjects = {key_of(s): s for s in (_named(editor.store, reference, known) for reference in references)}
+    return apply_changes(editor, [(subject, change) for subject in subjects.values()])
 
 
-def apply_changes(desk: Desk, changes: Sequence[tuple[Subject, Change]]) -> list[Annotation]:
-    with desk.editing() as edit:
-        existing = _by_asset(desk.store, edit.entries(KIND))
+def apply_changes(editor: Editor, changes: Sequence[tuple[Subject, AnnotationEdit]]) -> list[Annotation]:
+    with editor.editing() as edit:
+        existing = _by_asset(editor.store, edit.entries(KIND))
         touched = {}
         for subject, change in changes:
-            node = locate(desk.store, subject)
+            node = locate(editor.store, subject)
             place = node or subject["name"]
             found = existing.get(place) or _Found(node, subject, [])
             touched[place] = existing[place] = _changed(edit, found, change)
@@ -151,7 +151,7 @@ def _by_asset(store: Store, entries: Iterable[Entry]) -> dict[str, _Found]:
     return by_place
 
 
-def _changed(edit: Edit, found: _Found, change: Change) -> _Found:
+def _changed(edit: Edit, found: _Found, change: AnnotationEdit) -> _Found:
     old = found.annotation() if found.entries else None
     old_tags, old_note = (old.tags, old.note) if old else ([], "")
     kept = [] if change.replaces_tags else [tag for tag in old_tags if tag not in change.removed]

@@ -9,7 +9,7 @@ from typing import Any, Literal
 from pyoxigraph import NamedNode, Store
 
 from lakegraph.curation.annotations import check_count
-from lakegraph.curation.editing import Desk
+from lakegraph.curation.editing import Editor
 from lakegraph.curation.subjects import having, key_of, locate, one_asset, subject_of, value_of
 from lakegraph.insights.insight import CLASSES, Insight, Kind
 from lakegraph.model.errors import BadInput, UnknownName
@@ -39,18 +39,18 @@ class Decided:
     decision: Verdict | None
 
 
-def decide(desk: Desk, references: Sequence[str], verdict: Verdict | None) -> list[Decided]:
-    """None takes a decision back. `desk.store` must have the decisions so far laid over it."""
+def decide(editor: Editor, references: Sequence[str], verdict: Verdict | None) -> list[Decided]:
+    """None takes a decision back. `editor.store` must have the decisions so far laid over it."""
     check_count(len(references))
-    insights = [find_insight(desk.store, reference) for reference in references]
-    _record(desk, insights, verdict)
-    return [_decided(desk.store, insight, verdict) for insight in insights]
+    insights = [find_insight(editor.store, reference) for reference in references]
+    _record(editor, insights, verdict)
+    return [_decided(editor.store, insight, verdict) for insight in insights]
 
 
-def _record(desk: Desk, insights: Sequence[Insight], verdict: Verdict | None) -> None:
-    with desk.editing() as edit:
+def _record(editor: Editor, insights: Sequence[Insight], verdict: Verdict | None) -> None:
+    with editor.editing() as edit:
         earlier: dict[tuple[Kind, Term], list[tuple[Entry, Insight]]] = {}
-        for entry, insight in _located(desk.store, edit.entries(KIND)):
+        for entry, insight in _located(editor.store, edit.entries(KIND)):
             earlier.setdefault((insight.kind, insight.subject), []).append((entry, insight))
         for insight in insights:
             neighbours = earlier.setdefault((insight.kind, insight.subject), [])
@@ -59,7 +59,7 @@ def _record(desk: Desk, insights: Sequence[Insight], verdict: Verdict | None) ->
                 if other.iri == insight.iri or _overrules(insight.target, other, both_confirmed):
                     edit.remove(KIND, entry.key)
             if verdict:
-                body: dict[str, Any] = {**_body(desk.store, insight), "verdict": verdict}
+                body: dict[str, Any] = {**_body(editor.store, insight), "verdict": verdict}
                 ends = [key_of(body[end]) for end in ("subject", "target") if end in body]
                 key = hashed(KIND, insight.kind, insight.value, *ends)
                 neighbours.append((edit.put(KIND, key, body), insight))

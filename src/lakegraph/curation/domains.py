@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pyoxigraph import NamedNode, Store
 
 from lakegraph.curation import decisions
-from lakegraph.curation.editing import Desk
+from lakegraph.curation.editing import Editor
 from lakegraph.curation.subjects import as_it_is_now, key_of, locate, one_asset, subject_of, value_of
 from lakegraph.insights.insight import Insight
 from lakegraph.model import iris
@@ -31,26 +31,28 @@ class SetDomain:
     updated: str
 
 
-def set_domain(desk: Desk, asset: str, domain: str | None, subdomain: str | None = None) -> SetDomain:
-    node = one_asset(desk.store, asset)
+def set_domain(editor: Editor, asset: str, domain: str | None, subdomain: str | None = None) -> SetDomain:
+    node = one_asset(editor.store, asset)
     if iris.parse(node).kind not in _LEVELS:
         raise BadInput(f"{asset} is no table, schema or catalog, so it cannot have a domain.")
     domain, subdomain = (name and " ".join(name.split()) for name in (domain, subdomain))
     if domain == "" or max(len(domain or ""), len(subdomain or "")) > _LONGEST:
         raise BadInput(f"A domain's or subdomain's name has 1 to {_LONGEST} characters.")
-    subject = subject_of(desk.store, node)
+    subject = subject_of(editor.store, node)
     body = {"subject": subject, "domain": domain, "subdomain": (domain and subdomain) or None}
-    with desk.editing() as edit:
-        if confirmed := decisions.confirmations(desk.store, edit.entries(decisions.KIND), "domain").get(node):
+    with editor.editing() as edit:
+        if confirmed := decisions.confirmations(editor.store, edit.entries(decisions.KIND), "domain").get(
+            node
+        ):
             edit.remove(decisions.KIND, confirmed.key)
         for entry in edit.entries(KIND):
-            if locate(desk.store, entry.body["subject"]) == node:
+            if locate(editor.store, entry.body["subject"]) == node:
                 edit.remove(KIND, entry.key)
-        return _listed(desk.store, edit.put(KIND, iris.hashed(KIND, key_of(subject))[-17:-1], body))
+        return _listed(editor.store, edit.put(KIND, iris.hashed(KIND, key_of(subject))[-17:-1], body))
 
 
-def unset_domain(desk: Desk, id_: str) -> None:
-    with desk.editing() as edit:
+def unset_domain(editor: Editor, id_: str) -> None:
+    with editor.editing() as edit:
         if not edit.get(KIND, id_):
             raise UnknownName(f"No domain was set with the id {id_[:80]!r}.")
         edit.remove(KIND, id_)

@@ -10,7 +10,7 @@ from lakegraph.store.user_state import Edit, UserState
 
 
 @dataclass(frozen=True)
-class Desk:
+class Editor:
     state: UserState
     store: Store
     author: str

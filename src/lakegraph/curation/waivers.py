@@ -5,7 +5,7 @@ from datetime import date
 
 from pyoxigraph import Store
 
-from lakegraph.curation.editing import Desk
+from lakegraph.curation.editing import Editor
 from lakegraph.curation.subjects import as_it_is_now, key_of, locate, one_asset, subject_of
 from lakegraph.model.errors import BadInput, UnknownName
 from lakegraph.model.iris import hashed, is_securable, parse
@@ -30,26 +30,29 @@ class ListedWaiver:
     source: str
 
 
-def waive(desk: Desk, rule: str, asset: str, reason: str, expires: date) -> ListedWaiver:
-    known = [row["rule"] for row in rows(desk.store, "rules")]
+def waive(editor: Editor, rule: str, asset: str, reason: str, expires: date) -> ListedWaiver:
+    known = [row["rule"] for row in rows(editor.store, "rules")]
     if rule not in known:
         raise UnknownName(f"There is no rule {rule[:80]!r}.{did_you_mean(rule, known)}")
     if not 0 < len(reason.strip()) <= _LONGEST_REASON:
         raise BadInput(f"A waiver needs a reason, of at most {_LONGEST_REASON:,} characters.")
     if expires < Policy().today:
         raise BadInput(f"{expires} has passed. Choose a later day for the waiver to expire.")
-    subject = subject_of(desk.store, one_asset(desk.store, asset))
+    subject = subject_of(editor.store, one_asset(editor.store, asset))
     body = {"rule": rule, "subject": subject, "reason": reason.strip(), "expires": expires.isoformat()}
-    with desk.editing() as edit:
+    with editor.editing() as edit:
         for earlier in edit.entries(KIND):
-            if earlier.body["rule"] == rule and locate(desk.store, earlier.body["subject"]) == subject["iri"]:
+            if (
+                earlier.body["rule"] == rule
+                and locate(editor.store, earlier.body["subject"]) == subject["iri"]
+            ):
                 edit.remove(KIND, earlier.key)
         entry = edit.put(KIND, hashed(KIND, rule, key_of(subject))[-17:-1], body)
-    return _listed(entry.key, _waiver(desk.store, entry), Policy())
+    return _listed(entry.key, _waiver(editor.store, entry), Policy())
 
 
-def withdraw(desk: Desk, waiver_id: str) -> None:
-    with desk.editing() as edit:
+def withdraw(editor: Editor, waiver_id: str) -> None:
+    with editor.editing() as edit:
         if not edit.get(KIND, waiver_id):
             raise UnknownName(
                 f"There is no waiver {waiver_id[:80]!r}. One in the policy file is removed there."

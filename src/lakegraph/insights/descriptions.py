@@ -1,16 +1,16 @@
 """A description for each table without a comment. It states only what the metadata shows."""
 
 from lakegraph.insights.insight import Insight
-from lakegraph.insights.inventory import Inventory, Table
+from lakegraph.insights.inventory import Inventory, ScannedTable
 from lakegraph.insights.links import Links, outlets
 from lakegraph.insights.phrases import listed
-from lakegraph.insights.table_names import Names
+from lakegraph.insights.table_names import TableNames
 from lakegraph.insights.words import Lexicon
 
 _KEY_ENDINGS = ("id", "key", "sk", "code", "number")
 
 
-def descriptions(inventory: Inventory, lexicon: Lexicon, links: Links, names: Names) -> list[Insight]:
+def descriptions(inventory: Inventory, lexicon: Lexicon, links: Links, names: TableNames) -> list[Insight]:
     found = []
     for table in inventory.tables.values():
         if table.comment or not (parts := _parts(table, inventory, lexicon, links, names)):
@@ -21,7 +21,7 @@ def descriptions(inventory: Inventory, lexicon: Lexicon, links: Links, names: Na
     return found
 
 
-def _opening(table: Table, lexicon: Lexicon, names: Names) -> str:
+def _opening(table: ScannedTable, lexicon: Lexicon, names: TableNames) -> str:
     name = names.of(table)
     key = [column.name for column in table.columns if column.name.lower() in table.primary_key]
     if not key:
@@ -35,7 +35,7 @@ def _opening(table: Table, lexicon: Lexicon, names: Names) -> str:
 
 
 def _parts(
-    table: Table, inventory: Inventory, lexicon: Lexicon, links: Links, names: Names
+    table: ScannedTable, inventory: Inventory, lexicon: Lexicon, links: Links, names: TableNames
 ) -> dict[str, str]:
     """The sentences after the first, by what each rests on."""
     keyed = {*table.primary_key, *(name for key in table.foreign_keys for name in key.columns)}

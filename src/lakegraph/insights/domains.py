@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cache
 
 from lakegraph.insights.insight import Insight
-from lakegraph.insights.inventory import Inventory, Table
+from lakegraph.insights.inventory import Inventory, ScannedTable
 from lakegraph.insights.links import Links
 from lakegraph.insights.phrases import listed, sentence
 from lakegraph.insights.words import Lexicon
@@ -72,7 +72,7 @@ class Taxonomy:
 
 
 @dataclass(slots=True)
-class _Evidence:
+class _DomainEvidence:
     """What one table's words say for one domain."""
 
     words: dict[str, list[str]] = field(default_factory=dict)
@@ -93,7 +93,7 @@ class _Evidence:
         return best if best and self.subdomains[best] > 1 else ""
 
 
-def domain_insight(table: Table, topic: Topic, confidence: float, method: str, reason: str) -> Insight:
+def domain_insight(table: ScannedTable, topic: Topic, confidence: float, method: str, reason: str) -> Insight:
     tagged = table.tag(*_SUBDOMAIN_TAGS)
     subdomain = tagged.value if tagged else topic[1]
     details = ((LG.subdomain, text(subdomain)),) if subdomain else ()
@@ -110,8 +110,8 @@ def domains(inventory: Inventory, lexicon: Lexicon, links: Links) -> list[Insigh
     leaning |= {iri: taxonomy.spelling_of(tag.value) for iri, tag in tags.items()}
     found: dict[Term, Insight] = {}
 
-    def suggest(table: Table, domain: str, confidence: float, method: str, reason: str) -> None:
-        subdomain = evidence[table.iri].get(domain, _Evidence()).subdomain
+    def suggest(table: ScannedTable, domain: str, confidence: float, method: str, reason: str) -> None:
+        subdomain = evidence[table.iri].get(domain, _DomainEvidence()).subdomain
         found[table.iri] = domain_insight(table, (domain, subdomain), confidence, method, reason)
 
     for table in tables:
@@ -137,7 +137,7 @@ def domains(inventory: Inventory, lexicon: Lexicon, links: Links) -> list[Insigh
     return [found[iri] for iri in inventory.tables if iri in found]
 
 
-def _evidence(table: Table, inventory: Inventory, taxonomy: Taxonomy) -> dict[str, _Evidence]:
+def _evidence(table: ScannedTable, inventory: Inventory, taxonomy: Taxonomy) -> dict[str, _DomainEvidence]:
     in_name = taxonomy.mentions(table.name)
     mentions = {
         "name": [mention for mention in in_name if mention[0] not in taxonomy.vague_words],
@@ -150,7 +150,7 @@ def _evidence(table: Table, inventory: Inventory, taxonomy: Taxonomy) -> dict[st
         ),
         "columns": [mention for column in table.columns for mention in taxonomy.column_mentions(column.name)],
     }
-    said: dict[str, _Evidence] = defaultdict(_Evidence)
+    said: dict[str, _DomainEvidence] = defaultdict(_DomainEvidence)
     for place, found in mentions.items():
         for word, (domain, subdomain) in dict.fromkeys(found):
             evidence = said[domain]
@@ -164,7 +164,7 @@ def _evidence(table: Table, inventory: Inventory, taxonomy: Taxonomy) -> dict[st
 
 def _by_lineage(
     inventory: Inventory, links: Links, found: dict[Term, Insight]
-) -> Iterator[tuple[Table, str, str]]:
+) -> Iterator[tuple[ScannedTable, str, str]]:
     for table in inventory.tables.values():
         around = () if table.iri in found else links.lineage(table)
         if known := [t for t in around if t.iri in found and found[t.iri].value != _REFERENCE]:
@@ -176,7 +176,7 @@ def _by_lineage(
 
 def _by_parents(
     inventory: Inventory, links: Links, found: dict[Term, Insight]
-) -> Iterator[tuple[Table, str, str]]:
+) -> Iterator[tuple[ScannedTable, str, str]]:
     for table in inventory.tables.values():
         if table.iri not in found:
             parents = links.parents[table.iri]
@@ -186,7 +186,7 @@ def _by_parents(
                 yield table, found[known[0].iri].value, reason
 
 
-def _by_schema(inventory: Inventory, found: dict[Term, Insight]) -> Iterator[tuple[Table, str, str]]:
+def _by_schema(inventory: Inventory, found: dict[Term, Insight]) -> Iterator[tuple[ScannedTable, str, str]]:
     schemas = defaultdict(list)
     for table in inventory.tables.values():
         schemas[table.catalog, table.schema].append(table)

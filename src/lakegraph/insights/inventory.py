@@ -43,7 +43,7 @@ class Neighbour(NamedTuple):
 
 
 @dataclass(eq=False, slots=True)
-class Table:
+class ScannedTable:
     """A relation that was read: a table or any kind of view, but no stub."""
 
     iri: Term
@@ -91,7 +91,7 @@ class Table:
 
 @dataclass(slots=True)
 class Inventory:
-    tables: dict[Term, Table] = field(default_factory=dict)
+    tables: dict[Term, ScannedTable] = field(default_factory=dict)
     # Pairs are (source, target), of any age. Both ends of every pair are in the inventory.
     table_lineage: list[tuple[Term, Term]] = field(default_factory=list)
     column_lineage: list[tuple[Term, Term]] = field(default_factory=list)

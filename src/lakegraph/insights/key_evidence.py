@@ -4,13 +4,13 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 
-from lakegraph.insights.key_matching import Match, best, key_for
+from lakegraph.insights.key_matching import KeyMatch, best, key_for
 from lakegraph.insights.key_names import KeyName, KeyWords, comparable
 from lakegraph.insights.key_parents import Parents
 from lakegraph.insights.key_tables import Field, Profile
 from lakegraph.model.vocab import Term
 
-Matches = dict[Term, Match]
+Matches = dict[Term, KeyMatch]
 
 _REFERENCE = re.compile(
     r"\b(?:foreign key|fk|references|refers to|joins to)\b:?"
@@ -20,7 +20,7 @@ _REFERENCE = re.compile(
 _MOST_COMPOSITES = 8
 
 
-def by_comment(field: Field, child: Profile, parents: Parents, words: KeyWords) -> Match | None:
+def by_comment(field: Field, child: Profile, parents: Parents, words: KeyWords) -> KeyMatch | None:
     if not (said := _REFERENCE.search(field.column.comment)):
         return None
     *before, last = said[1].replace("`", "").strip(".").split(".")
@@ -28,7 +28,7 @@ def by_comment(field: Field, child: Profile, parents: Parents, words: KeyWords) 
     for table, column, schema in [*readings, (last, said[2], before)]:
         named = words.tokens(table)
         matches = [
-            Match(profile, key, 0.9 + 0.05 * is_exact, "comment", "Its comment names that table.")
+            KeyMatch(profile, key, 0.9 + 0.05 * is_exact, "comment", "Its comment names that table.")
             for profile, _, _ in parents.named("".join(w for w in named if w not in words.affixes))
             if (is_exact := words.tokens(profile.table.name) == named) or profile.words == named
             if not schema or schema[-1].lower() == profile.table.schema.lower()
@@ -40,7 +40,7 @@ def by_comment(field: Field, child: Profile, parents: Parents, words: KeyWords) 
     return None
 
 
-def by_composite_key(schema: list[Profile], found: Matches) -> Iterator[tuple[Term, Match]]:
+def by_composite_key(schema: list[Profile], found: Matches) -> Iterator[tuple[Term, KeyMatch]]:
     """A table that holds all of a declared key such as (order_id, line_number) refers to it.
 
     A key that is only references, or references and a date, belongs to a link or a history, which
@@ -54,20 +54,20 @@ def by_composite_key(schema: list[Profile], found: Matches) -> Iterator[tuple[Te
             if own and own[-1].name.stem and len(keys) == len(parent.table.primary_key):
                 index[own[-1].name].append((parent, keys))
     for child in schema if index else ():
-        held = {each.name: each for each in child.fields}
-        for name in held:
+        child_fields = {each.name: each for each in child.fields}
+        for name in child_fields:
             candidates = index.get(name, [])
             fitting = [
                 (parent, keys)
                 for parent, keys in (candidates if len(candidates) <= _MOST_COMPOSITES else ())
-                if _holds_key(child, held, parent, keys)
+                if _holds_key(child, child_fields, parent, keys)
             ]
             for parent, keys in sorted(fitting, key=lambda fit: (len(fit[1]), len(fit[0].words)))[:1]:
                 for key in keys:
-                    yield held[key.name].column.iri, _composite(parent, key)
+                    yield child_fields[key.name].column.iri, _composite(parent, key)
 
 
-def by_owning_key(child: Profile, found: Matches) -> Iterator[tuple[Term, Match]]:
+def by_owning_key(child: Profile, found: Matches) -> Iterator[tuple[Term, KeyMatch]]:
     """A key that takes in a part of its parent's key takes in the rest: (id, invoice_id, job_id)."""
     if len(child.table.primary_key) < 2:
         return
@@ -86,17 +86,23 @@ def by_owning_key(child: Profile, found: Matches) -> Iterator[tuple[Term, Match]
                 yield each.column.iri, _composite(parent, key)
 
 
-def _composite(parent: Profile, key: Field) -> Match:
+def _composite(parent: Profile, key: Field) -> KeyMatch:
     reason = f"Its table holds all of that table's key ({', '.join(parent.table.primary_key)})."
-    return Match(parent, key, 0.75, "composite", reason)
+    return KeyMatch(parent, key, 0.75, "composite", reason)
 
 
-def _holds_key(child: Profile, held: Mapping[KeyName, Field], parent: Profile, keys: list[Field]) -> bool:
+def _holds_key(
+    child: Profile, child_fields: Mapping[KeyName, Field], parent: Profile, keys: list[Field]
+) -> bool:
     if parent.subject == child.subject:
         return False
-    if not all(key.name in held and comparable(held[key.name].family, key.family) for key in keys):
+    if not all(
+        key.name in child_fields and comparable(child_fields[key.name].family, key.family) for key in keys
+    ):
         return False
-    has_same_key = {held[key.name].column.name.lower() for key in keys} == set(child.table.primary_key)
+    has_same_key = {child_fields[key.name].column.name.lower() for key in keys} == set(
+        child.table.primary_key
+    )
     return not has_same_key or child.subject.startswith(parent.subject)
 
 
@@ -104,22 +110,22 @@ def by_joins(joins: list[tuple[Term, Term]], tables: Iterable[Profile], found: M
     """A join has no direction: the parent is the side that is its own table's key."""
     joined = {column for pair in joins for column in pair}
     places = {f.column.iri: (p, f) for p in tables for f in p.fields if f.column.iri in joined}
-    offers: dict[Term, list[Match]] = defaultdict(list)
+    offers: dict[Term, list[KeyMatch]] = defaultdict(list)
     for pair in sorted({(a, b) for a, b in joins if a in places and b in places}):
         for one, other in (pair, pair[::-1]):
             (child, field), (parent, key) = places[one], places[other]
             named = found.get(one)
             if named and named.key is key:
                 reason = f"A view or dashboard joins on the two. {named.reason}"
-                offers[one].append(Match(parent, key, 0.98, "join", reason))
+                offers[one].append(KeyMatch(parent, key, 0.98, "join", reason))
             elif _outranks(parent, key, child, field) and not (named and _stands(named, parent, key)):
                 reason = "A view or dashboard joins it to that table's key."
                 confidence = 0.8 + parent.standing + 0.05 * (parent.table.schema == child.table.schema)
-                offers[one].append(Match(parent, key, confidence, "join", reason))
+                offers[one].append(KeyMatch(parent, key, confidence, "join", reason))
     return {column: match for column, matches in offers.items() if (match := best(matches))}
 
 
-def _stands(named: Match, parent: Profile, key: Field) -> bool:
+def _stands(named: KeyMatch, parent: Profile, key: Field) -> bool:
     """Joining to a copy of the parent, or to another of its children, is no news."""
     is_sibling = parent.borrows_key and key.name.stem[-1:] == named.parent.words[-1:]
     return named.method == "comment" or named.parent.subject == parent.subject or is_sibling

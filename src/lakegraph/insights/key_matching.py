@@ -18,7 +18,7 @@ _REASONS = {
 }
 
 
-class Match(NamedTuple):
+class KeyMatch(NamedTuple):
     parent: Profile
     key: Field
     confidence: float
@@ -39,7 +39,7 @@ class Matcher:
             return True
         return not self._words.role_words.isdisjoint(name.stem)
 
-    def match(self, field: Field, child: Profile) -> Match | None:
+    def match(self, field: Field, child: Profile) -> KeyMatch | None:
         """The longest end of the name that fits a parent decides."""
         stem = field.name.stem
         if not stem or not self._words.outsiders.isdisjoint(stem):
@@ -57,7 +57,7 @@ class Matcher:
     def _leads_with_mark(self, field: Field) -> bool:
         return self._words.tokens(field.column.name)[:1] == (field.name.mark,)
 
-    def _by_name(self, field: Field, child: Profile, role: Tokens, named: Tokens) -> Iterator[Match]:
+    def _by_name(self, field: Field, child: Profile, role: Tokens, named: Tokens) -> Iterator[KeyMatch]:
         name = "".join(named)
         parents = self._parents.named(name)
         if field.family == "date" and not field.name.mark and not child.is_fact:
@@ -79,7 +79,7 @@ class Matcher:
             confidence -= 0.25 * (not comparable(field.family, key.family))
             if confidence >= LEAST_CONFIDENCE:
                 method = "self-reference" if is_own else "role" if role else "name"
-                yield Match(parent.profile, key, confidence, method, _REASONS[parent.by])
+                yield KeyMatch(parent.profile, key, confidence, method, _REASONS[parent.by])
 
     def _in_context(self, name: str, child: Profile) -> Iterator[Parent]:
         """`status_id` of `order` or `order_line` may mean `order_status`."""
@@ -125,7 +125,7 @@ class Matcher:
             return False
         return not parent or parent.profile.typed_stems.isdisjoint([(), field.name.stem])
 
-    def _by_role(self, field: Field, child: Profile) -> Match | None:
+    def _by_role(self, field: Field, child: Profile) -> KeyMatch | None:
         stem = field.name.stem
         if field.name.is_plural or not (
             field.name.mark or field.family == "integer" or self._takes_bare_names
@@ -139,13 +139,17 @@ class Matcher:
             child.borrows_key and role in self._words.players
         )
         if own and is_own_role and not self._is_polymorphic(field, child, own, None):
-            return Match(child, own, 0.75, "self-reference", "Its name is a role of a row of the same table.")
+            return KeyMatch(
+                child, own, 0.75, "self-reference", "Its name is a role of a row of the same table."
+            )
         players = self._words.players.get(stem[-2:]) or self._words.players.get(stem[-1:])
         if not players and len(stem) > 1 and stem[-1] == "by" and stem[-2].endswith("ed"):
             players = self._words.actors
         for name in players or ():
             matches = [
-                Match(profile, key, weight - 0.2, "role", "Its name is a role that rows of that table play.")
+                KeyMatch(
+                    profile, key, weight - 0.2, "role", "Its name is a role that rows of that table play."
+                )
                 for profile, weight, by in self._parents.named(name)
                 if weight >= 0.65 and (profile is child or profile.subject != child.subject)
                 if (key := key_for(field, profile)) and comparable(field.family, key.family)
@@ -182,7 +186,7 @@ def _kinship(child: Profile, parent: Profile) -> float:
     return 0.05 * bool(child.affixes & parent.affixes) + 0.005 * (child.words[:1] == parent.words[:1])
 
 
-def best(matches: Iterable[Match]) -> Match | None:
+def best(matches: Iterable[KeyMatch]) -> KeyMatch | None:
     """None if two parents are equally likely."""
     ranked = sorted(matches, key=lambda match: -match.confidence)
     rivals = [match for match in ranked[1:] if match.parent is not ranked[0].parent]

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from lakegraph.insights.inventory import Column, Table
+from lakegraph.insights.inventory import Column, ScannedTable
 from lakegraph.insights.key_names import Family, KeyName, KeyWords, abbreviates, family
 from lakegraph.insights.words_schemes import Tokens
 
@@ -23,7 +23,7 @@ class Field:
 
 @dataclass(eq=False, slots=True)
 class Profile:
-    table: Table
+    table: ScannedTable
     words: Tokens
     # What was taken off the name: `dim`, `stg`, `bak`, `2024`.
     affixes: frozenset[str]
@@ -49,7 +49,7 @@ class Profile:
         return any(key.column is column for key in self.keys)
 
 
-def profiles(catalog: Iterable[list[Table]], words: KeyWords) -> list[list[Profile]]:
+def profiles(catalog: Iterable[list[ScannedTable]], words: KeyWords) -> list[list[Profile]]:
     """Schema by schema."""
     schemas = [[_named(table, words) for table in tables] for tables in catalog]
     in_catalog = {profile.subject for schema in schemas for profile in schema}
@@ -92,7 +92,7 @@ def _housekeeping_column(schema: list[Profile]) -> str:
     return ""
 
 
-def _named(table: Table, words: KeyWords) -> Profile:
+def _named(table: ScannedTable, words: KeyWords) -> Profile:
     rest, affixes = list(words.tokens(table.name)), set()
     for end in (-1, 0):
         while len(rest) > 1 and (

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from lakegraph.insights.insight import Insight
-from lakegraph.insights.inventory import Inventory, Table
+from lakegraph.insights.inventory import Inventory, ScannedTable
 from lakegraph.insights.key_evidence import Matches, by_comment, by_composite_key, by_joins, by_owning_key
-from lakegraph.insights.key_matching import LEAST_CONFIDENCE, Match, Matcher, best
+from lakegraph.insights.key_matching import LEAST_CONFIDENCE, KeyMatch, Matcher, best
 from lakegraph.insights.key_names import KeyWords
 from lakegraph.insights.key_parents import Parents
 from lakegraph.insights.key_tables import Field, Profile, profiles
@@ -20,7 +20,7 @@ _OTHER_SCHEMA = 0.25
 def implicit_keys(inventory: Inventory, lexicon: Lexicon) -> Iterator[Insight]:
     """At most one for each column, and none for a column of a declared foreign key."""
     words = KeyWords(lexicon)
-    catalogs: dict[str, dict[str, list[Table]]] = defaultdict(lambda: defaultdict(list))
+    catalogs: dict[str, dict[str, list[ScannedTable]]] = defaultdict(lambda: defaultdict(list))
     for table in sorted(inventory.tables.values(), key=lambda table: table.iri):
         catalogs[table.catalog][table.schema].append(table)
     found: Matches = {}
@@ -41,7 +41,7 @@ def implicit_keys(inventory: Inventory, lexicon: Lexicon) -> Iterator[Insight]:
                 yield _insight(field.column.iri, match)
 
 
-def _is_copy(field: Field, child: Profile, match: Match) -> bool:
+def _is_copy(field: Field, child: Profile, match: KeyMatch) -> bool:
     """The key of `current_orders` is that of `orders`, and no reference to it."""
     if field is not child.fields[0] or match.parent is child or field.name != match.key.name:
         return False
@@ -51,7 +51,7 @@ def _is_copy(field: Field, child: Profile, match: Match) -> bool:
     return len(ours & theirs) >= max(3, _COPIED_SHARE * len(ours | theirs))
 
 
-def _insight(column: str, match: Match) -> Insight:
+def _insight(column: str, match: KeyMatch) -> Insight:
     parent = match.parent.table
     key = "declared" if match.key.column.name.lower() in parent.primary_key else "likely"
     reason = f"{match.reason} {parent.name}.{match.key.column.name} is a {key} key."
@@ -102,7 +102,7 @@ def _has_bare_names(schema: list[Profile], parents: Parents) -> bool:
     return marked.count(False) >= max(3, _BARE_SHARE * len(marked))
 
 
-def _is_rival_claim(field: Field, child: Profile, match: Match, parents: Parents) -> bool:
+def _is_rival_claim(field: Field, child: Profile, match: KeyMatch, parents: Parents) -> bool:
     """Of two tables with the same key, only the one with the weaker claim refers to the other."""
     if not child.is_key(field.column):
         return False
@@ -110,27 +110,27 @@ def _is_rival_claim(field: Field, child: Profile, match: Match, parents: Parents
     return weights.get(child, 0) >= weights.get(match.parent, 1)
 
 
-def _stronger_claim(field: Field, child: Profile, parents: Parents) -> Match | None:
+def _stronger_claim(field: Field, child: Profile, parents: Parents) -> KeyMatch | None:
     """`aid` looks like the key of `book_author` too, but is that of `author`."""
     stem = field.name.ends[0]
     if not stem or stem == child.subject or len(child.table.primary_key) == 1:
         return None
     return best(
-        Match(parent, parent.keys[0], weight - 0.1, "name", "It has the name of that table's key.")
+        KeyMatch(parent, parent.keys[0], weight - 0.1, "name", "It has the name of that table's key.")
         for parent, weight, _ in parents.named(stem)
         if set(parent.words) < set(child.words) and not parent.borrows_key
         if (parent.keys[0].name, parent.keys[0].family) == (field.name, field.family)
     )
 
 
-def _is_settled(field: Field, match: Match | None, parents: Parents) -> bool:
+def _is_settled(field: Field, match: KeyMatch | None, parents: Parents) -> bool:
     """A summary that merely starts with `customer_id` yields to `customers` in another schema."""
     if match:
         return not match.parent.guesses_key or match.parent.subject in field.name.ends
     return any(not parent.profile.guesses_key for parent in parents.named(field.name.ends[0]))
 
 
-def _in_another_schema(match: Match | None, child: Profile) -> Match | None:
+def _in_another_schema(match: KeyMatch | None, child: Profile) -> KeyMatch | None:
     if not match or match.parent.table.schema == child.table.schema:
         return None
     if match.confidence - _OTHER_SCHEMA < LEAST_CONFIDENCE:

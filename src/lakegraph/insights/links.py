@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from lakegraph.insights.inventory import Inventory, Table
+from lakegraph.insights.inventory import Inventory, ScannedTable
 from lakegraph.model.kinds import kinds_with, noun_of
 from lakegraph.model.vocab import Term
 
@@ -12,10 +12,10 @@ class Links:
 
     def __init__(self, inventory: Inventory) -> None:
         tables = inventory.tables
-        self.sources: dict[Term, list[Table]] = defaultdict(list)
-        self.targets: dict[Term, list[Table]] = defaultdict(list)
-        self.parents: dict[Term, list[Table]] = defaultdict(list)
-        self.children: dict[Term, list[Table]] = defaultdict(list)
+        self.sources: dict[Term, list[ScannedTable]] = defaultdict(list)
+        self.targets: dict[Term, list[ScannedTable]] = defaultdict(list)
+        self.parents: dict[Term, list[ScannedTable]] = defaultdict(list)
+        self.children: dict[Term, list[ScannedTable]] = defaultdict(list)
         for source, target in inventory.table_lineage:
             self.sources[target].append(tables[source])
             self.targets[source].append(tables[target])
@@ -25,14 +25,14 @@ class Links:
                     self.parents[table.iri].append(tables[parent])
                     self.children[parent].append(table)
 
-    def lineage(self, table: Table) -> list[Table]:
+    def lineage(self, table: ScannedTable) -> list[ScannedTable]:
         return self.sources[table.iri] + self.targets[table.iri]
 
-    def neighbours(self, table: Table) -> list[Table]:
+    def neighbours(self, table: ScannedTable) -> list[ScannedTable]:
         return list(dict.fromkeys(self.lineage(table) + self.parents[table.iri] + self.children[table.iri]))
 
 
-def outlets(table: Table) -> list[str]:
+def outlets(table: ScannedTable) -> list[str]:
     """Such as `the dashboard Revenue`."""
     return sorted(
         f"the {noun_of(c.type)} {c.name}" for c in table.consumers if c.type in kinds_with("isOutlet")

@@ -11,7 +11,7 @@ from lakegraph.insights.links import Links
 from lakegraph.insights.products import data_products
 from lakegraph.insights.redundancy import redundant_tables
 from lakegraph.insights.sensitivity import sensitive_columns
-from lakegraph.insights.table_names import Names
+from lakegraph.insights.table_names import TableNames
 from lakegraph.insights.tiers import tiers
 from lakegraph.insights.words import Lexicon
 
@@ -22,7 +22,7 @@ Refine = Callable[[str, list[Insight]], list[Insight]]
 def run_passes(
     inventory: Inventory, lexicon: Lexicon, refine: Refine = lambda stage, found: found
 ) -> list[Insight]:
-    links, names = Links(inventory), Names(lexicon)
+    links, names = Links(inventory), TableNames(lexicon)
     found = [
         *domains(inventory, lexicon, links),
         *tiers(inventory, lexicon, links, names),

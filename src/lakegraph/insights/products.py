@@ -5,10 +5,10 @@ from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
 
 from lakegraph.insights.insight import Insight
-from lakegraph.insights.inventory import Inventory, Table
+from lakegraph.insights.inventory import Inventory, ScannedTable
 from lakegraph.insights.links import Links, outlets
 from lakegraph.insights.phrases import counted, listed
-from lakegraph.insights.table_names import Names
+from lakegraph.insights.table_names import TableNames
 from lakegraph.model.vocab import LG, Term, text
 
 _PRODUCT_TAGS = ("data_product", "data-product", "dataproduct")
@@ -22,12 +22,14 @@ _HEIGHT = {"bronze": 1, "": 2, "silver": 3, "gold": 4}
 @dataclass(frozen=True)
 class _Known:
     links: Links
-    names: Names
+    names: TableNames
     domain_of: dict[Term, str]
     tier_of: dict[Term, str]
 
 
-def data_products(inventory: Inventory, links: Links, names: Names, found: list[Insight]) -> list[Insight]:
+def data_products(
+    inventory: Inventory, links: Links, names: TableNames, found: list[Insight]
+) -> list[Insight]:
     """`found` holds the domains, tiers, keys and redundant tables."""
     known = _Known(
         links, names, *({i.subject: i.value for i in found if i.kind == k} for k in ("domain", "tier"))
@@ -57,10 +59,10 @@ def data_products(inventory: Inventory, links: Links, names: Names, found: list[
     return products
 
 
-def _ties(tables: list[Table], links: Links, keys: list[Insight]) -> list[list[Table]]:
+def _ties(tables: list[ScannedTable], links: Links, keys: list[Insight]) -> list[list[ScannedTable]]:
     """Each is a list of tables that belong together, if they are of one domain."""
-    ties: list[list[Table]] = []
-    sharing: dict[Hashable, list[Table]] = defaultdict(list)
+    ties: list[list[ScannedTable]] = []
+    sharing: dict[Hashable, list[ScannedTable]] = defaultdict(list)
     for table in tables:
         for dependants in (links.targets[table.iri], links.children[table.iri]):
             is_hub = len(dependants) > _HUB
@@ -77,18 +79,18 @@ def _ties(tables: list[Table], links: Links, keys: list[Insight]) -> list[list[T
 
 
 def _communities(
-    tables: list[Table], ties: list[list[Table]], domain_of: dict[Term, str]
-) -> Iterator[list[Table]]:
+    tables: list[ScannedTable], ties: list[list[ScannedTable]], domain_of: dict[Term, str]
+) -> Iterator[list[ScannedTable]]:
     leader = {table: table for table in tables}
 
-    def leader_of(table: Table) -> Table:
+    def leader_of(table: ScannedTable) -> ScannedTable:
         while leader[table] is not table:
             leader[table] = leader[leader[table]]
             table = leader[table]
         return table
 
     for tie in ties:
-        first_in: dict[str, Table] = {}
+        first_in: dict[str, ScannedTable] = {}
         for table in filter(leader.__contains__, tie):
             leader[leader_of(table)] = leader_of(first_in.setdefault(domain_of[table.iri], table))
     groups = defaultdict(list)
@@ -101,14 +103,14 @@ def _communities(
         yield from by_schema.values()
 
 
-def _served(group: list[Table], known: _Known) -> list[Table]:
+def _served(group: list[ScannedTable], known: _Known) -> list[ScannedTable]:
     """The tables of its highest tier."""
     heights = [_HEIGHT.get(known.tier_of.get(table.iri, ""), 0) for table in group]
     highest = max(heights)
     return [table for table, height in zip(group, heights, strict=True) if height == highest]
 
 
-def _main_table(group: list[Table], known: _Known) -> Table:
+def _main_table(group: list[ScannedTable], known: _Known) -> ScannedTable:
     """The served table whose subject is the most linked. Counts of reads would change from scan to scan."""
     weight: Counter[tuple[str, ...]] = Counter()
     for table in group:
@@ -116,12 +118,12 @@ def _main_table(group: list[Table], known: _Known) -> Table:
     return max(_served(group, known), key=lambda table: weight[known.names.of(table).subject])
 
 
-def _title(group: list[Table], known: _Known) -> str:
+def _title(group: list[ScannedTable], known: _Known) -> str:
     main = _main_table(group, known)
     return f"{known.domain_of[main.iri]}: {' '.join(known.names.of(main).parts) or main.name}"
 
 
-def _product(group: list[Table], name: str, method: str, known: _Known) -> Insight:
+def _product(group: list[ScannedTable], name: str, method: str, known: _Known) -> Insight:
     served, main = _served(group, known), _main_table(group, known)
     shown = sorted({outlet for table in group for outlet in outlets(table)})
     stored_first = sorted(served, key=lambda table: table.type == "View")
@@ -147,7 +149,7 @@ def _product(group: list[Table], name: str, method: str, known: _Known) -> Insig
     return Insight("product", main.iri, name, confidence, method, f"{basis} {why}", details=tuple(details))
 
 
-def _maturity(served: list[Table], tier: str, has_outlet: bool) -> tuple[str, str]:
+def _maturity(served: list[ScannedTable], tier: str, has_outlet: bool) -> tuple[str, str]:
     documented = sum(bool(table.comment) for table in served) / len(served)
     governed = sum(bool(table.tags or table.primary_key) for table in served) / len(served)
     for_curated = {

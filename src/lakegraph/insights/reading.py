@@ -11,7 +11,7 @@ from sys import intern
 
 from pyoxigraph import QueryResultsFormat, QuerySolutions, Store
 
-from lakegraph.insights.inventory import Column, ForeignKey, Inventory, Neighbour, Table, Tag
+from lakegraph.insights.inventory import Column, ForeignKey, Inventory, Neighbour, ScannedTable, Tag
 from lakegraph.model.iris import parse
 from lakegraph.model.vocab import PREFIXES, Term
 
@@ -23,10 +23,12 @@ _THREADS = 2
 def read_inventory(store: Store) -> Inventory:
     """Everything in it is in an order that does not depend on the store's."""
     with ThreadPoolExecutor(_THREADS) as threads:
-        return _Reader(store, {name: threads.submit(_scan, store, name) for name in _LARGE}).inventory()
+        return _InventoryReader(
+            store, {name: threads.submit(_scan, store, name) for name in _LARGE}
+        ).inventory()
 
 
-class _Reader:
+class _InventoryReader:
     def __init__(self, store: Store, started: dict[str, Future[bytes]]) -> None:
         self._store, self._started = store, started
         self._names = self._texts("name")
@@ -63,7 +65,7 @@ class _Reader:
             },
         )
 
-    def _tables(self) -> dict[Term, Table]:
+    def _tables(self) -> dict[Term, ScannedTable]:
         owners, types, created = map(self._texts, ("ownerName", "tableType", "createdAt"))
         reads, costs, sizes = map(self._texts, ("readCount30d", "allocatedCost", "sizeBytes"))
         stale = self._texts("isStale")
@@ -72,7 +74,7 @@ class _Reader:
         # Every relation but a stub has a use status.
         for iri, status in sorted(self._texts("useStatus").items()):
             catalog, schema, name = ("", "", *parse(iri).key)[-3:]
-            tables[iri] = Table(
+            tables[iri] = ScannedTable(
                 iri,
                 catalog,
                 schema,
@@ -94,7 +96,7 @@ class _Reader:
             )
         return tables
 
-    def _add_columns(self, tables: dict[Term, Table]) -> set[Term]:
+    def _add_columns(self, tables: dict[Term, ScannedTable]) -> set[Term]:
         names, comments, tags, types = self._names, self._comments, self._tags, self._texts("dataType")
         masked = {column for column, _ in self._pairs("isMaskedBy")}
         children = defaultdict(list)
@@ -114,7 +116,7 @@ class _Reader:
                     pending += below(iri[:-1], f"{name}.")
         return {column.iri for table in tables.values() for column in table.columns}
 
-    def _add_keys(self, tables: dict[Term, Table]) -> None:
+    def _add_keys(self, tables: dict[Term, ScannedTable]) -> None:
         lists, parents = self._texts("columnList"), dict(self._pairs("referencesTable"))
         members, targets = defaultdict(list), defaultdict(list)
         for key, column in self._pairs("hasKeyColumn"):

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from lakegraph.insights.column_sets import SIMILAR, ColumnSet, SimilarSets, similarity
 from lakegraph.insights.insight import Insight
-from lakegraph.insights.inventory import Inventory, Table
+from lakegraph.insights.inventory import Inventory, ScannedTable
 from lakegraph.insights.links import Links
 from lakegraph.insights.phrases import listed
-from lakegraph.insights.table_names import Names
+from lakegraph.insights.table_names import TableNames
 from lakegraph.insights.words import Lexicon
 from lakegraph.model.vocab import LG, Term, literal, text
 
@@ -32,14 +32,19 @@ class _Likeness(NamedTuple):
 
 
 def redundant_tables(
-    inventory: Inventory, lexicon: Lexicon, links: Links, names: Names, tier_of: dict[Term, str]
+    inventory: Inventory, lexicon: Lexicon, links: Links, names: TableNames, tier_of: dict[Term, str]
 ) -> list[Insight]:
     return sorted(_Search(inventory, lexicon, links, names, tier_of).insights(), key=lambda i: i.subject)
 
 
 class _Search:
     def __init__(
-        self, inventory: Inventory, lexicon: Lexicon, links: Links, names: Names, tier_of: dict[Term, str]
+        self,
+        inventory: Inventory,
+        lexicon: Lexicon,
+        links: Links,
+        names: TableNames,
+        tier_of: dict[Term, str],
     ) -> None:
         self._inventory, self._links = inventory, links
         self._names, self._tier_of = names, tier_of
@@ -50,15 +55,15 @@ class _Search:
         sets = {t: column_set(tuple(c.name for c in t.columns if not c.is_nested)) for t in stored}
         self._sets = {table: columns for table, columns in sets.items() if len(columns[0]) >= _FEWEST_COLUMNS}
         self._family_sizes = Counter(self._sets.values())
-        self._lookalikes: set[Table] = set()
+        self._lookalikes: set[ScannedTable] = set()
         self._mark = cache(self._copy_mark)
         self._sources = cache(self._all_sources)
 
     def insights(self) -> Iterator[Insight]:
         """Tables come in the order of their claim to be kept, and each is compared with a few kept ones."""
         index = SimilarSets(self._family_sizes)
-        kept: set[Table] = set()
-        first_with: dict[tuple[ColumnSet, Hashable], Table] = {}
+        kept: set[ScannedTable] = set()
+        first_with: dict[tuple[ColumnSet, Hashable], ScannedTable] = {}
         for table in sorted(self._sets, key=self._claim):
             columns, traits = self._sets[table], self._traits(table)
             alike = index.like(columns)[:_MOST_SIMILAR_SETS]
@@ -81,7 +86,7 @@ class _Search:
         audit = frozenset(self._spelling(name) for name in names if self._names.is_audit_column(name))
         return frozenset(map(self._spelling, names)) - audit, audit
 
-    def _claim(self, table: Table) -> tuple[int, bool, int, int, float, str, str]:
+    def _claim(self, table: ScannedTable) -> tuple[int, bool, int, int, float, str, str]:
         return (
             _USE_ORDER[table.use_status],
             bool(self._mark(table)),
@@ -92,7 +97,7 @@ class _Search:
             table.iri,
         )
 
-    def _traits(self, table: Table) -> list[Hashable]:
+    def _traits(self, table: ScannedTable) -> list[Hashable]:
         """What a copy may have in common with its original, the most telling first."""
         subject = self._names.of(table).subject
         return [
@@ -102,17 +107,17 @@ class _Search:
             ("tier", self._tier_of.get(table.iri)),
         ]
 
-    def _all_sources(self, table: Table) -> frozenset[Hashable]:
+    def _all_sources(self, table: ScannedTable) -> frozenset[Hashable]:
         return frozenset((*self._links.sources[table.iri], *table.other_sources))
 
-    def _copy_mark(self, table: Table) -> str:
+    def _copy_mark(self, table: ScannedTable) -> str:
         if mark := self._names.of(table).copy_mark:
             return f"{table.name} has {mark} in its name"
         if self._names.is_in_scratch_place(table):
             return f"{table.name} lies in {table.catalog}.{table.schema}"
         return ""
 
-    def _likeness(self, table: Table, keeper: Table) -> _Likeness | None:
+    def _likeness(self, table: ScannedTable, keeper: ScannedTable) -> _Likeness | None:
         if similarity(self._sets[table], self._sets[keeper]) < SIMILAR:
             return None
         if (table.iri, keeper.iri) in self._inventory.current_lineage:
@@ -152,7 +157,7 @@ class _Search:
             )
         return _Likeness(0.4, "columns", "Only the columns suggest it, and the rows may differ.")
 
-    def _descends(self, table: Table, ancestor: Table) -> bool:
+    def _descends(self, table: ScannedTable, ancestor: ScannedTable) -> bool:
         upstream, seen = [table], {table}
         for reached in upstream:
             for source in self._links.sources[reached.iri][:_MOST_ANCESTORS]:
@@ -163,7 +168,7 @@ class _Search:
                     upstream.append(source)
         return False
 
-    def _insight(self, table: Table, keeper: Table, likeness: _Likeness) -> Insight:
+    def _insight(self, table: ScannedTable, keeper: ScannedTable, likeness: _Likeness) -> Insight:
         keepers = self._sets[keeper][0] | self._sets[keeper][1]
         own = [column.name for column in table.columns if not column.is_nested]
         shared = [name for name in own if self._spelling(name) in keepers]
@@ -195,7 +200,7 @@ class _Search:
             details,
         )
 
-    def _own_fields(self, table: Table, keeper: Table, shared: list[str]) -> list[str]:
+    def _own_fields(self, table: ScannedTable, keeper: ScannedTable, shared: list[str]) -> list[str]:
         """Those that the keeper lacks, inside the structs that both have."""
         fields = [column.name for column in table.columns if column.is_nested]
         if not fields:
@@ -204,7 +209,7 @@ class _Search:
         return [f for f in fields if f.partition(".")[0] in structs and self._spelling(f) not in keepers]
 
 
-def _use(table: Table) -> str:
+def _use(table: ScannedTable) -> str:
     use = {
         "in-use": f"is in use, with {table.reads:,} reads in 30 days" if table.reads else "is in use",
         "orphan": "is unused",

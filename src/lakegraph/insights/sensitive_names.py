@@ -6,7 +6,7 @@ from functools import cache
 
 from lakegraph.insights.sensitive_categories import Category, categories, setting
 from lakegraph.insights.words import Lexicon
-from lakegraph.insights.words_schemes import Concept, Match, Scheme, Tokens
+from lakegraph.insights.words_schemes import Concept, PhraseMatch, Scheme, Tokens
 from lakegraph.model.vocab import PREFIXES
 
 PEOPLE = frozenset({"person", "patient", "role"})
@@ -36,7 +36,7 @@ class Cue:
     otherwise: "Cue | None" = None
 
 
-class Names:
+class SensitiveNames:
     def __init__(self, lexicon: Lexicon) -> None:
         self.tokens = lexicon.tokens
         self.categories = categories(lexicon)
@@ -175,7 +175,7 @@ class Names:
                 )
         return cue
 
-    def _is_head(self, words: Tokens, match: Match) -> bool:
+    def _is_head(self, words: Tokens, match: PhraseMatch) -> bool:
         """Whether the column holds what the phrase names, and not some fact about it."""
         parts, needs = self._parts, self._needs[match.concept]
         holds = self._category_of[match.concept].holds

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from lakegraph.insights.sensitive_names import PEOPLE, Cue, Names
+from lakegraph.insights.sensitive_names import PEOPLE, Cue, SensitiveNames
 
 _ONLY_PEOPLE_HAVE = ("person_name", "birth_date", "government_id")
 # One of these may be a product's or an animal's, but two together are people's.
@@ -18,7 +18,7 @@ WEAK = 0.5
 
 
 @dataclass(frozen=True, slots=True)
-class Subject:
+class RowSubject:
     # `person`, `record` (of a person), `thing` or `unknown`.
     kind: str
     name: str
@@ -29,7 +29,7 @@ class Subject:
     # The words that stand before a street or a postcode, as in `site_street` and so in `site_city`.
     addresses: frozenset[str] = frozenset()
     # What a struct lies in.
-    outer: "Subject | None" = None
+    outer: "RowSubject | None" = None
 
     @property
     def told(self) -> str:
@@ -39,7 +39,9 @@ class Subject:
         return f"{'the struct ' if self.outer else ''}{self.name} {_SAYS[self.kind]}"
 
 
-def subject_of(names: Names, name: str, members: list[str], outer: Subject | None = None) -> Subject:
+def subject_of(
+    names: SensitiveNames, name: str, members: list[str], outer: RowSubject | None = None
+) -> RowSubject:
     """`members` are the names of its columns or fields."""
     head, mentioned = names.subjects(name)
     cues = [cue for member in members if (cue := names.cue(member))]
@@ -88,14 +90,14 @@ def subject_of(names: Names, name: str, members: list[str], outer: Subject | Non
         for cue in cues
         if (cue.category.id, cue.needs) == ("address", "anyone") and cue.qualifier
     )
-    return Subject(kind, name, frozenset(topics), head in ("person", "patient"), prefix, addresses, outer)
+    return RowSubject(kind, name, frozenset(topics), head in ("person", "patient"), prefix, addresses, outer)
 
 
-def _mentions_people(names: Names, spelt: list[str]) -> bool:
+def _mentions_people(names: SensitiveNames, spelt: list[str]) -> bool:
     return any(not PEOPLE.isdisjoint(names.subjects(name)[1]) for name in spelt)
 
 
-def weigh(names: Names, cue: Cue, subject: Subject) -> tuple[float, str] | None:
+def weigh(names: SensitiveNames, cue: Cue, subject: RowSubject) -> tuple[float, str] | None:
     """The confidence that the phrase is sensitive here, and the end of a sentence that says why."""
     if cue.needs == "nothing":
         return 0.95, ""
@@ -128,7 +130,7 @@ def weigh(names: Names, cue: Cue, subject: Subject) -> tuple[float, str] | None:
     return _CONFIDENCE[kind], f", and {subject.told}"
 
 
-def _kind_at(cue: Cue, subject: Subject) -> str:
+def _kind_at(cue: Cue, subject: RowSubject) -> str:
     """The column's own words overrule its table, but a store's billing city is no person's."""
     if cue.owner == "thing":
         return "thing"
@@ -139,7 +141,7 @@ def _kind_at(cue: Cue, subject: Subject) -> str:
     return subject.kind
 
 
-def _is_met(names: Names, cue: Cue, subject: Subject, kind: str) -> bool:
+def _is_met(names: SensitiveNames, cue: Cue, subject: RowSubject, kind: str) -> bool:
     if cue.needs == "anyone":
         return True
     if cue.category.id == "address" and cue.qualifier in subject.addresses:
@@ -156,7 +158,7 @@ def _is_met(names: Names, cue: Cue, subject: Subject, kind: str) -> bool:
     return kind != "unknown" and (is_placed or (is_bare and "address" in subject.topics))
 
 
-def _is_bare(names: Names, cue: Cue, subject: Subject) -> bool:
+def _is_bare(names: SensitiveNames, cue: Cue, subject: RowSubject) -> bool:
     """Nothing stands before the phrase, or only the table's prefix, as in `ca_city` and `pat_name`."""
     if len(cue.qualifier) < 3 and not cue.qualifier_subject:
         return cue.qualifier not in ("os", "ad", "ip", "id")

@@ -7,10 +7,10 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from lakegraph.insights.insight import Insight
-from lakegraph.insights.inventory import Column, Inventory, Table
+from lakegraph.insights.inventory import Column, Inventory, ScannedTable
 from lakegraph.insights.sensitive_categories import Category, family
-from lakegraph.insights.sensitive_names import Cue, Names
-from lakegraph.insights.sensitive_subjects import WEAK, Subject, subject_of, weigh
+from lakegraph.insights.sensitive_names import Cue, SensitiveNames
+from lakegraph.insights.sensitive_subjects import WEAK, RowSubject, subject_of, weigh
 from lakegraph.insights.words import Lexicon
 from lakegraph.model.vocab import LG, Term, text
 
@@ -27,7 +27,7 @@ class _Finding(NamedTuple):
 
 
 def sensitive_columns(inventory: Inventory, lexicon: Lexicon) -> Iterator[Insight]:
-    names = Names(lexicon)
+    names = SensitiveNames(lexicon)
     found = {iri: finding for table in inventory.tables.values() for iri, finding in _in_table(names, table)}
     _follow_lineage(names, inventory, found)
     for table in inventory.tables.values():
@@ -40,7 +40,7 @@ def sensitive_columns(inventory: Inventory, lexicon: Lexicon) -> Iterator[Insigh
                 )
 
 
-def _in_table(names: Names, table: Table) -> Iterator[tuple[Term, _Finding]]:
+def _in_table(names: SensitiveNames, table: ScannedTable) -> Iterator[tuple[Term, _Finding]]:
     members: dict[str, list[str]] = defaultdict(list)
     for column in table.columns:
         parent, leaf = _parent_and_leaf(column)
@@ -48,7 +48,7 @@ def _in_table(names: Names, table: Table) -> Iterator[tuple[Term, _Finding]]:
     short = names.unprefixed(members[""])
     subjects = {"": _subject_of_table(names, table, [short.get(name, name) for name in members[""]])}
 
-    def subject_at(path: str) -> Subject:
+    def subject_at(path: str) -> RowSubject:
         if path not in subjects:
             outer, _, name = path.rpartition(".")
             subjects[path] = subject_of(names, name, members.get(path, []), subject_at(outer))
@@ -76,7 +76,7 @@ def _parent_and_leaf(column: Column) -> tuple[str, str]:
     return parent, leaf
 
 
-def _subject_of_table(names: Names, table: Table, members: list[str]) -> Subject:
+def _subject_of_table(names: SensitiveNames, table: ScannedTable, members: list[str]) -> RowSubject:
     subject = subject_of(names, table.name, members)
     if subject.kind == "unknown":
         opening = " ".join(table.comment.partition(".")[0].split()[:8])
@@ -86,7 +86,7 @@ def _subject_of_table(names: Names, table: Table, members: list[str]) -> Subject
     return subject
 
 
-def _by_tag(names: Names, column: Column) -> _Finding | None:
+def _by_tag(names: SensitiveNames, column: Column) -> _Finding | None:
     if not (tags := sorted(tag.spelt for tag in column.tags if tag.is_sensitive)):
         return None
     said = ", ".join(tags)
@@ -100,7 +100,7 @@ def _by_tag(names: Names, column: Column) -> _Finding | None:
     return _Finding(category, 1.0, "tag", f"It is tagged {said}.")
 
 
-def _is_cleared(names: Names, column: Column, category: Category) -> bool:
+def _is_cleared(names: SensitiveNames, column: Column, category: Category) -> bool:
     """`pii = false` clears any category, but `pci = false` does not clear an email address."""
     for tag in column.tags:
         if tag.is_sensitive is False:
@@ -110,7 +110,7 @@ def _is_cleared(names: Names, column: Column, category: Category) -> bool:
     return False
 
 
-def _by_words(names: Names, column: Column, cue: Cue | None, subject: Subject) -> _Finding | None:
+def _by_words(names: SensitiveNames, column: Column, cue: Cue | None, subject: RowSubject) -> _Finding | None:
     parent, leaf = _parent_and_leaf(column)
     if cue and (finding := _weighed(names, cue, column, subject, "name")):
         return finding
@@ -129,13 +129,15 @@ def _by_words(names: Names, column: Column, cue: Cue | None, subject: Subject) -
     return None
 
 
-def _weighed(names: Names, cue: Cue, column: Column, subject: Subject, method: str) -> _Finding | None:
+def _weighed(
+    names: SensitiveNames, cue: Cue, column: Column, subject: RowSubject, method: str
+) -> _Finding | None:
     if not cue.category.fits(column.data_type) or not (weight := weigh(names, cue, subject)):
         return _weighed(names, cue.otherwise, column, subject, method) if cue.otherwise else None
     return _Finding(cue.category, weight[0], method, f'Its {method} says "{cue.phrase}"{weight[1]}.')
 
 
-def _follow_lineage(names: Names, inventory: Inventory, found: dict[Term, _Finding]) -> None:
+def _follow_lineage(names: SensitiveNames, inventory: Inventory, found: dict[Term, _Finding]) -> None:
     """The surest first. A column is taken up again only when it gets surer, so cycles end."""
     targets: dict[Term, list[Term]] = defaultdict(list)
     pairs = [pair for pair in dict.fromkeys(inventory.column_lineage) if pair[0] != pair[1]]
@@ -163,7 +165,7 @@ def _follow_lineage(names: Names, inventory: Inventory, found: dict[Term, _Findi
                 heapq.heappush(queue, (-left, target))
 
 
-def _kept(names: Names, source: Column, target: Column, sources: int) -> float:
+def _kept(names: SensitiveNames, source: Column, target: Column, sources: int) -> float:
     """Lineage does not say how a value was changed, so the name and the type must allow a copy."""
     before, after = family(source.data_type), family(target.data_type)
     old, new = _parent_and_leaf(source)[1], _parent_and_leaf(target)[1]

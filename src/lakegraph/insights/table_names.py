@@ -4,7 +4,7 @@ import re
 from functools import cache
 from typing import NamedTuple
 
-from lakegraph.insights.inventory import Table
+from lakegraph.insights.inventory import ScannedTable
 from lakegraph.insights.words import Lexicon
 
 _PART = re.compile(r"[^\W_]+")
@@ -21,17 +21,17 @@ class TableName(NamedTuple):
     tier_marks: tuple[str, ...]
 
 
-class Names:
+class TableNames:
     def __init__(self, lexicon: Lexicon) -> None:
         self._lexicon = lexicon
         self._copies, self._tiers = lexicon.scheme("copyNames"), lexicon.scheme("tierNames")
         self._read = cache(self._read_name)
         self.is_audit_column = cache(self._is_audit_column)
 
-    def of(self, table: Table) -> TableName:
+    def of(self, table: ScannedTable) -> TableName:
         return self._read(table.name)
 
-    def is_in_scratch_place(self, table: Table) -> bool:
+    def is_in_scratch_place(self, table: ScannedTable) -> bool:
         return bool(
             self._lexicon.scheme("copyPlaces").find(self._lexicon.tokens(f"{table.catalog} {table.schema}"))
         )

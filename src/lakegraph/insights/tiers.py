@@ -5,10 +5,10 @@ from functools import cache
 from typing import NamedTuple
 
 from lakegraph.insights.insight import Insight
-from lakegraph.insights.inventory import Inventory, Table
+from lakegraph.insights.inventory import Inventory, ScannedTable
 from lakegraph.insights.links import Links, outlets
 from lakegraph.insights.phrases import listed, sentence
-from lakegraph.insights.table_names import Names
+from lakegraph.insights.table_names import TableNames
 from lakegraph.insights.words import Lexicon
 from lakegraph.model.vocab import Term
 
@@ -28,7 +28,7 @@ class _Sign(NamedTuple):
     clause: str
 
 
-def tiers(inventory: Inventory, lexicon: Lexicon, links: Links, names: Names) -> list[Insight]:
+def tiers(inventory: Inventory, lexicon: Lexicon, links: Links, names: TableNames) -> list[Insight]:
     found = {t.iri: stated for t in inventory.tables.values() if (stated := _stated(t, lexicon))}
     reader = _OwnSigns(lexicon, links, names)
     unstated = {
@@ -48,7 +48,7 @@ def tiers(inventory: Inventory, lexicon: Lexicon, links: Links, names: Names) ->
     return [found[iri] for iri in inventory.tables if iri in found]
 
 
-def _stated(table: Table, lexicon: Lexicon) -> Insight | None:
+def _stated(table: ScannedTable, lexicon: Lexicon) -> Insight | None:
     if table.layer_tag:
         return Insight("tier", table.iri, table.layer, 1.0, "tag", f"It is tagged {table.layer_tag}.")
     if table.layer:
@@ -64,7 +64,7 @@ def _stated(table: Table, lexicon: Lexicon) -> Insight | None:
 class _OwnSigns:
     """The signs that do not depend on the tiers of other tables."""
 
-    def __init__(self, lexicon: Lexicon, links: Links, names: Names) -> None:
+    def __init__(self, lexicon: Lexicon, links: Links, names: TableNames) -> None:
         self._lexicon, self._links, self._names = lexicon, links, names
         self._tiers_in = cache(self._find)
 
@@ -72,7 +72,7 @@ class _OwnSigns:
         matches = self._lexicon.scheme(scheme).find(self._lexicon.tokens(name))
         return [tier for match in matches if (tier := match.concept.value("tier")) in TIERS]
 
-    def of(self, table: Table) -> Iterator[_Sign]:
+    def of(self, table: ScannedTable) -> Iterator[_Sign]:
         for place, name, weight in (("schema", table.schema, 3.0), ("catalog", table.catalog, 2.0)):
             for tier in self._tiers_in("tierNames", name)[-1:]:
                 yield _Sign(tier, weight, "words", f"its {place} is named {name}")
@@ -97,7 +97,7 @@ class _OwnSigns:
             yield _Sign("gold", 1.5, "consumers", f"it serves {listed(shown, 2)}")
 
 
-def _position(table: Table, links: Links, tier_of: dict[Term, str]) -> Iterator[_Sign]:
+def _position(table: ScannedTable, links: Links, tier_of: dict[Term, str]) -> Iterator[_Sign]:
     sources = [source for source in links.sources[table.iri] if tier_of.get(source.iri) in TIERS[:3]]
     if not sources:
         return
@@ -114,7 +114,7 @@ def _position(table: Table, links: Links, tier_of: dict[Term, str]) -> Iterator[
         yield _Sign("gold", 1.5, "lineage", f"{clause}, and feeds no table")
 
 
-def _weighed(table: Table, signs: list[_Sign]) -> Insight | None:
+def _weighed(table: ScannedTable, signs: list[_Sign]) -> Insight | None:
     scores = {tier: sum(sign.weight for sign in signs if sign.tier == tier) for tier in TIERS}
     best, second, *_ = sorted(scores, key=lambda tier: -scores[tier])
     lead = scores[best] - scores[second]

@@ -54,7 +54,7 @@ class Concept:
         return (self.values(predicate) or [default])[-1]
 
 
-class Match(NamedTuple):
+class PhraseMatch(NamedTuple):
     concept: Concept
     start: int
     end: int
@@ -87,9 +87,9 @@ class Scheme:
         # The labels that are one word.
         self.words = frozenset(phrase[0] for phrase in self.phrases if len(phrase) == 1)
 
-    def find(self, tokens: Tokens) -> list[Match]:
+    def find(self, tokens: Tokens) -> list[PhraseMatch]:
         """From left to right, without the matches that lie inside a longer one."""
-        matches: list[Match] = []
+        matches: list[PhraseMatch] = []
         reached = 0
         for start, word in enumerate(tokens):
             if word not in self._longest:
@@ -97,7 +97,7 @@ class Scheme:
             furthest = min(start + self._longest[word], len(tokens))
             for end in range(furthest, max(start, reached), -1):
                 if concepts := self.phrases.get(tokens[start:end]):
-                    matches += [Match(concept, start, end) for concept in concepts]
+                    matches += [PhraseMatch(concept, start, end) for concept in concepts]
                     reached = end
                     break
         return matches

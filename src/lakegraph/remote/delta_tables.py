@@ -168,9 +168,9 @@ class _Writer:
         for batch in _batches(rows):
             self._warehouse.run(insert, {"rows": f"[{','.join(batch)}]"})
             sent += len(batch)
-        [held] = self._warehouse.rows(f"SELECT count(*) AS n FROM {stage}")
-        if held["n"] != sent:
-            raise Failure("failed", f"{sent:,} rows were sent to {name}, and it holds {held['n']:,}")
+        [counted] = self._warehouse.rows(f"SELECT count(*) AS n FROM {stage}")
+        if counted["n"] != sent:
+            raise Failure("failed", f"{sent:,} rows were sent to {name}, and it holds {counted['n']:,}")
         return sent
 
     def replace(self, table: _Table) -> None:

@@ -41,7 +41,7 @@ def credentials_for(profile: str | None, stored: StoredProfile | None) -> dict[s
 
 
 def sign_in(credentials: Mapping[str, str], settings: Settings) -> "Client":
-    """With little patience, since a person is waiting."""
+    """With short timeouts, since a person is waiting."""
     from lakegraph.sources.databricks.client.connection import connect
 
     return connect(credentials, settings.model_copy(update={"retry_timeout": 5}))

@@ -8,7 +8,7 @@ from pyoxigraph import NamedNode
 
 from lakegraph.rules.facts import Facts, Term, lg
 from lakegraph.rules.inputs import Inputs
-from lakegraph.rules.naming import FQN, KIND, NAME, Names
+from lakegraph.rules.naming import FQN, KIND, NAME, NodeNames
 from lakegraph.rules.report import Finding, NotEvaluated, Report, gravity
 from lakegraph.rules.rulebook import Rulebook
 from lakegraph.rules.validation import validate
@@ -27,7 +27,7 @@ def against_baseline(report: Report, facts: Facts, baseline: Facts, rulebook: Ru
     before = validate(baseline, rulebook, lambda warning: None, rules.values(), carry_on=True)
     earlier = {(finding.rule, finding.node, finding.path): finding for finding in before.findings}
     inputs, renames = Inputs(baseline), _Renames(facts, baseline)
-    assets = Names(facts).assets_of({finding.node for finding in report.findings})
+    assets = NodeNames(facts).assets_of({finding.node for finding in report.findings})
     clock = max((c.value for each in baseline.all_links(lg("clock")).values() for c in each), default=None)
 
     def was_judged(finding: Finding) -> bool:

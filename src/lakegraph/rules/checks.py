@@ -18,7 +18,7 @@ Breaches = Iterable[tuple[Term, Term | None]]
 
 
 @dataclass(frozen=True, eq=False)
-class Source:
+class ResultSource:
     """What all results of one constraint have in common."""
 
     shape: Node
@@ -29,27 +29,27 @@ class Source:
     constraint: Node | None = None
 
 
-class Result(NamedTuple):
+class ShaclResult(NamedTuple):
     focus: Term
     value: Term | None
-    source: Source
+    source: ResultSource
 
 
 class Constraint(NamedTuple):
-    source: Source
+    source: ResultSource
     breaches: Callable[[Facts, Values], Breaches]
 
 
 @dataclass(frozen=True)
-class Check:
+class CompiledShape:
     path: Path | None = None
     constraints: tuple[Constraint, ...] = ()
-    properties: tuple["Check", ...] = ()
+    properties: tuple["CompiledShape", ...] = ()
 
-    def results(self, facts: Facts, nodes: Set[Term]) -> Iterator[Result]:
+    def results(self, facts: Facts, nodes: Set[Term]) -> Iterator[ShaclResult]:
         values = self._values(facts, nodes)
         for source, breaches in self.constraints:
-            yield from (Result(focus, value, source) for focus, value in breaches(facts, values))
+            yield from (ShaclResult(focus, value, source) for focus, value in breaches(facts, values))
         if self.properties:
             # SHACL reports a value's faults once for each focus node that leads to it.
             times = Counter(chain.from_iterable(values.values()))
@@ -65,7 +65,7 @@ class Check:
             found.update(focus for focus, _ in blamed(pending, check.violators(facts, value_nodes(pending))))
         return found
 
-    def _results_by_node(self, facts: Facts, nodes: Set[Term]) -> Iterator[tuple[Term, list[Result]]]:
+    def _results_by_node(self, facts: Facts, nodes: Set[Term]) -> Iterator[tuple[Term, list[ShaclResult]]]:
         if self.properties:
             # A nested result does not say which of these nodes it came from.
             for node in self.violators(facts, nodes):

@@ -10,7 +10,15 @@ from pyshacl.shape import Shape
 from rdflib import SH, Graph, Literal, URIRef
 from rdflib.term import Node
 
-from lakegraph.rules.checks import Breaches, Check, Constraint, Source, Values, blamed, value_nodes
+from lakegraph.rules.checks import (
+    Breaches,
+    CompiledShape,
+    Constraint,
+    ResultSource,
+    Values,
+    blamed,
+    value_nodes,
+)
 from lakegraph.rules.facts import Facts, Term
 from lakegraph.rules.graphs import from_oxigraph, to_oxigraph
 from lakegraph.rules.literals import BOUNDS, NODE_KINDS, Test, has_datatype, is_at_most, is_within
@@ -25,7 +33,7 @@ _QUALIFIERS = {SH.flags, SH.qualifiedValueShape}
 _NO_DATA = Graph()
 
 
-def compile_shape(shape: Shape) -> Check | None:
+def compile_shape(shape: Shape) -> CompiledShape | None:
     """None if the shape, or one that it refers to, uses something that only pySHACL runs."""
     try:
         return _compile(shape, 0)
@@ -39,11 +47,11 @@ def constraints_of(shape: Shape) -> list[tuple[Any, Any]]:
     return sorted(pair for pair in said if pair[0] in CONSTRAINT_PARAMETERS_MAP)
 
 
-def _compile(shape: Shape | None, depth: int) -> Check:
+def _compile(shape: Shape | None, depth: int) -> CompiledShape:
     if shape is None or depth > _DEEPEST or shape.find_custom_constraints():
         raise NotCompiled
     if shape.deactivated:
-        return Check()
+        return CompiledShape()
     graph = shape.sg.graph
     path = shape.path() if shape.is_property_shape else None
     constraints, properties = [], []
@@ -54,15 +62,15 @@ def _compile(shape: Shape | None, depth: int) -> Check:
             properties.append(_nested(shape, argument, depth, is_property=True))
         elif parameter not in _QUALIFIERS:
             kind = _component_iri(parameter, component)
-            source = Source(shape.node, kind, shape.severity, path, _messages(shape, component))
+            source = ResultSource(shape.node, kind, shape.severity, path, _messages(shape, component))
             finders = _finders(shape, component, parameter, argument, depth)
             constraints += [Constraint(source, finder) for finder in finders]
     any_will_do = asked == [(SH.minCount, Literal(1))]
     steps = None if path is None else compile_path(graph, path, any_will_do=any_will_do)
-    return Check(steps, tuple(constraints), tuple(properties))
+    return CompiledShape(steps, tuple(constraints), tuple(properties))
 
 
-def _nested(shape: Shape, node: Any, depth: int, *, is_property: bool | None = None) -> Check:
+def _nested(shape: Shape, node: Any, depth: int, *, is_property: bool | None = None) -> CompiledShape:
     other = shape.get_other_shape(node)
     if other is not None and is_property not in (None, other.is_property_shape):
         raise NotCompiled
@@ -149,7 +157,7 @@ def _each_focus(is_fine: Callable[[Collection[Term]], bool]) -> Finder:
     return lambda facts, values: ((focus, None) for focus, each in values.items() if not is_fine(each))
 
 
-def _failing_any(checks: list[Check]) -> Callable[[Facts, Set[Term]], Set[Term]]:
+def _failing_any(checks: list[CompiledShape]) -> Callable[[Facts, Set[Term]], Set[Term]]:
     def rejected(facts: Facts, nodes: Set[Term]) -> Set[Term]:
         passing = nodes
         for check in checks:
@@ -159,7 +167,7 @@ def _failing_any(checks: list[Check]) -> Callable[[Facts, Set[Term]], Set[Term]]
     return rejected
 
 
-def _failing_all(checks: list[Check]) -> Callable[[Facts, Set[Term]], Set[Term]]:
+def _failing_all(checks: list[CompiledShape]) -> Callable[[Facts, Set[Term]], Set[Term]]:
     def rejected(facts: Facts, nodes: Set[Term]) -> Set[Term]:
         for check in checks:
             nodes = check.violators(facts, nodes)
@@ -168,7 +176,7 @@ def _failing_all(checks: list[Check]) -> Callable[[Facts, Set[Term]], Set[Term]]
     return rejected
 
 
-def _qualified(check: Check, is_allowed: Callable[[int], bool]) -> Finder:
+def _qualified(check: CompiledShape, is_allowed: Callable[[int], bool]) -> Finder:
     def breaches(facts: Facts, values: Values) -> Breaches:
         rejected = check.violators(facts, value_nodes(values))
         return _each_focus(lambda each: is_allowed(sum(v not in rejected for v in each)))(facts, values)

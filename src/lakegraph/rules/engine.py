@@ -10,13 +10,13 @@ from pyshacl.pytypes import SHACLExecutor
 from pyshacl.shape import Shape
 from rdflib import SH, URIRef
 
-from lakegraph.rules.apart import Apart, has_risky_pattern
-from lakegraph.rules.checks import Check, Result, Source
+from lakegraph.rules.checks import CompiledShape, ResultSource, ShaclResult
 from lakegraph.rules.compiler import compile_shape
 from lakegraph.rules.facts import Facts, StoredFacts, Term
 from lakegraph.rules.graphs import GuardedGraph, as_rdflib, from_oxigraph, to_oxigraph
 from lakegraph.rules.patterns import NoPattern, target_patterns
 from lakegraph.rules.screens import Screen, Targets, screens_of
+from lakegraph.rules.shape_worker import ShapeWorker, has_risky_pattern
 from lakegraph.stopping import stop_if_asked
 
 # pySHACL holds the values of all the focus nodes that it is given at once.
@@ -26,7 +26,7 @@ _NODES_PER_CALL = 5_000
 @dataclass(frozen=True)
 class TargetedShape:
     shape: Shape
-    compiled: Check | None
+    compiled: CompiledShape | None
 
     @cached_property
     def screens(self) -> list[Screen] | None:
@@ -83,14 +83,14 @@ class Engine:
             suspects, Targets(facts, patterns, exempt).count() - len(set().union(*suspects.values()))
         )
 
-    def results(self, targeted: TargetedShape, nodes: Set[Term], deadline: float) -> list[Result]:
+    def results(self, targeted: TargetedShape, nodes: Set[Term], deadline: float) -> list[ShaclResult]:
         """Raises `OutOfTime` if a shape that may run away is at work at the deadline, by `time.monotonic`."""
         stop_if_asked()
         if targeted.compiled and not targeted.may_run_away:
             return list(targeted.compiled.results(self.facts, nodes))
-        return self._apart.results(targeted.shape, nodes, deadline) if nodes else []
+        return self._worker.results(targeted.shape, nodes, deadline) if nodes else []
 
-    def __call__(self, shape: Shape, nodes: Set[Term], deadline: float) -> list[Result]:
+    def __call__(self, shape: Shape, nodes: Set[Term], deadline: float) -> list[ShaclResult]:
         """What the worker runs."""
         if compiled := compile_shape(shape):
             return list(compiled.results(self.facts, nodes))
@@ -98,14 +98,14 @@ class Engine:
         return list(self._by_pyshacl(shape, nodes))
 
     @cached_property
-    def _apart(self) -> Apart:
-        return Apart(self.facts, Engine)
+    def _worker(self) -> ShapeWorker:
+        return ShapeWorker(self.facts, Engine)
 
     @cached_property
     def _graph(self) -> GuardedGraph:
         return as_rdflib(self.facts)
 
-    def _by_pyshacl(self, shape: Shape, nodes: Set[Term]) -> Iterator[Result]:
+    def _by_pyshacl(self, shape: Shape, nodes: Set[Term]) -> Iterator[ShaclResult]:
         focus: list[Any] = [from_oxigraph(node) for node in nodes]
         for start in range(0, len(focus), _NODES_PER_CALL):
             batch = focus[start : start + _NODES_PER_CALL]
@@ -116,10 +116,10 @@ class Engine:
                 )
 
 
-def _result(properties: list[tuple[Any, Any]]) -> Result:
+def _result(properties: list[tuple[Any, Any]]) -> ShaclResult:
     one = dict(properties)
     messages = [text for predicate, text in properties if predicate == SH.resultMessage]
-    source = Source(
+    source = ResultSource(
         shape=one[SH.sourceShape],
         component=one[SH.sourceConstraintComponent],
         severity=one[SH.resultSeverity],
@@ -127,6 +127,6 @@ def _result(properties: list[tuple[Any, Any]]) -> Result:
         messages=lambda focus, value: messages,
         constraint=one.get(SH.sourceConstraint),
     )
-    return Result(
+    return ShaclResult(
         to_oxigraph(one[SH.focusNode]), to_oxigraph(one[SH.value]) if SH.value in one else None, source
     )

@@ -8,11 +8,11 @@ from rdflib import Graph
 from rdflib.term import Node
 
 from lakegraph.model.kinds import sources_of
-from lakegraph.rules.checks import Result
+from lakegraph.rules.checks import ShaclResult
 from lakegraph.rules.facts import Facts, Term, lg
 from lakegraph.rules.graphs import LG
-from lakegraph.rules.naming import FQN, KIND, NAME, Names
-from lakegraph.rules.report import Finding, Worded, gravity
+from lakegraph.rules.naming import FQN, KIND, NAME, NodeNames
+from lakegraph.rules.report import Finding, WordedResult, gravity
 from lakegraph.rules.rulebook import Rule
 from lakegraph.rules.wording import preferred_text, severity_name, spell_path
 
@@ -20,10 +20,10 @@ _REUSED, _READ_AT = lg("isDeltaReused"), lg("historyReadAt")
 
 
 def findings_of(
-    rule: Rule, results: list[Result], facts: Facts, shapes: Graph, failed: dict[str, set[Term]]
+    rule: Rule, results: list[ShaclResult], facts: Facts, shapes: Graph, failed: dict[str, set[Term]]
 ) -> list[Finding]:
     """`failed` has the nodes that the rule, and each of its aliases, failed."""
-    names = Names(facts)
+    names = NodeNames(facts)
     names.read_ahead({result.focus for result in results})
     spelt = cache(lambda path: None if path is None else spell_path(shapes, path))
     severity_of = cache(severity_name)
@@ -38,17 +38,17 @@ def findings_of(
         """A text that lists all of a node's values is made once, not once for each of them."""
         return filled(template, focus, value if "?value" in template or "$value" in template else None)
 
-    def worded(result: Result) -> Worded:
+    def worded(result: ShaclResult) -> WordedResult:
         focus, value, source = result
         messages = [
             (fill(str(text), focus, value), getattr(text, "language", None))
             for text in source.messages(focus, value)
         ]
         remedy = remedy_of(source.shape)
-        return Worded(result, messages, remedy and fill(remedy, focus, value))
+        return WordedResult(result, messages, remedy and fill(remedy, focus, value))
 
     ages = _ages_of_reused(rule, {result.focus for result in results}, facts)
-    groups: dict[tuple[Term, str | None], list[Worded]] = defaultdict(list)
+    groups: dict[tuple[Term, str | None], list[WordedResult]] = defaultdict(list)
     for result in results:
         groups[result.focus, spelt(result.source.path)].append(worded(result))
     return [

@@ -92,14 +92,14 @@ class GuardedGraph(Graph):
 def as_rdflib(facts: Facts) -> GuardedGraph:
     if isinstance(facts, StoredFacts):
         # Triples are read as the shapes ask for them, so the millions that no shape can see cost nothing.
-        return GuardedGraph(_Window(facts.store))
+        return GuardedGraph(_StoreView(facts.store))
     graph = GuardedGraph()
     for s, p, o in facts.triples():
         graph.add((from_oxigraph(s), from_oxigraph(p), from_oxigraph(o)))
     return graph
 
 
-class _Window(Store):
+class _StoreView(Store):
     """Scanning the store is cheaper by the triple than look-ups, so a predicate in demand is read whole."""
 
     def __init__(self, store: ox.Store) -> None:

@@ -9,9 +9,9 @@ from pyoxigraph import Literal, NamedNode, Quad
 
 from lakegraph.model.kinds import listed_by, namespace_listings
 from lakegraph.rules.facts import TYPE, Facts, Term, lg
-from lakegraph.rules.naming import FQN, KIND, Names, rule_vocabulary
+from lakegraph.rules.naming import FQN, KIND, NodeNames, rule_vocabulary
 from lakegraph.rules.rulebook import Rule
-from lakegraph.rules.steps import Step
+from lakegraph.rules.steps import TermStep
 from lakegraph.rules.term_sources import is_always_known, is_of_class, listings_of, needs_of
 from lakegraph.sparql.coverage import CoverageMap, Extent
 from lakegraph.store.manifest import scope_key
@@ -39,7 +39,7 @@ class Inputs:
 
     def __init__(self, facts: Facts) -> None:
         self._facts = facts
-        self._names = Names(facts)
+        self._names = NodeNames(facts)
         self.stubs = set(facts.all_links(lg("stub")))
         self._browse_only = self._flagged("isBrowseOnly")
         self._backfilled = self._flagged("isBackfilled")
@@ -89,7 +89,7 @@ class Inputs:
         missing = cache(lambda situation: self._missing(rule.needs, rule.listed_by, situation))
         return lacking | {node: reason for node in nodes if (reason := missing(known[node]))}
 
-    def _lacking_along(self, steps: Iterable[Step], nodes: Set[Term]) -> dict[Term, str]:
+    def _lacking_along(self, steps: Iterable[TermStep], nodes: Set[Term]) -> dict[Term, str]:
         """A node cannot be judged if a term was not read for it, or for any node that its paths lead to."""
         every = {node for node in nodes if not isinstance(node, Literal)}
         lacking: dict[Term, str] = {}
@@ -114,7 +114,7 @@ class Inputs:
                 lacking |= {node: reason for node in nodes if (reason := unread[known[node]])}
         return lacking
 
-    def _unread(self, step: Step, situation: _Situation) -> str | None:
+    def _unread(self, step: TermStep, situation: _Situation) -> str | None:
         if step.way == "class":
             # What kind an asset is comes with it, even if it is a stub.
             sources = needs_of(step.term, None).sources

@@ -17,7 +17,7 @@ from lakegraph.rules.policy import Policy
 from lakegraph.rules.rulebook import rulebook_of
 from lakegraph.rules.stated_use import state_use
 from lakegraph.rules.validation import validate
-from lakegraph.sparql.derivation import Step, waves
+from lakegraph.sparql.derivation import Derivation, waves
 from lakegraph.store.snapshot import Snapshot
 
 # Kept beside the graph, so that judging it again knows exactly what to take out.
@@ -52,7 +52,7 @@ def judge(
         kept = threads.submit(_keep, snapshot.directory / _FINDINGS, findings)
         _add(store, added)
         scores = b""
-        for wave in waves([Step.read(path) for path in sorted(QUERIES_DIR.glob("score/*.rq"))]):
+        for wave in waves([Derivation.read(path) for path in sorted(QUERIES_DIR.glob("score/*.rq"))]):
             _add(store, derived := b"".join(threads.map(lambda step: step.run(store), wave)))
             scores += derived
         _keep(snapshot.directory / _SCORES, scores)
@@ -63,7 +63,7 @@ def judge(
 def _state_premises(store: Store, snapshot: Snapshot, clone_of: Snapshot | None) -> None:
     """What the rules take from insights, which a person's decisions change after the scan."""
     old = set(_recall(clone_of.directory / _PREMISES).splitlines(keepends=True)) if clone_of else set()
-    premises = b"".join(Step.read(path).run(store) for path in sorted(QUERIES_DIR.glob("premise/*.rq")))
+    premises = b"".join(Derivation.read(path).run(store) for path in sorted(QUERIES_DIR.glob("premise/*.rq")))
     new = set(premises.splitlines(keepends=True))
     _remove(store, b"".join(old - new))
     _add(store, b"".join(new - old))

@@ -15,7 +15,7 @@ _HOLDS = (lg("hasColumn"), lg("hasField"))
 _PLACEHOLDER = re.compile(r"\{[?$](this|value|sqlName|sqlKind)(?: lg:(\w+))?\}")
 
 
-class Names:
+class NodeNames:
     def __init__(self, facts: Facts) -> None:
         self._facts = facts
 

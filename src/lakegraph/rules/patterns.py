@@ -15,7 +15,7 @@ class NoPattern(Exception):
     """The shape is checked on every one of its targets instead."""
 
 
-class Step(NamedTuple):
+class PathStep(NamedTuple):
     predicate: NamedNode
     inverse: bool
 
@@ -29,12 +29,12 @@ def iri(node: Node) -> NamedNode:
     return NamedNode(node)
 
 
-def steps_of(shapes: Graph, path: Node) -> list[Step]:
+def steps_of(shapes: Graph, path: Node) -> list[PathStep]:
     """The alternatives of a path that is one step long."""
     if isinstance(path, URIRef):
-        return [Step(iri(path), inverse=False)]
+        return [PathStep(iri(path), inverse=False)]
     if (inverted := shapes.value(path, SH.inversePath)) is not None:
-        return [Step(iri(inverted), inverse=True)]
+        return [PathStep(iri(inverted), inverse=True)]
     if (options := shapes.value(path, SH.alternativePath)) is not None:
         return [step for option in shapes.items(options) for step in steps_of(shapes, option)]
     raise NoPattern
@@ -46,8 +46,8 @@ def target_patterns(facts: Facts, shape: Shape) -> set[str]:
         raise NoPattern
     return {
         *instance_patterns(facts, "?this", map(iri, (*classes, *implicit_classes))),
-        *(Step(iri(predicate), inverse=False).pattern() for predicate in subjects_of),
-        *(Step(iri(predicate), inverse=True).pattern() for predicate in objects_of),
+        *(PathStep(iri(predicate), inverse=False).pattern() for predicate in subjects_of),
+        *(PathStep(iri(predicate), inverse=True).pattern() for predicate in objects_of),
     }
 
 

@@ -38,10 +38,10 @@ def load_policy(settings: Settings) -> Policy:
 
 def read_policy(path: Path) -> Policy:
     """Whether the rules and thresholds that it names exist is seen when its rulebook is opened."""
-    return _Reader(path).policy()
+    return _PolicyReader(path).policy()
 
 
-class _Reader:
+class _PolicyReader:
     def __init__(self, path: Path) -> None:
         self._path = path
         self._text = read_text(path, "a policy file")

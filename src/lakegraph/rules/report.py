@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from rdflib import Graph
 
-from lakegraph.rules.checks import Result
+from lakegraph.rules.checks import ShaclResult
 from lakegraph.rules.facts import Term
 
 # Gravest first. A severity of a user's own invention counts as a violation.
@@ -16,10 +16,10 @@ def gravity(severity: str) -> int:
     return SEVERITIES.index(severity) if severity in SEVERITIES else 0
 
 
-class Worded(NamedTuple):
+class WordedResult(NamedTuple):
     """A SHACL result with its values filled in. Each message comes with its language."""
 
-    result: Result
+    result: ShaclResult
     messages: list[tuple[str, str | None]]
     remedy: str | None
 
@@ -51,7 +51,7 @@ class Finding:
     baseline: Literal["new", "known", "unknown"] | None = None
     # The rule and those of its aliases that found it, for the scores.
     counts_for: tuple[str, ...] = field(default=(), compare=False, repr=False)
-    results: list[Worded] = field(default_factory=list, compare=False, repr=False)
+    results: list[WordedResult] = field(default_factory=list, compare=False, repr=False)
 
     @property
     def node(self) -> Term:

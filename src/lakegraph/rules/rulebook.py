@@ -26,7 +26,7 @@ from lakegraph.rules.graphs import LG, OutOfTime, to_oxigraph
 from lakegraph.rules.policy import Policy
 from lakegraph.rules.report import gravity
 from lakegraph.rules.shape_files import Warn, read_shapes
-from lakegraph.rules.steps import Step, steps_of
+from lakegraph.rules.steps import TermStep, steps_of
 from lakegraph.rules.switches import apply_switches, families, group_of, is_shipped
 from lakegraph.rules.term_sources import listings_of, needs_of
 from lakegraph.rules.thresholds import apply_thresholds
@@ -65,7 +65,7 @@ class Rule:
     checks_stubs: bool
     is_deactivated: bool
     # Of a user's rule, what it asks and what lists its targets, so that it need not declare its sources.
-    steps: tuple[Step, ...]
+    steps: tuple[TermStep, ...]
     target_sources: tuple[str, ...]
     has_constraint: bool
     # Of the rules that name one problem, the first that is on reports it. The others are its aliases.
@@ -150,7 +150,7 @@ def _merged(family: list[Rule]) -> Rule:
     return replace(first, aliases=tuple(rule for rule in family if rule is not first))
 
 
-class _Forward(logging.Handler):
+class _WarningForwarder(logging.Handler):
     def __init__(self, warn: Warn) -> None:
         super().__init__(logging.WARNING)
         self._warn = warn
@@ -166,7 +166,7 @@ class _Forward(logging.Handler):
 def _shapes_by_rule(graph: Graph, warn: Warn) -> dict[Node, list[Shape]]:
     """A shape that has no target and that nothing refers to is a rule too, so that it is seen not to run."""
     logger = logging.Logger("shapes", logging.WARNING)
-    logger.addHandler(_Forward(warn))
+    logger.addHandler(_WarningForwarder(warn))
     try:
         shapes: list[Shape] = list(ShapesGraph(graph, logger=logger).shapes)
     except ReportableRuntimeError as error:

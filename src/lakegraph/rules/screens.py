@@ -17,7 +17,7 @@ from rdflib.term import Node
 from lakegraph.rules.compiler import constraints_of, test_of_one_term
 from lakegraph.rules.facts import StoredFacts, Term
 from lakegraph.rules.literals import Test, is_at_most
-from lakegraph.rules.patterns import NoPattern, Step, instance_patterns, iri, steps_of, union
+from lakegraph.rules.patterns import NoPattern, PathStep, instance_patterns, iri, steps_of, union
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class Targets:
         rows = self.facts.select(f"SELECT DISTINCT ?value {{ {path if are_most else self.joined(path)} }}")
         return (row[0] for row in rows)
 
-    def holding(self, steps: list[Step], values: set[Term]) -> Iterator[Term]:
+    def holding(self, steps: list[PathStep], values: set[Term]) -> Iterator[Term]:
         for predicate, inverse in steps if values else ():
             holders = self.facts.links(predicate, values, inverse=not inverse)
             yield from self._among({node for value in values for node in holders.get(value, ())})
@@ -167,7 +167,7 @@ def _too_many(path: str, most: int) -> Screen:
     return suspects
 
 
-def _failing(steps: list[Step], path: str, tests: list[Test]) -> Screen:
+def _failing(steps: list[PathStep], path: str, tests: list[Test]) -> Screen:
     """Distinct values are tested in Python: SPARQL differs on patterns and on ill-typed literals."""
 
     def suspects(targets: Targets) -> Iterable[Term]:
@@ -176,7 +176,7 @@ def _failing(steps: list[Step], path: str, tests: list[Test]) -> Screen:
     return suspects
 
 
-def _above(steps: list[Step], path: str, predicate: NamedNode) -> Screen:
+def _above(steps: list[PathStep], path: str, predicate: NamedNode) -> Screen:
     def suspects(targets: Targets) -> Iterable[Term]:
         limits = f"{{ SELECT ?this ?limit {{ ?this {predicate} ?limit }} }}"
         rows = targets.facts.select(f"SELECT DISTINCT ?value ?limit {{ {targets.joined(path)} {limits} }}")

@@ -19,7 +19,7 @@ _VALIDATORS = SH.validator | SH.nodeValidator | SH.propertyValidator
 _THIS, _VALUE, _PATH = map(Variable, ("this", "value", "PATH"))
 
 
-class Step(NamedTuple):
+class TermStep(NamedTuple):
     """`class` is a test of the node itself. `somewhere` is a term of a query, asked of any node.
 
     `apart` is one that a query asks of nodes to which none of its patterns lead from the focus node.
@@ -27,12 +27,12 @@ class Step(NamedTuple):
 
     term: NamedNode
     way: Literal["forward", "inverse", "class", "somewhere", "apart"]
-    then: tuple["Step", ...] = ()
+    then: tuple["TermStep", ...] = ()
     # It is asked only of nodes that are of all these classes.
     classes: frozenset[str] = frozenset()
 
 
-def steps_of(graph: Graph, shape: Node, outer: frozenset[Node] = frozenset()) -> tuple[Step, ...]:
+def steps_of(graph: Graph, shape: Node, outer: frozenset[Node] = frozenset()) -> tuple[TermStep, ...]:
     if shape in outer:
         return ()
     inner = [each for link in _ONE_SHAPE for each in graph.objects(shape, link)]
@@ -44,25 +44,25 @@ def steps_of(graph: Graph, shape: Node, outer: frozenset[Node] = frozenset()) ->
     ]
     of_values = (
         *(step for each in inner for step in steps_of(graph, each, outer | {shape})),
-        *(Step(term, "class") for term in _iris(graph, shape, SH["class"])),
+        *(TermStep(term, "class") for term in _iris(graph, shape, SH["class"])),
     )
     path = graph.value(shape, SH.path)
     return (
         *(of_values if path is None else _along(graph, path, of_values, inverse=False)),
-        *(Step(term, "forward") for link in _COMPARISONS for term in _iris(graph, shape, link)),
+        *(TermStep(term, "forward") for link in _COMPARISONS for term in _iris(graph, shape, link)),
         *_in_queries(graph, shape),
     )
 
 
-def _along(graph: Graph, path: Node, then: tuple[Step, ...], *, inverse: bool) -> tuple[Step, ...]:
+def _along(graph: Graph, path: Node, then: tuple[TermStep, ...], *, inverse: bool) -> tuple[TermStep, ...]:
     """A repeated path is followed once, as its sources are the same at each turn."""
     if isinstance(path, URIRef):
-        return (Step(NamedNode(path), "inverse" if inverse else "forward", then),)
+        return (TermStep(NamedNode(path), "inverse" if inverse else "forward", then),)
     if (path, RDF.first, None) in graph:
         for part in list(graph.items(path))[:: 1 if inverse else -1]:
             then = _along(graph, part, then, inverse=inverse)
         return then
-    steps: tuple[Step, ...] = ()
+    steps: tuple[TermStep, ...] = ()
     for kind, inner in graph.predicate_objects(path):
         for part in graph.items(inner) if kind == SH.alternativePath else [inner]:
             steps += _along(graph, part, then, inverse=inverse != (kind == SH.inversePath))
@@ -71,12 +71,12 @@ def _along(graph: Graph, path: Node, then: tuple[Step, ...], *, inverse: bool) -
     return steps
 
 
-def _in_queries(graph: Graph, shape: Node) -> Iterator[Step]:
+def _in_queries(graph: Graph, shape: Node) -> Iterator[TermStep]:
     path = graph.value(shape, SH.path)
     for query, is_ask in _queries_of(graph, shape):
         for iri, is_of_this in terms_of_query(query, graph):
             if iri.startswith(tuple(PREFIXES.values())):
-                yield Step(NamedNode(iri), "forward" if is_of_this else "somewhere")
+                yield TermStep(NamedNode(iri), "forward" if is_of_this else "somewhere")
         patterns, reached = patterns_of(query, prefixes_in(graph)), set[Node]()
         yield from _outwards(patterns, (_THIS,), reached)
         starts = [each.value for each in patterns if (each.subject, each.path) == (_THIS, _PATH)]
@@ -106,10 +106,10 @@ def _queries_of(graph: Graph, shape: Node) -> Iterator[tuple[str, bool]]:
 
 def _outwards(
     patterns: list[Pattern], trail: tuple[Node, ...], reached: set[Node], way_in: Pattern | None = None
-) -> tuple[Step, ...]:
+) -> tuple[TermStep, ...]:
     """What the patterns ask of the last variable of the trail, and of those that they join to it."""
     reached.add(here := trail[-1])
-    steps: tuple[Step, ...] = ()
+    steps: tuple[TermStep, ...] = ()
     for pattern in patterns:
         if (
             pattern is way_in
@@ -118,7 +118,7 @@ def _outwards(
         ):
             continue
         inverse = here != pattern.subject
-        there, then = pattern.subject if inverse else pattern.value, tuple[Step, ...]()
+        there, then = pattern.subject if inverse else pattern.value, tuple[TermStep, ...]()
         is_a_link = not (isinstance(pattern.path, URIRef) and leads_to_literals(NamedNode(pattern.path)))
         if is_a_link and isinstance(there, Variable | BNode) and there not in trail:
             beyond = _outwards(patterns, (*trail, there), reached, pattern)
@@ -127,11 +127,11 @@ def _outwards(
     return steps
 
 
-def _through(path: object, then: tuple[Step, ...], *, inverse: bool) -> tuple[Step, ...]:
+def _through(path: object, then: tuple[TermStep, ...], *, inverse: bool) -> tuple[TermStep, ...]:
     """As `_along`, for a path of SPARQL."""
     match path:
         case URIRef():
-            return (Step(NamedNode(path), "inverse" if inverse else "forward", then),)
+            return (TermStep(NamedNode(path), "inverse" if inverse else "forward", then),)
         case paths.InvPath():
             return _through(path.arg, then, inverse=not inverse)
         case paths.AlternativePath():
@@ -145,9 +145,9 @@ def _through(path: object, then: tuple[Step, ...], *, inverse: bool) -> tuple[St
     return ()
 
 
-def _apart(step: Step) -> Iterator[Step]:
+def _apart(step: TermStep) -> Iterator[TermStep]:
     if step.way == "forward":
-        yield Step(step.term, "apart", classes=step.classes)
+        yield TermStep(step.term, "apart", classes=step.classes)
     for each in step.then:
         yield from _apart(each)
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from lakegraph.memory import collector_paused
 from lakegraph.model.errors import Stopped
 from lakegraph.model.knowledge import SHAPES_DIR
-from lakegraph.rules.checks import Result
+from lakegraph.rules.checks import ShaclResult
 from lakegraph.rules.engine import Engine
 from lakegraph.rules.facts import Facts, StoredFacts, Term, lg
 from lakegraph.rules.findings import findings_of
@@ -53,7 +53,7 @@ def shipped_rules_and(shapes: Sequence[Path], policy: Policy) -> Rulebook:
 
 @dataclass
 class _Run:
-    results: list[Result] = field(default_factory=list)
+    results: list[ShaclResult] = field(default_factory=list)
     targets: set[Term] = field(default_factory=set)
     # How many more targets conform. They never left the store.
     cleared: int = 0

@@ -10,7 +10,7 @@ from rdflib.term import Node
 from lakegraph.model.vocab import LG, PREFIXES, TYPE, Namespace, Term, Triple, literal, text
 from lakegraph.rules.graph_findings import waiver_properties
 from lakegraph.rules.graphs import to_oxigraph
-from lakegraph.rules.report import Finding, Report, Worded
+from lakegraph.rules.report import Finding, Report, WordedResult
 
 _SH = Namespace(PREFIXES["sh"])
 
@@ -53,7 +53,7 @@ def _triples(report: Report) -> Iterator[Triple]:
                 yield _term(step), _term(predicate), _term(value)
 
 
-def _result(finding: Finding, worded: Worded) -> Iterator[tuple[Term, Term]]:
+def _result(finding: Finding, worded: WordedResult) -> Iterator[tuple[Term, Term]]:
     focus, value, source = worded.result
     yield TYPE, _SH.ValidationResult
     yield _SH.focusNode, str(focus)

@@ -47,7 +47,7 @@ class KeptScan:
 
 
 @dataclass(frozen=True)
-class Located:
+class FoundScan:
     store: WorkspaceStore
     id: str
 
@@ -79,7 +79,7 @@ def own_manifests(store: WorkspaceStore) -> list[Manifest]:
     return [manifest for scan in _own(store) if (manifest := _manifest_or_warning(scan))]
 
 
-def find_scan(settings: Settings, name: str) -> Located:
+def find_scan(settings: Settings, name: str) -> FoundScan:
     """By its id, a unique prefix of that, its number, `latest`, `previous` or a date."""
     store = choose_workspace(settings.data_dir, settings.profile)
     store.refuse_if_combined()
@@ -126,7 +126,7 @@ def snapshot_of(settings: Settings, scan_id: str) -> Snapshot:
     return entry
 
 
-def _fill(draft: Snapshot, scan: Located) -> None:
+def _fill(draft: Snapshot, scan: FoundScan) -> None:
     if outgoing := scan.store.outgoing_snapshot(scan.id, builder_version()):
         # The next scan deletes that one. Links cost no space, and outlive it.
         with suppress(OSError):
@@ -152,17 +152,17 @@ def _link(source: str | Path, target: str | Path) -> None:
         shutil.copyfile(source, target)
 
 
-def _own(store: WorkspaceStore) -> list[Located]:
+def _own(store: WorkspaceStore) -> list[FoundScan]:
     """Up to the current one. A later manifest is of a scan that is still building, or was killed then."""
     current = store.current_or_latest()
-    return [Located(store, each) for each in store.scan_ids() if current and each <= current.scan_id]
+    return [FoundScan(store, each) for each in store.scan_ids() if current and each <= current.scan_id]
 
 
-def _aside(store: WorkspaceStore) -> list[Located]:
-    return [Located(WorkspaceStore(path), path.name) for path in sorted(store.aside_dir.glob("*/"))]
+def _aside(store: WorkspaceStore) -> list[FoundScan]:
+    return [FoundScan(WorkspaceStore(path), path.name) for path in sorted(store.aside_dir.glob("*/"))]
 
 
-def _manifest_or_warning(scan: Located) -> Manifest | None:
+def _manifest_or_warning(scan: FoundScan) -> Manifest | None:
     try:
         return scan.store.manifest(scan.id)
     except Damaged:
@@ -188,10 +188,10 @@ def _end_of(typed: str) -> datetime:
     return start.replace(microsecond=999_999)
 
 
-def _choices(scans: Sequence[Located]) -> str:
+def _choices(scans: Sequence[FoundScan]) -> str:
     more = " and more, which `lakegraph scans` lists" if len(scans) > _MOST_CHOICES else ""
     return (", ".join(scan.id for scan in scans[-_MOST_CHOICES:]) or "none") + more
 
 
-def _forgotten(scan: Located) -> UnknownName:
+def _forgotten(scan: FoundScan) -> UnknownName:
     return UnknownName(f"Scan {scan.id} has just been deleted. `lakegraph pin` keeps a scan for good.")

@@ -19,9 +19,9 @@ from lakegraph.model.kinds import listings_of
 from lakegraph.rules.policy import Policy
 from lakegraph.rules.policy_file import load_policy
 from lakegraph.rules.rulebook import rulebook_of
-from lakegraph.scan.asking import ScopeTerms, Settled, settle
 from lakegraph.scan.exclusions import keep_exclusions
 from lakegraph.scan.keeping import delete_expired, keep_at_least
+from lakegraph.scan.scoping import ResolvedScope, ScopeOptions, resolve_scope
 from lakegraph.settings import Settings
 from lakegraph.sources import imported
 from lakegraph.sources.databricks import backfill
@@ -45,7 +45,7 @@ from lakegraph.store.user_state import UserState
 from lakegraph.store.workspaces import WorkspaceStore
 
 _TICK_SECONDS = 0.05
-_AS_NAMED = ScopeTerms()
+_AS_NAMED = ScopeOptions()
 
 
 class Progress:
@@ -76,7 +76,7 @@ def scan(
     scope: Scope,
     progress: Progress,
     state_of: Callable[[WorkspaceStore], UserState] = UserState,
-    terms: ScopeTerms = _AS_NAMED,
+    scope_options: ScopeOptions = _AS_NAMED,
 ) -> ScanResult:
     """If this raises, the previous snapshot still stands, unless the switch to this one came just before."""
     policy = load_policy(settings)
@@ -88,27 +88,27 @@ def scan(
         store = WorkspaceStore.of(settings.data_dir, client.workspace_id)
         store.refuse_a_newer_format()
         state = state_of(store)
-        _checked(client, store, scope, terms)
+        _checked(client, store, scope, scope_options)
     with explaining_a_full_disk(store.directory), store.writing():
         store.discard_unfinished()
         # Again, as another scan may have ended before the lock was ours.
-        settled = settle(store, scope, terms)
-        keep_exclusions(store, state, settled.exclusions)
+        resolved = resolve_scope(store, scope, scope_options)
+        keep_exclusions(store, state, resolved.exclusions)
         keep_at_least(store, state, settings.keep_scans)
         previous = store.latest_manifest()
         if previous and previous.identity.metastore_id != client.metastore_id:
             previous = _previous_if_comparable(previous, client)
         # The records of a source that is no longer installed carry forward until their loss is accepted.
-        sources = all_sources(previous) if previous and not terms.accepts_loss else all_sources()
+        sources = all_sources(previous) if previous and not scope_options.accepts_loss else all_sources()
         clock = datetime.now(UTC)
         scan_id = store.new_scan_id(clock)
         journal = Journal(store.journal_path, clock, is_full=settings.full)
         try:
             store.begin(scan_id)
             with phases("fetch"), closing(client.warehouse):
-                plan = replace(_plan(client, sources, settings, settled, previous, clock), journal=journal)
+                plan = replace(_plan(client, sources, settings, resolved, previous, clock), journal=journal)
                 manifest = _read(client, sources, plan, store.scans_dir, scan_id, previous, progress)
-                manifest = _revised(manifest, store, previous, plan, settled, terms)
+                manifest = _revised(manifest, store, previous, plan, resolved, scope_options)
             del plan
             gc.collect()
             manifest = manifest.model_copy(update={"policy": _pinned(policy), "words": words})
@@ -125,7 +125,7 @@ def scan(
         with suppress(OSError):
             journal.settle()
         deleted = delete_expired(store, clock)
-    return ScanResult(suggester.manifest, snapshot, previous, phases.seconds, deleted, settled.scope)
+    return ScanResult(suggester.manifest, snapshot, previous, phases.seconds, deleted, resolved.scope)
 
 
 def probe(
@@ -134,14 +134,16 @@ def probe(
     scope: Scope,
     progress: Progress,
     comparison: Comparison | None = None,
-    terms: ScopeTerms = _AS_NAMED,
+    scope_options: ScopeOptions = _AS_NAMED,
 ) -> tuple[Identity, list[Coverage]]:
     """Try each source with the calls and statements that a scan makes, keeping nothing."""
     progress.phase("connect")
     client = connect(credentials, settings, comparison.see_reply if comparison else None)
-    settled = _checked(client, WorkspaceStore.of(settings.data_dir, client.workspace_id), scope, terms)
+    resolved = _checked(
+        client, WorkspaceStore.of(settings.data_dir, client.workspace_id), scope, scope_options
+    )
     progress.phase("fetch")
-    plan = replace(_plan(client, all_sources(), settings, settled, None, datetime.now(UTC)), is_probe=True)
+    plan = replace(_plan(client, all_sources(), settings, resolved, None, datetime.now(UTC)), is_probe=True)
     with TemporaryDirectory() as scratch, closing(client.warehouse):
         new_ledger = partial(
             Ledger, scans_dir=Path(scratch), scan_id="probe", clock=plan.clock, previous=None
@@ -152,12 +154,14 @@ def probe(
     return plan.identity, [coverage for ledger in ledgers for coverage in ledger.coverage]
 
 
-def _checked(client: Client, store: WorkspaceStore, scope: Scope, terms: ScopeTerms) -> Settled:
+def _checked(
+    client: Client, store: WorkspaceStore, scope: Scope, scope_options: ScopeOptions
+) -> ResolvedScope:
     """A remembered scope is no typing error: if it is gone, the scan is to find that."""
-    settled = settle(store, scope, terms)
-    if terms.scope_from != "history":
-        check_scope(client.rest, settled.scope)
-    return settled
+    resolved = resolve_scope(store, scope, scope_options)
+    if scope_options.scope_from != "history":
+        check_scope(client.rest, resolved.scope)
+    return resolved
 
 
 def _revised(
@@ -165,21 +169,21 @@ def _revised(
     store: WorkspaceStore,
     previous: Manifest | None,
     plan: Plan,
-    settled: Settled,
-    terms: ScopeTerms,
+    resolved: ResolvedScope,
+    scope_options: ScopeOptions,
 ) -> Manifest:
     """With what vanished in a mass, and without what is excluded."""
-    remembered = {"asked": settled.asked, "excluded": tuple(settled.exclusions)}
+    remembered = {"asked": resolved.asked, "excluded": tuple(resolved.exclusions)}
     revision = Revision(manifest.model_copy(update=remembered), store.scans_dir)
     ledgers = {source: reading.ledger for source, reading in plan.readings.items()}
     for family in families(manifest):
         # Where a loss is waiting, that is the one which is accepted: nobody has looked at a newer one.
-        if previous and (previous.unseen or not terms.accepts_loss):
+        if previous and (previous.unseen or not scope_options.accepts_loss):
             family.carry_unseen(
-                revision, previous, ledgers, settled.exclusions, accepts_loss=terms.accepts_loss
+                revision, previous, ledgers, resolved.exclusions, accepts_loss=scope_options.accepts_loss
             )
-        if settled.exclusions:
-            family.redact(revision, list(settled.exclusions))
+        if resolved.exclusions:
+            family.redact(revision, list(resolved.exclusions))
     return revision.manifest()
 
 
@@ -201,7 +205,7 @@ def _plan(
     client: Client,
     sources: Sequence[Source[Any]],
     settings: Settings,
-    settled: Settled,
+    resolved: ResolvedScope,
     previous: Manifest | None,
     clock: datetime,
 ) -> Plan:
@@ -213,8 +217,8 @@ def _plan(
         is_admin=client.is_admin,
         profile=settings.profile,
     )
-    scope = settled.scope
-    all_scopes = scope.added_to(previous.requests if previous else ()).excluding(settled.exclusions)
+    scope = resolved.scope
+    all_scopes = scope.added_to(previous.requests if previous else ()).excluding(resolved.exclusions)
     mappings = {
         source.name: partial(imported.mapped, source, context=Context(identity, clock))
         for source in sources

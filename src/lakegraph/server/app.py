@@ -76,7 +76,7 @@ def create_app(service: Service) -> FastAPI:
             Depends(
                 external.check_route if service.is_external else addressing.Addressing(service, EXTENSIONS)
             ),
-            Depends(queueing.Turns(service.queue)),
+            Depends(queueing.QueueTurns(service.queue)),
         ],
         # Both pages load their scripts from a CDN.
         docs_url=None,
@@ -86,8 +86,8 @@ def create_app(service: Service) -> FastAPI:
     callers, metrics = Callers(options, service.settings().data_dir), observation.Metrics()
     if origins := options.allowed_origins:
         app.add_middleware(CORSMiddleware, allow_origins=origins, allow_methods=["*"], allow_headers=["*"])
-    app.add_middleware(access.Gate, callers=callers, options=options)
-    app.add_middleware(observation.Observer, metrics=metrics)
+    app.add_middleware(access.AccessMiddleware, callers=callers, options=options)
+    app.add_middleware(observation.MetricsMiddleware, metrics=metrics)
     explain_errors(app)
     app.add_exception_handler(404, web.page_or_not_found)
     for router in (

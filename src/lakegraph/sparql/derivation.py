@@ -18,13 +18,13 @@ _TERM = re.compile(r"\blg:\w+")
 
 
 @dataclass(frozen=True)
-class Step:
+class Derivation:
     query: str
     writes: frozenset[str]
     reads: frozenset[str]
 
     @classmethod
-    def read(cls, path: Path) -> "Step":
+    def read(cls, path: Path) -> "Derivation":
         query = path.read_text(encoding="utf-8")
         if not (parts := _TEMPLATE_AND_PATTERN.search(query)):
             raise ValueError(f"{path} must be a CONSTRUCT query")
@@ -36,20 +36,20 @@ class Step:
         return triples.serialize(format=RdfFormat.N_TRIPLES) or b""
 
 
-def steps() -> list[Step]:
-    return [Step.read(path) for path in sorted((QUERIES_DIR / "derive").glob("*.rq"))]
+def steps() -> list[Derivation]:
+    return [Derivation.read(path) for path in sorted((QUERIES_DIR / "derive").glob("*.rq"))]
 
 
-def coverage_step() -> Step:
-    return Step.read(QUERIES_DIR / "derive" / "05-coverage.rq")
+def coverage_step() -> Derivation:
+    return Derivation.read(QUERIES_DIR / "derive" / "05-coverage.rq")
 
 
-def waves(in_order: list[Step]) -> list[list[Step]]:
+def waves(in_order: list[Derivation]) -> list[list[Derivation]]:
     """Steps that can run side by side: each comes after those it reads from, and not before its own readers.
 
     Every load makes the store rewrite its indexes, so fewer loads matter as much as the second core.
     """
-    placed: list[tuple[Step, int]] = []
+    placed: list[tuple[Derivation, int]] = []
     by_wave = defaultdict(list)
     for step in in_order:
         after = [wave + 1 for earlier, wave in placed if earlier.writes & step.reads]
@@ -59,7 +59,7 @@ def waves(in_order: list[Step]) -> list[list[Step]]:
     return [by_wave[wave] for wave in sorted(by_wave)]
 
 
-def derive(store: Store, threads: Executor, chosen: list[Step] | None = None) -> None:
+def derive(store: Store, threads: Executor, chosen: list[Derivation] | None = None) -> None:
     for wave in waves(steps() if chosen is None else chosen):
         if derived := b"".join(threads.map(lambda step: step.run(store), wave)):
             store.bulk_load(derived, RdfFormat.N_TRIPLES, lenient=True)

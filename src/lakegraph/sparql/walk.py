@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 Ask = Callable[..., list[dict[str, Any]]]
 
 
-class Step(NamedTuple):
+class WalkStep(NamedTuple):
     """To an asset or column. A `label` comes from the step index, in the order of internal/labels.rq."""
 
     there: str
@@ -23,7 +23,7 @@ class Step(NamedTuple):
 class Route(NamedTuple):
     """A shortest way to an asset, as its last step and the way to that."""
 
-    step: Step
+    step: WalkStep
     depth: int = 0
     before: "Route | None" = None
 
@@ -52,7 +52,7 @@ def walk(ask: Ask, asset: str, direction: str = "dependants", *, is_plain: bool 
     Knowing that the asset `is_plain`, neither a container nor a column, saves two queries.
     """
     reach = Reach([asset]) if is_plain else _start(ask, asset)
-    steps: dict[str, list[Step]] = defaultdict(list)
+    steps: dict[str, list[WalkStep]] = defaultdict(list)
     seen, frontier = set(reach.starts), reach.starts
     while frontier:
         if direction == "needs":
@@ -76,12 +76,14 @@ def walk(ask: Ask, asset: str, direction: str = "dependants", *, is_plain: bool 
     return reach
 
 
-def dependants(ask: Ask, assets: list[str]) -> list[tuple[str, Step]]:
-    return [(row["here"], Step(*row["entry"].split("\t", 5))) for row in ask("walk/dependants", here=assets)]
+def dependants(ask: Ask, assets: list[str]) -> list[tuple[str, WalkStep]]:
+    return [
+        (row["here"], WalkStep(*row["entry"].split("\t", 5))) for row in ask("walk/dependants", here=assets)
+    ]
 
 
-def _plain_steps(rows: list[dict[str, Any]]) -> list[tuple[str, Step]]:
-    return [(row["here"], Step(*(row.get(name) or "" for name in Step._fields))) for row in rows]
+def _plain_steps(rows: list[dict[str, Any]]) -> list[tuple[str, WalkStep]]:
+    return [(row["here"], WalkStep(*(row.get(name) or "" for name in WalkStep._fields))) for row in rows]
 
 
 def _start(ask: Ask, asset: str) -> Reach:
@@ -95,9 +97,9 @@ def _start(ask: Ask, asset: str) -> Reach:
 
 
 def _shortest_routes(
-    reach: Reach, steps: dict[str, list[Step]], certainties: Collection[str]
+    reach: Reach, steps: dict[str, list[WalkStep]], certainties: Collection[str]
 ) -> dict[str, Route]:
-    routes = {start: Route(Step(start)) for start in sorted(reach.starts)}
+    routes = {start: Route(WalkStep(start)) for start in sorted(reach.starts)}
     queue = deque(routes.values())
     while queue:
         route = queue.popleft()

@@ -3,7 +3,7 @@
 import pytest
 
 from lakegraph.answers.history.diff import diff
-from lakegraph.scan.asking import ScopeTerms
+from lakegraph.scan.scoping import ScopeOptions
 from lakegraph.simulator import Estate, Simulator
 from tests.support.scanning import Workspace
 
@@ -44,7 +44,7 @@ def scans(tmp_path_factory):
         "locked",
         denied=(*DENIED, "/tables/open.s.v"),
         exclude=["tmp_*"],
-        terms=ScopeTerms(is_one_off=True),
+        scope_options=ScopeOptions(is_one_off=True),
     )
     scan("whole")
     scan("denied", denied=DENIED)

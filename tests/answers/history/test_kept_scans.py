@@ -158,7 +158,7 @@ def test_the_cache_is_bounded_and_spares_graphs_in_recent_use(tmp_path):
     assert add("j") == "bij"
 
 
-def test_a_scan_that_was_never_published_is_no_part_of_history(settings, store):
+def test_a_scan_that_was_never_finished_is_no_part_of_history(settings, store):
     ids = store.scan_ids()
     rewrite(store, ids[2], scan_id="000004-20300101T000000Z")
     today = datetime.now(UTC).date().isoformat()

@@ -48,7 +48,7 @@ def test_a_full_scan_describes_what_a_rescan_would_reuse(estate, workspace, monk
             assert sum("DESCRIBE DETAIL" in sql for sql in workspace.simulator.statements) == described
 
 
-def test_the_last_scan_answers_during_a_refresh_and_a_superseded_one_is_never_published(estate, workspace):
+def test_the_last_scan_answers_during_a_refresh_and_a_superseded_one_is_never_finished(estate, workspace):
     workspace.scan(shallow=True)
     estate.table("shop.sales.stale")
     stall = workspace.faults.stall("DESCRIBE DETAIL", 100)

@@ -24,7 +24,7 @@ _NO_TEXT = re.compile(r"[\x00\ud800-\udfff]")
 
 
 @dataclass(frozen=True)
-class Change:
+class WantedChange:
     node: Term
     field: Field
     key: str | None
@@ -39,48 +39,48 @@ def by_hand(
     comment: str | None = None,
     tags: Mapping[str, str] | None = None,
     untag: Sequence[str] = (),
-) -> list[Change]:
+) -> list[WantedChange]:
     """An empty comment clears it."""
     node, tags = one_asset(store, asset), tags or {}
     if both := sorted({key.strip() for key in tags} & {key.strip() for key in untag}):
         raise BadInput(f"The tag {both[0][:60]!r} is both set and removed. Choose one.")
     if max(len(tags), len(untag)) > MOST_TAGS:
         raise BadInput(f"An object takes at most {MOST_TAGS} tags.")
-    changes = [Change(node, "tag", key.strip(), None) for key in untag]
-    changes += [Change(node, "tag", key.strip(), value.strip()) for key, value in tags.items()]
+    changes = [WantedChange(node, "tag", key.strip(), None) for key in untag]
+    changes += [WantedChange(node, "tag", key.strip(), value.strip()) for key, value in tags.items()]
     if comment is not None:
-        changes.append(Change(node, "comment", None, comment.strip() or None))
+        changes.append(WantedChange(node, "comment", None, comment.strip() or None))
     if owner is not None:
-        changes.append(Change(node, "owner", None, owner.strip()))
+        changes.append(WantedChange(node, "owner", None, owner.strip()))
     if not changes:
         raise BadInput("Give an owner, a comment, or tags to set or remove.")
     return [_checked(store, change) for change in changes]
 
 
-def from_insights(store: Store, references: Sequence[str]) -> list[Change]:
+def from_insights(store: Store, references: Sequence[str]) -> list[WantedChange]:
     return [_checked(store, change) for reference in references for change in _accepted(store, reference)]
 
 
-def _accepted(store: Store, reference: str) -> Iterator[Change]:
+def _accepted(store: Store, reference: str) -> Iterator[WantedChange]:
     """The tags are those that the rules and the insights read."""
     insight = find_insight(store, reference)
     node = insight.subject
     if value_of(store, insight.iri, "isSetAside"):
         raise BadInput(f"The insight {reference} was rejected or replaced. Confirm it first.")
     if insight.kind == "description":
-        yield Change(node, "comment", None, insight.value, insight)
+        yield WantedChange(node, "comment", None, insight.value, insight)
     elif insight.kind == "sensitivity":
         table, path = holder_of(node)
         # A field of a struct takes no tag, and the rule pii_untagged asks for one on the table.
         if len(path) == 1:
-            yield Change(node, "tag", "sensitive", insight.value, insight)
-        yield Change(table, "tag", "sensitive", "true", insight)
+            yield WantedChange(node, "tag", "sensitive", insight.value, insight)
+        yield WantedChange(table, "tag", "sensitive", "true", insight)
     elif insight.kind == "domain":
-        yield Change(node, "tag", "domain", insight.value, insight)
+        yield WantedChange(node, "tag", "domain", insight.value, insight)
         if subdomain := value_of(store, insight.iri, "subdomain"):
-            yield Change(node, "tag", "subdomain", subdomain, insight)
+            yield WantedChange(node, "tag", "subdomain", subdomain, insight)
     elif insight.kind == "tier" and insight.value != "system":
-        yield Change(node, "tag", "layer", insight.value, insight)
+        yield WantedChange(node, "tag", "layer", insight.value, insight)
     else:
         raise BadInput(
             "Only a description, a sensitive column, a domain, or a tier of bronze, silver or gold can be "
@@ -88,7 +88,7 @@ def _accepted(store: Store, reference: str) -> Iterator[Change]:
         )
 
 
-def _checked(store: Store, change: Change) -> Change:
+def _checked(store: Store, change: WantedChange) -> WantedChange:
     holder, path = holder_of(change.node)
     name = value_of(store, change.node, "fqn") or value_of(store, change.node, "name")
     if target_of(store, change.node).kind not in KEYWORDS or len(path) > 1:

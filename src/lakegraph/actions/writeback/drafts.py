@@ -8,11 +8,11 @@ from typing import Any
 from pyoxigraph import Store
 
 from lakegraph.actions.writeback import log
-from lakegraph.actions.writeback.changes import Change
-from lakegraph.actions.writeback.known import Known, place_of, target_of
+from lakegraph.actions.writeback.changes import WantedChange
+from lakegraph.actions.writeback.known import KnownValues, place_of, target_of
 from lakegraph.actions.writeback.statements import Field, Target, statement
 from lakegraph.curation.decisions import is_set_aside
-from lakegraph.curation.editing import Desk
+from lakegraph.curation.editing import Editor
 from lakegraph.curation.subjects import Subject, holder_of, locate, subject_of, value_of
 from lakegraph.insights.insight import Insight
 from lakegraph.model.errors import BadInput, UnknownName
@@ -89,24 +89,24 @@ def is_from_rejected_insight(store: Store, body: dict[str, Any]) -> bool:
     return bool(about and is_set_aside(store, Insight(origin["kind"], about, origin["value"], 0, "", "")))
 
 
-def draft(desk: Desk, changes: Sequence[Change]) -> list[Draft]:
+def draft(editor: Editor, changes: Sequence[WantedChange]) -> list[Draft]:
     """All of them or none."""
-    with desk.editing() as edit:
-        known, bodies = Known(desk.store, edit.entries(log.KIND)), []
+    with editor.editing() as edit:
+        known, bodies = KnownValues(editor.store, edit.entries(log.KIND)), []
         for change in changes:
-            subject, target = subject_of(desk.store, change.node), target_of(desk.store, change.node)
+            subject, target = subject_of(editor.store, change.node), target_of(editor.store, change.node)
             before, is_known = known.value(subject, change.field, change.key)
             bodies.append(
                 {"subject": subject, "target": (target.kind, target.name, target.column)}
                 | {"field": change.field, "key": change.key, "before": before, "before_is_known": is_known}
                 | {"after": change.value, "reverts": None}
-                | _origin(desk.store, change.insight)
+                | _origin(editor.store, change.insight)
             )
-        return drafts(desk.store, _put(edit, bodies))
+        return drafts(editor.store, _put(edit, bodies))
 
 
-def revert(desk: Desk, log_id: str) -> list[Draft]:
-    with desk.editing() as edit:
+def revert(editor: Editor, log_id: str) -> list[Draft]:
+    with editor.editing() as edit:
         if not (entry := edit.get(log.KIND, log_id)):
             raise UnknownName(f"The log has no entry {log_id[:40]!r}. `lakegraph writeback log` lists them.")
         done = entry.body
@@ -116,11 +116,11 @@ def revert(desk: Desk, log_id: str) -> list[Draft]:
             raise BadInput("It had no owner before, and an owner cannot be removed.")
         body = {name: done[name] for name in ("subject", "target", "field", "key")}
         body |= {"before": done["after"], "before_is_known": True, "after": done["found"]}
-        return drafts(desk.store, _put(edit, [body | {"insight": None, "reverts": log_id}]))
+        return drafts(editor.store, _put(edit, [body | {"insight": None, "reverts": log_id}]))
 
 
-def discard(desk: Desk, ids: Sequence[str]) -> None:
-    with desk.editing() as edit:
+def discard(editor: Editor, ids: Sequence[str]) -> None:
+    with editor.editing() as edit:
         for entry in named(edit.entries(KIND), ids):
             edit.remove(KIND, entry.key)
 

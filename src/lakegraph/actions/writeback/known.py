@@ -34,7 +34,7 @@ def target_of(store: Store, node: Term) -> Target:
     return Target(value_of(store, holder, "kind") or "", iris.parse(holder).key, column)
 
 
-class Known:
+class KnownValues:
     def __init__(self, store: Store, log: Iterable[Entry]) -> None:
         self._store = store
         self._readings = [row for row in rows(store, "coverage") if row["state"] in ("complete", "partial")]

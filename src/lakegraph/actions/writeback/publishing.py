@@ -11,7 +11,7 @@ from lakegraph.actions.writeback import drafts, log
 from lakegraph.actions.writeback.live import Recreated, is_same, live_value
 from lakegraph.actions.writeback.log import LogEntry, Outcome
 from lakegraph.curation import decisions, domains
-from lakegraph.curation.editing import Desk
+from lakegraph.curation.editing import Editor
 from lakegraph.model.errors import BadInput, CannotSave, Conflict, WorkspaceUnreadable
 from lakegraph.settings import Settings
 from lakegraph.sources.databricks.client.connection import Client, connect
@@ -24,41 +24,41 @@ _NO_ANSWER = "No answer was recorded, so it may have been applied. Publishing th
 
 
 def publish(
-    desk: Desk, ids: Sequence[str] | None, credentials: Mapping[str, str], settings: Settings
+    editor: Editor, ids: Sequence[str] | None, credentials: Mapping[str, str], settings: Settings
 ) -> list[LogEntry]:
     """None is all drafts. One that is not published stays, and does not hold up the others."""
     if not settings.writeback:
         raise Conflict("Publishing is off. Set LAKEGRAPH_WRITEBACK=true to allow it. Your drafts are kept.")
-    with _alone(desk):
-        waiting, decided = desk.state.entries(drafts.KIND), _decided(desk)
+    with _alone(editor):
+        waiting, decided = editor.state.entries(drafts.KIND), _decided(editor)
         chosen = {entry.key: entry for entry in (waiting if ids is None else drafts.named(waiting, ids))}
         if not chosen:
             return []
         client = connect(credentials, settings)
         with closing(client.warehouse):
-            _check(client, desk, settings)
-            ordered = drafts.drafts(desk.store, list(chosen.values()))
-            attempts = (_Attempt(desk, client, chosen[draft.id]).run(decided) for draft in ordered)
+            _check(client, editor, settings)
+            ordered = drafts.drafts(editor.store, list(chosen.values()))
+            attempts = (_Attempt(editor, client, chosen[draft.id]).run(decided) for draft in ordered)
             return [entry for entry in attempts if entry]
 
 
-def _decided(desk: Desk) -> list[Entry]:
-    return [*desk.state.entries(decisions.KIND), *desk.state.entries(domains.KIND)]
+def _decided(editor: Editor) -> list[Entry]:
+    return [*editor.state.entries(decisions.KIND), *editor.state.entries(domains.KIND)]
 
 
 @contextmanager
-def _alone(desk: Desk) -> Iterator[None]:
+def _alone(editor: Editor) -> Iterator[None]:
     """The lock goes with its process, so a crash leaves none behind."""
     try:
-        held = FileLock(desk.state.path.with_name("writeback.lock")).acquire(timeout=0)
+        lock = FileLock(editor.state.path.with_name("writeback.lock")).acquire(timeout=0)
     except Timeout:
         raise Conflict("Drafts are being published already. Wait for that to end.") from None
-    with held:
+    with lock:
         yield
 
 
-def _check(client: Client, desk: Desk, settings: Settings) -> None:
-    if WorkspaceStore.of(settings.data_dir, client.workspace_id).directory != desk.state.path.parent:
+def _check(client: Client, editor: Editor, settings: Settings) -> None:
+    if WorkspaceStore.of(settings.data_dir, client.workspace_id).directory != editor.state.path.parent:
         raise BadInput(
             f"The credentials are for {client.host}, and the drafts for another workspace. "
             "Set DATABRICKS_HOST or --profile to the one that was scanned."
@@ -73,10 +73,10 @@ def _check(client: Client, desk: Desk, settings: Settings) -> None:
 
 
 class _Attempt:
-    def __init__(self, desk: Desk, client: Client, entry: Entry) -> None:
-        self._desk, self._client, self._id = desk, client, secrets.token_hex(6)
-        self._draft = drafts.described(desk.store, entry)
-        self._subject, self._target = drafts.where(desk.store, entry.body)
+    def __init__(self, editor: Editor, client: Client, entry: Entry) -> None:
+        self._editor, self._client, self._id = editor, client, secrets.token_hex(6)
+        self._draft = drafts.described(editor.store, entry)
+        self._subject, self._target = drafts.where(editor.store, entry.body)
         self._body: dict[str, Any] = {name: entry.body[name] for name in ("field", "key", "after")} | {
             "subject": self._subject,
             "target": (self._target.kind, self._target.name, self._target.column),
@@ -88,11 +88,11 @@ class _Attempt:
     def run(self, decided: list[Entry]) -> LogEntry | None:
         """None if the draft was discarded or replaced while it waited its turn."""
         draft = self._draft
-        if not self._desk.state.get(drafts.KIND, draft.id):
+        if not self._editor.state.get(drafts.KIND, draft.id):
             return None
         if draft.warning == drafts.REJECTED:
             return self._log("conflict", drafts.REJECTED)
-        if draft.insight and _decided(self._desk) != decided:
+        if draft.insight and _decided(self._editor) != decided:
             return self._log(
                 "conflict", "An insight was decided on while this draft waited. Publish it again."
             )
@@ -132,7 +132,7 @@ class _Attempt:
         return "published", ""
 
     def _log(self, outcome: Outcome, detail: str) -> LogEntry:
-        with self._desk.editing() as edit:
+        with self._editor.editing() as edit:
             if outcome in log.DONE:
                 edit.remove(drafts.KIND, self._draft.id)
             body = self._body | {"outcome": outcome, "detail": detail}

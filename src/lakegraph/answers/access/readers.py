@@ -22,7 +22,7 @@ class ReadRoute(NamedTuple):
     holder: str
 
 
-class _Door(NamedTuple):
+class _AccessPaths(NamedTuple):
     """What decides who can read one relation directly. Most relations of a schema have the same."""
 
     selectors: frozenset[str]
@@ -69,23 +69,23 @@ class Readers:
                         if principal in self._links["members", holder]:
                             yield ReadRoute(entry, securable, holder)
 
-    def _door(self, entry: str) -> _Door:
+    def _door(self, entry: str) -> _AccessPaths:
         containers = self.containers(entry)
         selectors, recipients = (
             _NOBODY.union(*(self.of("selectors", each) for each in securables))
             for securables in ((entry, *containers), self.of("shares", entry))
         )
-        return _Door(selectors, containers, recipients)
+        return _AccessPaths(selectors, containers, recipients)
 
     def _all_members(self, holders: frozenset[str]) -> frozenset[str]:
         return _NOBODY.union(*(self.of("members", holder) for holder in holders))
 
-    def _by_door(self, door: _Door) -> frozenset[str]:
+    def _by_door(self, door: _AccessPaths) -> frozenset[str]:
         with_use = (self._members(self.of("users", container)) for container in door.containers)
         readers = self._members(door.selectors).intersection(*with_use)
         # A name that the directory lacks, such as a former owner's, is no proof of an account.
         known = {each for each in readers if each in door.selectors or self.kind(each) != "unresolved"}
         return door.recipients | known
 
-    def _by_any(self, doors: frozenset[_Door]) -> frozenset[str]:
+    def _by_any(self, doors: frozenset[_AccessPaths]) -> frozenset[str]:
         return _NOBODY.union(*map(self._let_in, doors))

@@ -50,7 +50,7 @@ class DescribedColumn:
 
 
 @dataclass(frozen=True)
-class Connection:
+class AssetLink:
     """`direction` is out where the described asset is the edge's subject."""
 
     direction: str
@@ -86,7 +86,7 @@ class AssetInsight:
 
 
 @dataclass(frozen=True)
-class Said:
+class AssetAnnotation:
     tags: list[str]
     note: str
     author: str
@@ -100,10 +100,10 @@ class Description(Label):
     # By the local names of `lg:` terms. What is absent is unknown.
     facts: dict[str, str | int | float | bool]
     tags: list[AssetTag]
-    annotation: Said | None
+    annotation: AssetAnnotation | None
     columns: list[DescribedColumn]
     contains: list[Label]
-    connections: list[Connection]
+    connections: list[AssetLink]
     findings: list[AssetFinding]
     rules_not_evaluated: list[str]
     insights: list[AssetInsight]
@@ -192,11 +192,11 @@ def _insights(store: Store, subjects: list[str], column_names: dict[str, str]) -
     ]
 
 
-def _connections(store: Store, iri: str) -> list[Connection]:
+def _connections(store: Store, iri: str) -> list[AssetLink]:
     rows = ask(store, "edges", asset=NamedNode(iri))
     labels = labels_of(store, {row["iri"] for row in rows})
     return [
-        Connection(
+        AssetLink(
             row["direction"], row["edge"], labels[row["iri"]], row["origin"], row["current"], row["last_seen"]
         )
         for row in rows
@@ -204,10 +204,10 @@ def _connections(store: Store, iri: str) -> list[Connection]:
     ]
 
 
-def _said(rows: list[Row]) -> Said | None:
+def _said(rows: list[Row]) -> AssetAnnotation | None:
     if not rows:
         return None
-    return Said(
+    return AssetAnnotation(
         [row["tag"] for row in rows if row["tag"]],
         rows[0]["note"] or "",
         rows[0]["author"],

@@ -91,7 +91,7 @@ def impact(
     store: Store, reference: str, blind_spots: BlindSpots | None = None, *, certain: bool = False
 ) -> Impact:
     """`blind_spots` is the same for every question to one snapshot, so a server may keep it."""
-    answer = _Inquiry(store, _subject(store, reference), blind_spots or blind_spots_of(store)).answer()
+    answer = _ImpactAnalysis(store, _subject(store, reference), blind_spots or blind_spots_of(store)).answer()
     if certain:
         return replace(answer, affected=[each for each in answer.affected if each.certainty == "certain"])
     return answer
@@ -109,7 +109,7 @@ def _subject(store: Store, reference: str) -> Label:
     return found[0]
 
 
-class _Inquiry:
+class _ImpactAnalysis:
     def __init__(self, store: Store, subject: Label, blind_spots: BlindSpots) -> None:
         self.store, self.subject, self.blind_spots = store, subject, blind_spots
         self.reach = walk(

@@ -84,7 +84,7 @@ def orphans(store: Store, scope: str | None = None, owner: str | None = None) ->
     def rows(query: str) -> list[Row]:
         return [_in_cents(row, costs) for row in ask(store, query) if is_asked_for(row)]
 
-    found = _Evidence(store, ledger, rows("orphans"), blind_spots.basis).orphans()
+    found = _OrphanEvidence(store, ledger, rows("orphans"), blind_spots.basis).orphans()
     unknown = rows("unjudged-tables")
     unsure = sum(orphan.savings is None for orphan in found) if ledger.saw_jobs else 0
     about_savings = f"What {unsure:,} of the orphans would save is not known, and is not in the total."
@@ -141,7 +141,7 @@ def _settlements(unknown: list[Row]) -> list[Settlement]:
     return sorted(found, key=lambda each: (-(each.cost or 0), -len(each.tables), each.step))
 
 
-class _Evidence:
+class _OrphanEvidence:
     def __init__(self, store: Store, ledger: CostLedger, rows: list[Row], basis: Basis) -> None:
         self._rows, self._basis = rows, basis
         self._links: dict[tuple[str, str], list[str]] = defaultdict(list)

@@ -7,13 +7,13 @@ from dataclasses import replace
 from functools import cached_property
 
 from lakegraph.insights.insight import Insight, Kind
-from lakegraph.insights.inventory import Column, Table
+from lakegraph.insights.inventory import Column, ScannedTable
 from lakegraph.insights.model.task import (
     CONFIDENCE,
     METHOD,
     TEXT,
     Json,
-    Question,
+    ModelQuestion,
     Task,
     choice,
     labelled,
@@ -49,7 +49,7 @@ class Columns(Task):
             "keys": list_of(column=TEXT, refers_to=TEXT, reason=TEXT),
         }
 
-    def questions(self) -> Iterator[Question]:
+    def questions(self) -> Iterator[ModelQuestion]:
         for table in self.inventory.tables.values():
             parts: list[Json] = [{}]
             size = 0
@@ -62,9 +62,9 @@ class Columns(Task):
                 size += len(json.dumps([column.name, said], ensure_ascii=False).encode(errors="replace"))
             for number, part in enumerate(filter(None, parts), 1):
                 name = table.fqn if number == 1 else f"{table.fqn} (part {number})"
-                yield Question(name, table, present(comment=one_line(table.comment, 200), columns=part))
+                yield ModelQuestion(name, table, present(comment=one_line(table.comment, 200), columns=part))
 
-    def background(self, questions: list[Question]) -> Iterator[str]:
+    def background(self, questions: list[ModelQuestion]) -> Iterator[str]:
         for schema in dict.fromkeys((q.table.catalog, q.table.schema) for q in questions):
             yield from self._keys_by_schema[schema]
 
@@ -78,10 +78,10 @@ class Columns(Task):
         return keys
 
     @cached_property
-    def _tables(self) -> dict[str, Table]:
+    def _tables(self) -> dict[str, ScannedTable]:
         return {table.fqn: table for table in self.inventory.tables.values()}
 
-    def apply(self, question: Question, answer: Json) -> None:
+    def apply(self, question: ModelQuestion, answer: Json) -> None:
         table = question.table
         asked = {c.name.lower(): c for c in table.columns if c.name in question.input["columns"]}
         offers: dict[tuple[Kind, Term], Insight] = {}

@@ -10,7 +10,7 @@ from functools import partial
 from typing import NamedTuple
 
 from lakegraph.insights.model.prompts import Prompts, Unreadable
-from lakegraph.insights.model.task import Json, Question, Task
+from lakegraph.insights.model.task import Json, ModelQuestion, Task
 from lakegraph.insights.phrases import counted
 from lakegraph.settings import Settings
 from lakegraph.sources.chat import Chat
@@ -45,7 +45,7 @@ class Consultation:
         self._stop = ""
         self._grant: str | None = None
 
-    def answers(self, task: Task, questions: list[Question]) -> dict[str, Json]:
+    def answers(self, task: Task, questions: list[ModelQuestion]) -> dict[str, Json]:
         prompts = Prompts(task, self._settings.model_token_budget)
         digests = {question.id: prompts.digest(self._chat.endpoint, question) for question in questions}
         answers = {name: kept for name, digest in digests.items() if (kept := self._earlier.get(digest))}
@@ -86,7 +86,7 @@ class Consultation:
             records=len(self.records),
         )
 
-    def _ask(self, prompts: Prompts, questions: list[Question]) -> dict[str, Json]:
+    def _ask(self, prompts: Prompts, questions: list[ModelQuestion]) -> dict[str, Json]:
         """What a batch leaves unanswered is asked once more, in two halves."""
         answers: dict[str, Json] = {}
         waiting = deque((batch, "") for batch in prompts.batches(questions))
@@ -117,7 +117,7 @@ class Consultation:
         if self._failures_in_a_row >= _MOST_FAILURES_IN_A_ROW and not self._stop:
             self._stop = f"not asked after {_MOST_FAILURES_IN_A_ROW} failures in a row"
 
-    def _call(self, prompts: Prompts, batch: list[Question]) -> _Outcome:
+    def _call(self, prompts: Prompts, batch: list[ModelQuestion]) -> _Outcome:
         try:
             completion = self._chat.complete(*prompts.request(batch), before_call=self._spend_a_call)
             if completion.is_truncated:

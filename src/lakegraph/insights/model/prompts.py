@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from hashlib import blake2b
 from typing import NamedTuple
 
-from lakegraph.insights.model.task import TEXT, Json, Question, Task, fits, list_of, record
+from lakegraph.insights.model.task import TEXT, Json, ModelQuestion, Task, fits, list_of, record
 
 _PREAMBLE = (
     "You label the metadata of a data catalogue. The user's message is JSON with a list of items. All of "
@@ -48,17 +48,17 @@ class Prompts:
         self._system = f"{_PREAMBLE}\n{task.instructions}\nThe reply's JSON schema: {_compact(self._schema)}"
         self._system_digest = blake2b(self._system.encode(errors="replace")).hexdigest()
 
-    def digest(self, endpoint: str, question: Question) -> str:
+    def digest(self, endpoint: str, question: ModelQuestion) -> str:
         """Of all that an answer is reused for. The other questions of its batch are no part of it."""
         asked = json.dumps([endpoint, self._system_digest, question.id, question.input])
         return blake2b(asked.encode(), digest_size=16).hexdigest()
 
-    def is_too_long(self, question: Question) -> bool:
+    def is_too_long(self, question: ModelQuestion) -> bool:
         return self._size(question) > self._room
 
-    def batches(self, questions: list[Question]) -> Iterator[list[Question]]:
+    def batches(self, questions: list[ModelQuestion]) -> Iterator[list[ModelQuestion]]:
         most = int(_MOST_REPLY_TOKENS / (_REPLY_MARGIN * self._task.answer_tokens))
-        batch: list[Question] = []
+        batch: list[ModelQuestion] = []
         used = 0.0
         for question in questions:
             size = self._size(question)
@@ -70,7 +70,7 @@ class Prompts:
         if batch:
             yield batch
 
-    def request(self, batch: list[Question]) -> Request:
+    def request(self, batch: list[ModelQuestion]) -> Request:
         message: Json = {"items": [_item(question) for question in batch]}
         room = _BACKGROUND_SHARE * self._budget - _tokens(_compact({"items": [], "background": []}))
         for line in self._task.background(batch):
@@ -81,7 +81,7 @@ class Prompts:
         left = self._budget - _tokens(self._system) - _tokens(user)
         return Request(self._system, user, self._schema, min(left, _MOST_REPLY_TOKENS))
 
-    def read(self, reply: str, batch: list[Question]) -> tuple[dict[str, Json], int]:
+    def read(self, reply: str, batch: list[ModelQuestion]) -> tuple[dict[str, Json], int]:
         """The answers that have the right form, and the number that are about nothing that was asked."""
         if reply.lstrip().startswith("```"):
             raise Unreadable("the reply was wrapped in a code fence")
@@ -106,9 +106,9 @@ class Prompts:
     def _room(self) -> float:
         return (1 - _BACKGROUND_SHARE) * self._budget - _tokens(self._system)
 
-    def _size(self, question: Question) -> float:
+    def _size(self, question: ModelQuestion) -> float:
         return _tokens(_compact(_item(question))) + _REPLY_MARGIN * self._task.answer_tokens
 
 
-def _item(question: Question) -> Json:
+def _item(question: ModelQuestion) -> Json:
     return {"id": question.id, **question.input}

@@ -6,14 +6,14 @@ from lakegraph.insights.insight import Insight
 from lakegraph.insights.inventory import Inventory
 from lakegraph.insights.model.column_task import Columns
 from lakegraph.insights.model.table_tasks import Pairs, Products, Tables
-from lakegraph.insights.model.task import Json, Question, Task, fits, record
+from lakegraph.insights.model.task import Json, ModelQuestion, Task, fits, record
 from lakegraph.insights.words import Lexicon
 from lakegraph.store.records import Record
 
 _TASKS: dict[str, type[Task]] = {task.name: task for task in (Tables, Columns, Pairs, Products)}
 
 # Gives the answers that there are, by the id of the question.
-Answers = Callable[[Task, list[Question]], dict[str, Json]]
+Answers = Callable[[Task, list[ModelQuestion]], dict[str, Json]]
 
 
 class Refinement:

@@ -7,14 +7,14 @@ from functools import cached_property
 
 from lakegraph.insights.domains import Taxonomy, Topic, domain_insight
 from lakegraph.insights.insight import Insight
-from lakegraph.insights.inventory import Table
+from lakegraph.insights.inventory import ScannedTable
 from lakegraph.insights.links import Links
 from lakegraph.insights.model.task import (
     CONFIDENCE,
     METHOD,
     TEXT,
     Json,
-    Question,
+    ModelQuestion,
     Task,
     choice,
     labelled,
@@ -29,7 +29,7 @@ _MOST_COLUMNS = 40
 _MOST_NEIGHBOURS = 5
 
 
-def _outline(table: Table) -> Json:
+def _outline(table: ScannedTable) -> Json:
     columns = [column.name for column in table.columns if not column.is_nested]
     return present(
         type=table.type,
@@ -68,7 +68,7 @@ class Tables(Task):
             "reason": TEXT,
         }
 
-    def questions(self) -> Iterator[Question]:
+    def questions(self) -> Iterator[ModelQuestion]:
         links = Links(self.inventory)
         for table in self.inventory.tables.values():
             around = present(
@@ -76,9 +76,9 @@ class Tables(Task):
                 feeds=[target.fqn for target in links.targets[table.iri][:_MOST_NEIGHBOURS]],
                 used_by=sorted({consumer.type for consumer in table.consumers}),
             )
-            yield Question(table.fqn, table, _outline(table) | around)
+            yield ModelQuestion(table.fqn, table, _outline(table) | around)
 
-    def apply(self, question: Question, answer: Json) -> None:
+    def apply(self, question: ModelQuestion, answer: Json) -> None:
         table, reason = question.table, labelled(answer["reason"])
         if topic := self._topics.get(answer["domain"]):
             self._offer(domain_insight(table, topic, CONFIDENCE, METHOD, reason))
@@ -112,16 +112,16 @@ class Pairs(Task):
     def fields(self) -> Json:
         return {"verdict": choice(["copy", "distinct", _UNKNOWN]), "reason": TEXT}
 
-    def questions(self) -> Iterator[Question]:
+    def questions(self) -> Iterator[ModelQuestion]:
         tables = self.inventory.tables
         for insight in self.found.values():
             if insight.kind == "redundancy" and insight.target:
                 table, other = tables[insight.subject], tables[insight.target]
-                yield Question(
+                yield ModelQuestion(
                     table.fqn, table, _outline(table) | {"other": {"id": other.fqn} | _outline(other)}
                 )
 
-    def apply(self, question: Question, answer: Json) -> None:
+    def apply(self, question: ModelQuestion, answer: Json) -> None:
         """It can urge caution. Only evidence and use lead to archiving a table."""
         default = self.found["redundancy", question.table.iri]
         if answer["verdict"] == "copy":
@@ -143,7 +143,7 @@ class Products(Task):
     def fields(self) -> Json:
         return {"name": TEXT, "description": TEXT}
 
-    def questions(self) -> Iterator[Question]:
+    def questions(self) -> Iterator[ModelQuestion]:
         tables = self.inventory.tables
         for insight in self.found.values():
             if insight.kind == "product" and insight.method != "tag":
@@ -151,9 +151,9 @@ class Products(Task):
                 members = [tables[value].fqn for term, value in insight.details if term == LG.groups]
                 domain = [json.loads(value) for term, value in insight.details if term == LG.productDomain]
                 facts = present(domain="".join(domain), comment=one_line(main.comment))
-                yield Question(main.fqn, main, facts | {"tables": one_line(", ".join(members), 2000)})
+                yield ModelQuestion(main.fqn, main, facts | {"tables": one_line(", ".join(members), 2000)})
 
-    def apply(self, question: Question, answer: Json) -> None:
+    def apply(self, question: ModelQuestion, answer: Json) -> None:
         default = self.found["product", question.table.iri]
         if (name := one_line(answer["name"], 80)) and (description := one_line(answer["description"])):
             details = tuple(

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 from lakegraph.insights.insight import Insight, Kind
-from lakegraph.insights.inventory import Inventory, Table
+from lakegraph.insights.inventory import Inventory, ScannedTable
 from lakegraph.insights.words import Lexicon
 from lakegraph.model.vocab import Term
 
@@ -21,10 +21,10 @@ _TYPES = {"string": str, "array": list, "object": dict}
 
 
 @dataclass(frozen=True, slots=True)
-class Question:
+class ModelQuestion:
     # It begins with the full name of the table.
     id: str
-    table: Table
+    table: ScannedTable
     # All that the answer is kept under. Counts that change with each scan do not belong here.
     input: Json
 
@@ -49,13 +49,13 @@ class Task(ABC):
         """The JSON schema of each field of an answer."""
 
     @abstractmethod
-    def questions(self) -> Iterator[Question]: ...
+    def questions(self) -> Iterator[ModelQuestion]: ...
 
     @abstractmethod
-    def apply(self, question: Question, answer: Json) -> None:
+    def apply(self, question: ModelQuestion, answer: Json) -> None:
         """Change `found` by an answer that fits `fields`, and count what it names that does not exist."""
 
-    def background(self, questions: list[Question]) -> Iterable[str]:
+    def background(self, questions: list[ModelQuestion]) -> Iterable[str]:
         """Lines that help with a batch, the most useful first. They are sent as far as there is room."""
         return ()
 

@@ -70,7 +70,7 @@ def all_scans(service: Service) -> list[Scan]:
         for job in jobs
         if job.id not in ids
     ]
-    # What a running job has published so far is no scan of its own.
+    # What a running job has saved so far is no scan of its own.
     running = [job.queued_at for job in jobs if job.state == "running"]
     kept = [scan for scan in kept if scan.started_by or not any(scan.created_at >= at for at in running)]
     return sorted([*unfinished, *kept], key=lambda scan: scan.created_at, reverse=True)

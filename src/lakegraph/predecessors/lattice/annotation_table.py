@@ -10,7 +10,7 @@ from lakegraph.curation.annotations import KIND, clean_tag
 from lakegraph.curation.subjects import Subject
 from lakegraph.model.errors import BadInput
 from lakegraph.model.names import quoted
-from lakegraph.remote.durable.home import Home
+from lakegraph.remote.durable.home import StateWorkspace
 from lakegraph.server.state.durable.state import state_table, user_state
 from lakegraph.settings import Settings
 from lakegraph.sources.failure import Failure
@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 _IMPORTED, _AUTHOR = "imported", "Lattice"
 
 
-def import_annotations(home: Home, settings: Settings) -> None:
+def import_annotations(home: StateWorkspace, settings: Settings) -> None:
     try:
         if state_table(settings) or settings.annotations_catalog or settings.annotations_schema:
             _import_once(home, settings)
@@ -29,7 +29,7 @@ def import_annotations(home: Home, settings: Settings) -> None:
         log.warning("Lattice's annotations were not read; the next start tries again. %s", error)
 
 
-def _import_once(home: Home, settings: Settings) -> None:
+def _import_once(home: StateWorkspace, settings: Settings) -> None:
     """That it was done is saved in the same edit, so what is deleted here later stays deleted."""
     parts = (settings.annotations_catalog or "lattice", settings.annotations_schema or "metadata")
     name = ".".join((*parts, "annotations")).lower()

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pyoxigraph import Store
 
 from lakegraph.answers.canvas.node_types import NODE_TYPES
-from lakegraph.curation.annotations import KIND, Annotation, Change, annotations, apply_changes
-from lakegraph.curation.editing import Desk
+from lakegraph.curation.annotations import KIND, Annotation, AnnotationEdit, annotations, apply_changes
+from lakegraph.curation.editing import Editor
 from lakegraph.curation.subjects import Subject, by_any_name, subject_of
 from lakegraph.predecessors.lattice.graph import LatticeGraph
 from lakegraph.store.user_state import UserState
@@ -56,12 +56,14 @@ class KeyedAnnotations:
     def has(self, fqn: str) -> bool:
         return self._find(fqn)[0] in self._by_key
 
-    def change(self, desk: Desk, fqns: Sequence[str], change: Change) -> dict[str, NodeAnnotation]:
+    def change(
+        self, editor: Editor, fqns: Sequence[str], change: AnnotationEdit
+    ) -> dict[str, NodeAnnotation]:
         """Returns those that are left with something."""
         found = dict(map(self._find, fqns))
         changes = [(subject, change) for subjects in found.values() for subject in subjects]
         left = defaultdict(list)
-        for each in apply_changes(desk, changes):
+        for each in apply_changes(editor, changes):
             left[self._key(each.iri, each.asset)].append(each)
         return {key: _merged(key, annotated) for key, annotated in left.items()}
 

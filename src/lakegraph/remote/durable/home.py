@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 
-class Home:
+class StateWorkspace:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._client: Client | None = None

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from lakegraph.model.errors import CannotSave
-from lakegraph.remote.durable.home import Home
+from lakegraph.remote.durable.home import StateWorkspace
 from lakegraph.sources.failure import Missing
 from lakegraph.store.workspaces import WorkspaceStore
 
@@ -30,7 +30,7 @@ _AT_ONCE = 8
 
 
 class ScanVolume:
-    def __init__(self, home: Home, volume: str, data_dir: Path) -> None:
+    def __init__(self, home: StateWorkspace, volume: str, data_dir: Path) -> None:
         self._home, self._data_dir = home, data_dir
         self._root = f"{volume.rstrip('/')}/lakegraph-scans"
         self._index: dict[str, str] = {}
@@ -69,13 +69,13 @@ class ScanVolume:
         index = {}
         for pointer in self._data_dir.glob("workspaces/*/current.json"):
             store, digest = WorkspaceStore(pointer.parent), sha256(pointer.read_bytes()).hexdigest()
-            published = store.current()
-            # It comes first, so that its upload notices a scan that was published meanwhile.
+            current = store.current()
+            # It comes first, so that its upload notices a scan that finished meanwhile.
             index[pointer.relative_to(self._data_dir).as_posix()] = digest
             for path in sorted(store.scans_dir.glob("*/*")):
                 name = path.relative_to(self._data_dir).as_posix()
-                is_published = published and path.parent.name <= published.scan_id
-                if is_published and _COPIED.fullmatch(name) and path.suffix != ".draft":
+                is_finished = current and path.parent.name <= current.scan_id
+                if is_finished and _COPIED.fullmatch(name) and path.suffix != ".draft":
                     index[name] = _digest(path, path.stat().st_mtime_ns)
         return index
 

@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any
 
 from lakegraph.model.errors import CannotSave
 from lakegraph.model.names import parse_name, quoted
-from lakegraph.remote.durable.home import Home
+from lakegraph.remote.durable.home import StateWorkspace
 from lakegraph.sources.failure import Failure
 from lakegraph.store.user_state import Entry
 
@@ -43,7 +43,7 @@ Entries = dict[tuple[str, str], Entry]
 
 
 class StateTable:
-    def __init__(self, home: Home, schema: str) -> None:
+    def __init__(self, home: StateWorkspace, schema: str) -> None:
         self._home = home
         self._sql_name = quoted(*parse_name(schema), "lakegraph_state")
         self.name = ".".join((*parse_name(schema), "lakegraph_state"))

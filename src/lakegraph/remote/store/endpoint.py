@@ -94,7 +94,7 @@ def shown(url: str) -> str:
     return url.partition("?")[0]
 
 
-class Connection:
+class StoreConnection:
     """Any thread may use it."""
 
     def __init__(self, settings: Endpoint) -> None:

@@ -8,7 +8,7 @@ from itertools import islice
 
 from pyoxigraph import DefaultGraph, RdfFormat, Store, serialize
 
-from lakegraph.remote.store.endpoint import Connection, StoreFailed
+from lakegraph.remote.store.endpoint import StoreConnection, StoreFailed
 from lakegraph.remote.store.pointer import Pointer, name_of, read_pointer
 from lakegraph.remote.store.results import select
 from lakegraph.sparql.answers import QueryTimedOut, QueryTooCostly
@@ -28,7 +28,7 @@ class Loaded:
 
 
 def load(
-    connection: Connection,
+    connection: StoreConnection,
     store: Store,
     scan: str,
     warn: Callable[[str], None],
@@ -46,9 +46,9 @@ def load(
             graphs.send("POST", graph, batch)
             progress(sent := sent + batch.count(b"\n"))
         before = read_pointer(connection)
-        if (held := graphs.count(graph)) != sent:
+        if (stored := graphs.count(graph)) != sent:
             raise StoreFailed(
-                f"{sent:,} triples were sent, and the query endpoint finds {held:,}. "
+                f"{sent:,} triples were sent, and the query endpoint finds {stored:,}. "
                 "Check that both URLs are of one store, and that no other publish is running."
             )
     except _FAILURES as error:
@@ -88,7 +88,7 @@ def batches(store: Store) -> Iterator[bytes]:
 class _Graphs:
     """Listing a large store's graphs can take a scan of it, so ours are noted in a graph of their own."""
 
-    def __init__(self, connection: Connection) -> None:
+    def __init__(self, connection: StoreConnection) -> None:
         self._connection = connection
         self.name = name_of(connection.settings)
         self._list = f"{self.name}:graphs"

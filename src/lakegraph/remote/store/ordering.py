@@ -5,7 +5,7 @@ from typing import cast
 
 from pyoxigraph import BlankNode, QuerySolutions, Store
 
-from lakegraph.remote.store.results import Table
+from lakegraph.remote.store.results import SelectedRows
 from lakegraph.sparql.tokens import spans
 
 # With one of these, the order cannot be told from the rows alone.
@@ -47,7 +47,7 @@ class Ordering:
         keys = query[found[first][1] : found[last - 1][2]]
         return cls(f"{query[:at]} {' '.join(f'?{name}' for name in added)} {rest}", keys, added)
 
-    def applied(self, table: Table, prologue: str) -> Table:
+    def applied(self, table: SelectedRows, prologue: str) -> SelectedRows:
         if not self.keys:
             return table
         names = sorted({token.text[1:] for token, _, _ in spans(self.keys) if token.kind == "variable"})
@@ -64,4 +64,4 @@ class Ordering:
         )
         columns = [name for name in table.columns if name not in self.added]
         rows = (table.rows[int(each[0].value)] for each in order)
-        return Table(columns, [{name: row[name] for name in columns if name in row} for row in rows])
+        return SelectedRows(columns, [{name: row[name] for name in columns if name in row} for row in rows])

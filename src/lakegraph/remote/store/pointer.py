@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pyoxigraph import Literal
 
 from lakegraph.model.vocab import PREFIXES
-from lakegraph.remote.store.endpoint import Connection, Endpoint, StoreFailed
+from lakegraph.remote.store.endpoint import Endpoint, StoreConnection, StoreFailed
 from lakegraph.remote.store.results import select
 
 FORMAT = "2"
@@ -40,7 +40,7 @@ def name_of(settings: Endpoint) -> str:
     return f"urn:lakegraph:published:{settings.publication}"
 
 
-def read_pointer(connection: Connection) -> Pointer | None:
+def read_pointer(connection: StoreConnection) -> Pointer | None:
     name = name_of(connection.settings)
     query = f"""SELECT ?current ?format ?former {{
       <{name}> <{_DCAT}hasCurrentVersion> ?current . ?current <{_DCAT}version> ?format

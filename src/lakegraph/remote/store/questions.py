@@ -21,7 +21,7 @@ _DECLARATIONS = {"PREFIX": 3, "BASE": 2}
 
 
 @dataclass(frozen=True)
-class Parts:
+class QueryParts:
     form: str
     prologue: str
     # None for a DESCRIBE of IRIs alone.
@@ -30,7 +30,7 @@ class Parts:
     template: str = ""
 
 
-def parts_of(question: Question) -> Parts:
+def parts_of(question: Question) -> QueryParts:
     # Oxigraph's parser is the judge of what is standard: it refuses pragmas and other stores' functions.
     Store().query(question.text, prefixes=PREFIXES, base_iri=question.base_iri)
     text = without_comments(question.text)
@@ -44,19 +44,19 @@ def parts_of(question: Question) -> Parts:
         raise BadInput("The query cannot be passed on to the store. Put spaces between its words.")
     prologue, rest = prologue_for(text, question.base_iri) + text[: found[at][1]], text[found[at][2] :]
     if form == "SELECT":
-        return Parts(form, prologue, f"SELECT {rest}")
+        return QueryParts(form, prologue, f"SELECT {rest}")
     if form == "ASK":
-        return Parts(
+        return QueryParts(
             form, prologue, f"SELECT (1 AS ?found) {{ {{ SELECT {_all(tokens)} {rest}\n}} }} LIMIT 1"
         )
     braces = [(token.text, start, end) for token, start, end in found if token.text in ("{", "}")]
     if form == "DESCRIBE":
         body = text[braces[0][1] :] if braces else None
         named = re.sub(r"(?i)\bWHERE\s*$", "", text[found[at][2] : braces[0][1] if braces else None])
-        return Parts(form, prologue, body and f"SELECT {_all(tokens)} {body}", named)
+        return QueryParts(form, prologue, body and f"SELECT {_all(tokens)} {body}", named)
     is_short = tokens[at + 1].text.upper() == "WHERE"
     body = rest if is_short else text[braces[1][2] :]
-    return Parts(form, prologue, f"SELECT {_all(tokens)} {body}", text[braces[0][2] : braces[1][1]])
+    return QueryParts(form, prologue, f"SELECT {_all(tokens)} {body}", text[braces[0][2] : braces[1][1]])
 
 
 def without_comments(text: str) -> str:

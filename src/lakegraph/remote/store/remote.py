@@ -19,12 +19,12 @@ from pyoxigraph import (
     parse_query_results,
 )
 
-from lakegraph.remote.store.endpoint import Connection, Endpoint, StoreFailed
+from lakegraph.remote.store.endpoint import Endpoint, StoreConnection, StoreFailed
 from lakegraph.remote.store.ordering import Ordering
 from lakegraph.remote.store.pointer import read_pointer
 from lakegraph.remote.store.portable import boolean_variables, portable
-from lakegraph.remote.store.questions import Parts, parts_of, prologue_for
-from lakegraph.remote.store.results import Table, Term, select
+from lakegraph.remote.store.questions import QueryParts, parts_of, prologue_for
+from lakegraph.remote.store.results import SelectedRows, Term, select
 from lakegraph.sparql.answers import Question
 from lakegraph.sparql.external import ExternalStore, NotServedHere
 from lakegraph.sparql.tokens import spans, tokenise
@@ -44,14 +44,14 @@ class RemoteSnapshot(Snapshot):
 
 
 @cache
-def connection_to(settings: Endpoint) -> Connection:
-    return Connection(settings)
+def connection_to(settings: Endpoint) -> StoreConnection:
+    return StoreConnection(settings)
 
 
 class RemoteStore(ExternalStore):
     """It only ever names one graph, so no answer mixes two snapshots."""
 
-    def __init__(self, connection: Connection, graph: str, user_seconds: float) -> None:
+    def __init__(self, connection: StoreConnection, graph: str, user_seconds: float) -> None:
         self._connection, self._graph, self._user_seconds = connection, graph, user_seconds
 
     def query(self, query: str, *, prefixes: dict[str, str] | None = None) -> QuerySolutions:
@@ -60,7 +60,7 @@ class RemoteStore(ExternalStore):
         return _solutions(self._select(text[start:], prologue_for(text) + text[:start]))
 
     def answer(self, question: Question) -> QuerySolutions | QueryBoolean | QueryTriples:
-        parts, table = parts_of(question), Table([], [{}])
+        parts, table = parts_of(question), SelectedRows([], [{}])
         if parts.select:
             # This tells which store it is, before a query that should be given a deadline.
             self._check_it_is_kept()
@@ -89,7 +89,7 @@ class RemoteStore(ExternalStore):
         rows = self._select(f"SELECT {wanted} {{ {pattern} }}").rows
         return (Quad(*(row.get(name, term) for name, term in given.items())) for row in rows)  # type: ignore[arg-type]
 
-    def _select(self, query: str, prologue: str = "", seconds: float | None = None) -> Table:
+    def _select(self, query: str, prologue: str = "", seconds: float | None = None) -> SelectedRows:
         booleans, ordering = boolean_variables(query), Ordering.of(query)
         table = select(
             self._connection,
@@ -108,7 +108,7 @@ class RemoteStore(ExternalStore):
         if not pointer or self._graph not in (pointer.current, pointer.former):
             raise StoreFailed("The graph was replaced while it was being read. Ask again.")
 
-    def _described(self, parts: Parts, table: Table) -> QueryTriples:
+    def _described(self, parts: QueryParts, table: SelectedRows) -> QueryTriples:
         named = tokenise(parts.template)
         variables = [t.text[1:] for t in named if t.kind == "variable"]
         iris = " ".join(t.text for t in named if t.kind in ("iri", "name"))
@@ -119,10 +119,10 @@ class RemoteStore(ExternalStore):
         terms = {row[name] for row in table.rows for name in columns if name in row} | {s[0] for s in listed}
         subjects = " ".join(str(term) for term in terms if isinstance(term, NamedNode))
         facts = self._select(portable(f"SELECT ?s ?p ?o {{ VALUES ?s {{ {subjects} }} ?s ?p ?o }}"))
-        return _constructed(Parts("CONSTRUCT", "", None, "?s ?p ?o"), facts)
+        return _constructed(QueryParts("CONSTRUCT", "", None, "?s ?p ?o"), facts)
 
 
-def _constructed(parts: Parts, table: Table) -> QueryTriples:
+def _constructed(parts: QueryParts, table: SelectedRows) -> QueryTriples:
     """The rows are put in a small store, as a VALUES block can hold no blank node."""
     rows, marker = Store(), "urn:lakegraph:row"
     for row in table.rows:
@@ -133,7 +133,7 @@ def _constructed(parts: Parts, table: Table) -> QueryTriples:
     return cast(QueryTriples, rows.query(f"{parts.prologue} CONSTRUCT {{ {parts.template} }} {{ {where} }}"))
 
 
-def _solutions(table: Table) -> QuerySolutions:
+def _solutions(table: SelectedRows) -> QuerySolutions:
     bindings = [{name: _cell(term) for name, term in row.items()} for row in table.rows]
     document = json.dumps(
         {"head": {"vars": table.columns}, "results": {"bindings": bindings}}, ensure_ascii=False

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from pyoxigraph import BlankNode, Literal, NamedNode
 
 from lakegraph.model.vocab import PREFIXES
-from lakegraph.remote.store.endpoint import Connection, StoreFailed, shown
+from lakegraph.remote.store.endpoint import StoreConnection, StoreFailed, shown
 from lakegraph.sparql.answers import RESULTS_JSON, QueryTimedOut, QueryTooCostly
 
 Term = NamedNode | BlankNode | Literal
@@ -29,7 +29,7 @@ _EXACTLY = (
 )
 
 
-class Table(NamedTuple):
+class SelectedRows(NamedTuple):
     columns: list[str]
     rows: list[dict[str, Term]]
 
@@ -41,14 +41,14 @@ class _Reply(NamedTuple):
 
 
 def select(
-    connection: Connection,
+    connection: StoreConnection,
     graph: str,
     query: str,
     *,
     prologue: str = "",
     booleans: Collection[str] = (),
     seconds: float | None = None,
-) -> Table:
+) -> SelectedRows:
     """`booleans` are the columns that the query computes as such, which Virtuoso gives as 1 and 0."""
     columns, rows, is_rounded = _fetch(connection, graph, prologue + query, seconds)
     # Virtuoso says when it cuts an answer. Another store, or a proxy in between, may not.
@@ -65,7 +65,7 @@ def select(
             for name in rounded & row.keys():
                 if row[name].get("datatype") in _FLOATING:
                     row[name]["value"] = _sum(row[f"{name}_digits_"], row[f"{name}_rest_"])
-    return Table(
+    return SelectedRows(
         columns,
         [{name: _term(row[name], name in booleans) for name in columns if name in row} for row in rows],
     )
@@ -91,7 +91,7 @@ def _floating_columns(rows: list[Any]) -> set[str]:
     return {name for row in rows for name, cell in row.items() if cell.get("datatype") in _FLOATING}
 
 
-def _fetch(connection: Connection, graph: str, query: str, seconds: float | None) -> _Reply:
+def _fetch(connection: StoreConnection, graph: str, query: str, seconds: float | None) -> _Reply:
     url, seconds = connection.settings.endpoint, seconds or connection.settings.endpoint_timeout
     form = {"query": query, "default-graph-uri": graph, "named-graph-uri": _NO_GRAPH}
     if connection.is_virtuoso:

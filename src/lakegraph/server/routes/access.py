@@ -43,7 +43,7 @@ async def _author(request: Request) -> str:
 Author = Annotated[str, Depends(_author)]
 
 
-class Gate:
+class AccessMiddleware:
     """Notes the caller, and turns away other sites' pages and bodies that no route could take."""
 
     def __init__(self, app: ASGIApp, callers: Callers, options: Options) -> None:

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from lakegraph.curation import annotations, decisions, domains, notes, waivers
 from lakegraph.curation.annotation_csv import import_csv
-from lakegraph.curation.annotations import Annotation, Change
+from lakegraph.curation.annotations import Annotation, AnnotationEdit
 from lakegraph.rules.policy_file import load_policy
 from lakegraph.server.routes.access import EDITOR, Author
 from lakegraph.server.routes.queueing import queued
@@ -18,13 +18,13 @@ from lakegraph.store.user_state import UserState
 _CSV_BODY = {"requestBody": {"required": True, "content": {"text/csv": {"schema": {"type": "string"}}}}}
 
 
-class Strict(BaseModel):
+class StrictBody(BaseModel):
     """A misspelt field must not pass for one that was left out."""
 
     model_config = ConfigDict(extra="forbid")
 
 
-class AnnotationChange(Strict):
+class AnnotationChange(StrictBody):
     assets: list[str] = Field(description="Each an fqn, a type with an id or name (job:42), or an IRI.")
     tags: list[str] = []
     untag: list[str] = []
@@ -34,18 +34,18 @@ class AnnotationChange(Strict):
     )
 
 
-class Decision(Strict):
+class Decision(StrictBody):
     insights: list[str] = Field(description="Each an insight's IRI, or KIND:ASSET.")
     decision: Literal["confirmed", "rejected"] | None = Field(description="Null takes a decision back.")
 
 
-class DomainChoice(Strict):
+class DomainChoice(StrictBody):
     asset: str = Field(description="A table, schema or catalog.")
     domain: str | None = Field(description="Null keeps its tables out of every domain.")
     subdomain: str | None = None
 
 
-class NewWaiver(Strict):
+class NewWaiver(StrictBody):
     rule: str
     asset: str
     reason: str
@@ -67,17 +67,17 @@ def router(service: Service) -> APIRouter:
 
     @routes.post("/annotations", summary="Tag or note one asset or many", openapi_extra=EDITOR)
     def annotate(body: AnnotationChange, author: Author) -> list[Annotation]:
-        change = Change(body.tags, body.note, body.untag, body.replace, body.replace)
-        return annotations.annotate(service.desk(author), body.assets, change)
+        change = AnnotationEdit(body.tags, body.note, body.untag, body.replace, body.replace)
+        return annotations.annotate(service.editor(author), body.assets, change)
 
     @routes.post("/annotations/import", summary="Add annotations from CSV", openapi_extra=EDITOR | _CSV_BODY)
     @queued("answer")
     def import_annotations(content: Annotated[bytes, Depends(_body)], author: Author) -> list[Annotation]:
-        return import_csv(service.desk(author), content, "The CSV")
+        return import_csv(service.editor(author), content, "The CSV")
 
     @routes.post("/decisions", summary="Confirm or reject insights", openapi_extra=EDITOR)
     def decide(body: Decision, author: Author) -> list[decisions.Decided]:
-        decided = decisions.decide(service.desk(author), body.insights, body.decision)
+        decided = decisions.decide(service.editor(author), body.insights, body.decision)
         service.settle()
         return decided
 
@@ -87,11 +87,11 @@ def router(service: Service) -> APIRouter:
 
     @routes.post("/domains", summary="Set the domain of a table, schema or catalog", openapi_extra=EDITOR)
     def set_domain(body: DomainChoice, author: Author) -> domains.SetDomain:
-        return domains.set_domain(service.desk(author), body.asset, body.domain, body.subdomain)
+        return domains.set_domain(service.editor(author), body.asset, body.domain, body.subdomain)
 
     @routes.delete("/domains/{id}", summary="Take a set domain back", status_code=204, openapi_extra=EDITOR)
     def unset_domain(id: str, author: Author) -> None:
-        domains.unset_domain(service.desk(author), id)
+        domains.unset_domain(service.editor(author), id)
 
     @routes.get("/waivers", summary="The waivers of the policy file, and those typed here")
     def list_waivers() -> list[waivers.ListedWaiver]:
@@ -101,19 +101,19 @@ def router(service: Service) -> APIRouter:
 
     @routes.post("/waivers", summary="Waive a rule for an asset", openapi_extra=EDITOR)
     def waive(body: NewWaiver, author: Author) -> waivers.ListedWaiver:
-        waiver = waivers.waive(service.desk(author), body.rule, body.asset, body.reason, body.expires)
+        waiver = waivers.waive(service.editor(author), body.rule, body.asset, body.reason, body.expires)
         service.settle()
         return waiver
 
     @routes.delete("/waivers/{id}", summary="Withdraw a waiver", status_code=204, openapi_extra=EDITOR)
     def withdraw(id: str, author: Author) -> None:
-        waivers.withdraw(service.desk(author), id)
+        waivers.withdraw(service.editor(author), id)
         service.settle()
 
     @routes.put(
         "/scorecard/notes", summary="Replace the scorecard's note", status_code=204, openapi_extra=EDITOR
     )
     def set_notes(text: Annotated[str, Body(embed=True)], author: Author) -> None:
-        notes.set_scorecard_note(service.desk(author).state, author, text)
+        notes.set_scorecard_note(service.editor(author).state, author, text)
 
     return routes

@@ -31,6 +31,6 @@ def router(service: Service) -> APIRouter:
         try:
             return purge_exclusion(service.workspace(), pattern)
         finally:
-            service.on_publish()
+            service.on_new_snapshot()
 
     return routes

@@ -34,7 +34,7 @@ class Metrics:
         self.seconds = Histogram("lakegraph_request_seconds", "Time to answer.", ["route"], registry=registry)
 
 
-class Observer:
+class MetricsMiddleware:
     def __init__(self, app: ASGIApp, metrics: Metrics) -> None:
         self._app, self._metrics = app, metrics
 

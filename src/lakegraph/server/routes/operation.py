@@ -13,7 +13,7 @@ from lakegraph.remote.workspace import Choices, choices
 from lakegraph.server.routes.access import ADMIN, Author
 from lakegraph.server.routes.addressing import HEADER
 from lakegraph.server.routes.callers import Caller
-from lakegraph.server.routes.curation import Strict
+from lakegraph.server.routes.curation import StrictBody
 from lakegraph.server.state import workspaces
 from lakegraph.server.state.checks import Checks
 from lakegraph.server.state.jobs import ScanJob
@@ -38,12 +38,12 @@ class Status:
 
 
 @dataclass(frozen=True)
-class Trial:
+class SignInOutcome:
     user: str | None
     error: str | None
 
 
-class NewWorkspace(Strict):
+class NewWorkspace(StrictBody):
     name: str
     host: str
     token: str = Field(default="", description="Blank keeps the stored one, if the host is the same.")
@@ -55,13 +55,13 @@ class WorkspaceSettings(Preferences):
     workspace: str | None = Field(default=None, description="Whose they are. They are saved for no other.")
 
 
-class WorkspaceToTry(Strict):
+class WorkspaceToTry(StrictBody):
     name: str | None = None
     host: str = ""
     token: str = ""
 
 
-class ScanRequest(Strict):
+class ScanRequest(StrictBody):
     scopes: list[str] | None = Field(
         default=None, max_length=1_000, description="By default, the usual ones."
     )
@@ -110,13 +110,13 @@ def router(service: Service) -> APIRouter:
         return added
 
     @routes.post("/workspaces/test", summary="Try to sign in")
-    def test_workspace(body: WorkspaceToTry) -> Trial:
+    def test_workspace(body: WorkspaceToTry) -> SignInOutcome:
         try:
-            return Trial(
+            return SignInOutcome(
                 workspaces.signed_in_user(service.settings(), body.name, body.host, body.token), None
             )
         except LakegraphError as error:
-            return Trial(None, str(error))
+            return SignInOutcome(None, str(error))
 
     @routes.post("/workspaces/{name}/activate", summary="Switch to a workspace", status_code=204)
     def activate_workspace(name: str) -> None:

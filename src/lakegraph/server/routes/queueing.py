@@ -20,7 +20,7 @@ def queued(kind: Kind) -> Callable[[Callable[_P, _T]], Callable[_P, _T]]:
     return mark
 
 
-class Turns:
+class QueueTurns:
     """A turn lasts until the answer is sent, so a download keeps its place."""
 
     def __init__(self, queue: WorkQueue) -> None:

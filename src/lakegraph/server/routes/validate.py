@@ -22,7 +22,7 @@ _MEDIA_TYPES = {"turtle": "text/turtle", "jsonld": "application/ld+json", "json"
 _Bodies = dict[str, bytes]
 
 
-class _Asked(NamedTuple):
+class _ReportRequest(NamedTuple):
     """All that a report depends on."""
 
     snapshot: Snapshot
@@ -67,13 +67,15 @@ def router(service: Service) -> APIRouter:
         with to_the_end():
             snapshot = view.premises()
         with one_at_a_time:
-            bodies = newest(_Asked(snapshot, view.policy, tuple(sorted(set(rule or ()))), fail_on, strict))
+            bodies = newest(
+                _ReportRequest(snapshot, view.policy, tuple(sorted(set(rule or ()))), fail_on, strict)
+            )
         return Response(bodies[media_type], media_type=media_type, headers={"Vary": "Accept"})
 
     return routes
 
 
-def _bodies(graph: Graph, asked: _Asked) -> _Bodies:
+def _bodies(graph: Graph, asked: _ReportRequest) -> _Bodies:
     from lakegraph.rules.w3c_report import as_ntriples, as_turtle
 
     answer = graph.validate(asked.only, fail_on=asked.fail_on, strict=asked.strict)

@@ -11,7 +11,7 @@ from lakegraph.actions.writeback.log import LogEntry
 from lakegraph.curation.annotations import MOST_AT_ONCE
 from lakegraph.model.errors import BadInput
 from lakegraph.server.routes.access import EDITOR, Author
-from lakegraph.server.routes.curation import Strict
+from lakegraph.server.routes.curation import StrictBody
 from lakegraph.server.state.service import Service
 from lakegraph.store.user_state import UserState
 
@@ -21,7 +21,7 @@ class Drafts(BaseModel):
     drafts: list[Draft] = Field(description="In the order in which they would be published.")
 
 
-class NewDrafts(Strict):
+class NewDrafts(StrictBody):
     """Give one of `asset`, `insights` and `revert`."""
 
     asset: str | None = Field(default=None, description="An fqn or an IRI.")
@@ -33,7 +33,7 @@ class NewDrafts(Strict):
     revert: str | None = Field(default=None, description="The id of a log entry.")
 
 
-class ToPublish(Strict):
+class ToPublish(StrictBody):
     """Give one of the two."""
 
     drafts: list[str] = Field(default=[], description="Their ids.")
@@ -53,17 +53,19 @@ def router(service: Service) -> APIRouter:
         has_values = body.owner is not None or body.comment is not None or body.tags or body.untag
         if sum(map(bool, (body.asset, body.insights, body.revert))) != 1 or (has_values and not body.asset):
             raise BadInput("Give one of these: an asset with its new values, insights, or revert.")
-        desk = service.desk(author)
+        editor = service.editor(author)
         if body.revert:
-            return drafts.revert(desk, body.revert)
+            return drafts.revert(editor, body.revert)
         if body.asset:
-            wanted = changes.by_hand(desk.store, body.asset, body.owner, body.comment, body.tags, body.untag)
-            return drafts.draft(desk, wanted)
-        return drafts.draft(desk, changes.from_insights(desk.store, body.insights))
+            wanted = changes.by_hand(
+                editor.store, body.asset, body.owner, body.comment, body.tags, body.untag
+            )
+            return drafts.draft(editor, wanted)
+        return drafts.draft(editor, changes.from_insights(editor.store, body.insights))
 
     @routes.delete("/drafts/{id}", summary="Discard a draft", status_code=204, openapi_extra=EDITOR)
     def discard_draft(id: str, author: Author) -> None:
-        drafts.discard(service.desk(author), [id])
+        drafts.discard(service.editor(author), [id])
 
     @routes.post("/writeback/publish", summary="Write drafts to the workspace; each has its own outcome")
     def publish_drafts(body: ToPublish, author: Author) -> list[LogEntry]:
@@ -71,7 +73,7 @@ def router(service: Service) -> APIRouter:
 
         if body.all == bool(body.drafts):
             raise BadInput("Give either the ids of the drafts to publish, or all: true.")
-        return publish(service.desk(author), body.drafts or None, service.credentials(), service.settings())
+        return publish(service.editor(author), body.drafts or None, service.credentials(), service.settings())
 
     @routes.get("/writeback/log", summary="Each attempt to publish, newest first")
     def writeback_log(limit: Annotated[int | None, Query(ge=1)] = None) -> list[LogEntry]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 
 from lakegraph.model.errors import LakegraphError
-from lakegraph.server.state.jobs import Order
+from lakegraph.server.state.jobs import ScanOrder
 from lakegraph.store.manifest import State, scope_text
 
 
@@ -33,7 +33,7 @@ class Checker:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._by_workspace: dict[str, Checks] = {}
-        self._newest: dict[str, Order] = {}
+        self._newest: dict[str, ScanOrder] = {}
 
     def latest(self, workspace: str) -> Checks:
         return self._by_workspace.get(workspace, Checks())
@@ -43,7 +43,7 @@ class Checker:
             self._by_workspace.pop(workspace, None)
             self._newest.pop(workspace, None)
 
-    def start(self, workspace: str, order: Order) -> Checks:
+    def start(self, workspace: str, order: ScanOrder) -> Checks:
         with self._lock:
             if not self.latest(workspace).running:
                 self._by_workspace[workspace] = replace(self.latest(workspace), running=True)
@@ -51,12 +51,12 @@ class Checker:
                 threading.Thread(target=self._run, args=[workspace, order], daemon=True).start()
             return self.latest(workspace)
 
-    def _run(self, workspace: str, order: Order) -> None:
+    def _run(self, workspace: str, order: ScanOrder) -> None:
         from lakegraph.scan.run import Progress, probe
 
         try:
             identity, coverage = probe(
-                order.credentials, order.settings, order.scope, Progress(), terms=order.terms
+                order.credentials, order.settings, order.scope, Progress(), scope_options=order.scope_options
             )
             checks = [Check(c.source, scope_text(c.scope), c.state, c.reason, c.grant) for c in coverage]
             found = Checks(user=identity.user, checks=checks)

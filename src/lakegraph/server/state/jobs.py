@@ -15,8 +15,8 @@ from datetime import UTC, datetime
 from typing import Any, Literal
 
 from lakegraph.model.errors import TooSoon
-from lakegraph.scan.asking import ScopeTerms
 from lakegraph.scan.keeping import deletion_notice
+from lakegraph.scan.scoping import ScopeOptions
 from lakegraph.settings import Settings
 from lakegraph.store.scan_notes import JobNote, write_note
 from lakegraph.store.scope import Scope
@@ -29,18 +29,18 @@ _SECONDS_TO_STOP = 5
 
 
 @dataclass(frozen=True)
-class Order:
+class ScanOrder:
     credentials: dict[str, str] = field(repr=False)
     settings: Settings
     scope: Scope
-    # Publish what REST alone gives before the warehouse is asked.
+    # Serve what REST alone gives before the warehouse is asked.
     topology_first: bool = False
-    terms: ScopeTerms = field(default_factory=ScopeTerms)
+    scope_options: ScopeOptions = field(default_factory=ScopeOptions)
 
     @property
     def exclusions(self) -> tuple[str, ...]:
         """The scan adds those that the workspace keeps."""
-        return self.scope.excluding(self.terms.configured_exclusions).requests[0].exclude
+        return self.scope.excluding(self.scope_options.configured_exclusions).requests[0].exclude
 
 
 @dataclass(frozen=True)
@@ -78,11 +78,11 @@ class ScanJob:
 
 
 class ScanJobs:
-    def __init__(self, on_publish: Callable[[], None]) -> None:
-        self._on_publish = on_publish
+    def __init__(self, on_new_snapshot: Callable[[], None]) -> None:
+        self._on_new_snapshot = on_new_snapshot
         self._changed = threading.Condition()
         self._jobs: deque[ScanJob] = deque(maxlen=_REMEMBERED)
-        self._waiting: deque[tuple[ScanJob, Order]] = deque()
+        self._waiting: deque[tuple[ScanJob, ScanOrder]] = deque()
         self._running: tuple[ScanJob, subprocess.Popen[bytes]] | None = None
         self._is_working = False
         self._requests: dict[str, dict[str, Any]] = {}
@@ -92,7 +92,7 @@ class ScanJobs:
         with self._changed:
             return list(reversed(self._jobs))
 
-    def add(self, job: ScanJob, order: Order, *, supersedes: bool = False) -> ScanJob:
+    def add(self, job: ScanJob, order: ScanOrder, *, supersedes: bool = False) -> ScanJob:
         with self._changed:
             for older in self.all() if supersedes else ():
                 if older.workspace == job.workspace:
@@ -157,7 +157,7 @@ class ScanJobs:
             except Exception as error:
                 job.error = job.error or f"The scan could not be finished: {error}"
             with self._changed:
-                # One that was published just as it was cancelled is complete.
+                # One that finished just as it was cancelled is complete.
                 if job.state == "running" or job.scan:
                     job.state = "failed" if job.error else "complete"
                 job.updated_at = datetime.now(UTC)
@@ -172,7 +172,7 @@ class ScanJobs:
             if job.deleted:
                 log.info("%s", deletion_notice(job.deleted))
 
-    def _run(self, job: ScanJob, order: Order) -> None:
+    def _run(self, job: ScanJob, order: ScanOrder) -> None:
         # -P keeps the working directory off the import path. A session of its own keeps Ctrl-C with us.
         command = [sys.executable, "-P", "-m", "lakegraph.server.state.scan_worker"]
         pipe = subprocess.PIPE
@@ -193,7 +193,7 @@ class ScanJobs:
                     write_note(store, news["scan"], "job", self.note_of(job).model_dump())
                 _note(job, news)
         if job.scan:
-            self._on_publish()
+            self._on_new_snapshot()
         elif job.state == "running" and not job.error:
             job.error = f"The scan's process ended with status {child.returncode}. It may have lacked memory."
 

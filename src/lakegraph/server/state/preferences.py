@@ -55,7 +55,7 @@ class Preferences(BaseModel):
         return settings.model_copy(update=changes)
 
 
-class Saved(BaseModel):
+class SavedChoices(BaseModel):
     active: str | None = None
     wizard_completed: bool = False
     workspaces: dict[str, Preferences] = {}
@@ -65,17 +65,17 @@ def saved_path(data_dir: Path) -> Path:
     return data_dir / "service.json"
 
 
-def read_saved(data_dir: Path) -> Saved:
+def read_saved(data_dir: Path) -> SavedChoices:
     if not (path := saved_path(data_dir)).exists():
-        return Saved()
+        return SavedChoices()
     try:
-        return Saved.model_validate(read_versioned(path, _FIX))
+        return SavedChoices.model_validate(read_versioned(path, _FIX))
     except ValidationError:
         raise Damaged(f"{path} is damaged. {_FIX}") from None
 
 
 @contextmanager
-def editing_saved(data_dir: Path) -> Iterator[Saved]:
+def editing_saved(data_dir: Path) -> Iterator[SavedChoices]:
     data_dir.mkdir(parents=True, exist_ok=True)
     with FileLock(data_dir / "service.lock"):
         yield (saved := read_saved(data_dir))

@@ -7,13 +7,13 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from lakegraph.answers.scorecard.history import ScoreHistory
-from lakegraph.curation.editing import Desk
+from lakegraph.curation.editing import Editor
 from lakegraph.curation.view import View
 from lakegraph.model.errors import NoSnapshot
 from lakegraph.remote.store.endpoint import Endpoint, StoreFailed, shown
 from lakegraph.remote.store.pointer import name_of, read_pointer
 from lakegraph.remote.store.remote import RemoteSnapshot, connection_to
-from lakegraph.server.state.jobs import Order
+from lakegraph.server.state.jobs import ScanOrder
 from lakegraph.server.state.options import Options
 from lakegraph.server.state.service import Service
 from lakegraph.settings import Settings
@@ -30,9 +30,9 @@ class PublishedService(Service):
     def __init__(self, settings: Settings, options: Options, endpoint: Endpoint) -> None:
         # Whatever the machine's own data directory holds has nothing to do with the published graph.
         self._scratch = tempfile.TemporaryDirectory(prefix="lakegraph-", ignore_cleanup_errors=True)
-        apart = {"data_dir": Path(self._scratch.name), "profile": None, "writeback": False}
-        apart |= {"state_schema": None, "state_volume": None}
-        super().__init__(settings.model_copy(update=apart), options)
+        overrides = {"data_dir": Path(self._scratch.name), "profile": None, "writeback": False}
+        overrides |= {"state_schema": None, "state_volume": None}
+        super().__init__(settings.model_copy(update=overrides), options)
         self._endpoint = endpoint
         self._known: dict[str, RemoteSnapshot] = {}
         self._known_lock = threading.Lock()
@@ -86,10 +86,10 @@ class PublishedService(Service):
     def view(self, scan: str | None = None) -> View:
         raise NotServedHere("it does not run the rules; the query findings has their results")
 
-    def desk(self, author: str) -> Desk:
+    def editor(self, author: str) -> Editor:
         raise NotServedHere("nothing can be edited here")
 
     def _order(
         self, scopes: Sequence[str] | None, exclude: Sequence[str] | None, changes: Mapping[str, object]
-    ) -> Order:
+    ) -> ScanOrder:
         raise NotServedHere("it does not scan")

@@ -1,6 +1,6 @@
 """A scan in a process of its own, so that it neither slows the server nor takes it down.
 
-It reads one pickled `Order`, writes its progress as JSON lines, and stops when its input is closed.
+It reads one pickled `ScanOrder`, writes its progress as JSON lines, and stops when its input is closed.
 """
 
 import _thread
@@ -17,7 +17,7 @@ from typing import Any
 from lakegraph.model.errors import LakegraphError
 from lakegraph.scan import run
 from lakegraph.server.state.durable.state import user_state
-from lakegraph.server.state.jobs import Order
+from lakegraph.server.state.jobs import ScanOrder
 from lakegraph.sources.reading import Reading
 from lakegraph.sources.vanishing import loss_notice
 from lakegraph.store.workspaces import WorkspaceStore
@@ -51,15 +51,15 @@ def _tell(**news: Any) -> None:
     print(json.dumps(news), flush=True)
 
 
-def _scan(order: Order, progress: _Reporter) -> None:
+def _scan(order: ScanOrder, progress: _Reporter) -> None:
     outline, state_of = None, partial(user_state, order.settings)
     if order.topology_first:
         _tell(stage="topology")
         without_sql = {name: value for name, value in order.credentials.items() if name != "warehouse_id"}
         quick = order.settings.model_copy(update={"shallow": True, "model_endpoint": None})
-        outline = run.scan(without_sql, quick, order.scope, progress, state_of, order.terms).manifest
+        outline = run.scan(without_sql, quick, order.scope, progress, state_of, order.scope_options).manifest
         _tell(stage="full", has_graph=True)
-    result = run.scan(order.credentials, order.settings, order.scope, progress, state_of, order.terms)
+    result = run.scan(order.credentials, order.settings, order.scope, progress, state_of, order.scope_options)
     manifest = result.manifest
     if outline:
         # It was this scan's first half, and would read as a change in every diff and trend.

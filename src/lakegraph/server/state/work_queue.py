@@ -15,7 +15,7 @@ from lakegraph.model.errors import Busy, Stopped
 from lakegraph.settings import Settings
 from lakegraph.stopping import stopped_by
 
-# Each kind has its own share, so that neither runaway queries nor exports keep the usual answers waiting.
+# Each kind has its own lane, so that neither runaway queries nor exports keep the usual answers waiting.
 Kind = Literal["answer", "query", "report"]
 _P = ParamSpec("_P")
 _T = TypeVar("_T")
@@ -28,36 +28,36 @@ _MOST_SECONDS_WAITING = 60
 _RETRY_AFTER = 5
 
 
-class _Share(NamedTuple):
+class _Lane(NamedTuple):
     what: str
     places: asyncio.Semaphore
     # Running and waiting together.
     size: int
-    patience: float
+    wait_seconds: float
 
 
 class WorkQueue:
     """For the event loop's thread alone."""
 
     def __init__(self, settings: Settings) -> None:
-        def share(what: str, running: int, waiting: int, patience: float | None = None) -> _Share:
-            return _Share(
-                what, asyncio.Semaphore(running), running + waiting, patience or _MOST_SECONDS_WAITING
+        def lane(what: str, running: int, waiting: int, wait_seconds: float | None = None) -> _Lane:
+            return _Lane(
+                what, asyncio.Semaphore(running), running + waiting, wait_seconds or _MOST_SECONDS_WAITING
             )
 
-        self._shares = {
-            "answer": share("questions", _MOST_ANSWERS_AT_ONCE, _MOST_WAITING),
-            "query": share(
+        self._lanes = {
+            "answer": lane("questions", _MOST_ANSWERS_AT_ONCE, _MOST_WAITING),
+            "query": lane(
                 "SPARQL queries", settings.query_workers, _MOST_WAITING, settings.query_timeout + 1
             ),
-            "report": share("exports, validations and diffs", _MOST_REPORTS_AT_ONCE, _MOST_REPORTS_WAITING),
+            "report": lane("exports, validations and diffs", _MOST_REPORTS_AT_ONCE, _MOST_REPORTS_WAITING),
         }
         self._stops: dict[Event, Kind] = {}
         self._is_closed = False
 
     def counts(self) -> dict[str, int]:
         """How many of each kind run or wait."""
-        return dict.fromkeys(self._shares, 0) | Counter[str](list(self._stops.values()))
+        return dict.fromkeys(self._lanes, 0) | Counter[str](list(self._stops.values()))
 
     @asynccontextmanager
     async def turn(self, kind: Kind, receive: Receive | None) -> AsyncIterator[None]:
@@ -65,27 +65,27 @@ class WorkQueue:
 
         `receive` is that of an HTTP request whose body has been read, or will not be.
         """
-        share, stop = self._shares[kind], Event()
+        lane, stop = self._lanes[kind], Event()
         if self._is_closed:
             raise Stopped
-        if self.counts()[kind] >= share.size:
-            raise _busy(share)
+        if self.counts()[kind] >= lane.size:
+            raise _busy(lane)
         self._stops[stop] = kind
         gone = asyncio.ensure_future(_hung_up(receive) if receive else asyncio.Future[None]())
         gone.add_done_callback(lambda _: stop.set())
-        place = asyncio.ensure_future(share.places.acquire())
+        place = asyncio.ensure_future(lane.places.acquire())
         try:
-            await asyncio.wait([place, gone], timeout=share.patience, return_when=asyncio.FIRST_COMPLETED)
+            await asyncio.wait([place, gone], timeout=lane.wait_seconds, return_when=asyncio.FIRST_COMPLETED)
             if gone.done() or stop.is_set():
                 raise Stopped
             if not place.done():
-                raise _busy(share)
+                raise _busy(lane)
             with stopped_by(stop):
                 yield
         finally:
             gone.cancel()
             if not place.cancel():
-                share.places.release()
+                lane.places.release()
             del self._stops[stop]
 
     def close(self) -> None:
@@ -108,8 +108,8 @@ def stoppable(work: Callable[_P, _T]) -> Callable[_P, _T]:
     return run
 
 
-def _busy(share: _Share) -> Busy:
-    return Busy(f"The server is busy with other {share.what}. Try again in {_RETRY_AFTER} s.", _RETRY_AFTER)
+def _busy(lane: _Lane) -> Busy:
+    return Busy(f"The server is busy with other {lane.what}. Try again in {_RETRY_AFTER} s.", _RETRY_AFTER)
 
 
 async def _hung_up(receive: Receive) -> None:

@@ -49,10 +49,10 @@ def workspaces(data_dir: Path) -> list[Workspace]:
     found |= {name: Workspace(name, p.host, "stored") for name, p in stored_profiles(data_dir).items()}
     hosts = {workspace.host for workspace in found.values()}
     for pointer in sorted(data_dir.glob("workspaces/*/current.json")):
-        published = WorkspaceStore(pointer.parent).current_or_latest()
-        if published and published.host not in hosts:
-            name = published.profile or PRIMARY
-            found.setdefault(name, Workspace(name, published.host, "scanned"))
+        current = WorkspaceStore(pointer.parent).current_or_latest()
+        if current and current.host not in hosts:
+            name = current.profile or PRIMARY
+            found.setdefault(name, Workspace(name, current.host, "scanned"))
     return sorted(found.values(), key=lambda workspace: workspace.name != PRIMARY)
 
 

@@ -125,7 +125,7 @@ class Backfill:
 
     def _listing_lacks(self, ref: Ref) -> bool:
         listers = self._listers(ref)
-        # Indexes are in the tables listing too, and that one is the witness for relations.
+        # Indexes are in the tables listing too, and that one says which relations exist.
         listers = listers[:1] if ref.kind == "relation" else listers
         return bool(listers) and all(self._reading.after(c.name).replaces(ref.key) for c in listers)
 

@@ -91,7 +91,7 @@ export function Connections({ asset }: { asset: Asset }) {
   return (
     <Card title="Connections">
       {gapsIn(asset, ontology.sources.lineage)}
-      <DataTable<Schemas["Connection"]>
+      <DataTable<Schemas["AssetLink"]>
         name="connections"
         rows={asset.connections}
         empty="No connection was seen."

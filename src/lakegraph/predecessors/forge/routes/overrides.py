@@ -11,13 +11,13 @@ from lakegraph.model.names import parse_name
 from lakegraph.predecessors.forge.scans import find
 from lakegraph.predecessors.forge.scope import Text
 from lakegraph.server.routes.access import EDITOR, Author
-from lakegraph.server.routes.curation import Strict
+from lakegraph.server.routes.curation import StrictBody
 from lakegraph.server.state.service import Service
 
 _PARTS = {"catalog": 1, "schema": 2, "table": 3}
 
 
-class NewOverride(Strict):
+class NewOverride(StrictBody):
     scope: Literal["table", "schema", "catalog"]
     target: Text
     action: Literal["remap", "evict"]
@@ -54,8 +54,10 @@ def add_routes(routes: APIRouter, service: Service) -> None:
     @routes.get(path, summary="The domains that people set")
     def list_overrides(scanId: str, author: Author) -> Overrides:
         find(service, scanId)
-        desk = service.desk(author)
-        return Overrides(overrides=[_override(each) for each in domains.set_domains(desk.store, desk.state)])
+        editor = service.editor(author)
+        return Overrides(
+            overrides=[_override(each) for each in domains.set_domains(editor.store, editor.state)]
+        )
 
     @routes.post(
         path, summary="Move tables to a domain, or out of all", status_code=201, openapi_extra=EDITOR
@@ -67,14 +69,14 @@ def add_routes(routes: APIRouter, service: Service) -> None:
         if (body.action == "remap") != bool(body.newDomain):
             raise BadInput("Give newDomain with the action remap, and leave it out with evict.")
         saved = domains.set_domain(
-            service.desk(author), body.target, body.newDomain or None, body.newSubdomain
+            service.editor(author), body.target, body.newDomain or None, body.newSubdomain
         )
         return SavedOverride(override=_override(saved))
 
     @routes.delete(path, summary="Take an override back", openapi_extra=EDITOR)
     def remove_override(scanId: str, id: Annotated[str, Query()], author: Author) -> OverrideRemoved:
         find(service, scanId)
-        domains.unset_domain(service.desk(author), id)
+        domains.unset_domain(service.editor(author), id)
         return OverrideRemoved(ok=True)
 
 

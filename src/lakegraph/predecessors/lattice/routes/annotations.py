@@ -7,7 +7,7 @@ from typing import Annotated
 from fastapi import APIRouter, HTTPException, Path, Response
 from pydantic import BaseModel, Field
 
-from lakegraph.curation.annotations import LONGEST_NOTE, MOST_AT_ONCE, MOST_TAGS, Change
+from lakegraph.curation.annotations import LONGEST_NOTE, MOST_AT_ONCE, MOST_TAGS, AnnotationEdit
 from lakegraph.model.errors import BadInput, CannotSave, NoSnapshot, UnknownName
 from lakegraph.predecessors.lattice.annotations import KeyedAnnotations, NodeAnnotation, TagStyle, tag_styles
 from lakegraph.predecessors.lattice.routes.estate import LatestAnswers
@@ -57,10 +57,10 @@ def router(service: Service, latest: LatestAnswers) -> APIRouter:
         estate, store = latest.now()
         return KeyedAnnotations(store, estate.graph, UserState(service.workspace()))
 
-    def changed(author: str, fqns: Sequence[str], change: Change) -> dict[str, NodeAnnotation]:
-        annotations, desk = keyed(), service.desk(author)
+    def changed(author: str, fqns: Sequence[str], change: AnnotationEdit) -> dict[str, NodeAnnotation]:
+        annotations, editor = keyed(), service.editor(author)
         try:
-            return annotations.change(desk, fqns, change)
+            return annotations.change(editor, fqns, change)
         except CannotSave:
             raise
         except BadInput as error:
@@ -78,7 +78,7 @@ def router(service: Service, latest: LatestAnswers) -> APIRouter:
 
     @routes.post("/annotations/bulk", summary="Add tags and a line of note to many", openapi_extra=EDITOR)
     def annotate_nodes(body: TagsAndNoteForMany, author: Author) -> AffectedCount:
-        return AffectedCount(len(changed(author, body.fqns, Change(body.tags, body.note))))
+        return AffectedCount(len(changed(author, body.fqns, AnnotationEdit(body.tags, body.note))))
 
     @routes.post(
         "/annotations/{fqn:path}",
@@ -88,7 +88,9 @@ def router(service: Service, latest: LatestAnswers) -> APIRouter:
         openapi_extra=EDITOR,
     )
     def annotate_node(fqn: FqnInPath, body: TagsAndNote, author: Author) -> NodeAnnotation | Response:
-        left = changed(author, [fqn], Change(body.tags, body.note, replaces_tags=True, replaces_note=True))
+        left = changed(
+            author, [fqn], AnnotationEdit(body.tags, body.note, replaces_tags=True, replaces_note=True)
+        )
         return next(iter(left.values())) if left else Response(status_code=204)
 
     @routes.delete(
@@ -97,6 +99,6 @@ def router(service: Service, latest: LatestAnswers) -> APIRouter:
     def delete_node_annotation(fqn: FqnInPath, author: Author) -> None:
         if not keyed().has(fqn):
             raise UnknownName(f"{fqn!r} has no annotation.")
-        changed(author, [fqn], Change(replaces_tags=True, replaces_note=True))
+        changed(author, [fqn], AnnotationEdit(replaces_tags=True, replaces_note=True))
 
     return routes

@@ -56,7 +56,7 @@ def router(service: Service, latest: LatestAnswers) -> APIRouter:
 
     @routes.post("/scorecard/notes", summary="Replace the scorecard's note", openapi_extra=EDITOR)
     def post_notes(body: ScorecardNote, author: Author) -> Done:
-        set_scorecard_note(service.desk(author).state, author, body.notes)
+        set_scorecard_note(service.editor(author).state, author, body.notes)
         return Done()
 
     return routes

@@ -9,10 +9,10 @@ from datetime import UTC, datetime
 
 from lakegraph.building.current import snapshot_in_use
 from lakegraph.model.errors import CannotSave, LakegraphError, NoSnapshot
-from lakegraph.remote.durable.home import Home
+from lakegraph.remote.durable.home import StateWorkspace
 from lakegraph.remote.durable.scans import ScanVolume
 from lakegraph.server.state.durable.state import restore, state_table
-from lakegraph.server.state.preferences import Saved, editing_saved, read_saved
+from lakegraph.server.state.preferences import SavedChoices, editing_saved, read_saved
 from lakegraph.server.state.workspaces import workspaces
 from lakegraph.settings import Settings
 from lakegraph.store.user_state import Entry
@@ -21,7 +21,7 @@ from lakegraph.store.workspaces import WorkspaceStore
 log = logging.getLogger(__name__)
 
 # Runs once the state is back, and before anything is answered from it. It must not raise.
-Importer = Callable[[Home, Settings], None]
+Importer = Callable[[StateWorkspace, Settings], None]
 # The server's saved settings are an entry of no workspace.
 _SERVER, _SAVED = "", ("settings", "service.json")
 _WORKSPACE = re.compile(r"w[\w%.~-]+")
@@ -29,9 +29,9 @@ _MOST_SECONDS_BETWEEN = 60
 _SECONDS_TO_FINISH = 4
 
 
-class Keeper:
+class StateBackup:
     def __init__(self, settings: Settings) -> None:
-        self._settings, self._home = settings, Home(settings)
+        self._settings, self._home = settings, StateWorkspace(settings)
         self._table = state_table(settings)
         volume = settings.state_volume
         self._scans = ScanVolume(self._home, volume, settings.data_dir) if volume else None
@@ -65,7 +65,7 @@ class Keeper:
     def scans_changed(self) -> None:
         self._due.set()
 
-    def keep(self, saved: Saved) -> None:
+    def keep(self, saved: SavedChoices) -> None:
         if self._table:
             body, now = saved.model_dump(mode="json"), datetime.now(UTC).isoformat()
             self._table.append(_SERVER, [Entry(*_SAVED, body, "lakegraph", now)])
@@ -114,7 +114,7 @@ class Keeper:
         self._restore_saved(kept.get(_SERVER, {}).get(_SAVED))
 
     def _restore_saved(self, entry: Entry | None) -> None:
-        data_dir, kept = self._settings.data_dir, Saved.model_validate(entry.body if entry else {})
+        data_dir, kept = self._settings.data_dir, SavedChoices.model_validate(entry.body if entry else {})
         if (data_dir / "service.json").exists():
             if (saved := read_saved(data_dir)) != kept:
                 self.keep(saved)

@@ -4,7 +4,7 @@ import sqlite3
 from contextlib import closing
 from functools import cache, partial
 
-from lakegraph.remote.durable.home import Home
+from lakegraph.remote.durable.home import StateWorkspace
 from lakegraph.remote.durable.table import Entries, StateTable
 from lakegraph.settings import Settings
 from lakegraph.store.user_state import UserState
@@ -27,8 +27,8 @@ def state_table(settings: Settings) -> StateTable | None:
     in_volume = ".".join((settings.state_volume or "").split("/")[2:4])
     if not (schema := settings.state_schema or in_volume):
         return None
-    patience = settings.request_timeout, settings.retry_timeout, settings.source_deadline
-    return _shared_table(str(settings.data_dir), schema, patience)
+    timeouts = settings.request_timeout, settings.retry_timeout, settings.source_deadline
+    return _shared_table(str(settings.data_dir), schema, timeouts)
 
 
 def restore(table: StateTable, workspace: WorkspaceStore, kept: Entries) -> None:
@@ -53,7 +53,9 @@ def _kinds(state: UserState) -> set[str]:
 
 
 @cache
-def _shared_table(_data_dir: str, schema: str, patience: tuple[int, int, float]) -> StateTable:
+def _shared_table(_data_dir: str, schema: str, timeouts: tuple[int, int, float]) -> StateTable:
     """One for all requests, which keeps its session and the order of its edits."""
     names = ("request_timeout", "retry_timeout", "source_deadline")
-    return StateTable(Home(Settings().model_copy(update=dict(zip(names, patience, strict=True)))), schema)
+    return StateTable(
+        StateWorkspace(Settings().model_copy(update=dict(zip(names, timeouts, strict=True)))), schema
+    )

@@ -90,12 +90,12 @@ def _open_catalogs(reading: WorkspaceReading, ours: OwnPrivileges) -> set[Key]:
         key_of(record)[1:]
         for record in grants.records()
         if record["key"][0] == "catalog" and key_of(record) in grants.fresh_keys
-        for grantee, held in (dig(record.get("own") or record.get("all"), "privileges") or {}).items()
-        if ours.acts_as(grantee) and not _SHOWING_POLICIES.isdisjoint(held)
+        for grantee, privileges in (dig(record.get("own") or record.get("all"), "privileges") or {}).items()
+        if ours.acts_as(grantee) and not _SHOWING_POLICIES.isdisjoint(privileges)
     }
 
 
-class _Reader:
+class _CatalogPolicyReader:
     def __init__(self, reading: WorkspaceReading, part: Part) -> None:
         self._reading, self._part = reading, part
         self._tables: dict[Key, list[Record]] = defaultdict(list)
@@ -170,7 +170,7 @@ def fetch(reading: WorkspaceReading) -> None:
         reading.mark(key, replaces=False)
     schemas = sorted(listed.fresh_keys)
     with reading.part() as part:
-        reader = _Reader(reading, part)
+        reader = _CatalogPolicyReader(reading, part)
         reader.read_metastore()
         reading.each(schemas, reader.read_schema)
         reader.conclude(len(schemas))

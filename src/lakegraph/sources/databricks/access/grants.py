@@ -69,7 +69,7 @@ def _by_rest(reading: WorkspaceReading, key: Key) -> Privileges:
     return {entry["principal"]: entry.get("privileges") or [] for entry in assignments}
 
 
-class _Reader:
+class _GrantReader:
     def __init__(
         self,
         reading: WorkspaceReading,
@@ -190,7 +190,7 @@ def fetch(reading: WorkspaceReading) -> None:
     securables = {(kind, *key): asset for kind, assets in by_kind.items() for key, asset in assets.items()}
     grant = catalog_grant(reading, (), READ_METADATA_GRANT)
     with keeping_facts_of(reading, securables) as earlier, reading.part(grant=grant) as part:
-        reader = _Reader(reading, part, securables, earlier)
+        reader = _GrantReader(reading, part, securables, earlier)
         for kind, assets in by_kind.items():
             fresh = [(kind, *key) for key, asset in assets.items() if asset.is_fresh]
             # A deadline should not cut off the same ones in every scan.

@@ -37,7 +37,7 @@ _SCHEMA_POLICIES_LEFT = "outside the scope, only the policies of whole catalogs 
 Need = Sequence[str]
 
 
-class _Tracer:
+class _DependentFinder:
     def __init__(self, reading: WorkspaceReading, part: Part) -> None:
         self._reading, self._part = reading, part
         self._outside = Unscanned(reading)
@@ -233,7 +233,7 @@ def fetch(reading: WorkspaceReading) -> None:
             return
         metastore_id(reading)
         try:
-            _Tracer(reading, part).run()
+            _DependentFinder(reading, part).run()
         except Failure as failure:
             # "Unavailable" would say that there is nothing outside, where only a way to ask is missing.
             raise Failure("failed", failure.reason) if failure.state == "unavailable" else failure from None

@@ -98,10 +98,10 @@ def fetch(reading: WorkspaceReading) -> None:
     for versions in endpoints.values():
         for model, version in versions:
             served[model].add(version)
-    held: set[Key] = {("model", *model) for model in (*map(key_of, models.records()), *served)}
+    present: set[Key] = {("model", *model) for model in (*map(key_of, models.records()), *served)}
     for key in reading.ledger.earlier_ids().keys() - endpoints.keys():
         if key[1:] not in served:
-            reading.mark(key, replaces=key not in held)
+            reading.mark(key, replaces=key not in present)
     with reading.part(grant=_GRANT.format(who=reading.grantee)) as part:
         read = _Versions(reading, part)
         wanted = list(served)[:1] if reading.plan.is_probe else list(served)

@@ -133,7 +133,7 @@ class Warehouse:
         logging.getLogger("databricks.sql.unsafe").disabled = True
         host = urlsplit(self._config.host)
         path = f"/sql/1.0/warehouses/{segment(warehouse_id)}{self._routing}"
-        patience = self._seconds_to_wait_for(warehouse_id)
+        wait_seconds = self._seconds_to_wait_for(warehouse_id)
         try:
             return sql.connect(
                 server_hostname=host.netloc,
@@ -147,9 +147,9 @@ class Warehouse:
                 _tls_no_verify=host.scheme == "http",
                 _socket_timeout=self._settings.request_timeout,
                 _retry_delay_max=_SHORTEST_RETRY_WAIT,
-                _retry_stop_after_attempts_duration=patience,
+                _retry_stop_after_attempts_duration=wait_seconds,
                 _retry_stop_after_attempts_count=min(
-                    _MOST_ATTEMPTS, 2 + int(patience / _SHORTEST_RETRY_WAIT)
+                    _MOST_ATTEMPTS, 2 + int(wait_seconds / _SHORTEST_RETRY_WAIT)
                 ),
             )
         except Exception as error:

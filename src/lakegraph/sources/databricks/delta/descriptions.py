@@ -14,7 +14,7 @@ from lakegraph.sources.databricks.delta.failure_streak import FailureStreak
 from lakegraph.sources.databricks.delta.history import HISTORY_LIMIT, as_text, summarise
 from lakegraph.sources.databricks.delta.properties import allowed_properties, nested
 from lakegraph.sources.databricks.delta.reuse import choose
-from lakegraph.sources.databricks.delta.signs import Signs, read_signs
+from lakegraph.sources.databricks.delta.signs import ChangeSigns, read_signs
 from lakegraph.sources.databricks.describe import moment, properties
 from lakegraph.sources.databricks.listing import fields, not_understood
 from lakegraph.sources.databricks.reading import WorkspaceReading
@@ -61,7 +61,12 @@ _COMMANDS: dict[str, tuple[str, Callable[[Sequence[Json]], Record]]] = {
 
 class _Describer:
     def __init__(
-        self, reading: WorkspaceReading, part: Part, signs: Signs, earlier: Mapping[Key, Record], start: float
+        self,
+        reading: WorkspaceReading,
+        part: Part,
+        signs: ChangeSigns,
+        earlier: Mapping[Key, Record],
+        start: float,
     ) -> None:
         self._reading, self._part, self._signs = reading, part, signs
         failed_before = {key for key, record in earlier.items() if record.get("signs") is False}
@@ -194,7 +199,7 @@ def fetch(reading: WorkspaceReading) -> None:
         fresh = {key: table.record for key, table in tables.items() if table.is_fresh}
         sessions = _sessions_to_take(reading)
         start = time.monotonic()
-        signs = read_signs(reading) if fresh else Signs(plan.identity.user)
+        signs = read_signs(reading) if fresh else ChangeSigns(plan.identity.user)
         interrupted = plan.journal.take(lambda k: k in fresh or plan.scope.covers(k)) if plan.journal else {}
         choice = choose(fresh, earlier, interrupted, signs, plan.settings, plan.clock)
         queue = choice.queue[:1] if plan.is_probe else choice.queue

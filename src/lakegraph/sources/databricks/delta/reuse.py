@@ -7,7 +7,7 @@ from math import ceil
 
 from lakegraph.model.iris import hashed
 from lakegraph.settings import Settings
-from lakegraph.sources.databricks.delta.signs import Signs
+from lakegraph.sources.databricks.delta.signs import ChangeSigns
 from lakegraph.store.records import Key, Record
 
 # How far apart the lineage event of a write and its commit may be.
@@ -27,7 +27,7 @@ def choose(
     tables: Mapping[Key, Record],
     earlier: Mapping[Key, Record],
     interrupted: Mapping[Key, Record],
-    signs: Signs,
+    signs: ChangeSigns,
     settings: Settings,
     clock: datetime,
 ) -> Choice:

@@ -36,7 +36,7 @@ _NEWEST = f"SELECT unix_millis(max(event_time)) AS last_seen FROM {TABLE_LINEAGE
 
 
 @dataclass(frozen=True)
-class Signs:
+class ChangeSigns:
     """They are read before any table is described, so a change in between shows in the next scan."""
 
     user: str
@@ -53,13 +53,13 @@ class Signs:
         )
 
 
-def read_signs(reading: WorkspaceReading) -> Signs:
+def read_signs(reading: WorkspaceReading) -> ChangeSigns:
     plan = reading.plan
     user, unread = plan.identity.user, f"{TABLE_LINEAGE_TABLE} could not be read"
     # A table that stalled for that source would use up this one's deadline too.
     states = {row.state for row in reading.after("table_lineage").coverage if row.read_at == plan.clock}
     if plan.is_probe or states.isdisjoint({"complete", "partial"}):
-        return Signs(user, doubt=unread)
+        return ChangeSigns(user, doubt=unread)
     try:
         lineage = LineageTable.probed(reading, TABLE_LINEAGE_TABLE)
         statement = _WRITES.format(
@@ -73,7 +73,7 @@ def read_signs(reading: WorkspaceReading) -> Signs:
         rows = list(dated_rows(reading, statement, lineage.parameters))
         [latest] = dated_rows(reading, _NEWEST, lineage.parameters)
     except Failure:
-        return Signs(user, doubt=unread)
+        return ChangeSigns(user, doubt=unread)
     writes: dict[Key, list[int]] = {}
     # A statement that was split gives the last weeks of each of its parts.
     last_weeks: dict[tuple[str, str], int] = {}
@@ -87,5 +87,5 @@ def read_signs(reading: WorkspaceReading) -> Signs:
             last, count = writes.get(tuple(name), (0, 0))
             writes[tuple(name)] = [max(last, row["last_seen"]), count + row["event_count"]]
     if has_stopped(latest["last_seen"] or 0, plan.clock):
-        return Signs(user, writes, f"lineage has no event in the last {LONG_WEEKEND} days")
-    return Signs(user, writes)
+        return ChangeSigns(user, writes, f"lineage has no event in the last {LONG_WEEKEND} days")
+    return ChangeSigns(user, writes)

@@ -228,7 +228,7 @@ def fetch_column_lineage(reading: WorkspaceReading) -> None:
         identities(reading)  # Waited for before a session is held.
 
         def edges() -> Iterator[Record]:
-            held_back = []  # Only these can have a second row, and there may be too many to hold them all.
+            deferred = []  # Only these can have a second row, and there may be too many to hold them all.
             for row in dated_rows(reading, statement, table.parameters):
                 names = {"start_column": row["source_column"], "end_column": row["target_column"]}
                 for source, target in _flows(reading, row):
@@ -236,10 +236,10 @@ def fetch_column_lineage(reading: WorkspaceReading) -> None:
                     if is_near and source[0] == target[0] == "relation":
                         edge = _edge(row, "flow", source, target, **names)
                         if (source, target) in has_other_names:
-                            held_back.append(edge)
+                            deferred.append(edge)
                         else:
                             yield _dated(reading, edge, since)
-            yield from (_dated(reading, edge, since) for edge in merged(held_back))
+            yield from (_dated(reading, edge, since) for edge in merged(deferred))
 
         _add_up_to_cap(reading, part, edges())
 

@@ -1,4 +1,4 @@
-"""Queries that name a table and left no lineage: a second witness, beside lineage."""
+"""Queries that name a table and left no lineage: evidence of use beside lineage."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator

@@ -26,7 +26,7 @@ def joined_columns(query: exp.Expr, tables: Mapping[int, tuple[str, str, str]]) 
         return set()
     for identifier in query.find_all(exp.Identifier):
         identifier.set("this", identifier.name.lower())
-    tracer, found = _Tracer(tables), set()
+    tracer, found = _JoinTracer(tables), set()
     try:
         for scope in traverse_scope(query):
             for left, right in tracer.pairs(scope):
@@ -39,7 +39,7 @@ def joined_columns(query: exp.Expr, tables: Mapping[int, tuple[str, str, str]]) 
     return found
 
 
-class _Tracer:
+class _JoinTracer:
     def __init__(self, tables: Mapping[int, tuple[str, str, str]]) -> None:
         self._tables = tables
         self._traced: dict[tuple[int, str], frozenset[ColumnName]] = {}

@@ -74,8 +74,8 @@ def fetch(reading: WorkspaceReading) -> None:
                         yield index
                 except Failure as failure:
                     part.failure = failure
-                if len(shown) < (held := endpoint.get("num_indexes") or 0):
-                    part.limited(f"the endpoint {name} shows {len(shown):,} of its {held:,} indexes")
+                if len(shown) < (total := endpoint.get("num_indexes") or 0):
+                    part.limited(f"the endpoint {name} shows {len(shown):,} of its {total:,} indexes")
 
         LISTING.read(reading, part, indexes())
 

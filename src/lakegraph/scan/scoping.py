@@ -11,7 +11,7 @@ from lakegraph.store.workspaces import WorkspaceStore
 
 
 @dataclass(frozen=True)
-class ScopeTerms:
+class ScopeOptions:
     """How a scan's scope is to be taken."""
 
     # With `history` none was given, and the scan reads what people have asked for so far.
@@ -24,7 +24,7 @@ class ScopeTerms:
 
 
 @dataclass(frozen=True)
-class Settled:
+class ResolvedScope:
     scope: Scope
     # The scopes that people have asked for, this one included.
     asked: tuple[Key, ...]
@@ -32,15 +32,17 @@ class Settled:
     exclusions: dict[str, bool]
 
 
-def settle(store: WorkspaceStore, scope: Scope, terms: ScopeTerms) -> Settled:
+def resolve_scope(store: WorkspaceStore, scope: Scope, scope_options: ScopeOptions) -> ResolvedScope:
     last = store.latest_manifest()
     so_far, own = last.standing_scopes if last else (), scope.requests[0].exclude
-    standing = after_asking(store, () if terms.is_one_off else own, terms.configured_exclusions)
+    standing = after_asking(
+        store, () if scope_options.is_one_off else own, scope_options.configured_exclusions
+    )
     keys = [request.scope for request in scope.requests]
-    if terms.scope_from == "history":
+    if scope_options.scope_from == "history":
         keys = list(so_far) or keys
     barred = {key: p for key in keys for p in standing if matches(p, key)}
-    if barred and (terms.scope_from == "request" or len(barred) == len(keys)):
+    if barred and (scope_options.scope_from == "request" or len(barred) == len(keys)):
         key, pattern = min(barred.items())
         lifting = f"Name another scope, or run `lakegraph exclusions lift '{pattern}'`."
         raise BadInput(
@@ -48,5 +50,7 @@ def settle(store: WorkspaceStore, scope: Scope, terms: ScopeTerms) -> Settled:
             + ("Drop one of them." if pattern in own else lifting)
         )
     keys = [key for key in keys if key not in barred]
-    asked = so_far if terms.is_one_off else tuple(r.scope for r in Scope.of([*so_far, *keys]).requests)
-    return Settled(Scope.of(keys, own).excluding(standing), asked, standing)
+    asked = (
+        so_far if scope_options.is_one_off else tuple(r.scope for r in Scope.of([*so_far, *keys]).requests)
+    )
+    return ResolvedScope(Scope.of(keys, own).excluding(standing), asked, standing)

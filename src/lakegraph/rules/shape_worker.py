@@ -20,7 +20,7 @@ from pyshacl.shapes_graph import ShapesGraph
 from rdflib import RDF, SH, Literal
 from rdflib.term import Node
 
-from lakegraph.rules.checks import Result, Source
+from lakegraph.rules.checks import ResultSource, ShaclResult
 from lakegraph.rules.facts import Facts, StoredFacts, Term
 from lakegraph.rules.graphs import GuardedGraph, OutOfTime
 from lakegraph.settings import load_settings
@@ -33,7 +33,7 @@ _DAY = 86_400
 # A repeated group, or two repetitions, can make Python's regular expressions backtrack without end.
 _MAY_BACKTRACK = re.compile(r"\)[*+{]|[*+{].*[*+{]", re.DOTALL)
 
-Runner = Callable[[Facts], Callable[[Shape, Set[Term], float], list[Result]]]
+Runner = Callable[[Facts], Callable[[Shape, Set[Term], float], list[ShaclResult]]]
 
 
 def has_risky_pattern(shape: Shape) -> bool:
@@ -52,7 +52,7 @@ def has_risky_pattern(shape: Shape) -> bool:
     return False
 
 
-class Apart:
+class ShapeWorker:
     def __init__(self, facts: Facts, runner: Runner) -> None:
         """The worker reads a copy of the facts, since a store may not be opened beside its writer."""
         self._runner, self._folder = runner, Path(tempfile.mkdtemp(prefix="lakegraph-"))
@@ -62,7 +62,7 @@ class Apart:
         else:
             (self._folder / "triples").write_bytes(pickle.dumps(list(facts.triples())))
 
-    def results(self, shape: Shape, nodes: Set[Term], deadline: float) -> list[Result]:
+    def results(self, shape: Shape, nodes: Set[Term], deadline: float) -> list[ShaclResult]:
         if (seconds := min(deadline - time.monotonic(), _DAY)) <= 0:
             raise OutOfTime
         shapes = [tuple(map(_packed, triple)) for triple in shape.sg.graph]
@@ -93,18 +93,18 @@ class _PackedResult(NamedTuple):
     messages: list[Any]
 
     @classmethod
-    def of(cls, result: Result) -> "_PackedResult":
+    def of(cls, result: ShaclResult) -> "_PackedResult":
         focus, value, source = result
         about = source.shape, source.component, source.severity, source.path, source.constraint
         return cls(
             focus, value, tuple(map(_packed, about)), list(map(_packed, source.messages(focus, value)))
         )
 
-    def unpacked(self) -> Result:
+    def unpacked(self) -> ShaclResult:
         shape, component, severity, path, constraint = map(_unpacked, self.source)
         messages = list(map(_unpacked, self.messages))
-        source = Source(shape, component, severity, path, lambda focus, value: messages, constraint)
-        return Result(self.focus, self.value, source)
+        source = ResultSource(shape, component, severity, path, lambda focus, value: messages, constraint)
+        return ShaclResult(self.focus, self.value, source)
 
 
 def _packed(term: Node | None) -> Any:
@@ -143,7 +143,7 @@ def _run(
 
 
 @lru_cache(maxsize=1)
-def _on_facts(runner: Runner, folder: Path) -> Callable[[Shape, Set[Term], float], list[Result]]:
+def _on_facts(runner: Runner, folder: Path) -> Callable[[Shape, Set[Term], float], list[ShaclResult]]:
     if (folder / "graph").exists():
         return runner(StoredFacts(Store.read_only(str(folder / "graph"))))
     return runner(Facts(Quad(*triple) for triple in pickle.loads((folder / "triples").read_bytes())))
