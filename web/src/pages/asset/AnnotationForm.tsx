@@ -18,7 +18,13 @@ const USUAL_TAGS = [
 const SAVED_HERE = "here";
 
 /** With `said`, even if that is null, it replaces one asset's annotation. Without, it adds to each asset's. */
-export function AnnotationForm({ assets, said }: { assets: string[]; said?: Schemas["AssetAnnotation"] | null }) {
+export function AnnotationForm({
+  assets,
+  said,
+}: {
+  assets: string[];
+  said?: Schemas["AssetAnnotation"] | null;
+}) {
   const saved = { typed: said?.tags.join(", ") ?? "", note: said?.note ?? "", since: said?.updated };
   // Someone else's edit must not take away what is being typed.
   const [unsaved, setUnsaved] = useState<typeof saved>();
