@@ -47,7 +47,9 @@ def test_an_agent_gets_the_same_from_every_tool(servers, monkeypatch):
 
     async def converse(http):
         async with Client(str(http.base_url.join("/mcp"))) as client:
-            assert {tool.name for tool in (await client.list_tools()).tools} == calls.keys()
+            assert {tool.name for tool in (await client.list_tools()).tools} == {*calls, "diff"}
+            # Neither a combined nor a published graph has earlier scans.
+            assert (await client.call_tool("diff", {})).is_error
             replies = {tool: await client.call_tool(tool, values) for tool, values in calls.items()}
             assert [reply.content for reply in replies.values() if reply.is_error] == []
             vocabulary = (await client.read_resource("lakegraph://vocabulary")).contents[0].text
