@@ -63,9 +63,10 @@ def _on_every_target(snapshot: Snapshot) -> Results:
     rulebook = rulebook_of(Policy())
     nodes = []
     for rule in rulebook.rules:
-        screened = engine.screen(rule.shapes)
+        prefiltered = engine.prefilter(rule.shapes)
         nodes += [
-            (s, screened.suspects[s.shape] if screened else engine.targets(s.shape)) for s in rule.shapes
+            (s, prefiltered.suspects[s.shape] if prefiltered else engine.targets(s.shape))
+            for s in rule.shapes
         ]
     return {
         (

@@ -142,10 +142,10 @@ def by_checks(facts, shapes):
     for targeted in (each for rule in rules_in(shapes, pytest.fail) for each in rule.shapes):
         assert targeted.compiled
         nodes = engine.targets(targeted.shape)
-        if screened := engine.screen([targeted]):
-            suspects = screened.suspects[targeted.shape]
+        if prefiltered := engine.prefilter([targeted]):
+            suspects = prefiltered.suspects[targeted.shape]
             assert suspects <= nodes
-            assert screened.cleared == len(nodes - suspects)
+            assert prefiltered.cleared == len(nodes - suspects)
             nodes = suspects
         for focus, value, source in engine.results(targeted, nodes, math.inf):
             value = None if value is None else from_oxigraph(value)
@@ -183,7 +183,7 @@ screenable = spelt(
 
 @settings(max_examples=40, suppress_health_check=list(HealthCheck))
 @given(st.lists(screenable, min_size=5, max_size=5), graphs)
-def test_a_screen_clears_no_node_that_pyshacl_faults(shapes, data):
+def test_a_prefilter_clears_no_node_that_pyshacl_faults(shapes, data):
     compare("store", shapes, data)
 
 
@@ -193,16 +193,16 @@ def test_only_offenders_leave_the_store_and_the_rest_are_counted():
     body = ":shape sh:targetClass :A ; sh:path :p ; sh:minCount 1 ; sh:maxCount 1 ."
     [rule] = rules_in(graph_of(quads_of(body), GuardedGraph), pytest.fail)
 
-    suspects, cleared = Engine(StoredFacts(store)).screen(rule.shapes, exempt=NamedNode("urn:x:q"))
+    suspects, cleared = Engine(StoredFacts(store)).prefilter(rule.shapes, exempt=NamedNode("urn:x:q"))
 
     assert [{node.value for node in nodes} for nodes in suspects.values()] == [{"urn:x:b", "urn:x:c"}]
     assert cleared == 1
 
 
-def test_every_integrity_shape_is_screened():
+def test_every_integrity_shape_is_prefiltered():
     rules = [rule for rule in rulebook_of(Policy()).rules if rule.group == "integrity"]
 
-    assert [rule.id for rule in rules if not Engine(StoredFacts(Store())).screen(rule.shapes)] == []
+    assert [rule.id for rule in rules if not Engine(StoredFacts(Store())).prefilter(rule.shapes)] == []
 
 
 def compare(held_in, shapes, data):

@@ -141,6 +141,7 @@ def test_a_file_saved_on_windows_reads_like_a_clean_one(write, encoding):
         ('rules = ["named"]', "line 3: rules must be a table"),
         ("rule_timeout = 0", "line 3: rule_timeout must be more than 0"),
         ("[rules]\nnamed = false\nnamed = true\n", "line 5 is not valid TOML"),
+        ("rule_timeout =\N{NO-BREAK SPACE}5", "line 3 is not valid TOML.*no-break space"),
         ("[waivers]\nrule = 'named'", r"line 3: Start each waiver with a line \[\[waivers\]\]"),
         (waiver("a") + waiver("b", rule="bog"), "line 9: There is no rule `bog`"),
         (waiver("a") + waiver("b").replace('reason = "Café"\n', ""), "line 8: This waiver lacks `reason`"),
@@ -149,7 +150,7 @@ def test_a_file_saved_on_windows_reads_like_a_clean_one(write, encoding):
         (waiver("a", expires='"soon"'), "line 7: expires must be a day"),
         (waiver("a", expires="2030-01-31T10:00:00"), "line 7: expires must be a day"),
     ],
-    ids=range(19),
+    ids=range(20),
 )
 def test_a_mistake_is_named_with_its_line(write, text, message):
     with pytest.raises(BadInput, match=rf"lakegraph\.toml, {message}"):

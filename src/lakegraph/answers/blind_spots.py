@@ -7,10 +7,7 @@ from pyoxigraph import Store
 
 from lakegraph.answers.basis import Basis, Gap, basis_of, steps_by_gap
 from lakegraph.answers.labels import labels_of
-from lakegraph.model.kinds import (
-    listings_of,
-    sources_of,
-)
+from lakegraph.model.kinds import listings_of, sources_of
 from lakegraph.sparql.catalogue import ask
 from lakegraph.store.manifest import MODEL_SOURCE
 

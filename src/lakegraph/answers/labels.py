@@ -5,9 +5,7 @@ from dataclasses import dataclass
 
 from pyoxigraph import Store
 
-from lakegraph.model.kinds import (
-    kinds_with,
-)
+from lakegraph.model.kinds import kinds_with
 from lakegraph.sparql.catalogue import ask
 from lakegraph.sparql.walk import WalkStep
 

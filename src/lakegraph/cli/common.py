@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from lakegraph.curation.editing import Editor
     from lakegraph.settings import Settings
     from lakegraph.store.snapshot import Snapshot
+    from lakegraph.store.workspaces import WorkspaceStore
 
 
 class Format(StrEnum):
@@ -51,6 +52,12 @@ def settings_from(data_dir: Path | None, profile: str | None) -> "Settings":
     return load_settings(data_dir, profile)
 
 
+def workspace_from(settings: "Settings") -> "WorkspaceStore":
+    from lakegraph.store.workspaces import choose_workspace
+
+    return choose_workspace(settings.data_dir, settings.profile)
+
+
 def current_snapshot(settings: "Settings", scan: str | None = None) -> "Snapshot":
     """Or that of the scan that `--scan` names."""
     from lakegraph.building.current import current_snapshot
@@ -64,7 +71,6 @@ def editor_from(settings: "Settings") -> "Editor":
     from lakegraph.curation.editing import Editor, local_user
     from lakegraph.curation.view import unjudged
     from lakegraph.server.state.durable.state import user_state
-    from lakegraph.store.workspaces import choose_workspace
 
-    state = user_state(settings, choose_workspace(settings.data_dir, settings.profile))
+    state = user_state(settings, workspace_from(settings))
     return Editor(state, unjudged(current_snapshot(settings), state).open(), local_user())

@@ -6,13 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from lakegraph.cli.answer_footer import say_how_many_more
-from lakegraph.cli.common import (
-    DataDirOption,
-    Format,
-    FormatOption,
-    ProfileOption,
-    ScanOption,
-)
+from lakegraph.cli.common import DataDirOption, Format, FormatOption, ProfileOption, ScanOption
 from lakegraph.cli.output import note, print_json, print_rows, print_table, say, warn
 from lakegraph.cli.policy import ConfigOption, graph_from
 

@@ -7,13 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from lakegraph.cli.answer_footer import print_footer, say_how_many_more
-from lakegraph.cli.common import (
-    DataDirOption,
-    Format,
-    FormatOption,
-    LimitOption,
-    ProfileOption,
-)
+from lakegraph.cli.common import DataDirOption, Format, FormatOption, LimitOption, ProfileOption
 from lakegraph.cli.output import print_json, print_rows, say, warn
 from lakegraph.cli.policy import ConfigOption, graph_from
 

@@ -5,7 +5,14 @@ from typing import Annotated
 
 import typer
 
-from lakegraph.cli.common import DataDirOption, Format, FormatOption, ProfileOption, settings_from
+from lakegraph.cli.common import (
+    DataDirOption,
+    Format,
+    FormatOption,
+    ProfileOption,
+    settings_from,
+    workspace_from,
+)
 from lakegraph.cli.output import note, print_json, print_rows, warn
 
 app = typer.Typer(help="What the workspace's scans leave out.", no_args_is_help=True)
@@ -18,10 +25,9 @@ def list_(
 ) -> None:
     """List the patterns that every scan leaves out."""
     from lakegraph.scan.exclusions import exclusions
-    from lakegraph.store.workspaces import choose_workspace
 
     settings = settings_from(data_dir, profile)
-    kept = exclusions(choose_workspace(settings.data_dir, settings.profile))
+    kept = exclusions(workspace_from(settings))
     print_rows(("pattern", "from_settings"), map(asdict, kept), format)
 
 
@@ -30,10 +36,9 @@ def lift(pattern: Pattern, data_dir: DataDirOption = None, profile: ProfileOptio
     """Let scans read what a pattern matches again."""
     from lakegraph.curation.editing import local_user
     from lakegraph.server.state.kept_history import lift_exclusion
-    from lakegraph.store.workspaces import choose_workspace
 
     settings = settings_from(data_dir, profile)
-    store = choose_workspace(settings.data_dir, settings.profile)
+    store = workspace_from(settings)
     lifted = lift_exclusion(settings, store, local_user(), pattern)
     note(f"Lifted {lifted.pattern}. The next scan whose scope holds it reads it.", "green")
     if lifted.from_settings:
@@ -49,10 +54,9 @@ def purge(
 ) -> None:
     """Remove what an exclusion matches from every kept scan, pinned ones too. This cannot be undone."""
     from lakegraph.server.state.kept_history import purge_exclusion
-    from lakegraph.store.workspaces import choose_workspace
 
     settings = settings_from(data_dir, profile)
-    purged = purge_exclusion(choose_workspace(settings.data_dir, settings.profile), pattern)
+    purged = purge_exclusion(workspace_from(settings), pattern)
     if format is Format.JSON:
         print_json(asdict(purged))
     else:

@@ -8,14 +8,7 @@ import typer
 from rich.text import Text
 
 from lakegraph.cli.answer_footer import print_footer, say_how_many_more
-from lakegraph.cli.common import (
-    DataDirOption,
-    Format,
-    FormatOption,
-    LimitOption,
-    ProfileOption,
-    ScanOption,
-)
+from lakegraph.cli.common import DataDirOption, Format, FormatOption, LimitOption, ProfileOption, ScanOption
 from lakegraph.cli.output import note, plain, print_json, print_rows, results_console, say, warn
 from lakegraph.cli.policy import ConfigOption, graph_from
 

@@ -7,14 +7,7 @@ import typer
 from rich.filesize import decimal
 
 from lakegraph.cli.answer_footer import print_footer, say_how_many_more
-from lakegraph.cli.common import (
-    DataDirOption,
-    Format,
-    FormatOption,
-    LimitOption,
-    ProfileOption,
-    ScanOption,
-)
+from lakegraph.cli.common import DataDirOption, Format, FormatOption, LimitOption, ProfileOption, ScanOption
 from lakegraph.cli.output import note, print_json, print_rows, print_table, say
 from lakegraph.cli.policy import ConfigOption, graph_from
 

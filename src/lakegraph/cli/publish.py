@@ -15,6 +15,7 @@ from lakegraph.cli.common import (
     ScanOption,
     current_snapshot,
     settings_from,
+    workspace_from,
 )
 from lakegraph.cli.output import note, print_rows, warn
 from lakegraph.cli.policy import ConfigOption, under_policy
@@ -51,7 +52,6 @@ def publish(
 
     from lakegraph.remote.store.endpoint import load_endpoint
     from lakegraph.sparql.catalogue import ask
-    from lakegraph.store.workspaces import choose_workspace
 
     schema = None if tables is None else _schema(tables)
     target = load_endpoint(endpoint, graph_store) if endpoint or graph_store or not schema else None
@@ -59,7 +59,7 @@ def publish(
         raise BadInput("Say where to: --endpoint URL with --graph-store URL, or --tables CATALOG.SCHEMA.")
     settings = settings_from(data_dir, profile)
     store = under_policy(current_snapshot(settings, scan), settings, config).open()
-    scan_id, workspace = ask(store, "scan")[0]["scan"], choose_workspace(settings.data_dir, settings.profile)
+    scan_id, workspace = ask(store, "scan")[0]["scan"], workspace_from(settings)
     try:
         alone = FileLock(workspace.directory / "publishing.lock").acquire(timeout=0)
     except Timeout:

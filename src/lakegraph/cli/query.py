@@ -4,13 +4,7 @@ from typing import Annotated
 
 import typer
 
-from lakegraph.cli.common import (
-    DataDirOption,
-    Format,
-    FormatOption,
-    ProfileOption,
-    ScanOption,
-)
+from lakegraph.cli.common import DataDirOption, Format, FormatOption, ProfileOption, ScanOption
 from lakegraph.cli.output import note, print_rows, warn
 from lakegraph.cli.policy import ConfigOption, graph_from
 from lakegraph.model.errors import BadInput

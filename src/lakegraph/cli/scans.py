@@ -5,7 +5,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from lakegraph.cli.common import DataDirOption, Format, FormatOption, ProfileOption, settings_from
+from lakegraph.cli.common import (
+    DataDirOption,
+    Format,
+    FormatOption,
+    ProfileOption,
+    settings_from,
+    workspace_from,
+)
 from lakegraph.cli.output import note, print_json, print_rows, print_table
 
 if TYPE_CHECKING:
@@ -69,7 +76,6 @@ def retention(
     """Show or change which scans the workspace keeps."""
     from lakegraph.curation.editing import local_user
     from lakegraph.server.state.kept_history import change_retention
-    from lakegraph.store.workspaces import choose_workspace
 
     settings = settings_from(data_dir, profile)
     given = {
@@ -79,7 +85,7 @@ def retention(
         "newest": newest,
     }
     changes = {name: number for name, number in given.items() if number is not None}
-    store = choose_workspace(settings.data_dir, settings.profile)
+    store = workspace_from(settings)
     report = change_retention(settings, store, local_user(), changes)
     policy = report.policy.model_dump()
     if format is Format.JSON:
@@ -94,9 +100,8 @@ def retention(
 def _set_pinned(name: str, format: Format, settings: "Settings", *, is_pinned: bool) -> None:
     from lakegraph.curation.editing import local_user
     from lakegraph.server.state import kept_history
-    from lakegraph.store.workspaces import choose_workspace
 
-    store = choose_workspace(settings.data_dir, settings.profile)
+    store = workspace_from(settings)
     scan = kept_history.pin(settings, store, local_user(), name, is_pinned=is_pinned)
     if format is Format.JSON:
         print_json(asdict(scan))

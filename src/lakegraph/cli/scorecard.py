@@ -7,16 +7,17 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from lakegraph.cli.answer_footer import print_footer
-from lakegraph.cli.common import DataDirOption, Format, ProfileOption, ScanOption, settings_from
+from lakegraph.cli.common import (
+    DataDirOption,
+    Format,
+    ProfileOption,
+    ScanOption,
+    settings_from,
+    workspace_from,
+)
 from lakegraph.cli.output import print_json, print_rows, print_table, say, warn
 from lakegraph.cli.policy import ConfigOption, graph_from
-from lakegraph.exports.scorecard import (
-    CSV_COLUMNS,
-    as_markdown,
-    csv_rows,
-    headline,
-    sections,
-)
+from lakegraph.exports.scorecard import CSV_COLUMNS, as_markdown, csv_rows, headline, sections
 
 if TYPE_CHECKING:
     from lakegraph.answers.scorecard.scorecard import Scorecard
@@ -66,10 +67,9 @@ def scorecard(
     from lakegraph.curation.notes import set_scorecard_note
     from lakegraph.server.state.durable.state import user_state
     from lakegraph.server.state.scan_history import history_of
-    from lakegraph.store.workspaces import choose_workspace
 
     settings = settings_from(data_dir, profile)
-    workspace = choose_workspace(settings.data_dir, settings.profile)
+    workspace = workspace_from(settings)
     store = graph_from(data_dir, profile, scan, config).scans.store()
     if note is not None:
         set_scorecard_note(user_state(settings, workspace), local_user(), note)

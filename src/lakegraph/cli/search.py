@@ -5,12 +5,7 @@ from typing import Annotated
 
 import typer
 
-from lakegraph.cli.common import (
-    DataDirOption,
-    Format,
-    FormatOption,
-    ProfileOption,
-)
+from lakegraph.cli.common import DataDirOption, Format, FormatOption, ProfileOption
 from lakegraph.cli.output import note, print_json, print_rows
 from lakegraph.cli.policy import graph_from
 

@@ -8,17 +8,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from lakegraph.cli.common import (
-    DataDirOption,
-    Format,
-    LimitOption,
-    ProfileOption,
-    ScanOption,
-    settings_from,
-)
+from lakegraph.cli.common import DataDirOption, Format, LimitOption, ProfileOption, ScanOption, settings_from
 from lakegraph.cli.output import note, print_json, print_rows, print_table, say, warn
 from lakegraph.cli.policy import ConfigOption, graph_from, policy_from
 from lakegraph.model.errors import BadInput
+from lakegraph.model.phrases import counted
 
 if TYPE_CHECKING:
     from lakegraph.rules.gate import Gate, Validation
@@ -111,9 +105,9 @@ def validate(
 
 
 def _exit_by(gate: "Gate", report: "Report", *, is_against_baseline: bool) -> None:
-    unfinished = _count(len(gate.incomplete), "rule")
+    unfinished = counted(len(gate.incomplete), "rule")
     if gate.verdict == "failed":
-        what = _count(gate.failing, "new finding" if is_against_baseline else "finding")
+        what = counted(gate.failing, "new finding" if is_against_baseline else "finding")
         note(f"The gate failed: {what} at --fail-on {gate.fail_on}.", "red")
         raise typer.Exit(_GATE_FAILED)
     if gate.unseen:
@@ -179,7 +173,7 @@ def _print_for_people(report: "Report", limit: int) -> None:
     for finding in sorted(report.findings, key=lambda finding: finding.is_excused):
         by_rule.setdefault(finding.rule, []).append(finding)
     for rule, findings in by_rule.items():
-        say(f"\n{rule}: {_count(len(findings), 'finding')}", "bold")
+        say(f"\n{rule}: {counted(len(findings), 'finding')}", "bold")
         for finding in findings[:limit]:
             subject = "" if finding.asset in finding.message else f"{finding.asset}: "
             say(f"  {_marks(finding)}: {subject}{finding.message}")
@@ -201,14 +195,10 @@ def _warn_of_blind_spots(report: "Report") -> None:
     for each in report.not_evaluated:
         rules.setdefault((each.reason, each.nodes), []).append(each.rule)
     for (reason, nodes), names in sorted(rules.items(), key=lambda item: -item[0][1])[:_MOST_REASONS]:
-        extent = f" for {_count(nodes, 'node')}" if nodes else ""
+        extent = f" for {counted(nodes, 'node')}" if nodes else ""
         warn(f"{', '.join(names)} {'was' if len(names) == 1 else 'were'} not evaluated{extent}: {reason}")
     if len(rules) > _MOST_REASONS:
         warn(f"There are {len(rules) - _MOST_REASONS:,} more such reasons, which --format json lists.")
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def _summary(report: "Report") -> str:
@@ -218,7 +208,9 @@ def _summary(report: "Report") -> str:
     parts = [f"{name} {number:,}" for name, number in kinds.items() if number]
     if findings and findings[0].baseline:
         parts.append(f"new {sum(finding.baseline == 'new' for finding in findings):,}")
-    rules = _count(sum(outcome.enabled for outcome in report.rules), "rule")
-    summary = f"{_count(len(findings), 'finding')} from {rules}" + (f" ({', '.join(parts)})" if parts else "")
+    rules = counted(sum(outcome.enabled for outcome in report.rules), "rule")
+    summary = f"{counted(len(findings), 'finding')} from {rules}" + (
+        f" ({', '.join(parts)})" if parts else ""
+    )
     unfinished = len({each.rule for each in report.not_evaluated})
     return summary + (f"; {unfinished} of the rules could not be evaluated in full." if unfinished else ".")

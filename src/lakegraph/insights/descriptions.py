@@ -3,9 +3,9 @@
 from lakegraph.insights.insight import Insight
 from lakegraph.insights.inventory import Inventory, ScannedTable
 from lakegraph.insights.links import Links, outlets
-from lakegraph.insights.phrases import listed
 from lakegraph.insights.table_names import TableNames
 from lakegraph.insights.words import Lexicon
+from lakegraph.model.phrases import listed
 
 _KEY_ENDINGS = ("id", "key", "sk", "code", "number")
 

@@ -8,9 +8,9 @@ from functools import cache
 from lakegraph.insights.insight import Insight
 from lakegraph.insights.inventory import Inventory, ScannedTable
 from lakegraph.insights.links import Links
-from lakegraph.insights.phrases import listed, sentence
 from lakegraph.insights.words import Lexicon
 from lakegraph.insights.words_schemes import Concept
+from lakegraph.model.phrases import listed, sentence
 from lakegraph.model.vocab import LG, Term, text
 
 _DOMAIN_TAGS = ("domain", "data_domain", "business_domain", "subject_area")

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from lakegraph.insights.insight import Insight
 from lakegraph.insights.inventory import Inventory, ScannedTable
 from lakegraph.insights.links import Links, outlets
-from lakegraph.insights.phrases import counted, listed
 from lakegraph.insights.table_names import TableNames
+from lakegraph.model.phrases import counted, listed
 from lakegraph.model.vocab import LG, Term, text
 
 _PRODUCT_TAGS = ("data_product", "data-product", "dataproduct")

@@ -9,9 +9,9 @@ from lakegraph.insights.column_sets import SIMILAR, ColumnSet, SimilarSets, simi
 from lakegraph.insights.insight import Insight
 from lakegraph.insights.inventory import Inventory, ScannedTable
 from lakegraph.insights.links import Links
-from lakegraph.insights.phrases import listed
 from lakegraph.insights.table_names import TableNames
 from lakegraph.insights.words import Lexicon
+from lakegraph.model.phrases import listed
 from lakegraph.model.vocab import LG, Term, literal, text
 
 _FEWEST_COLUMNS = 3

@@ -7,9 +7,9 @@ from typing import NamedTuple
 from lakegraph.insights.insight import Insight
 from lakegraph.insights.inventory import Inventory, ScannedTable
 from lakegraph.insights.links import Links, outlets
-from lakegraph.insights.phrases import listed, sentence
 from lakegraph.insights.table_names import TableNames
 from lakegraph.insights.words import Lexicon
+from lakegraph.model.phrases import listed, sentence
 from lakegraph.model.vocab import Term
 
 TIERS = ("bronze", "silver", "gold", "system")

@@ -1,4 +1,4 @@
-"""A compiled shape. Each step takes the whole set of nodes that is still in question."""
+"""What `compiler` makes of a shape. Each step takes the whole set of nodes that is still in question."""
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Set

@@ -1,4 +1,7 @@
-"""From a shape to set-wise steps. pySHACL's own classes read each constraint, and refuse a malformed one."""
+"""From a shape to set-wise steps. pySHACL's own classes read each constraint, and refuse a malformed one.
+
+pySHACL cannot run the shipped rules in its place: it takes one node at a time, and is several times slower.
+"""
 
 from collections.abc import Callable, Collection, Iterator, Set
 from typing import Any

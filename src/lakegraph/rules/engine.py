@@ -15,7 +15,7 @@ from lakegraph.rules.compiler import compile_shape
 from lakegraph.rules.facts import Facts, StoredFacts, Term
 from lakegraph.rules.graphs import GuardedGraph, as_rdflib, from_oxigraph, to_oxigraph
 from lakegraph.rules.patterns import NoPattern, target_patterns
-from lakegraph.rules.screens import Screen, Targets, screens_of
+from lakegraph.rules.prefilters import Prefilter, Targets, prefilters_of
 from lakegraph.rules.shape_worker import ShapeWorker, has_risky_pattern
 from lakegraph.stopping import stop_if_asked
 
@@ -29,15 +29,15 @@ class TargetedShape:
     compiled: CompiledShape | None
 
     @cached_property
-    def screens(self) -> list[Screen] | None:
-        return screens_of(self.shape) if self.compiled else None
+    def prefilters(self) -> list[Prefilter] | None:
+        return prefilters_of(self.shape) if self.compiled else None
 
     @cached_property
     def may_run_away(self) -> bool:
         return not self.compiled or has_risky_pattern(self.shape)
 
 
-class Screened(NamedTuple):
+class Prefiltered(NamedTuple):
     # For each shape, those of its targets that may break it.
     suspects: dict[Shape, set[Term]]
     # How many other nodes the shapes target. These conform.
@@ -62,10 +62,16 @@ class Engine:
                     nodes.update(self.facts.all_links(NamedNode(predicate), inverse=inverse))
         return nodes
 
-    def screen(self, shapes: Sequence[TargetedShape], exempt: NamedNode | None = None) -> Screened | None:
+    def prefilter(
+        self, shapes: Sequence[TargetedShape], exempt: NamedNode | None = None
+    ) -> Prefiltered | None:
         """None if SPARQL cannot tell. The subjects of `exempt` are no targets."""
         facts = self.facts
-        if not isinstance(facts, StoredFacts) or not shapes or any(each.screens is None for each in shapes):
+        if (
+            not isinstance(facts, StoredFacts)
+            or not shapes
+            or any(each.prefilters is None for each in shapes)
+        ):
             return None
         exempted = facts.all_links(exempt).keys() if exempt else set[Term]()
         exempt = exempt if exempted else None
@@ -73,13 +79,13 @@ class Engine:
         try:
             for each in shapes:
                 targets = Targets(facts, target_patterns(facts, each.shape), exempt)
-                found = {node for screen in each.screens or () for node in screen(targets)}
+                found = {node for prefilter in each.prefilters or () for node in prefilter(targets)}
                 suspects[each.shape] = found.difference(exempted)
                 patterns |= targets.patterns
         except (NoPattern, ValueError, TypeError, ArithmeticError):
             # Values that cannot be compared are for the check to report.
             return None
-        return Screened(
+        return Prefiltered(
             suspects, Targets(facts, patterns, exempt).count() - len(set().union(*suspects.values()))
         )
 

@@ -82,6 +82,8 @@ class _PolicyReader:
         except ValueError as error:
             found = _POSITION.fullmatch(str(error))
             what, line = (found[1], found[2] or len(self._text.rstrip().split("\n"))) if found else (error, 1)
+            if "\N{NO-BREAK SPACE}" in "".join(self._text.split("\n")[int(line) - 1 :][:1]):
+                what = f"{what}. It has a no-break space; type a plain one"
             raise BadInput(f"{self._path}, line {line} is not valid TOML: {what}.") from None
 
     def _check_format(self, document: dict[str, Any]) -> None:

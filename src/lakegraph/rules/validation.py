@@ -120,10 +120,12 @@ def _run(rule: Rule, engine: Engine, inputs: Inputs, seconds: float, carry_on: b
     by_node = rule.is_deactivated or rule.needs or rule.needs_values or rule.may_target or steps
     if not rule.has_constraint:
         return run
-    screened = None if by_node else engine.screen(rule.shapes, None if rule.checks_stubs else lg("stub"))
-    run.cleared = screened.cleared if screened else 0
+    prefiltered = (
+        None if by_node else engine.prefilter(rule.shapes, None if rule.checks_stubs else lg("stub"))
+    )
+    run.cleared = prefiltered.cleared if prefiltered else 0
     for targeted in () if rule.is_deactivated else rule.shapes:
-        nodes = screened.suspects[targeted.shape] if screened else engine.targets(targeted.shape)
+        nodes = prefiltered.suspects[targeted.shape] if prefiltered else engine.targets(targeted.shape)
         if not rule.checks_stubs:
             nodes -= inputs.stubs
         unread, lacking = inputs.lacking_sources(rule, nodes), inputs.lacking_values(rule, nodes)

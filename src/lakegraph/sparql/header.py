@@ -12,7 +12,7 @@ from lakegraph.model.errors import BadInput
 from lakegraph.model.names import did_you_mean
 from lakegraph.sparql.parameters import TYPES, Parameter
 
-_LINE = re.compile(r"^[ \t]*#\+ ?(.*)$", re.MULTILINE)
+_LINE = re.compile(r"^(?:[ \t]*#\+ ?(.*)|.*)$", re.MULTILINE)
 
 
 class Header(BaseModel):
@@ -48,8 +48,10 @@ _WALKED_FROM = ("asset", "asset", True)
 
 def read_header(text: str, path: Path) -> Header:
     where = f"The header of {path}"
+    # A query copied from a web page is indented with no-break spaces. Other lines stay, empty, to be counted.
+    lines = _LINE.findall(text.replace("\N{NO-BREAK SPACE}", " "))
     try:
-        return Header.model_validate(yaml.safe_load("\n".join(_LINE.findall(text))) or {})
+        return Header.model_validate(yaml.safe_load("\n".join(lines)) or {})
     except ValidationError as error:
         problem = error.errors()[0]
         place = [str(key) for key in problem["loc"]]
@@ -61,5 +63,8 @@ def read_header(text: str, path: Path) -> Header:
         if problem["type"] in ("model_type", "dataclass_type"):
             what = "write names with their values, such as `description: Text`"
         raise BadInput(f"{where} is wrong{' at ' * bool(place)}{'.'.join(place)}: {what}.") from None
+    except yaml.MarkedYAMLError as error:
+        line = f" at line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise BadInput(f"{where} is not valid YAML{line}: {error.problem}.") from None
     except (yaml.YAMLError, ValueError, RecursionError) as error:
         raise BadInput(f"{where} is not valid YAML: {' '.join(str(error).split())}") from None

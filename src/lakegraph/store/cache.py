@@ -59,7 +59,7 @@ class SnapshotCache:
         try:
             draft.mkdir()
             fill(Snapshot(draft))
-            for directory in (entry.directory, *self._surplus(draft)):
+            for directory in (entry.directory, *self._surplus({draft, entry.directory})):
                 # It leaves its name first, so that a crash cannot leave half a graph under it.
                 shutil.rmtree(discarded := self.directory / "discarded", ignore_errors=True)
                 with suppress(OSError):
@@ -68,10 +68,10 @@ class SnapshotCache:
         finally:
             shutil.rmtree(draft, ignore_errors=True)
 
-    def _surplus(self, draft: Path) -> list[Path]:
-        """The draft counts as the newest."""
+    def _surplus(self, new: set[Path]) -> list[Path]:
+        """The new entry takes the first place."""
         idle = {}
-        for directory in {*self.directory.glob("*/")} - {draft}:
+        for directory in {*self.directory.glob("*/")} - new:
             with suppress(FileNotFoundError):
                 idle[directory] = time.time() - directory.stat().st_mtime
         return [

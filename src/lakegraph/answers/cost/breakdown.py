@@ -13,10 +13,7 @@ from lakegraph.answers.cost.cents import add_up, apportion
 from lakegraph.answers.cost.flow import CostFlow
 from lakegraph.answers.cost.ledger import SOURCES, CostLedger, Share
 from lakegraph.answers.labels import Label, labels_of
-from lakegraph.model.kinds import (
-    listings_of,
-    sources_of,
-)
+from lakegraph.model.kinds import listings_of, sources_of
 from lakegraph.model.results import Result
 
 Row = dict[str, Any]

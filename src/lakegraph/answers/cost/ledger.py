@@ -6,9 +6,7 @@ from dataclasses import dataclass
 from pyoxigraph import Store
 
 from lakegraph.answers.basis import coverage_gaps
-from lakegraph.model.kinds import (
-    sources_of,
-)
+from lakegraph.model.kinds import sources_of
 from lakegraph.sparql.catalogue import ask
 
 SOURCES = sources_of("hasCharge", "fraction")

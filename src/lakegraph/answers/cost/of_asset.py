@@ -13,10 +13,7 @@ from lakegraph.answers.cost.ledger import CostLedger, Share
 from lakegraph.answers.cost.savings import Retirements
 from lakegraph.answers.labels import Label, labels_of
 from lakegraph.model.errors import BadInput
-from lakegraph.model.kinds import (
-    kinds_with,
-    sources_of,
-)
+from lakegraph.model.kinds import kinds_with, sources_of
 from lakegraph.model.results import Result
 from lakegraph.sparql.catalogue import rows
 from lakegraph.sparql.lookup import find_asset

@@ -11,9 +11,7 @@ from lakegraph.answers.basis import Basis, Gap, basis_of, coverage_gaps
 from lakegraph.answers.labels import Label, labels_of
 from lakegraph.curation.subjects import one_asset
 from lakegraph.model import iris
-from lakegraph.model.kinds import (
-    sources_of,
-)
+from lakegraph.model.kinds import sources_of
 from lakegraph.model.names import quoted
 from lakegraph.sparql.catalogue import ask
 

@@ -11,10 +11,7 @@ from lakegraph.answers.basis import Basis, Gap, basis_of, coverage_gaps
 from lakegraph.answers.estate.diagram import Diagram, EdgeKind, ErdColumn, ErdEdge, ErdTable
 from lakegraph.model.errors import BadInput, UnknownName
 from lakegraph.model.iris import parse
-from lakegraph.model.kinds import (
-    listings_of,
-    sources_of,
-)
+from lakegraph.model.kinds import listings_of, sources_of
 from lakegraph.model.names import did_you_mean
 from lakegraph.sparql.catalogue import ask
 from lakegraph.sparql.lookup import check_fits, find_fqn

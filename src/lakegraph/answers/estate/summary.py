@@ -8,10 +8,8 @@ from typing import Literal
 from pyoxigraph import Store
 
 from lakegraph.answers.basis import Basis, Gap, basis_of, coverage_gaps
-from lakegraph.model.kinds import (
-    listings_of,
-    sources_of,
-)
+from lakegraph.model.kinds import listings_of, sources_of
+from lakegraph.model.phrases import counted
 from lakegraph.sparql.catalogue import named_query, rows
 
 Severity = Literal["critical", "high", "medium", "info"]
@@ -98,8 +96,8 @@ def _business(figures: _Figures) -> Iterator[SummaryFinding]:
             f"Size is known for {sizes['counted_in']:,} of them, and comes to {size_text(sizes['sum'])}."
         )
     catalogs = containers["Catalog"] + containers["ForeignCatalog"]
-    where = f"{_some(containers['Schema'], 'schema')} of {_some(catalogs, 'catalog')}"
-    text = f"The scan saw {_some(tables, 'table')}, views included, in {where}. {storage}"
+    where = f"{counted(containers['Schema'], 'schema')} of {counted(catalogs, 'catalog')}"
+    text = f"The scan saw {counted(tables, 'table')}, views included, in {where}. {storage}"
     yield SummaryFinding("landscape", "Your Data Landscape", "info", text, "table-details")
 
     if bare := tables - figures.total("commented"):
@@ -109,7 +107,7 @@ def _business(figures: _Figures) -> Iterator[SummaryFinding]:
         )
 
     if products := figures["products"]:
-        text = f"Lineage suggests {_some(products.total(), 'data product')}: {_parts(products)}."
+        text = f"Lineage suggests {counted(products.total(), 'data product')}: {_parts(products)}."
         yield SummaryFinding("products", "Business Data Products", "info", text, "data-products")
 
     sensitive, unseen = figures.total("sensitive_tables"), figures.total("without_columns")
@@ -118,14 +116,16 @@ def _business(figures: _Figures) -> Iterator[SummaryFinding]:
         untagged = figures.total("untagged_sensitive_tables")
         text = "No sensitive column was found."
         if sensitive:
-            text = f"Sensitive data seems to be in {_some(figures.total('sensitive_columns'), 'column')} of "
-            text += f"{_some(sensitive, 'table')}. {_untagged(untagged, figures['untagged_rule'])}"
+            text = (
+                f"Sensitive data seems to be in {counted(figures.total('sensitive_columns'), 'column')} of "
+            )
+            text += f"{counted(sensitive, 'table')}. {_untagged(untagged, figures['untagged_rule'])}"
         if weak:
-            text += f" Weaker signs point to {_some(weak, 'other column')}."
+            text += f" Weaker signs point to {counted(weak, 'other column')}."
         if regulations := sorted({name for part in figures["regulations"] for name in part.split(", ")}):
             text += f" These may apply: {', '.join(regulations)}."
         if unseen:
-            text += f" The columns of {_some(unseen, 'table')} could not be seen."
+            text += f" The columns of {counted(unseen, 'table')} could not be seen."
         severity: Severity = "critical" if untagged else "medium"
         yield SummaryFinding("privacy", "Regulatory & Privacy Exposure", severity, text, "sensitive-columns")
 
@@ -163,7 +163,7 @@ def _technical(figures: _Figures) -> Iterator[SummaryFinding]:
         mean = figures.total("governance_points") / priorities.total()
         lowest = sorted(figures["lowest_governance"].items(), key=lambda pair: pair[::-1])
         text = (
-            f"The mean is {mean:.0f} of 100 over {_some(priorities.total(), 'table')}. By priority: "
+            f"The mean is {mean:.0f} of 100 over {counted(priorities.total(), 'table')}. By priority: "
             f"{_parts(priorities)}. Lowest: {', '.join(f'{name} ({score})' for name, score in lowest)}. "
             "A rule that could not be evaluated deducts nothing."
         )
@@ -191,10 +191,6 @@ def _untagged(count: int, rule: Counter[str]) -> str:
 
 def _by_share(count: int, whole: int) -> Severity:
     return "high" if count * 2 > whole else "medium" if count * 5 > whole else "info"
-
-
-def _some(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def _share(count: int, whole: int) -> str:

@@ -9,11 +9,7 @@ from functools import cached_property
 
 from lakegraph.answers.history.view import Asset, ComparedEdge, ComparedScan, Fact, key_in
 from lakegraph.model.iris import parse
-from lakegraph.model.kinds import (
-    listings_of,
-    namespace_listings,
-    sources_of,
-)
+from lakegraph.model.kinds import listings_of, namespace_listings, sources_of
 from lakegraph.store.records import Key
 from lakegraph.store.scope import Scope
 

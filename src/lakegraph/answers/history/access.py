@@ -11,9 +11,7 @@ from pyoxigraph import Store
 from lakegraph.answers.access.readers import Readers, ReadRoute
 from lakegraph.answers.history.changes import Change, Named, Pair, Side
 from lakegraph.answers.history.view import ComparedEdge, Fact, name_in
-from lakegraph.model.kinds import (
-    sources_of,
-)
+from lakegraph.model.kinds import sources_of
 
 MOST_ACCESS_CHANGES = 20_000
 

@@ -7,9 +7,7 @@ from pyoxigraph import Store
 
 from lakegraph.answers.history.changes import Change, Side
 from lakegraph.answers.history.view import ComparedEdge, column_parts, unparsed_rows
-from lakegraph.model.kinds import (
-    sources_of,
-)
+from lakegraph.model.kinds import sources_of
 from lakegraph.sparql.catalogue import ask
 
 

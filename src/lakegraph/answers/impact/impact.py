@@ -15,11 +15,8 @@ from lakegraph.answers.impact.column_readers import sort_readers
 from lakegraph.answers.impact.people import Person, people_of
 from lakegraph.answers.labels import Label, indexed_label, labels_of
 from lakegraph.model.errors import BadInput
-from lakegraph.model.kinds import (
-    container_kinds,
-    kinds_of,
-    namespace_listings,
-)
+from lakegraph.model.kinds import container_kinds, kinds_of, namespace_listings
+from lakegraph.model.phrases import counted
 from lakegraph.model.results import Result
 from lakegraph.sparql.catalogue import ask
 from lakegraph.sparql.lookup import find_asset
@@ -207,7 +204,7 @@ class _ImpactAnalysis:
             steps = list(dict.fromkeys(each.step for each in doubts))
             return "unknown", _sentence([f"no use was seen, but {first}", *others]), steps
         window = self.blind_spots.basis.window_days
-        old = f", though {_count(len(self.reach.possible), 'asset')} may" if self.reach.possible else ""
+        old = f", though {counted(len(self.reach.possible), 'asset')} may" if self.reach.possible else ""
         reason = f"Nothing read it in the last {window} days, and nothing depends on it{old}."
         return "no-use-observed", reason, []
 
@@ -226,10 +223,10 @@ class _ImpactAnalysis:
         else:
             children = self._others("referred-to")
         signs = [
-            self.reach.certain and f"it is certainly needed by {_count(len(self.reach.certain), 'asset')}",
-            readers and f"it has {_count(len(readers), 'current reader')}",
+            self.reach.certain and f"it is certainly needed by {counted(len(self.reach.certain), 'asset')}",
+            readers and f"it has {counted(len(readers), 'current reader')}",
             self.is_column and not readers and self._was_column_read() and "it was read in the last 30 days",
-            outputs and f"it keeps {_count(len(outputs), 'table')} up to date",
+            outputs and f"it keeps {counted(len(outputs), 'table')} up to date",
             due and f"{due[0]}, which is scheduled or running, read it on its last run",
             owners and f"it belongs to {owners[0]}, and goes only with that",
             children and f"a foreign key of {children[0]}, which is in use, refers to it",
@@ -270,7 +267,7 @@ class _ImpactAnalysis:
             if is_container and gap.source in namespace_listings() and _overlap(gap.scope, name):
                 yield UseDoubt(f"not all that it holds was listed: {gap.reason}", step)
         if self.unsure:
-            readers = _count(len(self.unsure), "reader")
+            readers = counted(len(self.unsure), "reader")
             step = "Check by hand the SQL of those that use the table, columns unknown."
             yield UseDoubt(f"the SQL of {readers} of its table is not known", step)
         for job in self._others("last-run") if self.is_column else ():
@@ -315,10 +312,6 @@ def _overlap(scope: str, name: str) -> bool:
 
 def _by_ref(labels: Collection[Label]) -> list[Label]:
     return sorted(labels, key=attrgetter("ref", "iri"))
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def _sentence(parts: list[str]) -> str:

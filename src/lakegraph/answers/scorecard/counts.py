@@ -11,9 +11,7 @@ from typing import Any, NamedTuple
 
 from pyoxigraph import Store
 
-from lakegraph.model.kinds import (
-    listings_of,
-)
+from lakegraph.model.kinds import listings_of
 from lakegraph.sparql.catalogue import ask
 from lakegraph.store.manifest import scope_key
 

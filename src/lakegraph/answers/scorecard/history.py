@@ -1,4 +1,7 @@
-"""The counts of each kept scan, saved on first use so that no old graph is opened twice."""
+"""The counts of each kept scan, saved on first use so that no old graph is opened twice.
+
+They stay as long as their scan does and may fail to be saved, so they do not use `store/cache`.
+"""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress

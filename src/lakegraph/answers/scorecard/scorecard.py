@@ -25,10 +25,7 @@ from lakegraph.answers.scorecard.offenders import OffenderGroup, Offenders
 from lakegraph.answers.scorecard.structure import Observation, observations
 from lakegraph.curation.notes import scorecard_note
 from lakegraph.model.errors import BadInput, UnknownName
-from lakegraph.model.kinds import (
-    listings_of,
-    sources_of,
-)
+from lakegraph.model.kinds import listings_of, sources_of
 from lakegraph.model.names import did_you_mean
 from lakegraph.sparql.catalogue import ask
 from lakegraph.sparql.parameters import normalise_fqn

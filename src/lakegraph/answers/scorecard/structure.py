@@ -7,6 +7,7 @@ from typing import Any
 from pyoxigraph import Store
 
 from lakegraph.answers.scorecard.counts import is_in
+from lakegraph.model.phrases import counted
 from lakegraph.sparql.catalogue import ask
 
 _OVERSIZED_FROM = 200
@@ -22,10 +23,6 @@ class Observation:
     severity: str
     message: str
     details: list[dict[str, Any]]
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def observations(store: Store, catalog: str | None) -> list[Observation]:

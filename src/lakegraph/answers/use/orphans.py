@@ -15,9 +15,7 @@ from lakegraph.answers.cost.ledger import CostLedger
 from lakegraph.answers.cost.savings import Retirements
 from lakegraph.answers.labels import Label, labels_of
 from lakegraph.model.errors import UnknownName
-from lakegraph.model.kinds import (
-    sources_of,
-)
+from lakegraph.model.kinds import sources_of
 from lakegraph.model.names import did_you_mean, parse_name
 from lakegraph.model.results import Result
 from lakegraph.sparql.catalogue import ask

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from lakegraph.insights.model.prompts import Prompts, Unreadable
 from lakegraph.insights.model.task import Json, ModelQuestion, Task
-from lakegraph.insights.phrases import counted
+from lakegraph.model.phrases import counted
 from lakegraph.settings import Settings
 from lakegraph.sources.chat import Chat
 from lakegraph.sources.failure import Failure, Refused

@@ -21,6 +21,7 @@ from lakegraph.sparql.external import NotServedHere
 from lakegraph.store.snapshot import Snapshot
 from lakegraph.store.workspaces import WorkspaceStore
 
+# These folders go with the server and hold no graph, so they need none of `store/cache`'s locks and drafts.
 _CACHES_KEPT = 3
 
 

@@ -1,4 +1,4 @@
-"""Small pieces of English for reasons and descriptions."""
+"""Small pieces of English for reasons, descriptions and messages."""
 
 from collections.abc import Sequence
 
