@@ -24,6 +24,19 @@ _DOMAIN, _RANGE = (URIRef(PREFIXES["schema"] + name) for name in ("domainInclude
 
 _KINDS = (OWL.Class, OWL.ObjectProperty, OWL.DatatypeProperty, OWL.AnnotationProperty)
 _FLAG = "Present, and true, "
+# The terms that a query starts from. The page defines these, and only names the others.
+_MAIN_TERMS = re.findall(
+    r"\w+",
+    """
+    Asset Relation Table View Column Job kind fqn name comment createdAt hasColumn dataType hasTag tagKey tagValue
+    Principal isOwnedBy ownerName login hasGrant isGrantedTo privilege
+    Evidence from to origin isCurrent dependsOn feedsInto derivedFrom readsFrom writesTo queries isWithin
+    useStatus heat lastReadAt readCount30d whyUnknown sizeBytes lastWriteAt isFailing
+    billedCost allocatedCost isSensitive layer
+    Finding findingOf ruleId severity isWaived Insight isAbout suggests isSetAside
+    Coverage coverageState hasGap stub isStale
+    """,
+)
 
 
 def _section(title: str, items: Iterable[str]) -> str:
@@ -79,7 +92,7 @@ def _term_item(term: Node, graph: Graph) -> str:
         )
         return ", ".join(sorted(re.sub(r"\b(lg|xsd):", "", name) for name in spelt))
 
-    meaning, values = str(graph.value(term, SKOS.definition)), names(_RANGE)
+    meaning, values = str(next(graph.objects(term, SKOS.definition))), names(_RANGE)
     if meaning.startswith(_FLAG):
         meaning, values = "Set " + meaning.removeprefix(_FLAG), "flag"
     facts = [
@@ -92,18 +105,20 @@ def _term_item(term: Node, graph: Graph) -> str:
 
 
 def vocabulary_list() -> str:
-    """A section for each file of the ontology."""
+    """The main terms with their definitions, and then the names of the rest, by file of the ontology."""
     files = {path.stem: Graph().parse(path) for path in ontology_files()}
     whole = Graph()
     for graph in files.values():
         whole += graph
-    sections = []
+    main = [LG[name] for name in _MAIN_TERMS]
+    topics = []
     for name, graph in files.items():
         terms = {t for kind in _KINDS for t in graph.subjects(RDF.type, kind) if str(t).startswith(LG)}
-        if terms:
+        if others := sorted(map(local_name, terms.difference(main))):
             title = name.replace("_", " ").capitalize()
-            sections.append(_section(title, (_term_item(term, whole) for term in sorted(terms, key=str))))
-    return "".join(sections)
+            topics.append(f"[{title}](../../ontology/{name}.ttl): `{'`, `'.join(others)}`")
+    defined = _section("Terms to start from", (_term_item(term, whole) for term in main))
+    return defined + _section("All other terms", topics)
 
 
 def pages() -> dict[Path, str]:
