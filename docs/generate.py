@@ -28,7 +28,8 @@ _FLAG = "Present, and true, "
 _MAIN_TERMS = re.findall(
     r"\w+",
     """
-    Asset Relation Table View Column Job kind fqn name comment createdAt hasColumn dataType hasTag tagKey tagValue
+    Asset Relation Table View Column Job kind fqn name comment createdAt
+    hasColumn dataType hasTag tagKey tagValue
     Principal isOwnedBy ownerName login hasGrant isGrantedTo privilege
     Evidence from to origin isCurrent dependsOn feedsInto derivedFrom readsFrom writesTo queries isWithin
     useStatus heat lastReadAt readCount30d whyUnknown sizeBytes lastWriteAt isFailing
