@@ -11,7 +11,7 @@ from lakegraph.store.workspaces import WorkspaceStore
 from tests.support.scanning import Graph, Workspace
 
 
-def published(workspace, **settings):
+def answering(workspace, **settings):
     return current_snapshot(Settings(data_dir=workspace.data_dir).model_copy(update=settings))
 
 
@@ -27,7 +27,7 @@ def test_a_lost_graph_is_rebuilt_from_records_offline_and_the_same(estate, tmp_p
         before = set(workspace.scan().store)
     shutil.rmtree(store_of(workspace).directory / "snapshots")
 
-    after = set(published(workspace).open())
+    after = set(answering(workspace).open())
 
     def named(quads):
         return {quad for quad in quads if "_:" not in str(quad)}
@@ -36,7 +36,7 @@ def test_a_lost_graph_is_rebuilt_from_records_offline_and_the_same(estate, tmp_p
     assert len(after) == len(before)
 
 
-def test_a_reader_keeps_its_snapshot_while_the_next_is_published(estate, workspace):
+def test_a_reader_keeps_its_snapshot_while_the_next_is_built(estate, workspace):
     estate.table("c.s.old")
     old = workspace.scan()
     estate.drop("c.s.old")
@@ -45,7 +45,7 @@ def test_a_reader_keeps_its_snapshot_while_the_next_is_published(estate, workspa
     workspace.scan()
 
     assert old.named("Table") == {"c.s.old"}
-    assert Graph(published(workspace).open()).named("Table") == {"c.s.new"}
+    assert Graph(answering(workspace).open()).named("Table") == {"c.s.new"}
 
 
 def test_retention_keeps_the_files_that_later_scans_inherit(estate, workspace):
@@ -59,7 +59,7 @@ def test_retention_keeps_the_files_that_later_scans_inherit(estate, workspace):
     shutil.rmtree(store.directory / "snapshots")
 
     assert [scan_id[:6] for scan_id in store.scan_ids()] == ["000003"]
-    assert Graph(published(workspace).open()).named("Table") == {"a.s.t", "b.s.t"}
+    assert Graph(answering(workspace).open()).named("Table") == {"a.s.t", "b.s.t"}
 
 
 def test_damaged_records_do_not_stop_the_next_scan_and_their_loss_is_reported(estate, workspace):
@@ -80,7 +80,7 @@ def test_a_newer_format_is_refused_and_left_alone(estate, workspace):
     store = store_of(workspace)
     store.pointer.write_text(json.dumps({"format": 99}))
 
-    for attempt in (lambda: published(workspace), workspace.scan):
+    for attempt in (lambda: answering(workspace), workspace.scan):
         with pytest.raises(BadInput, match=r"format 99.*Upgrade"):
             attempt()
 
@@ -102,7 +102,7 @@ def test_with_several_workspaces_one_must_be_chosen(estate, workspace, monkeypat
         Workspace(simulator, workspace.data_dir).scan()
 
     with pytest.raises(NoSnapshot, match=f"--profile prod or DATABRICKS_HOST={simulator.host}"):
-        published(workspace)
-    assert Graph(published(workspace, profile="prod").open()).named("Table") == {"first.s.t"}
+        answering(workspace)
+    assert Graph(answering(workspace, profile="prod").open()).named("Table") == {"first.s.t"}
     monkeypatch.setenv("DATABRICKS_HOST", simulator.host)
-    assert Graph(published(workspace).open()).named("Table") == {"second.s.t"}
+    assert Graph(answering(workspace).open()).named("Table") == {"second.s.t"}
