@@ -6,6 +6,7 @@ import pytest
 
 from lakegraph.answers.history.diff import diff
 from lakegraph.building.current import current_snapshot
+from lakegraph.model.ontology import stated
 from lakegraph.model.vocab import LG, literal
 from lakegraph.scan.purging import purge
 from lakegraph.scan.scoping import ScopeOptions
@@ -14,6 +15,8 @@ from lakegraph.sources import registry
 from lakegraph.sources.failure import Failure
 from lakegraph.sources.imported import mapped
 from lakegraph.sources.source import Context, Source
+from lakegraph.sparql.catalogue import named_query
+from lakegraph.sparql.needs import unmet_needs
 from lakegraph.store.manifest import Identity
 from lakegraph.store.records import read_records
 from lakegraph.store.workspaces import WorkspaceStore
@@ -23,6 +26,7 @@ from tests.support.two_workspaces import UNUSED, scan_both, two_workspaces
 USED, IDLE = "shop.sales.used", "shop.sales.idle"
 CONTEXT = Context(Identity(host="h", workspace_id="1", metastore_id="m", user="u"), datetime.now(UTC), "bi")
 BOARD, TABLE = CONTEXT.asset("Dashboard", "1"), CONTEXT.table(USED)
+SHOWS = "<https://bi.test/terms#shows>"
 
 
 def to_triples(record, context):
@@ -96,6 +100,9 @@ def test_each_fault_ends_as_the_coverage_of_its_source_and_the_rest_goes_on(work
     assert "secret" not in graph.manifest.model_dump_json()
     doubts = graph.select("SELECT ?doubt { [] a lg:Scan ; lg:hasDoubt/lg:doubt ?doubt }")
     assert {doubt.split(": ")[1].split()[0] for doubt in doubts} == rows.keys()
+    for query in ("assets", "asset-counts", "edges", "orphans", "owners-to-tell", "job-runs"):
+        warnings = " ".join(unmet_needs(graph.store, named_query(query)))
+        assert ("denied is denied: no seat. To read it: Buy a seat." in warnings) == (query != "job-runs")
 
 
 def test_a_source_that_can_hide_no_use_leaves_no_doubt(workspace, install):
@@ -188,11 +195,30 @@ def test_two_workspaces_that_read_the_same_system_have_each_of_its_assets_once(t
         ((BOARD, LG.queries, literal(USED)), "lg:queries must join"),
         (("<https://bi/1>", LG.hasTag, TABLE), "no asset and no principal"),
         ((TABLE, LG.kind, literal("View")), "not its own"),
+        ((TABLE, LG.queries, BOARD), "lg:queries cannot start at a relation"),
+        ((TABLE, LG.readsFrom, BOARD), "lg:readsFrom cannot start at a relation"),
+        ((BOARD, SHOWS, TABLE), "would not count as a use"),
+        ((TABLE, LG.belongsTo, BOARD), "would not count as a use"),
     ],
 )
 def test_a_slip_in_a_mapping_is_refused(triple, reason):
     with pytest.raises(Failure, match=reason):
         mapped(Source("bi", list, lambda *_: [triple]), {"key": ["1"]}, CONTEXT)
+
+
+def test_a_subproperty_in_another_namespace_counts_as_its_edge(monkeypatch):
+    monkeypatch.setitem(stated("rdfs:subPropertyOf"), SHOWS[1:-1], ["queries"])
+
+    triples = mapped(Source("bi", list, lambda *_: [(BOARD, SHOWS, TABLE)]), {"key": ["1"]}, CONTEXT)
+
+    assert [value for _, predicate, value in triples if predicate == LG.edge] == [LG.queries]
+
+
+@pytest.mark.parametrize(
+    ("triple", "more"), [((TABLE, LG.feedsInto, BOARD), {}), ((BOARD, SHOWS, TABLE), {"sees": ()})]
+)
+def test_a_table_may_feed_and_a_source_that_sees_no_use_may_link_as_it_likes(triple, more):
+    assert triple in mapped(Source("bi", list, lambda *_: [triple], **more), {"key": ["1"]}, CONTEXT)
 
 
 def test_an_imported_asset_belongs_to_its_source_and_to_no_workspace():

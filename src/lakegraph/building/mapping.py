@@ -65,7 +65,9 @@ def about_the_scan(whole: ScanRecords, mapped: Sequence[ScanRecords]) -> Iterato
         yield scan, LG.scope, text(scope_text(request.scope))
         for pattern in request.exclude:
             yield scan, LG.excludes, text(pattern)
-    sources = all_sources(*(each.manifest for each in mapped))
+    manifests = [each.manifest for each in mapped]
+    sources, (_, imported) = all_sources(*manifests), families(*manifests)
+    yield from ((LG.Imported, LG.listedBy, text(source.name)) for source in imported.sources)
     yield from ((way, LG.isSeenThrough, text(source.name)) for source in sources for way in source.sees)
     for coverage in _with_faults(manifest.coverage_of(source.name for source in sources), mapped):
         yield from coverage_triples(whole, coverage)

@@ -92,7 +92,7 @@ def mapped(source: Source[Any], record: Record, context: Context) -> list[Triple
                 *description(asset, source.kind, record, context),
                 *gaps_in(record, asset, source.name),
             ]
-        return list(vetted(triples))
+        return list(vetted(triples, sees_use=bool(source.sees)))
     except (Exception, SystemExit) as error:
         failure = as_failure("its mapping", error)
         raise Failure("failed", failure.reason, grant=failure.grant) from None

@@ -2,7 +2,8 @@
 
 from pyoxigraph import Store
 
-from lakegraph.sparql.catalogue import NamedQuery
+from lakegraph.model.kinds import listings_of, sources_of
+from lakegraph.sparql.catalogue import NamedQuery, ask
 from lakegraph.sparql.coverage import CoverageMap
 
 
@@ -11,7 +12,7 @@ def unmet_needs(store: Store, query: NamedQuery) -> list[str]:
     if not query.needs:
         return []
     coverage, warnings = CoverageMap(store), []
-    for source in query.needs:
+    for source in _with_imported(store, query.needs):
         gaps = [extent for extent in coverage.of(source) if extent.shortfall]
         if not gaps:
             continue
@@ -27,3 +28,10 @@ def unmet_needs(store: Store, query: NamedQuery) -> list[str]:
             + (f" To read it: {grant}" if grant else "")
         )
     return warnings
+
+
+def _with_imported(store: Store, needs: list[str]) -> list[str]:
+    """No header can name what a package adds. Such a source tells of lineage, and of assets outside."""
+    if {*sources_of("readsFrom"), *listings_of("OutsideAsset")}.isdisjoint(needs):
+        return needs
+    return list(dict.fromkeys([*needs, *(row["source"] for row in ask(store, "internal/imported-sources"))]))
