@@ -187,6 +187,7 @@ def test_sensitivity(fronts):
     assert sum(figures["sensitive_columns"].values()) + figures["weakly_suggested_columns"][""] == len(
         columns
     )
+    assert figures["weakly_suggested_tables"][""] == len({row["table"] for row in flagged} - sensitive) > 0
     assert {(row["Table FQN"], row["Column"]) for row in fronts.sheet("Sensitivity PII")} == columns
     reviewed = fronts.cli("query", "sensitive-access")
     assert {(row["table"], row["column"]) for row in reviewed if row["column"]} == columns
@@ -220,6 +221,7 @@ def test_verdict(fronts):
         # Even an orphan may have a dead chain, or a job that writes it, to break.
         is_needed = any(each["certainty"] == "certain" for each in impact["affected"])
         assert (impact["verdict"] == "no-use-observed") == (fqn in orphans and not is_needed), fqn
+        assert impact["verdict"] == "breaks" or status[fqn] != "in-use", fqn
 
 
 def test_who_can_read(fronts, demo_snapshot):

@@ -45,3 +45,12 @@ def test_namesakes_in_two_metastores_share_a_row_and_keep_their_own_contents():
     assert allocation.within("urn:x:n/c") == {"urn:x:n/c/s/t"}
     assert allocation.of_container() == {"urn:x:m/c": 3, "urn:x:m/c/s": 3, "urn:x:n/c": 4, "urn:x:n/c/s": 4}
     assert [(row["catalog"], row["allocated"]) for row in allocation.roll_up("catalog")] == [("c", 7)]
+
+
+def test_a_catalog_is_the_sum_of_its_schemas():
+    """By itself each schema would round down, and the cent that is then missing would go to `a.s`."""
+    allocation = allocation_of([], {"m/a/s/t": 1.004, "m/b/s/t": 2.003, "m/b/z/t": 3.0035})
+
+    assert {row["catalog"]: row["allocated"] for row in allocation.roll_up("catalog")} == {"a": 1, "b": 5.01}
+    schemas = {row["schema"]: row["allocated"] for row in allocation.roll_up("schema")}
+    assert schemas == {"a.s": 1, "b.s": 2, "b.z": 3.01}

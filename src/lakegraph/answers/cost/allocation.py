@@ -32,10 +32,24 @@ class Allocation:
     def roll_up(self, by: str) -> list[Row]:
         """By catalog, schema, owner or tag. Tags overlap, so their rows add up to nothing."""
         rows = cost_rows(self._store, f"cost-by-{by}")
+        if by == "schema":
+            self._round_within_catalogs(rows)
         total = sum(round(row["allocated"], 2) for row in rows) if by == "tag" else self.allocated
         return [
             split(row, "allocated", "producing", "querying") for row in _rounded(total, "allocated", rows)
         ]
+
+    def _round_within_catalogs(self, schemas: list[Row]) -> None:
+        """So that a catalog is the sum of its schemas."""
+        catalogs, parts = cost_rows(self._store, "cost-by-catalog"), defaultdict(list)
+        for row in schemas:
+            parts[row["schema"] and row["schema"].partition(".")[0]].append(row)
+        amounts = apportion(self.allocated, [row["allocated"] for row in catalogs])
+        for catalog, amount in zip(catalogs, amounts, strict=True):
+            rows = parts[catalog["catalog"]]
+            # What is billed to a schema itself lies in its catalog, and in no schema.
+            in_none = catalog["allocated"] - sum(row["allocated"] for row in rows)
+            _rounded(amount - in_none, "allocated", rows)
 
     def resources(self) -> list[Row]:
         rows = _rounded(self.billed, "billed", cost_rows(self._store, "cost-by-resource"))

@@ -121,7 +121,9 @@ def _business(figures: _Figures) -> Iterator[SummaryFinding]:
             )
             text += f"{counted(sensitive, 'table')}. {_untagged(untagged, figures['untagged_rule'])}"
         if weak:
-            text += f" Weaker signs point to {counted(weak, 'other column')}."
+            others = figures.total("weakly_suggested_tables")
+            and_tables = f", and so to {counted(others, 'other table')}" if others else ""
+            text += f" Weaker signs point to {counted(weak, 'other column')}{and_tables}."
         if regulations := sorted({name for part in figures["regulations"] for name in part.split(", ")}):
             text += f" These may apply: {', '.join(regulations)}."
         if unseen:

@@ -83,6 +83,11 @@ class Impact(Result):
     notes: list[str]
     basis: Basis
 
+    def caveats(self) -> list[str]:
+        """That nothing is affected is no verdict: it may have readers, or use that cannot be seen."""
+        is_belied = not self.affected and self.verdict != "no-use-observed"
+        return super().caveats() + [f"The verdict is {self.verdict}. {self.reason}"] * is_belied
+
 
 def impact(
     store: Store, reference: str, blind_spots: BlindSpots | None = None, *, certain: bool = False
@@ -231,7 +236,15 @@ class _ImpactAnalysis:
             owners and f"it belongs to {owners[0]}, and goes only with that",
             children and f"a foreign key of {children[0]}, which is in use, refers to it",
         ]
-        return [sign for sign in signs if isinstance(sign, str)]
+        return [sign for sign in signs if isinstance(sign, str)] or self._status_in_use()
+
+    def _status_in_use(self) -> list[str]:
+        """`lg:useStatus` is the verdict on a table, whatever it rests on."""
+        if self.is_column or all(row["text"] != "in-use" for row in self.facts["status"]):
+            return []
+        if synced := sorted(self.labels[row["asset"]].ref for row in self.facts["synced"]):
+            return [f"the synced table {synced[0]} counts as in use, since its reads leave no lineage"]
+        return ["a table that goes with it is in use"]
 
     def _was_column_read(self) -> bool:
         """Through a view, even one that is not in the graph."""
@@ -251,11 +264,12 @@ class _ImpactAnalysis:
         ]
         of_tables = sorted({*own, *passed, *unparsed}, key=attrgetter("doubt", "step"))
         doubts = [*self.blind_spots.doubts, *self._doubts_about_subject(), *of_tables]
-        # Whatever else keeps a table from being an orphan, such as a read of its backing table.
+        if self.is_column and self.facts["synced"]:
+            doubts.append(UseDoubt("reads of a synced table leave no lineage", "Ask the table's owner."))
+        # Whatever else keeps a table from being an orphan.
         if not (doubts or self.is_column) and any(row["text"] != "orphan" for row in self.facts["status"]):
-            return [
-                UseDoubt("a table that goes with it is in use", "Ask about the tables that belong to it.")
-            ]
+            step = "Ask about the tables that belong to it."
+            return [UseDoubt("a table that goes with it cannot be judged", step)]
         return doubts
 
     def _doubts_about_subject(self) -> Iterator[UseDoubt]:

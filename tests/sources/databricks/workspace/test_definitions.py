@@ -5,6 +5,7 @@ import json
 
 import pytest
 
+from lakegraph.answers.impact.impact import impact
 from lakegraph.building.current import current_snapshot
 from lakegraph.rules.validation import validate_snapshot
 from lakegraph.settings import Settings
@@ -211,6 +212,14 @@ def test_synced_tables_of_each_api(graph):
         {"c.s.synced_2"},
         {"c.s.synced_3"},
     ]
+
+
+def test_a_synced_table_is_in_use_for_impact_too_and_its_columns_cannot_be_judged(graph):
+    of_column = impact(graph.store, "c.pg.copy_1.id")
+
+    assert graph.values("lg:useStatus")["c.pg.copy_1"] == "in-use"
+    assert [impact(graph.store, name).verdict for name in ("c.pg.copy_1", "c.pg")] == ["breaks", "breaks"]
+    assert (of_column.verdict, "Ask the table's owner." in of_column.settle) == ("unknown", True)
 
 
 def test_an_endpoint_needs_the_features_of_the_version_that_it_serves(graph):
