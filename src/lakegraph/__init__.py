@@ -20,7 +20,8 @@ _NAMES = {
     "model.vocab": ["LG", "literal"],
     "rules.gate": ["Validation"],
     "sources.failure": ["Failure"],
-    "sources.source": ["Source"],
+    "sources.reading": ["Reading"],
+    "sources.source": ["Context", "Source"],
 }
 
 if TYPE_CHECKING:
@@ -42,6 +43,8 @@ if TYPE_CHECKING:
     from lakegraph.model.vocab import literal as literal
     from lakegraph.rules.gate import Validation as Validation
     from lakegraph.sources.failure import Failure as Failure
+    from lakegraph.sources.reading import Reading as Reading
+    from lakegraph.sources.source import Context as Context
     from lakegraph.sources.source import Source as Source
 else:
     __all__ = ["__version__", *(name for names in _NAMES.values() for name in names)]

@@ -2,6 +2,7 @@ import gc
 import json
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import psutil
@@ -90,6 +91,30 @@ def test_rows_become_a_data_frame_that_warns_of_what_was_not_seen(graph):
         assert "billing_usage" in graph.cost().to_pandas("gaps")["source"].tolist()
     with pytest.raises(lakegraph.BadInput, match=r"no list 'orphan'\. It has orphans, unknown"):
         graph.orphans().to_pandas("orphan")
+
+
+def test_a_frame_that_tells_less_than_its_answer_says_so(graph):
+    """The view has a reader and nothing built on it."""
+    assert graph.impact(REPORT).caveats()[-1] == "The verdict is breaks. It has 1 current reader."
+    assert "verdict" not in " ".join(graph.impact(OLD).caveats())
+    assert replace(graph.orphans(), unknown=[{}]).caveats()[-1].endswith("See `unknown`, which has 1.")
+    assert graph.search("sales", "Table", limit=1).caveats() == ["These are the best 1 of 2."]
+
+
+def test_a_column_of_a_frame_gives_a_parameter_its_values(graph):
+    tables = graph.query("assets", type="Table").to_pandas()["fqn"]
+
+    assert sorted(row.column for row in graph.query("columns", table=tables)) == ["amount", "id", "id"]
+
+
+def test_a_change_of_directory_does_not_change_the_policy(scanned, tmp_path, monkeypatch):
+    (tmp_path / "lakegraph.toml").write_text('format = 1\nqueries = ["mine.rq"]\n')
+    (tmp_path / "mine.rq").write_text("ASK {}")
+    monkeypatch.chdir(tmp_path)
+    graph = lakegraph.open(scanned.data_dir)
+    monkeypatch.chdir(tmp_path.parent)
+
+    assert "mine" in graph.queries()
 
 
 def test_an_answer_prints_its_verdict_and_its_gaps_and_text_stays_text(graph):

@@ -1,6 +1,6 @@
 """The questions that a graph answers."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import copy
 from functools import lru_cache, partial
 from pathlib import Path
@@ -141,13 +141,17 @@ class Graph:
         return all_queries(load_policy(settings).queries, settings)
 
     def query(self, name: str, /, **parameters: object) -> Table:
-        """Run a named query. A list gives a parameter several values."""
-        return self.query_as(copy, self.named(name), parameters)
+        """Run a named query. A list, or a column of a data frame, gives a parameter several values."""
+        values = {
+            key: list(value) if isinstance(value, Iterable) and not isinstance(value, str) else value
+            for key, value in parameters.items()
+        }
+        return self.query_as(copy, self.named(name), values)
 
     def sparql(self, query: str) -> Table:
         """Run a read-only SPARQL query. A graph comes as a row for each triple, and an ASK as one cell."""
         answer = self.ask(Question(query, TSV))
-        return Table(*answer_as_rows(answer), answer.warnings)
+        return Table.of(*answer_as_rows(answer), answer.warnings)
 
     def named(self, name: str) -> NamedQuery:
         settings = self.scans.settings()

@@ -9,7 +9,7 @@ from pyoxigraph import Store
 
 from lakegraph.api.graph import Graph
 from lakegraph.curation.view import View
-from lakegraph.rules.policy_file import load_policy
+from lakegraph.rules.policy_file import load_policy, policy_path
 from lakegraph.scan.history import find_scan, snapshot_of
 from lakegraph.settings import Settings, load_settings
 from lakegraph.sparql.pool import WorkerPool
@@ -28,8 +28,12 @@ def open(
     Without `scan`, each answer comes from the scan that is newest then. With it, all come from that one.
     """
     settings = load_settings(None if data_dir is None else _absolute(data_dir), profile)
-    if config is not None:
-        settings = settings.model_copy(update={"config": _absolute(config)})
+    # A notebook may change its working directory, which must not change the graph or its policy.
+    policy = policy_path(settings) if config is None else config
+    paths = {"data_dir": settings.data_dir, "config": policy}
+    settings = settings.model_copy(
+        update={k: _absolute(path) for k, path in paths.items() if path is not None}
+    )
     scans = DataDirectory(settings, None if scan is None else find_scan(settings, str(scan)).id)
     scans.view()  # A wrong folder, profile or policy is told now.
     return Graph(scans)

@@ -1,6 +1,7 @@
 """What all answers share: their JSON, a data frame of their rows, and how they print."""
 
 import warnings
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, fields, is_dataclass
 from enum import Enum
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -22,17 +23,21 @@ class Row(dict[str, Any]):
         except KeyError:
             raise AttributeError(f"The row has no {name!r}. It has {', '.join(self)}.") from None
 
+    @classmethod
+    def __get_pydantic_core_schema__(cls, _: type, schema_of: Callable[[Any], Any]) -> Any:
+        """To a route it is any JSON object."""
+        return schema_of(dict[str, Any])
+
+
+def as_rows(rows: Iterable[dict[str, Any]]) -> list[Row]:
+    return list(map(Row, rows))
+
 
 class Result:
     """The base of a dataclass that is declared with `repr=False`. Its attributes are named as in its JSON."""
 
     # The list that `to_pandas` takes unless it is told another.
     main_list: ClassVar[str]
-
-    def __post_init__(self) -> None:
-        for value in vars(self).values():
-            if isinstance(value, list) and value and type(value[0]) is dict:
-                value[:] = map(Row, value)
 
     def as_json(self) -> dict[str, Any]:
         """What the command prints with `--format json`."""
@@ -88,10 +93,14 @@ class Table(Result):
     main_list = "rows"
 
     columns: list[str]
-    rows: list[dict[str, Any]]
+    rows: list[Row]
     warnings: list[str] = field(default_factory=list)
 
-    def __iter__(self) -> Any:
+    @classmethod
+    def of(cls, columns: list[str], rows: list[dict[str, Any]], warnings: Iterable[str] = ()) -> "Table":
+        return cls(columns, as_rows(rows), list(warnings))
+
+    def __iter__(self) -> Iterator[Row]:
         return iter(self.rows)
 
     def __len__(self) -> int:

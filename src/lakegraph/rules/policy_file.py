@@ -29,11 +29,14 @@ _SWITCHES = {True: True, False: False, "on": True, "off": False}
 Key = str | int
 
 
-def load_policy(settings: Settings) -> Policy:
-    """That of `settings.config`, else of lakegraph.toml in the working or the data directory, else none."""
+def policy_path(settings: Settings) -> Path | None:
+    """`settings.config`, else lakegraph.toml in the working or the data directory."""
     candidates = (Path(FILE_NAME).absolute(), settings.data_dir / FILE_NAME)
-    path = settings.config or next((path for path in candidates if path.exists() or path.is_symlink()), None)
-    return read_policy(path.expanduser()) if path else Policy()
+    return settings.config or next((path for path in candidates if path.exists() or path.is_symlink()), None)
+
+
+def load_policy(settings: Settings) -> Policy:
+    return read_policy(path.expanduser()) if (path := policy_path(settings)) else Policy()
 
 
 def read_policy(path: Path) -> Policy:

@@ -54,7 +54,7 @@ class OwnQuery(NamedQuery):
             answer = evaluate(store, question, self.max_rows)
         except BadInput as error:
             raise type(error)(f"{self.path}: {error}") from None
-        return Table(*answer_as_rows(answer), answer.warnings)
+        return Table.of(*answer_as_rows(answer), answer.warnings)
 
     def _check_blocks(self) -> None:
         """A block in a comment would filter nothing, and one that nothing fills would match nothing."""
@@ -93,7 +93,9 @@ def find_query(name: str, files: Sequence[Path], settings: Settings) -> NamedQue
 def answer_query(store: Store, query: NamedQuery, values: Mapping[str, object]) -> Table:
     """It may run for ever, so only a worker calls it."""
     found = (
-        query.answer(store, values) if isinstance(query, OwnQuery) else Table(*select(store, query, values))
+        query.answer(store, values)
+        if isinstance(query, OwnQuery)
+        else Table.of(*select(store, query, values))
     )
     return Table(found.columns, found.rows, [*found.warnings, *unmet_needs(store, query)])
 

@@ -13,8 +13,9 @@ from lakegraph.answers.cost.cents import add_up, apportion
 from lakegraph.answers.cost.flow import CostFlow
 from lakegraph.answers.cost.ledger import SOURCES, CostLedger, Share
 from lakegraph.answers.labels import Label, labels_of
+from lakegraph.model import results
 from lakegraph.model.kinds import listings_of, sources_of
-from lakegraph.model.results import Result
+from lakegraph.model.results import Result, as_rows
 
 Row = dict[str, Any]
 
@@ -88,13 +89,13 @@ class Cost(Result):
     price_basis: str | None
     billed_from: str | None
     billed_through: str | None
-    unpriced: list[Row]
+    unpriced: list[results.Row]
     assets: list[AssetCost]
     end_products: list[EndProduct]
-    resources: list[Row]
-    products: list[Row]
+    resources: list[results.Row]
+    products: list[results.Row]
     by: By
-    groups: list[Row] | None
+    groups: list[results.Row] | None
     gaps: list[Gap]
     notes: list[str]
     basis: Basis
@@ -109,7 +110,7 @@ def cost(store: Store, by: By = By.ASSET) -> Cost:
     allocation = Allocation(store, ledger)
     carried = flow.propagate(ledger.producing())
     assets = _assets(store, ledger, allocation, carried)
-    products, resources = allocation.products(), allocation.resources()
+    products, resources = as_rows(allocation.products()), as_rows(allocation.resources())
     unpriced = cost_rows(store, "unpriced-usage")
     groups = {By.ASSET: None, By.RESOURCE: resources, By.PRODUCT: products}
 
@@ -126,13 +127,13 @@ def cost(store: Store, by: By = By.ASSET) -> Cost:
         price_basis=price_basis(ledger),
         billed_from=bill.since,
         billed_through=bill.through,
-        unpriced=unpriced,
+        unpriced=as_rows(unpriced),
         assets=assets,
         end_products=_end_products(store, flow, carried, add_up(*(a.producing or 0 for a in assets))),
         resources=resources,
         products=products,
         by=by,
-        groups=groups[by] if by in groups else allocation.roll_up(by),
+        groups=groups[by] if by in groups else as_rows(allocation.roll_up(by)),
         gaps=gaps_of(store, basis, *_ALSO_RESTS_ON.get(by, ())),
         notes=_notes(by, unpriced),
         basis=basis,

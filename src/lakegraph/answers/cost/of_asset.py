@@ -6,7 +6,7 @@ from pyoxigraph import Store
 
 from lakegraph.answers.basis import Basis, Gap, basis_of
 from lakegraph.answers.cost.allocation import Allocation
-from lakegraph.answers.cost.breakdown import AssetCost, Row, described, gaps_of, price_basis
+from lakegraph.answers.cost.breakdown import AssetCost, described, gaps_of, price_basis
 from lakegraph.answers.cost.cents import apportion
 from lakegraph.answers.cost.flow import CostFlow
 from lakegraph.answers.cost.ledger import CostLedger, Share
@@ -14,7 +14,7 @@ from lakegraph.answers.cost.savings import Retirements
 from lakegraph.answers.labels import Label, labels_of
 from lakegraph.model.errors import BadInput
 from lakegraph.model.kinds import kinds_with, sources_of
-from lakegraph.model.results import Result
+from lakegraph.model.results import Result, Row, as_rows
 from lakegraph.sparql.catalogue import rows
 from lakegraph.sparql.lookup import find_asset
 
@@ -78,12 +78,12 @@ def cost_of(store: Store, reference: str) -> CostOfAsset:
     return CostOfAsset(
         **vars(own if is_consumer else replace(own, propagated=None)),
         savings=_retirement(store, ledger, flow, iri) if is_consumer else None,
-        bill=bill,
+        bill=Row(bill) if bill else None,
         bill_parts=[
             BillPart(share.asset and labels[share.asset].ref, share.kind, share.rule, amount)
             for share, amount in zip(paid, amounts, strict=True)
         ],
-        unpriced=[row for row in rows(store, "unpriced-usage") if row["iri"] == iri],
+        unpriced=as_rows(row for row in rows(store, "unpriced-usage") if row["iri"] == iri),
         currency=ledger.bill.currency,
         price_basis=price_basis(ledger),
         billed_from=ledger.bill.since,

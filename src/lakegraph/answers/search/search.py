@@ -50,6 +50,9 @@ class Hits(Result):
     total: int
     hits: list[Hit]
 
+    def caveats(self) -> list[str]:
+        return [f"These are the best {len(self.hits):,} of {self.total:,}."] * (self.total > len(self.hits))
+
 
 def search(snapshot: Snapshot, store: Store, text: str, types: Sequence[str] = (), limit: int = 20) -> Hits:
     """Each word must begin a word of the asset, or mean the same. `store` is the snapshot's."""

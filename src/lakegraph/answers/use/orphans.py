@@ -14,10 +14,11 @@ from lakegraph.answers.cost.cents import add_up
 from lakegraph.answers.cost.ledger import CostLedger
 from lakegraph.answers.cost.savings import Retirements
 from lakegraph.answers.labels import Label, labels_of
+from lakegraph.model import results
 from lakegraph.model.errors import UnknownName
 from lakegraph.model.kinds import sources_of
 from lakegraph.model.names import did_you_mean, parse_name
-from lakegraph.model.results import Result
+from lakegraph.model.results import Result, as_rows
 from lakegraph.sparql.catalogue import ask
 
 Row = dict[str, Any]
@@ -64,15 +65,19 @@ class Orphans(Result):
 
     orphans: list[Orphan]
     savings: float | None
-    unknown: list[Row]
+    unknown: list[results.Row]
     settle: list[Settlement]
-    unowned: list[Row]
-    unused_compute: list[Row]
+    unowned: list[results.Row]
+    unused_compute: list[results.Row]
     counts: dict[str, int]
     currency: str | None
     gaps: list[Gap]
     notes: list[str]
     basis: Basis
+
+    def caveats(self) -> list[str]:
+        unjudged = f"Not all tables could be judged. See `unknown`, which has {len(self.unknown):,}."
+        return super().caveats() + [unjudged] * bool(self.unknown)
 
 
 def orphans(store: Store, scope: str | None = None, owner: str | None = None) -> Orphans:
@@ -89,10 +94,10 @@ def orphans(store: Store, scope: str | None = None, owner: str | None = None) ->
     return Orphans(
         orphans=found,
         savings=_total(orphan.savings for orphan in found) if found or not ledger.saw_jobs else 0.0,
-        unknown=unknown,
+        unknown=as_rows(unknown),
         settle=_settlements(unknown),
-        unowned=rows("unowned-assets"),
-        unused_compute=[] if scope or owner else ask(store, "unused-compute"),
+        unowned=as_rows(rows("unowned-assets")),
+        unused_compute=[] if scope or owner else as_rows(ask(store, "unused-compute")),
         counts=dict(sorted(Counter(row["status"] for row in tables if is_asked_for(row)).items())),
         currency=ledger.bill.currency,
         gaps=[
