@@ -1,13 +1,20 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# A file's tests stay on one worker, so that its fixtures are built once.
+PYTEST := $(BIN)/pytest -n 2 --dist loadfile
+SLOW := browser or virtuoso or spark or faults or scenario
 
-.PHONY: demo test lint bench web spark
+.PHONY: demo test test-slow lint bench web spark
 
 demo: .venv/.installed web
 	$(BIN)/lakegraph demo $(ARGS)
 
 test: .venv/.installed-dev web
-	$(BIN)/pytest -n 2 $(ARGS)
+	$(PYTEST) -m 'not ($(SLOW))' $(ARGS)
+
+# Tests that need Chromium, Virtuoso or Spark are skipped without them.
+test-slow: .venv/.installed-dev web
+	$(PYTEST) -m '$(SLOW)' $(ARGS)
 
 lint: .venv/.installed-dev web/node_modules/.package-lock.json
 	$(BIN)/ruff check .
@@ -20,7 +27,7 @@ lint: .venv/.installed-dev web/node_modules/.package-lock.json
 bench: .venv/.installed-dev web
 	$(BIN)/python -m benchmarks $(ARGS)
 
-# After this, and with Java 17 or later, `make test` also runs a scan's queries on Spark.
+# After this, and with Java 17 or later, `make test-slow` also runs a scan's queries on Spark.
 spark: .venv/.installed-dev
 	$(BIN)/python -m pip install --quiet --editable '.[spark]'
 

@@ -18,6 +18,15 @@ hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, 
 hypothesis_settings.load_profile("seeded")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        for program in {"browser", "virtuoso", "spark"}.intersection(item.fixturenames):
+            item.add_marker(program)
+        if item.path.parent.name == "faults":
+            item.add_marker("faults")
+
+
 @pytest.fixture(scope="session", autouse=True)
 def _no_real_credentials(tmp_path_factory):
     """No test may reach a developer's own workspace or data."""

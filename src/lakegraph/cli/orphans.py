@@ -55,9 +55,10 @@ def _csv_row(orphan: "Orphan") -> dict[str, object]:
 
 
 def _print_for_people(answer: "Orphans", limit: int) -> None:
-    counts = answer.counts
+    counts, total = answer.counts, sum(answer.counts.values())
+    tables = "1 table or view" if total == 1 else f"{total:,} tables and views"
     say(
-        f"Of {sum(counts.values()):,} tables and views: {counts.get('orphan', 0):,} orphaned, "
+        f"Of {tables}: {counts.get('orphan', 0):,} orphaned, "
         f"{counts.get('in-use', 0):,} in use, {counts.get('too-new', 0):,} too new to judge, "
         f"{counts.get('unknown', 0):,} unknown.",
         "bold",
