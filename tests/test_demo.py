@@ -104,6 +104,7 @@ def test_impact_goes_through_the_table_that_dbt_swaps_in(demo_snapshot):
     assert "channel_mix__dbt_tmp" not in names
 
 
+@pytest.mark.scenario
 def test_the_demo_serves_and_leaves_no_process_behind(tmp_path):
     command = [sys.executable, "-m", "lakegraph", "demo", "--port", "0", "--data-dir", tmp_path]
     environment = {**os.environ, "LAKEGRAPH_SHALLOW": "1"}
@@ -125,6 +126,7 @@ def test_the_demo_serves_and_leaves_no_process_behind(tmp_path):
     assert [child for child in alive if child.status() != psutil.STATUS_ZOMBIE] == []
 
 
+@pytest.mark.scenario
 @pytest.mark.skipif(not (ROOT / ".git").exists(), reason="not a git checkout")
 def test_installed_from_a_git_url_it_runs_outside_the_checkout(tmp_path):
     """pip builds a wheel of the last commit, so this also finds a file that was never added."""

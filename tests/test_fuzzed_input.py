@@ -23,6 +23,8 @@ from lakegraph.store.workspaces import choose_workspace
 from tests.support.scanning import Workspace
 from tests.support.served_shop import ORDERS, stock
 
+pytestmark = pytest.mark.faults
+
 MANY = settings(max_examples=300, suppress_health_check=[HealthCheck.function_scoped_fixture])
 # "\udcff" is how a byte that is not UTF-8 arrives from the command line.
 PIECES = st.sampled_from(

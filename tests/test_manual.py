@@ -20,6 +20,8 @@ from lakegraph.settings import Settings
 from lakegraph.sparql.advice import warnings_for
 from tests.support.serving import running
 
+pytestmark = pytest.mark.scenario
+
 PAGES = {
     path.relative_to(examples.ROOT).as_posix(): path.read_text(encoding="utf-8") for path in examples.PAGES
 }

@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from tests.support.served_shop import CUSTOMERS, ORDERS, answer, query, rename, served
 from tests.support.serving import eventually
 
@@ -20,6 +22,7 @@ def findings(http, rule):
     return {row["fqn"] or row["name"]: row["waived"] for row in query(http, "findings", rule=rule)}
 
 
+@pytest.mark.scenario
 def test_a_rejection_clears_the_finding_and_outlasts_a_rescan_and_a_rename(http, estate, workspace, run):
     assert sensitive(http) == {"email": None, "first_name": None}
     assert findings(http, "pii_untagged") == {CUSTOMERS: False}
@@ -137,6 +140,7 @@ def test_a_rejected_description_does_not_come_back_in_new_words(http, estate, wo
     assert query(http, "descriptions", table=ORDERS) == []
 
 
+@pytest.mark.scenario
 def test_a_confirmed_archive_lapses_when_the_table_is_used_again(estate, workspace):
     def advice(http):
         return [(row["recommendation"], row["decision"]) for row in query(http, "redundant-tables")]

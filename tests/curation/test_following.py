@@ -21,6 +21,8 @@ from lakegraph.sparql.catalogue import rows
 from lakegraph.store.user_state import UserState
 from tests.support.scanning import Workspace
 
+pytestmark = pytest.mark.scenario
+
 COLUMNS = ["id bigint", "email string"]
 
 

@@ -20,6 +20,8 @@ from lakegraph.simulator import SECRET_MARKER, Estate, Simulator
 from tests.support.served_shop import ORDERS, answer, ended, stock
 from tests.support.serving import eventually
 
+pytestmark = pytest.mark.scenario
+
 ROOT = Path(__file__).parents[2]
 APP, BUNDLE = (yaml.safe_load((ROOT / name).read_text()) for name in ("app.yaml", "databricks.yml"))
 STORED_TOKEN, USERS_TOKEN = "dapi-stored-on-the-app", "forwarded-token-of-a-user"

@@ -102,6 +102,7 @@ def test_what_was_typed_before_the_table_was_set_goes_to_it(on_empty_disk, tmp_p
     assert notes(on_empty_disk()) == notes(on_empty_disk()) == {"a": "early"}
 
 
+@pytest.mark.scenario
 def test_a_server_waits_for_its_state_and_reads_lattice_once(estate, workspace, tmp_path):
     stock(estate)
     columns = [
@@ -155,6 +156,7 @@ def test_a_misshapen_setting_says_what_it_should_look_like(monkeypatch, name):
         load_settings()
 
 
+@pytest.mark.scenario
 def test_a_purge_reaches_the_volume_and_exclusions_outlast_the_disk(estate, workspace, tmp_path):
     estate.table("hr.s.pay", comment="A secret")
     workspace.scan(warehouse=False)

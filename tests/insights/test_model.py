@@ -199,6 +199,7 @@ def test_a_pack_with_broken_words_or_answers_is_refused(scanned, tmp_path, words
         unpack(Settings(data_dir=tmp_path / "sent"), tmp_path / "scan.zip")
 
 
+@pytest.mark.scenario
 def test_a_rescan_pays_only_for_what_changed(workspace, estate, chat):
     workspace.keep_newest(1)
     scan(workspace)

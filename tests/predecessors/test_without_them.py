@@ -18,6 +18,8 @@ from lakegraph.server.listening import listen
 from tests.support.clients import MCP_HEADERS, tool_call
 from tests.support.serving import eventually
 
+pytestmark = pytest.mark.scenario
+
 # The demo drops this table, and a view still reads it.
 DROPPED = "gold.sales.store_targets"
 

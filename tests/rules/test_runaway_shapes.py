@@ -6,6 +6,8 @@ from lakegraph.rules.policy import Policy
 from lakegraph.rules.validation import validate_file
 from tests.rules.estate import PREFIXES, counts, reasons
 
+pytestmark = pytest.mark.faults
+
 DATA = f'<urn:a> a lg:Table ; lg:name "{"a" * 60}!" . <urn:b> a lg:View ; lg:name "snake_case", "Camel" .'
 
 

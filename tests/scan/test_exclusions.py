@@ -22,6 +22,8 @@ from tests.support.scanning import Graph
 from tests.support.served_shop import answer, ended, served, service_for
 from tests.support.serving import eventually
 
+pytestmark = pytest.mark.scenario
+
 SHOP = {"shop.s.orders", "shop.s.viewed", "shop.s.parent", "shop.s.idle"}
 HR = {"hr.s.pay", "hr.s.archive", "hr.s.lone_secret"}
 

@@ -4,6 +4,8 @@ import pytest
 
 from lakegraph.model.errors import WorkspaceUnreadable
 
+pytestmark = pytest.mark.faults
+
 FORGIVING = {"retry_timeout": 30}
 AWKWARD_NAMES = [
     "sales-eu",

@@ -11,6 +11,7 @@ from tests.support.public_dashboards import DASHBOARDS_DIR, EXPECTED_TABLES, nee
 SCHEMAS = sorted(SHARED_DATA.glob("schemas/*.json"))
 
 
+@pytest.mark.scenario
 @pytest.mark.skipif(not SCHEMAS, reason=f"the public schemas are not in {SHARED_DATA}")
 @pytest.mark.parametrize("warehouse", [True, False], ids=["keys in bulk", "keys by REST"])
 def test_every_table_column_and_key_comes_out(estate, workspace, warehouse):

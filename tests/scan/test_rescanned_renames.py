@@ -1,8 +1,11 @@
 """Lineage knows a renamed table's past by its old name, which must not make it look unused."""
 
+import pytest
+
 from tests.scan.test_rescans import days_pass  # noqa: F401
 
 
+@pytest.mark.scenario
 def test_a_rename_is_seen_however_the_scans_fall(estate, workspace):
     estate.steady_lineage()
     for name in ("c.a.moved", "c.a.hidden", "c.a.early", "c.out.upstream", "c.far.returns", "c.b.dead"):
@@ -36,6 +39,7 @@ def test_a_rename_is_seen_however_the_scans_fall(estate, workspace):
     assert graph.values("lg:useStatus") == dict.fromkeys(former, "in-use") | {"c.b.dead": "orphan"}
 
 
+@pytest.mark.scenario
 def test_a_rename_still_counts_after_the_window(estate, workspace, days_pass):  # noqa: F811
     estate.steady_lineage(range(-39, 41))
     estate.job(1, "Quarterly")
@@ -65,6 +69,7 @@ def test_a_rename_still_counts_after_the_window(estate, workspace, days_pass):  
     assert "not_accessed_90d" not in {row["rule"] for row in graph.query("findings")}
 
 
+@pytest.mark.scenario
 def test_a_table_keeps_the_reads_of_all_its_names_when_history_is_lost(estate, workspace):
     estate.table("c.s.first")
     estate.lineage("c.s.first", days_ago=9)

@@ -51,6 +51,7 @@ def days_pass(monkeypatch, estate):
     return days_pass
 
 
+@pytest.mark.scenario
 def test_each_sign_of_change_is_followed_and_nothing_else_is_described(estate, workspace):
     build(estate, "quiet", "written", "late", "overtaken", "altered", "reborn", "before", "failed", "unseen")
     estate.table("c.s.external", table_type="EXTERNAL", storage_location="s3://lake/external")
@@ -80,6 +81,7 @@ def test_each_sign_of_change_is_followed_and_nothing_else_is_described(estate, w
     assert len(rescan(workspace, full=True)[1]) == 10
 
 
+@pytest.mark.scenario
 def test_without_lineage_to_go_by_every_table_is_described(estate, workspace, days_pass):
     estate.table("c.s.a")
     rescan(workspace)
@@ -100,6 +102,7 @@ def test_without_lineage_to_go_by_every_table_is_described(estate, workspace, da
     assert "table_lineage could not be read" in graph.coverage("delta")["reason"]
 
 
+@pytest.mark.scenario
 def test_a_change_is_not_lost_to_a_shallow_scan_or_a_failure(estate, workspace):
     build(estate, "a", "b")
     rescan(workspace)
@@ -116,6 +119,7 @@ def test_a_change_is_not_lost_to_a_shallow_scan_or_a_failure(estate, workspace):
     assert (described, graph.values("lg:sizeBytes")) == ({"a"}, {"c.s.a": 2, "c.s.b": 1})
 
 
+@pytest.mark.scenario
 def test_the_rotation_reaches_every_table_oldest_first(estate, workspace):
     build(estate, *"abcd")
     rescan(workspace)
@@ -128,6 +132,7 @@ def test_the_rotation_reaches_every_table_oldest_first(estate, workspace):
     assert len(graph.values("lg:lastOptimizeAt")) == 4
 
 
+@pytest.mark.scenario
 def test_tables_that_always_fail_do_not_keep_the_others_from_their_turn(estate, workspace, monkeypatch):
     monkeypatch.setattr("lakegraph.sources.databricks.delta.failure_streak._MOST_FAILURES_IN_A_ROW", 3)
     build(estate, "sound")
@@ -182,6 +187,7 @@ def test_a_scoped_scan_says_how_many_other_tables_were_never_described(estate, w
     assert graph.coverage("delta")["reason"] == "2 of 3 tables are outside this scan, and never described"
 
 
+@pytest.mark.scenario
 def test_a_reused_history_is_judged_as_of_its_reading_and_not_for_ever(estate, workspace, days_pass):
     build(estate, "stale", "nearly", "slow")
     write(estate, "stale", 100)
@@ -225,6 +231,7 @@ def facts_of_tables(graph):
     return {fact for fact in facts if not fact[1].endswith(OF_THE_SCAN)}, findings
 
 
+@pytest.mark.scenario
 @settings(max_examples=3, phases=[Phase.explicit, Phase.generate])
 @given(st.lists(st.lists(CHANGES, min_size=3, max_size=6), min_size=2, max_size=2))
 @example([[("write late", "a", "a"), ("rename", "b", "d")], [("rename", "c", "b"), ("create", "c", "c")]])

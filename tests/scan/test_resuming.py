@@ -5,6 +5,8 @@ import pytest
 from lakegraph.store.workspaces import WorkspaceStore
 from tests.scan.test_rescans import build, days_pass, rescan, write  # noqa: F401
 
+pytestmark = pytest.mark.faults
+
 
 @pytest.fixture
 def store(workspace, estate):

@@ -34,6 +34,7 @@ def test_a_scope_reads_what_it_names_and_no_more(two_catalogs, workspace, scopes
     assert graph.incomplete() == {}
 
 
+@pytest.mark.scenario
 def test_scans_of_different_scopes_add_up(two_catalogs, workspace):
     two_catalogs.lineage("a.s.t", "a.staging.t")
     workspace.scan("a")

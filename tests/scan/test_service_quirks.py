@@ -11,6 +11,8 @@ from lakegraph.sources.databricks.client.connection import connect
 from lakegraph.sources.databricks.client.credentials import configured_credentials
 from lakegraph.store.scope import Scope
 
+pytestmark = pytest.mark.faults
+
 
 @pytest.fixture(autouse=True)
 def _tables(estate):

@@ -19,6 +19,8 @@ from tests.support.scanning import Graph
 from tests.support.served_shop import answer, query, served
 from tests.support.two_workspaces import ONLY_US, ORDERS, SHOWN, UNUSED, scan_both, two_workspaces
 
+pytestmark = pytest.mark.scenario
+
 
 @pytest.fixture
 def pair(tmp_path):

@@ -13,6 +13,8 @@ from tests.support.billed_estate import BRONZE, GOLD, SILVER
 from tests.support.full_estate import full_estate
 from tests.support.scanning import Workspace
 
+pytestmark = pytest.mark.faults
+
 OF_THE_SCAN_ITSELF = {LG.durationSeconds, LG.statementCount, LG.requestCount}
 SPARK = "Apache-HttpClient/4.5"
 

@@ -6,6 +6,8 @@ from lakegraph.answers.history.diff import diff
 from lakegraph.scan.scoping import ScopeOptions
 from tests.support.served_shop import answer, ended, rename, served
 
+pytestmark = pytest.mark.faults
+
 TABLES = {f"big.s.t{n}" for n in range(6)}
 ACCEPTING = ScopeOptions(accepts_loss=True)
 

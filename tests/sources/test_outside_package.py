@@ -13,6 +13,8 @@ import pytest
 from lakegraph.simulator import Estate, Simulator
 from tests.support.scanning import Workspace
 
+pytestmark = pytest.mark.scenario
+
 PACKAGE = Path(__file__).parent / "acme-reports"
 MARGINS = {"id": 7, "title": "Margins", "owner": "ana@acme.test", "tables": ["Shop.Sales.Margins"]}
 

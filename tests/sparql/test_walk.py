@@ -3,6 +3,7 @@
 from itertools import pairwise
 
 import networkx as nx
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from pyoxigraph import RdfFormat, Store
@@ -33,6 +34,7 @@ def number(fqn):
     return int(fqn.removeprefix("c.s.t"))
 
 
+@pytest.mark.scenario
 @settings(max_examples=150)
 @given(edges, edges)
 def test_impact_agrees_with_networkx_and_needs_is_its_mirror(certain, possible):

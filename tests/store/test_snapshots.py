@@ -48,6 +48,7 @@ def test_a_reader_keeps_its_snapshot_while_the_next_is_built(estate, workspace):
     assert Graph(answering(workspace).open()).named("Table") == {"c.s.new"}
 
 
+@pytest.mark.scenario
 def test_retention_keeps_the_files_that_later_scans_inherit(estate, workspace):
     estate.table("a.s.t")
     estate.table("b.s.t")

@@ -229,6 +229,7 @@ def test_bad_input_names_its_cause_and_drafts_nothing(http, body, cause):
     assert waiting(http) == []
 
 
+@pytest.mark.scenario
 def test_the_command_line_drafts_offline_and_publishes_only_when_enabled(shop, http, run):
     offline, on = {"LAKEGRAPH_DATA_DIR": str(shop.data_dir)}, {"LAKEGRAPH_WRITEBACK": "1"}
     drafted = run("writeback", "draft", "shop.lab.j", "--tag", "k=a=b", env=offline)
@@ -243,6 +244,7 @@ def test_the_command_line_drafts_offline_and_publishes_only_when_enabled(shop, h
     assert shop.simulator.estate.tags["shop.lab.j"] == {"team": "red", "k": "a=b"}
 
 
+@pytest.mark.scenario
 def test_drafts_follow_a_rename_and_accepted_insights_satisfy_our_rules(estate, workspace):
     stock(estate)
     estate.table(raw := "shop.bronze.orders")
@@ -287,6 +289,7 @@ def test_drafts_follow_a_rename_and_accepted_insights_satisfy_our_rules(estate, 
         assert query(http, "tiers", table=raw)[0]["method"] == "tag"
 
 
+@pytest.mark.scenario
 def test_a_draft_is_not_published_once_its_insight_is_rejected_or_replaced(estate, workspace):
     stock(estate)
     workspace.scan(shallow=True)

@@ -68,6 +68,7 @@ def test_statements_worked_by_hand(target, change, sql):
     assert statement(target, *change) == sql
 
 
+@pytest.mark.scenario
 @settings(max_examples=120)
 @given(name=names, column=names, text=texts)
 @example(name="t", column="a b.c", text="$${x}{y} \\${z} IDENTIFIER(:t)")

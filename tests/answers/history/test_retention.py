@@ -122,6 +122,7 @@ def test_a_process_can_raise_the_count_for_all_and_cannot_lower_it(workspace):
     assert [int(scan_id[:6]) for scan_id in store.scan_ids()] == [2, 3, 4, 5, 6]
 
 
+@pytest.mark.scenario
 def test_the_server_follows_the_policy_that_a_command_set_and_tells_what_went(lakegraph, workspace):
     store = scanned_on(workspace, date(2020, 1, 1), date(2020, 1, 2), date(2020, 1, 3))
     first, second, third = store.scan_ids()

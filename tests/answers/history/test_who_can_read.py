@@ -248,6 +248,7 @@ def set_up(estate, setup):
     estate.share("out", sorted(setup["shared"]))
 
 
+@pytest.mark.scenario
 @settings(max_examples=6)
 @given(SETUPS, SETUPS)
 def test_all_three_answers_agree_with_one_worked_out_by_hand(first, second):

@@ -10,6 +10,8 @@ from tests.answers.scorecard.test_scorecard import worked_estate
 from tests.answers.use.test_seeing_less import APIS, SYSTEM_TABLES
 from tests.support.scanning import Workspace
 
+pytestmark = pytest.mark.faults
+
 LISTINGS = ("unity-catalog/schemas", "unity-catalog/tables", "sql/warehouses", "/clusters")
 
 

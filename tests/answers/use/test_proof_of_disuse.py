@@ -270,6 +270,7 @@ def foreign_key(estate):
     estate.lineage("d.s.x")
 
 
+@pytest.mark.scenario
 @pytest.mark.parametrize("veil", ["hide", "browse_only"])
 @pytest.mark.parametrize("plant", [shared_view, shared_schema, row_filter, foreign_key])
 def test_what_needs_it_without_lineage_from_behind_a_veil_leaves_it_unknown(silent, workspace, plant, veil):
@@ -335,6 +336,7 @@ def test_a_result_that_arrives_empty_is_no_silence(silent, workspace):
     assert settle(workspace)
 
 
+@pytest.mark.scenario
 def test_an_outside_engine_is_ruled_out_by_the_audit_log_or_by_grants(silent, workspace):
     silent.external_access = True
     silent.table("c.closed.t")

@@ -3,6 +3,7 @@
 import json
 
 import networkx as nx
+import pytest
 
 from lakegraph.simulator import load_dashboard, load_schema
 from tests.support.paths import SHARED_DATA
@@ -11,6 +12,7 @@ from tests.support.public_dashboards import DASHBOARDS_DIR, EXPECTED_TABLES, nee
 READ = ("public.chinook.invoiceline", "public.sakila.payment")
 
 
+@pytest.mark.scenario
 @needs_public_dashboards
 def test_the_orphans_are_what_no_dashboard_names_and_no_read_table_refers_to(estate, workspace, run):
     workspace.simulator.page_size = 50

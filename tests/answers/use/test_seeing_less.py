@@ -3,6 +3,7 @@
 import tempfile
 from pathlib import Path
 
+import pytest
 from hypothesis import Phase, example, given, settings
 from hypothesis import strategies as st
 
@@ -11,6 +12,8 @@ from lakegraph.answers.impact.impact import impact
 from lakegraph.simulator import Estate, Simulator
 from tests.support.lives import DEATHS, LIVES, apart, columns
 from tests.support.scanning import Workspace
+
+pytestmark = pytest.mark.faults
 
 APIS = """/jobs/ /pipelines lakeview /genie/ /2.0/alerts sql/alerts sql/queries unity-catalog/shares
     serving-endpoints vector-search external-metadata external-lineage /monitor synced_tables /versions

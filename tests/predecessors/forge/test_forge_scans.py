@@ -2,6 +2,8 @@
 
 import shutil
 
+import pytest
+
 from lakegraph.predecessors.forge.progress import phase_of
 from lakegraph.server.state.jobs import ScanJob, SourceProgress
 from lakegraph.store.scope import Scope
@@ -17,6 +19,8 @@ from tests.predecessors.forge.shop import (
     stock,
 )
 from tests.support.served_shop import answer, served
+
+pytestmark = pytest.mark.scenario
 
 
 def listed(http, **query):

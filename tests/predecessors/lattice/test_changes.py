@@ -88,6 +88,7 @@ def test_bad_requests(http, route, body, status):
     assert (reply.status_code, type(reply.json()["detail"])) == (status, str)
 
 
+@pytest.mark.scenario
 def test_l8_a_first_refresh_ends_with_its_scan_while_the_server_answers(estate, workspace):
     estate.table("c.s.t")
     estate.pipeline("p", "Ingest")
@@ -111,6 +112,7 @@ def test_l8_a_first_refresh_ends_with_its_scan_while_the_server_answers(estate, 
         assert answer(http.get("/api/health"))["enrichment_available"]
 
 
+@pytest.mark.scenario
 def test_a_failed_refresh_says_so_and_keeps_the_graph(own):
     own.faults.deny("/Me")
     with served(own) as http:
@@ -164,6 +166,7 @@ def test_the_active_catalogs_come_first(own):
     assert (found["filter"], found["catalogs"][1]["type"]) == ("shop", "FOREIGN_CATALOG")
 
 
+@pytest.mark.scenario
 def test_the_wizard_works_with_no_scan_and_no_credentials(workspace):
     with client_of(Service(Settings(data_dir=workspace.data_dir))) as http:
         flags = {

@@ -2,6 +2,8 @@
 
 import re
 
+import pytest
+
 from tests.support.served_shop import answer, served
 from tests.support.serving import eventually
 
@@ -193,6 +195,7 @@ def route_table(simulator):
     ]
 
 
+@pytest.mark.scenario
 def test_every_route_answers_with_every_field(own):
     with served(own) as http:
         for route, body, shape in route_table(own.simulator):

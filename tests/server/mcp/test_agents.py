@@ -111,6 +111,7 @@ def test_an_excerpt_that_does_not_fit_counts_what_it_leaves_out(http):
     assert 0 < int(omitted) == 400 - len(list(graph.objects(None, LG.hasColumn)))
 
 
+@pytest.mark.scenario
 @pytest.mark.parametrize("transport", ["stdio", "http"])
 def test_an_agent_uses_every_tool_and_resource(http, scanned, transport, monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")

@@ -124,6 +124,7 @@ def test_a_busy_port_is_explained():
         listen("127.0.0.1", taken.getsockname()[1])
 
 
+@pytest.mark.scenario
 def test_the_json_log_has_an_object_for_each_request_and_nothing_that_was_typed(tmp_path):
     command = [sys.executable, "-m", "lakegraph", "serve", "--port", "0", "--data-dir", tmp_path]
     environment = os.environ | {"LAKEGRAPH_LOG_FORMAT": "json"}
@@ -149,6 +150,7 @@ def test_the_json_log_has_an_object_for_each_request_and_nothing_that_was_typed(
     ]
 
 
+@pytest.mark.scenario
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_serve_prints_its_url_and_ends_cleanly(tmp_path, stop):
     command = [sys.executable, "-m", "lakegraph", "serve", "--port", "0", "--data-dir", tmp_path]

@@ -1,12 +1,15 @@
 """schemathesis makes requests, valid and not, from the OpenAPI description of every route."""
 
 import hypothesis
+import pytest
 import schemathesis
 from hypothesis import HealthCheck, Phase
 from hypothesis import strategies as st
 from schemathesis import GenerationMode
 
 from tests.support.served_shop import ORDERS, answer, served, stock
+
+pytestmark = pytest.mark.faults
 
 # These would call the host that they are given, so they get the simulator's and no made-up one.
 TAKE_A_HOST = {"/api/v1/workspaces", "/api/v1/workspaces/test", "/api/profiles", "/api/profiles/test"}

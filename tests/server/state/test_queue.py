@@ -13,6 +13,8 @@ from tests.support.clients import MCP_HEADERS, tool_call, waiting_for
 from tests.support.graphs import snapshot_of
 from tests.support.serving import ENDLESS, SHOP, client_of, command_line, eventually, service_of
 
+pytestmark = pytest.mark.faults
+
 IDLE = {"answer": 0, "query": 0, "report": 0}
 
 

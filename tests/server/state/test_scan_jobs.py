@@ -6,6 +6,8 @@ from lakegraph.server.state.schedule import parse_schedule
 from tests.support.served_shop import CUSTOMERS, ORDERS, answer, ended, query, served, stock
 from tests.support.serving import eventually
 
+pytestmark = pytest.mark.scenario
+
 
 @pytest.fixture(autouse=True)
 def _stocked(estate):

@@ -13,10 +13,13 @@ from threading import Event
 
 import httpx
 import psutil
+import pytest
 
 from tests.support.clients import MCP_HEADERS, tool_call, waiting_for
 from tests.support.served_shop import ORDERS, stock
 from tests.support.serving import ENDLESS, eventually
+
+pytestmark = pytest.mark.faults
 
 SWITCHES, WARM_UP, VIEWS = 12, 6, 5
 # For the server and its workers together. One 4 MB body once took more than twice this.

@@ -15,6 +15,8 @@ from tests.support.scanning import Workspace
 from tests.support.served_shop import answer, ended, query
 from tests.support.serving import client_of, eventually
 
+pytestmark = pytest.mark.scenario
+
 
 def server(data_dir):
     return client_of(

@@ -25,6 +25,7 @@ def policies(graph, table):
     return answer
 
 
+@pytest.mark.scenario
 def test_a_table_needs_the_function_of_each_policy_that_may_apply(estate, workspace):
     graph = workspace.scan(shallow=True)
 
@@ -50,6 +51,7 @@ def test_a_table_needs_the_function_of_each_policy_that_may_apply(estate, worksp
     assert {"open.s.t", "c.hr.rooms"} & graph.values("lg:isAudienceKnown").keys() == {"c.hr.rooms"}
 
 
+@pytest.mark.scenario
 def test_without_tags_no_policy_is_ruled_out_and_lost_sight_keeps_it(workspace):
     assert policies(workspace.scan(warehouse=False), "c.hr.rooms") == ("hide_pii (column-mask)", True)
 
@@ -64,6 +66,7 @@ def test_without_tags_no_policy_is_ruled_out_and_lost_sight_keeps_it(workspace):
     assert workspace.scan(warehouse=False).coverage("catalog_policies")["state"] == "unavailable"
 
 
+@pytest.mark.scenario
 def test_a_schemas_owner_does_not_take_its_policies_for_all(estate, workspace):
     estate.admin = False
     estate.schemas["c.hr"]["owner"] = estate.me

@@ -108,6 +108,7 @@ def test_read_metadata_counts_only_where_it_has_shown_the_grant_of_another(estat
     assert "MANAGE ON CATALOG `quiet`" in grant
 
 
+@pytest.mark.scenario
 def test_lost_sight_keeps_earlier_grants_as_stale_but_not_for_a_new_table(estate, workspace):
     for table in ("c.s.kept", "c.s.reborn"):
         estate.table(table)

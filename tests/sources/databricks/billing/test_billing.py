@@ -34,6 +34,7 @@ def verdicts(graph):
     return {row["name"]: row["verdict"] for row in graph.query("unused-compute")}
 
 
+@pytest.mark.scenario
 def test_an_earlier_bill_never_passes_for_one_that_was_denied(workspace):
     assert split(workspace.scan(shallow=True)) == (72, 45.5, 8, 18.5)
     workspace.faults.deny("system.billing.usage")
@@ -106,6 +107,7 @@ def test_a_narrow_scan_splits_the_whole_discounted_bill(workspace):
     assert (assets[GOLD], assets[DROPPED]) == ((3, None), (3, "not-read"))
 
 
+@pytest.mark.scenario
 def test_amounts_are_in_the_chosen_currency_alone(workspace):
     in_euros = cost(workspace.scan(shallow=True, currency="eur").store)
     in_yen = workspace.scan(shallow=True, currency="JPY")
@@ -117,6 +119,7 @@ def test_amounts_are_in_the_chosen_currency_alone(workspace):
     assert "set LAKEGRAPH_CURRENCY to EUR or USD" in gaps(in_yen)["billing_usage"].reason
 
 
+@pytest.mark.scenario
 def test_a_split_that_makes_money_is_not_published(workspace, monkeypatch):
     published = workspace.scan(shallow=True).manifest.scan_id
     undivided = warehouse_work._SPLIT.replace("c.cost / coalesce(t.sharers, 1)", "c.cost")

@@ -61,6 +61,7 @@ def steps(graph):
     return {name: step for name, step in graph.values("lg:settlingStep").items() if name[0] == "c"}
 
 
+@pytest.mark.scenario
 def test_a_scope_puts_in_doubt_just_what_is_needed_and_a_whole_scan_settles_it(estate, workspace):
     for plant in (foreign_key, clones, synced):
         plant(estate)

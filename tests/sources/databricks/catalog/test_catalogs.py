@@ -1,5 +1,7 @@
 """Which catalogs a scan leaves out, and what it says of them."""
 
+import pytest
+
 from lakegraph.simulator.governance import bind_elsewhere
 
 
@@ -16,6 +18,7 @@ def test_databricks_own_catalogs_are_scanned_only_by_name(estate, workspace):
     assert workspace.scan(warehouse=False).named("Table") == {"c.s.t", "samples.s.t", "plumbing.s.t"}
 
 
+@pytest.mark.scenario
 def test_what_cannot_be_listed_is_said_where_it_applies_and_is_no_gap(estate, workspace, run):
     estate.table("c.s.t")
     estate.table("finance.s.t")

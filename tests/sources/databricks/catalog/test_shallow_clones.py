@@ -1,3 +1,5 @@
+import pytest
+
 from lakegraph.simulator.wire import SECRET_MARKER
 
 COLUMNS = ["order_id bigint", "amount double", "placed date"]
@@ -12,6 +14,7 @@ def build(estate):
     estate.shallow_clone("c.s.clone", "c.s.base", days_ago=500)
 
 
+@pytest.mark.scenario
 def test_the_history_names_the_base_and_is_remembered_once_it_has_forgotten(estate, workspace):
     build(estate)
     estate.table("c.s.files", table_type="EXTERNAL", storage_location="s3://lake/files")
@@ -30,6 +33,7 @@ def test_the_history_names_the_base_and_is_remembered_once_it_has_forgotten(esta
     assert (graph.edges("derivedFrom"), may_name(graph)) == (bases, set())
 
 
+@pytest.mark.scenario
 def test_an_unknown_base_clouds_the_tables_that_it_could_be(estate, workspace):
     build(estate)
     old = {"created_at": estate.millis_ago(600)}

@@ -108,6 +108,7 @@ def test_no_secret_is_kept(scanned):
     assert SECRET_MARKER.lower() not in (records + "".join(map(str, graph.store))).lower()
 
 
+@pytest.mark.scenario
 def test_facts_outlast_a_failure_and_a_shallow_scan_but_not_their_table(estate, workspace):
     for name in ("fine", "flaky", "reborn", "dropped"):
         estate.table(f"c.s.{name}", size_bytes=1)

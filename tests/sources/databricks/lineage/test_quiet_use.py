@@ -161,6 +161,7 @@ def test_without_history_or_runs_it_cannot_be_told(estate, workspace):
     assert status == status | {"c.s.ours": "unknown", "c.s.streamed": "unknown", "c.s.bystander": "orphan"}
 
 
+@pytest.mark.scenario
 def test_what_is_hidden_from_one_who_is_no_admin(estate, workspace):
     def doubt(hidden):
         estate.hidden = {hidden}

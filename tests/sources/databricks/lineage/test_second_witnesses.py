@@ -198,6 +198,7 @@ def test_deleted_jobs_and_submitted_runs_are_known_in_every_workspace(scanned):
     }
 
 
+@pytest.mark.scenario
 def test_each_witness_says_what_it_could_not_see(estate, workspace):
     def access(graph):
         [allows] = of_coverage(graph, "outside_reads", "allowsExternalAccess")

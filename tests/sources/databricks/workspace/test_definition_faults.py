@@ -1,8 +1,12 @@
 """What the sources of definitions say when they are refused, absent, or read again."""
 
+import pytest
+
 from lakegraph.scan import run
 from lakegraph.settings import Settings
 from lakegraph.store.scope import Scope
+
+pytestmark = pytest.mark.faults
 
 PATHS = {
     "alerts": ["/api/2.0/alerts", "/sql/alerts"],
