@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 _CSV_COLUMNS = (
     *("fqn", "status", "type", "owner", "cost", "savings", "size_bytes", "last_read", "last_write"),
-    *("writers", "dead_chain", "reason", "step"),
+    *("writers", "dead_chain", "reason", "step", "hold"),
 )
 _TABLES_NAMED = 3
 
@@ -39,7 +39,8 @@ def orphans(
         print_json(answer.as_json())
     elif format is Format.CSV:
         unknown = ({**row, "status": "unknown"} for row in answer.unknown)
-        print_rows(_CSV_COLUMNS, [*map(_csv_row, answer.orphans), *unknown], format)
+        rows, held = [*map(_csv_row, answer.orphans), *unknown], {h.fqn: h.reason for h in answer.holds}
+        print_rows(_CSV_COLUMNS, (row | {"hold": held.get(str(row["fqn"]))} for row in rows), format)
         print_footer(answer.gaps, answer.notes, answer.basis, note)
     else:
         _print_for_people(answer, limit)
@@ -67,8 +68,9 @@ def _print_for_people(answer: "Orphans", limit: int) -> None:
         window = answer.basis.window_days
         say(f"Retiring all the orphans would save {answer.savings:,.2f} {answer.currency} in {window} days.")
     cost = f"cost {answer.currency}" if answer.currency else "cost"
+    kept = {hold.fqn for hold in answer.holds}
     sections: dict[str, Sequence[Mapping[str, object]]] = {
-        "Orphans": [_orphan_row(orphan, cost) for orphan in answer.orphans],
+        "Orphans": [_orphan_row(orphan, cost, is_kept=orphan.fqn in kept) for orphan in answer.orphans],
         "No use seen, but cannot be judged": [
             {"table": row["fqn"], cost: _amount(row["cost"]), "reason": row["reason"]}
             for row in answer.unknown
@@ -95,7 +97,7 @@ def _print_for_people(answer: "Orphans", limit: int) -> None:
     print_footer(answer.gaps, answer.notes, answer.basis)
 
 
-def _orphan_row(orphan: "Orphan", cost: str) -> dict[str, object]:
+def _orphan_row(orphan: "Orphan", cost: str, *, is_kept: bool) -> dict[str, object]:
     fed = f"feeds only orphans ({len(orphan.dead_chain)})" if orphan.dead_chain else None
     writers = ", ".join(writer.name for writer in orphan.writers)
     return {
@@ -104,7 +106,7 @@ def _orphan_row(orphan: "Orphan", cost: str) -> dict[str, object]:
         "size": "" if orphan.size_bytes is None else decimal(orphan.size_bytes),
         "last read": (orphan.last_read or "none seen")[:10],
         "owner": orphan.owner,
-        "note": "; ".join(filter(None, [writers and f"written by {writers}", fed])),
+        "note": "; ".join(filter(None, ["kept" * is_kept, writers and f"written by {writers}", fed])),
     }
 
 

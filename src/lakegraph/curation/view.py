@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from lakegraph.curation import annotations, decisions, domains, waivers
+from lakegraph.curation import annotations, decisions, domains, holds, waivers
 from lakegraph.curation.overlay import overlaid
 from lakegraph.model.vocab import Triple
 from lakegraph.rules.judged import judged
@@ -59,6 +59,7 @@ def _statements(snapshot: Snapshot, state: UserState) -> tuple[frozenset[str], f
     others = [
         *annotations.annotation_triples(store, state.entries(annotations.KIND)),
         *domains.domain_triples(store, state),
+        *holds.hold_triples(store, state.entries(holds.KIND)),
     ]
     return _lines([*others, *(t for _, t in decided)]), _lines(
         t for kind, t in decided if kind == "sensitivity"

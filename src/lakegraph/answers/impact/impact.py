@@ -14,6 +14,7 @@ from lakegraph.answers.blind_spots import COLUMN_SOURCES, BlindSpots, UseDoubt, 
 from lakegraph.answers.impact.column_readers import sort_readers
 from lakegraph.answers.impact.people import Person, people_of
 from lakegraph.answers.labels import Label, indexed_label, labels_of
+from lakegraph.curation.holds import Hold, holds_of
 from lakegraph.model.errors import BadInput
 from lakegraph.model.kinds import container_kinds, kinds_of, namespace_listings
 from lakegraph.model.phrases import counted
@@ -79,6 +80,8 @@ class Impact(Result):
     columns_unknown: list[UnknownColumns]
     writers: list[Label]
     contains: list[Label]
+    # On the asset, on its table or what it contains, and on what is certainly affected.
+    holds: list[Hold]
     gaps: list[Gap]
     notes: list[str]
     basis: Basis
@@ -146,6 +149,8 @@ class _ImpactAnalysis:
         labels = self.labels
         verdict, reason, settle = self._verdict()
         on_the_way = {*self.dropped, *self.routes}
+        lost = {*self.dropped, *self.reach.certain}
+        holds = [hold for table, hold in holds_of(self.store).items() if table in lost]
         return Impact(
             asset=self.subject.ref,
             type=self.subject.type,
@@ -170,8 +175,9 @@ class _ImpactAnalysis:
             columns_unknown=[self._unknown_columns(row) for row in self.unsure],
             writers=_by_ref({labels[row["other"]] for row in self.facts["written-by"]}),
             contains=_by_ref([labels[asset] for asset in self.contents if not labels[asset].stub]),
+            holds=holds,
             gaps=self.blind_spots.gaps(on_the_way, of_columns=self.is_column),
-            notes=self._notes(),
+            notes=[*map(str, holds), *self._notes()],
             basis=self.blind_spots.basis,
         )
 

@@ -14,6 +14,7 @@ from lakegraph.answers.cost.cents import add_up
 from lakegraph.answers.cost.ledger import CostLedger
 from lakegraph.answers.cost.savings import Retirements
 from lakegraph.answers.labels import Label, labels_of
+from lakegraph.curation.holds import Hold, holds_of
 from lakegraph.model import results
 from lakegraph.model.errors import UnknownName
 from lakegraph.model.kinds import sources_of
@@ -67,6 +68,8 @@ class Orphans(Result):
     savings: float | None
     unknown: list[results.Row]
     settle: list[Settlement]
+    # Of the orphans and the unknown tables.
+    holds: list[Hold]
     unowned: list[results.Row]
     unused_compute: list[results.Row]
     counts: dict[str, int]
@@ -89,6 +92,8 @@ def orphans(store: Store, scope: str | None = None, owner: str | None = None) ->
 
     found = _OrphanEvidence(store, ledger, rows("orphans"), blind_spots.basis).orphans()
     unknown = rows("unjudged-tables")
+    unused = {*(orphan.iri for orphan in found), *(row["iri"] for row in unknown)}
+    holds = [hold for table, hold in holds_of(store).items() if table in unused]
     unsure = sum(orphan.savings is None for orphan in found) if ledger.saw_jobs else 0
     about_savings = f"What {unsure:,} of the orphans would save is not known, and is not in the total."
     return Orphans(
@@ -96,6 +101,7 @@ def orphans(store: Store, scope: str | None = None, owner: str | None = None) ->
         savings=_total(orphan.savings for orphan in found) if found or not ledger.saw_jobs else 0.0,
         unknown=as_rows(unknown),
         settle=_settlements(unknown),
+        holds=holds,
         unowned=as_rows(rows("unowned-assets")),
         unused_compute=[] if scope or owner else as_rows(ask(store, "unused-compute")),
         counts=dict(sorted(Counter(row["status"] for row in tables if is_asked_for(row)).items())),
@@ -104,7 +110,7 @@ def orphans(store: Store, scope: str | None = None, owner: str | None = None) ->
             *blind_spots.gaps(),
             *coverage_gaps(store, *sources_of("hasCharge", "wroteInWindow", "sizeBytes")),
         ],
-        notes=blind_spots.notes + [about_savings] * bool(unsure),
+        notes=[*map(str, holds), *blind_spots.notes, *[about_savings] * bool(unsure)],
         basis=blind_spots.basis,
     )
 
