@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial
 
 from pyoxigraph import Store
 
 from lakegraph.model.kinds import kinds_with
 from lakegraph.sparql.catalogue import ask
-from lakegraph.sparql.walk import WalkStep
+from lakegraph.sparql.walk import Ask, WalkStep
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,11 @@ class Label:
 
 
 def labels_of(store: Store, iris: Iterable[str]) -> dict[str, Label]:
-    return {row["asset"]: _label(*row.values()) for row in ask(store, "internal/labels", asset=list(iris))}
+    return labels_by(partial(ask, store), iris)
+
+
+def labels_by(ask: Ask, iris: Iterable[str]) -> dict[str, Label]:
+    return {row["asset"]: _label(*row.values()) for row in ask("internal/labels", asset=list(iris))}
 
 
 def indexed_label(step: WalkStep) -> Label:

@@ -44,12 +44,22 @@ class Reach:
     holders: dict[str, str] = field(default_factory=dict)
     certain: dict[str, Route] = field(default_factory=dict)
     possible: dict[str, Route] = field(default_factory=dict)
+    # Those to which a step was not followed.
+    spared: set[str] = field(default_factory=set)
 
 
-def walk(ask: Ask, asset: str, direction: str = "dependants", *, is_plain: bool = False) -> Reach:
+def walk(
+    ask: Ask,
+    asset: str,
+    direction: str = "dependants",
+    *,
+    is_plain: bool = False,
+    follows: Callable[[str, str], bool] | None = None,
+) -> Reach:
     """To its `dependants` or to its `needs`. Every asset is visited once, so cycles end.
 
     Knowing that the asset `is_plain`, neither a container nor a column, saves two queries.
+    `follows` says whether to step to its first argument from its second.
     """
     reach = Reach([asset]) if is_plain else _start(ask, asset)
     steps: dict[str, list[WalkStep]] = defaultdict(list)
@@ -65,6 +75,9 @@ def walk(ask: Ask, asset: str, direction: str = "dependants", *, is_plain: bool 
         for here, step in found:
             if step.edge == "hasColumn":
                 reach.holders[here] = step.there
+                continue
+            if follows and not follows(step.there, here):
+                reach.spared.add(step.there)
                 continue
             steps[here].append(step)
             if step.there not in seen:

@@ -1,31 +1,25 @@
 """Telling the readers that use a column from those whose columns are not known."""
 
-from functools import partial
 from typing import Any
 
-from pyoxigraph import Store
-
-from lakegraph.answers.labels import labels_of
-from lakegraph.sparql.catalogue import ask
-from lakegraph.sparql.walk import Reach, dependants
+from lakegraph.answers.labels import labels_by
+from lakegraph.sparql.walk import Ask, Reach, dependants
 
 Row = dict[str, Any]
 
 
-def sort_readers(store: Store, table: str, reach: Reach) -> tuple[list[Row], list[Row]]:
+def sort_readers(ask: Ask, table: str, reach: Reach) -> tuple[list[Row], list[Row]]:
     """The reads that took one of the columns; and who reads a table on the way without saying which."""
     tables = sorted({table, *(reach.holders[each] for each in reach.certain if each in reach.holders)})
-    names = {label.fqn for label in labels_of(store, reach.starts).values()}
-    uses = ask(store, "impact/known-columns", table=tables)
+    names = {label.fqn for label in labels_by(ask, reach.starts).values()}
+    uses = ask("impact/known-columns", table=tables)
     takers = {use["reader"] for use in uses if use["fqn"] in names}
     known = {(use["table"], use["by"]) for use in uses if use["is_whole"]} | {(table, who) for who in takers}
-    reads = ask(store, "impact/readers", asset=tables)
-    steps = [
-        (here, step) for here, step in dependants(partial(ask, store), tables) if step.certainty == "certain"
-    ]
+    reads = ask("impact/readers", asset=tables)
+    steps = [(here, step) for here, step in dependants(ask, tables) if step.certainty == "certain"]
     # A read through a known view uses what the view uses, so the view answers for it.
     views = {step.there for _, step in steps if step.edge == "derivedFrom"}
-    of_views = {(read["asset"], read["reader"]) for read in ask(store, "impact/readers", asset=views)}
+    of_views = {(read["asset"], read["reader"]) for read in ask("impact/readers", asset=views)}
     through_known = {
         (here, reader) for view, reader in of_views for here, step in steps if step.there == view
     }

@@ -1,7 +1,7 @@
 """What breaks if an asset or a column goes. docs/concepts/answers.md says what each part means."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from operator import attrgetter
@@ -13,15 +13,17 @@ from lakegraph.answers.basis import Basis, Gap
 from lakegraph.answers.blind_spots import COLUMN_SOURCES, BlindSpots, UseDoubt, blind_spots_of
 from lakegraph.answers.impact.column_readers import sort_readers
 from lakegraph.answers.impact.people import Person, people_of
-from lakegraph.answers.labels import Label, indexed_label, labels_of
+from lakegraph.answers.impact.together import ALONE, Together
+from lakegraph.answers.labels import Label, indexed_label, labels_by, labels_of
 from lakegraph.curation.holds import Hold, holds_of
 from lakegraph.model.errors import BadInput
 from lakegraph.model.kinds import container_kinds, kinds_of, namespace_listings
 from lakegraph.model.phrases import counted
 from lakegraph.model.results import Result
+from lakegraph.sparql.batches import Batches
 from lakegraph.sparql.catalogue import ask
 from lakegraph.sparql.lookup import find_asset
-from lakegraph.sparql.walk import Route, walk
+from lakegraph.sparql.walk import Ask, Route, dependants, walk
 
 Verdict = Literal["breaks", "no-use-observed", "unknown"]
 Row = dict[str, Any]
@@ -29,6 +31,8 @@ Row = dict[str, Any]
 _CONTAINERS = container_kinds()
 _SEEN_BY_LINEAGE = (*_CONTAINERS, *kinds_of("Relation"), "Column")
 _MOST_DOUBTS = 3
+_BY_ASSET = ("impact/facts", "impact/readers", "impact/people", "internal/labels")
+_BATCHED = (*_BY_ASSET, "impact/known-columns", "walk/dependants", "walk/column-dependants")
 
 
 @dataclass(frozen=True)
@@ -96,13 +100,38 @@ def impact(
     store: Store, reference: str, blind_spots: BlindSpots | None = None, *, certain: bool = False
 ) -> Impact:
     """`blind_spots` is the same for every question to one snapshot, so a server may keep it."""
-    answer = _ImpactAnalysis(store, _subject(store, reference), blind_spots or blind_spots_of(store)).answer()
+    subject, blind_spots = subject_named(store, reference), blind_spots or blind_spots_of(store)
+    answer = _ImpactAnalysis(partial(ask, store), subject, blind_spots, holds_of(store)).answer()
     if certain:
         return replace(answer, affected=[each for each in answer.affected if each.certainty == "certain"])
     return answer
 
 
-def _subject(store: Store, reference: str) -> Label:
+class Impacts:
+    """The impact of each of a set of changes, given the others. The graph is asked about an asset once."""
+
+    def __init__(self, store: Store, blind_spots: BlindSpots, together: Together) -> None:
+        self.ask, self.blind_spots, self.together = Batches(store, _BATCHED), blind_spots, together
+        self.holds = holds_of(store)
+        self._answers: dict[str, Impact] = {}
+
+    def expect(self, assets: Collection[str]) -> None:
+        """Asks about all of these at once, which is quicker than one by one."""
+        seen, frontier = set(assets), list(assets)
+        while frontier:
+            frontier = list({step.there for _, step in dependants(self.ask, frontier)} - seen)
+            seen.update(frontier)
+        for name in _BY_ASSET:
+            self.ask(name, asset=assets)
+
+    def of(self, subject: Label) -> Impact:
+        if subject.iri not in self._answers:
+            analysis = _ImpactAnalysis(self.ask, subject, self.blind_spots, self.holds, self.together)
+            self._answers[subject.iri] = analysis.answer()
+        return self._answers[subject.iri]
+
+
+def subject_named(store: Store, reference: str) -> Label:
     found = list(labels_of(store, [node.value for node in find_asset(store, reference)]).values())
     # A stub beside a described namesake is the same thing under lineage's name for it.
     found = [label for label in found if not label.stub] or found
@@ -115,23 +144,30 @@ def _subject(store: Store, reference: str) -> Label:
 
 
 class _ImpactAnalysis:
-    def __init__(self, store: Store, subject: Label, blind_spots: BlindSpots) -> None:
-        self.store, self.subject, self.blind_spots = store, subject, blind_spots
-        self.reach = walk(
-            partial(ask, store), subject.iri, is_plain=subject.type not in (*_CONTAINERS, "Column")
-        )
+    def __init__(
+        self,
+        ask: Ask,
+        subject: Label,
+        blind_spots: BlindSpots,
+        holds: Mapping[str, Hold],
+        together: Together = ALONE,
+    ) -> None:
+        self.ask, self.subject, self.blind_spots, self.holds = ask, subject, blind_spots, holds
+        self.going = together.going
+        is_plain = subject.type not in (*_CONTAINERS, "Column")
+        self.reach = walk(ask, subject.iri, is_plain=is_plain, follows=together.still_needs)
         self.starts = self.reach.starts
         self.is_column = subject.type == "Column"
         self.contents = [] if self.is_column else self.starts[1:]
         # The assets whose readers matter.
         self.dropped = [self.reach.holders[self.starts[0]]] if self.is_column else self.starts
         self.facts: dict[str, list[Row]] = defaultdict(list)
-        for row in ask(store, "impact/facts", asset=self.dropped):
+        for row in ask("impact/facts", asset=self.dropped):
             self.facts[row["fact"]].append(row)
-        self.reads = ask(store, "impact/readers", asset=self.dropped)
+        self.reads = ask("impact/readers", asset=self.dropped)
         self.unsure: list[Row] = []
         if self.is_column:
-            self.reads, self.unsure = sort_readers(store, self.dropped[0], self.reach)
+            self.reads, self.unsure = sort_readers(ask, self.dropped[0], self.reach)
         others = [row["other"] for rows in self.facts.values() for row in rows]
         others += [row[name] for row in (*self.reads, *self.unsure) for name in ("asset", "by")]
         self.routes = self.reach.certain | self.reach.possible
@@ -143,14 +179,36 @@ class _ImpactAnalysis:
             unlabelled := {*self.starts, *self.dropped, *self.routes, *filter(None, others)}
             - self.labels.keys()
         ):
-            self.labels |= labels_of(store, unlabelled)
+            self.labels |= labels_by(ask, unlabelled)
+        self.was_used_by_others = together is not ALONE and self._leave_out(together)
+
+    def _leave_out(self, together: Together) -> bool:
+        """What goes too or no longer needs it, and the reads through that. True if any read was made so."""
+        reach, reads = self.reach, self.reads
+        gone = {each for each in self.routes if each in self.going or reach.holders.get(each) in self.going}
+        for routes in (reach.certain, reach.possible, self.routes):
+            for each in gone:
+                routes.pop(each, None)
+        through = {row["reader"] for row in self.ask("impact/readers", asset=reach.spared)}
+        self.reads = [
+            row
+            for row in reads
+            if row["by"] not in self.going
+            and (row["is_direct"] or row["by_path"] or row["reader"] not in through)
+        ]
+        self.unsure = [
+            row
+            for row in self.unsure
+            if not (row["asset"] in gone or row["by"] in self.going or row["by"] in together.redefined)
+        ]
+        return bool(reach.spared) or len(self.reads) < len(reads)
 
     def answer(self) -> Impact:
         labels = self.labels
         verdict, reason, settle = self._verdict()
         on_the_way = {*self.dropped, *self.routes}
         lost = {*self.dropped, *self.reach.certain}
-        holds = [hold for table, hold in holds_of(self.store).items() if table in lost]
+        holds = [hold for table, hold in self.holds.items() if table in lost]
         return Impact(
             asset=self.subject.ref,
             type=self.subject.type,
@@ -201,7 +259,7 @@ class _ImpactAnalysis:
         certain = [each for each in self.reach.certain if each not in self.reach.holders]
         whole = certain if self.is_column else [*self.dropped, *certain]
         reads = [row for row in self.reads if row["login"]]
-        reads += ask(self.store, "impact/people", asset=whole) if whole else []
+        reads += self.ask("impact/people", asset=whole) if whole else []
         return people_of(
             [self.labels[each] for each in (*self.dropped, *certain)],
             [(row["login"], self.labels[row["asset"]]) for row in reads],
@@ -221,12 +279,14 @@ class _ImpactAnalysis:
 
     def _others(self, fact: str) -> list[str]:
         """The names of the assets, other than those that go too, that have this to do with what goes."""
-        staying = {row["other"] for row in self.facts[fact]}.difference(self.dropped)
+        staying = {row["other"] for row in self.facts[fact] if row["other"] not in self.going}.difference(
+            self.dropped
+        )
         return sorted(self.labels[each].fqn or self.labels[each].name for each in staying)
 
     def _signs_of_use(self) -> list[str]:
         readers = {row["reader"] for row in self.reads}
-        outputs = {row["other"] for row in self.facts["writes"]}
+        outputs = {row["other"] for row in self.facts["writes"] if row["other"] not in self.going}
         owners, due = self._others("belongs-to"), [] if self.is_column else self._others("last-run")
         if self.is_column:
             keys = (row for row in self.facts["column-referred-to"] if row["text"] in self.starts)
@@ -236,13 +296,16 @@ class _ImpactAnalysis:
         signs = [
             self.reach.certain and f"it is certainly needed by {counted(len(self.reach.certain), 'asset')}",
             readers and f"it has {counted(len(readers), 'current reader')}",
-            self.is_column and not readers and self._was_column_read() and "it was read in the last 30 days",
+            not (readers or self.was_used_by_others)
+            and self._was_column_read()
+            and "it was read in the last 30 days",
             outputs and f"it keeps {counted(len(outputs), 'table')} up to date",
             due and f"{due[0]}, which is scheduled or running, read it on its last run",
             owners and f"it belongs to {owners[0]}, and goes only with that",
             children and f"a foreign key of {children[0]}, which is in use, refers to it",
         ]
-        return [sign for sign in signs if isinstance(sign, str)] or self._status_in_use()
+        found = [sign for sign in signs if isinstance(sign, str)]
+        return found if found or self.was_used_by_others else self._status_in_use()
 
     def _status_in_use(self) -> list[str]:
         """`lg:useStatus` is the verdict on a table, whatever it rests on."""
@@ -254,7 +317,7 @@ class _ImpactAnalysis:
 
     def _was_column_read(self) -> bool:
         """Through a view, even one that is not in the graph."""
-        return bool(ask(self.store, "impact/column-reads", column=self.starts))
+        return self.is_column and bool(self.ask("impact/column-reads", column=self.starts))
 
     def _doubts(self) -> list[UseDoubt]:
         own = [UseDoubt(row["text"], row["step"]) for row in self.facts["doubt"]]
@@ -266,12 +329,17 @@ class _ImpactAnalysis:
         unparsed = [
             UseDoubt(row["text"], row["step"])
             for row in self.facts["may-be-named"]
-            if row["other"] not in self.dropped
+            if row["other"] not in self.dropped and row["other"] not in self.going
         ]
         of_tables = sorted({*own, *passed, *unparsed}, key=attrgetter("doubt", "step"))
         doubts = [*self.blind_spots.doubts, *self._doubts_about_subject(), *of_tables]
         if self.is_column and self.facts["synced"]:
             doubts.append(UseDoubt("reads of a synced table leave no lineage", "Ask the table's owner."))
+        if self.was_used_by_others and (self._status_in_use() or self._was_column_read()):
+            doubt = "it was in use through what changes with it, which may hide other use"
+            doubts.append(
+                UseDoubt(doubt, "Make the other changes first, and this one when it has gone unread.")
+            )
         # Whatever else keeps a table from being an orphan.
         if not (doubts or self.is_column) and any(row["text"] != "orphan" for row in self.facts["status"]):
             step = "Ask about the tables that belong to it."
@@ -284,7 +352,7 @@ class _ImpactAnalysis:
         for gap, step in blind_spots.source_gaps.items():
             if self.is_column and gap.source in COLUMN_SOURCES:
                 yield UseDoubt(f"{gap.source} is {gap.state}", step)
-            if is_container and gap.source in namespace_listings() and _overlap(gap.scope, name):
+            if is_container and gap.source in namespace_listings() and overlap(gap.scope, name):
                 yield UseDoubt(f"not all that it holds was listed: {gap.reason}", step)
         if self.unsure:
             readers = counted(len(self.unsure), "reader")
@@ -326,7 +394,7 @@ class _ImpactAnalysis:
         return UnknownColumns(row["reader"], None, None, table)
 
 
-def _overlap(scope: str, name: str) -> bool:
+def overlap(scope: str, name: str) -> bool:
     return scope == "*" or f"{scope}.".startswith(f"{name}.") or name.startswith(f"{scope}.")
 
 
