@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Protocol, TypeVar, overload
 
 from pyoxigraph import Store
 
+from lakegraph.actions.retire.status import PlanStatus, status, statuses
 from lakegraph.answers.basis import Basis, basis_of
 from lakegraph.answers.blind_spots import blind_spots_of
 from lakegraph.answers.cost.breakdown import By, Cost, cost
@@ -28,6 +29,7 @@ from lakegraph.sparql.own_queries import all_queries, find_query
 from lakegraph.sparql.pool import WorkerPool
 from lakegraph.sparql.values import answer_as_rows
 from lakegraph.store.snapshot import Snapshot
+from lakegraph.store.user_state import UserState
 
 if TYPE_CHECKING:
     from lakegraph.rules.gate import Validation
@@ -93,6 +95,15 @@ class Graph:
         if roll_up is not By.ASSET:
             raise BadInput("A roll-up covers the whole workspace. Give either an asset or `by`.")
         return cost_of(self.scans.store(), asset)
+
+    def retirement(self, name: str) -> PlanStatus:
+        """A plan to retire tables, as the scan judges it."""
+        snapshot = self.scans.view().premises()
+        return status(snapshot, UserState.beside(snapshot), name)
+
+    def retirements(self) -> list[PlanStatus]:
+        snapshot = self.scans.view().premises()
+        return statuses(snapshot, UserState.beside(snapshot))
 
     def search(self, text: str, types: str | Sequence[str] = (), limit: int = 20) -> Hits:
         """Assets by name, column, comment, owner, tag or annotation, the best first."""

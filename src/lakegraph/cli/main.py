@@ -22,6 +22,7 @@ from lakegraph.cli import (
     pack,
     publish,
     query,
+    retire,
     scan,
     scans,
     scorecard,
@@ -74,6 +75,7 @@ for command in (
 ):
     app.command()(command)
 app.add_typer(exclusions.app, name="exclusions")
+app.add_typer(retire.app, name="retire")
 app.add_typer(workspace.app, name="workspace")
 app.add_typer(writeback.app, name="writeback")
 

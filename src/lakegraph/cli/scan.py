@@ -87,6 +87,7 @@ def scan_and_report(
     from lakegraph.scan import run
     from lakegraph.scan.keeping import deletion_notice
     from lakegraph.server.state.durable.state import user_state
+    from lakegraph.server.state.retiring import judge_plans
     from lakegraph.sources.vanishing import loss_notice
 
     policy_from(settings)
@@ -120,5 +121,7 @@ def scan_and_report(
         f"and {manifest.statements:,} SQL statements.",
         "green",
     )
+    for line in judge_plans(settings, result):
+        note(line)
     if manifest.unseen:
         warn(loss_notice(manifest))

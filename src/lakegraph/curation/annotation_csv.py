@@ -28,17 +28,17 @@ log = logging.getLogger(__name__)
 LARGEST_FILE = 16 * 2**20
 _HEADINGS = {"asset": "asset", "fqn": "asset", "tags": "tags", "tag": "tags", "note": "note", "notes": "note"}
 _OF_THE_EXPORT = {"Name", "Type", "FQN", "Stub"}
-_TITLE_ROWS = 10
+TITLE_ROWS = 10
 _LONGEST_HEADINGS = 20_000
 # What an export puts before a cell that a spreadsheet would run.
-_GUARD = re.compile(r"^'(?=[=+@\t\r-])")
+GUARD = re.compile(r"^'(?=[=+@\t\r-])")
 
 
 def import_csv(
     editor: Editor, content: bytes, source: str, *, keep_unknown: bool = False
 ) -> list[Annotation]:
     """Adds to what is there. One wrong row refuses the file, so that it can be mended and sent again."""
-    unread = _rows(_decoded(content, source), source)
+    unread = _rows(csv_text(content, source), source)
     if not (first := next(unread, None)):
         raise BadInput(f"{source} has no rows below its headings.")
     # `export csv` lists every asset. In any other file, a row with nothing to add may be a mistyped one.
@@ -76,7 +76,7 @@ def _subject(editor: Editor, name: str, *, may_be_unknown: bool) -> Subject:
     return subject_of(editor.store, node or one_asset(editor.store, name))
 
 
-def _decoded(content: bytes, source: str) -> str:
+def csv_text(content: bytes, source: str) -> str:
     if len(content) > LARGEST_FILE:
         raise BadInput(f"{source} is larger than {LARGEST_FILE // 2**20} MiB. Split it.")
     if content.startswith(b"PK\x03\x04"):
@@ -89,7 +89,7 @@ def _decoded(content: bytes, source: str) -> str:
 
 def _rows(text: str, source: str) -> Iterator[tuple[int, dict[str, str]]]:
     lines = io.StringIO(text, newline="")
-    top = list(islice(lines, _TITLE_ROWS))
+    top = list(islice(lines, TITLE_ROWS))
     start, delimiter, columns = _headings(top, source)
     reader = csv.reader(chain(top[start:], lines), delimiter=delimiter, skipinitialspace=True, strict=True)
     try:
@@ -102,7 +102,7 @@ def _rows(text: str, source: str) -> Iterator[tuple[int, dict[str, str]]]:
                     f"Put quotes around a cell that holds {delimiter!r}."
                 )
             row = {
-                name: _GUARD.sub("", cell).strip() for name, cell in zip(columns, cells, strict=False) if name
+                name: GUARD.sub("", cell).strip() for name, cell in zip(columns, cells, strict=False) if name
             }
             if any(row.values()):
                 yield line, row

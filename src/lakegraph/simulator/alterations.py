@@ -1,4 +1,4 @@
-"""COMMENT ON, and the ALTER statements for tags and owners."""
+"""COMMENT ON, and the ALTER statements for tags, owners and keys."""
 
 import re
 
@@ -42,6 +42,9 @@ def alter(estate: Estate, tokens: Tokens) -> None:
         raise SqlError("EXPECT_VIEW_NOT_TABLE.USE_ALTER_TABLE", f"'ALTER {kind}' expects one.", "42809")
     if kind == "TABLE" and table_type in (*_VIEWS, "MATERIALIZED_VIEW") and not column:
         raise SqlError("EXPECT_TABLE_NOT_VIEW.USE_ALTER_VIEW", "'ALTER TABLE' expects a table.", "42809")
+    if kind == "TABLE" and not column and tokens.take("ADD CONSTRAINT"):
+        _add_key(estate, securable, tokens)
+        return
     action = tokens.need("SET TAGS", "UNSET TAGS", *(() if column else ("SET OWNER TO", "OWNER TO")))
     if action.endswith("TAGS"):
         _retag(estate, securable["full_name"], column, tokens, is_removal=action == "UNSET TAGS")
@@ -65,6 +68,27 @@ def find(estate: Estate, kind: str, name: list[str]) -> Json:
     if kind in registers:
         raise SqlError(f"{kind}_NOT_FOUND", f"The {kind.lower()} {quoted(fqn)} cannot be found.", "42704")
     raise table_not_found(quoted(fqn))
+
+
+def _add_key(estate: Estate, table: Json, tokens: Tokens) -> None:
+    """A foreign key needs the primary key that it refers to."""
+    name, variety = tokens.identifier(), tokens.need("PRIMARY KEY", "FOREIGN KEY")
+    columns = tokens.listed(lambda: _column(table, tokens.identifier())["name"])
+    key: Json = {"name": name, "child_columns": columns}
+    if variety == "FOREIGN KEY":
+        tokens.need("REFERENCES")
+        parent = find(estate, "TABLE", tokens.name())
+        key |= {"parent_table": parent["full_name"], "parent_columns": tokens.listed(tokens.identifier)}
+        primary = (each.get("primary_key_constraint", {}) for each in parent.get("table_constraints", ()))
+        if all(set(each.get("child_columns", ())) != set(key["parent_columns"]) for each in primary):
+            raise SqlError(
+                "INVALID_PARAMETER_VALUE", f"{parent['full_name']} has no such primary key.", "22023"
+            )
+    if tokens.take("RELY"):
+        key["rely"] = True
+    tokens.end()
+    require(estate, table["full_name"], "MANAGE")
+    table.setdefault("table_constraints", []).append({f"{variety.split()[0].lower()}_key_constraint": key})
 
 
 def _retag(estate: Estate, fqn: str, column: Json | None, tokens: Tokens, *, is_removal: bool) -> None:

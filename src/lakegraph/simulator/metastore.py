@@ -42,6 +42,18 @@ def ancestry(fqn: str) -> list[str]:
     return list(itertools.accumulate(fqn.split("."), "{}.{}".format))
 
 
+TableParts = list[tuple[dict[str, Any], Any]]
+
+
+@dataclass(frozen=True)
+class DroppedTable:
+    """`parts` has each register that held something of it, with what it held."""
+
+    table: Json
+    parts: TableParts
+    at: datetime
+
+
 class Metastore:
     """Securables are wire dicts keyed by their lower-case full name. Building one again redefines it."""
 
@@ -70,6 +82,7 @@ class Metastore:
         self.grants: dict[str, list[tuple[str, str]]] = {}
         self.delta: dict[str, DeltaLog] = {}
         self.rows: dict[str, list[Json]] = {}
+        self.dropped: dict[str, DroppedTable] = {}
         self.files: dict[str, bytes] = {}
         self.hidden: set[str] = set()
         self.browsable: set[str] = set()
@@ -238,7 +251,7 @@ class Metastore:
         for child in list(self._names_under.get(fqn, ())):
             self.drop(child)
         self._names_under[fqn.rpartition(".")[0]].pop(fqn, None)
-        for register in (*registers, self.tags, self.column_tags, self.grants, self.delta, self.rows):
+        for register in (*registers, *self.table_parts()):
             register.pop(fqn, None)
 
     def rename(self, fqn: str, new_fqn: str) -> Json:
@@ -246,15 +259,14 @@ class Metastore:
         fqn, new_fqn = fqn.lower(), new_fqn.lower()
         names = ("name", "full_name", "catalog_name", "schema_name")
         table = {field: value for field, value in self.tables[fqn].items() if field not in names}
-        registers: tuple[dict[str, Any], ...] = (
-            self.tags,
-            self.column_tags,
-            self.grants,
-            self.delta,
-            self.rows,
-        )
-        kept = [(register, register[fqn]) for register in registers if fqn in register]
+        kept = [(register, register[fqn]) for register in self.table_parts() if fqn in register]
         self.drop(fqn)
+        return self.restore(new_fqn, table, kept)
+
+    def table_parts(self) -> tuple[dict[str, Any], ...]:
+        return self.tags, self.column_tags, self.grants, self.delta, self.rows
+
+    def restore(self, new_fqn: str, table: Json, kept: TableParts) -> Json:
         made = self._register(self.tables, new_fqn, table, {"updated_at": millis(self.clock())})
         for register, value in kept:
             register[new_fqn] = value

@@ -10,13 +10,16 @@ import pyarrow as pa
 from lakegraph.simulator.alterations import alter, comment_on, find
 from lakegraph.simulator.datatypes import arrow_type
 from lakegraph.simulator.dialect import Parameter, bound
+from lakegraph.simulator.dropping import create_view, drop, grant, undrop
 from lakegraph.simulator.estate import Estate
 from lakegraph.simulator.privileges import require
 from lakegraph.simulator.tokens import Tokens
 from lakegraph.simulator.wire import SqlError, millis
 
 _VERB = re.compile(
-    r"\s*(COMMENT|ALTER|CREATE(?=\s+(?:OR\s+REPLACE\s+)?TABLE)|INSERT|DROP(?=\s+TABLE))\b", re.I
+    r"\s*(COMMENT|ALTER|INSERT|UNDROP|GRANT|USE|CREATE(?=\s+(?:(?:OR\s+REPLACE\s+)?TABLE|VIEW))"
+    r"|DROP(?=\s+(?:TABLE|VIEW|MATERIALIZED)))\b",
+    re.I,
 )
 # Each with the JSON values that `from_json` takes for it.
 _TYPES: dict[str, tuple[type, ...]] = {
@@ -37,22 +40,28 @@ def verb_of(sql: str) -> str | None:
 
 
 def run_write(estate: Estate, sql: str, parameters: Mapping[str, Parameter]) -> pa.Table:
-    tokens = Tokens(sql)
     with _ONE_AT_A_TIME:
-        match verb := tokens.need(
-            "COMMENT ON", "ALTER", "CREATE TABLE", "CREATE OR REPLACE TABLE", "DROP TABLE", "INSERT INTO"
-        ):
-            case "COMMENT ON":
-                comment_on(estate, tokens)
-            case "ALTER":
-                alter(estate, tokens)
-            case "CREATE TABLE" | "CREATE OR REPLACE TABLE":
-                _create(estate, tokens, may_replace="REPLACE" in verb)
-            case "DROP TABLE":
-                _drop(estate, tokens)
-            case _:
-                _insert(estate, tokens, parameters)
+        # A view's query is not for our lexer.
+        if re.match(r"\s*CREATE\s+VIEW", sql, re.I):
+            create_view(estate, sql)
+        else:
+            _run(estate, Tokens(sql), parameters)
     return pa.table({"Result": pa.array([], pa.string())})
+
+
+def _run(estate: Estate, tokens: Tokens, parameters: Mapping[str, Parameter]) -> None:
+    simple = {"COMMENT ON": comment_on, "ALTER": alter, "DROP": drop, "UNDROP": undrop, "GRANT": grant}
+    match verb := tokens.need(*simple, "CREATE TABLE", "CREATE OR REPLACE TABLE", "INSERT INTO", "USE"):
+        case "CREATE TABLE" | "CREATE OR REPLACE TABLE":
+            _create(estate, tokens, may_replace="REPLACE" in verb)
+        case "INSERT INTO":
+            _insert(estate, tokens, parameters)
+        case "USE":
+            tokens.need("CATALOG", "SCHEMA")
+            tokens.name()
+            tokens.end()
+        case _:
+            simple[verb](estate, tokens)
 
 
 def stored_rows(estate: Estate, fqn: str) -> pa.Table:
@@ -103,14 +112,6 @@ def _create(estate: Estate, tokens: Tokens, *, may_replace: bool) -> None:
     for column, (_, _, is_required) in zip(table["columns"], columns, strict=True):
         column["nullable"] = not is_required
     estate.rows[fqn] = rows
-
-
-def _drop(estate: Estate, tokens: Tokens) -> None:
-    may_lack, name = tokens.take("IF EXISTS"), tokens.name()
-    tokens.end()
-    if not may_lack or ".".join(name).lower() in estate.tables:
-        require(estate, fqn := find(estate, "TABLE", name)["full_name"], "MANAGE")
-        estate.drop(fqn)
 
 
 def _insert(estate: Estate, tokens: Tokens, parameters: Mapping[str, Parameter]) -> None:

@@ -16,7 +16,7 @@ RANKS = ["anyone", *TOKENS]
 FOR_ANYONE = {"GET /healthz", "GET /readyz", "POST /api/v1/session", "DELETE /api/v1/session"}
 FOR_EDITORS = re.compile(
     r"/api(/v1)?/(annotations|decisions|domains|waivers|scorecard/notes|drafts$|drafts/\{id\}"
-    r"|environment/\{\w+\}/overrides)"
+    r"|holds|retirements(?!/.*/script)|environment/\{\w+\}/overrides)"
 )
 
 

@@ -48,26 +48,26 @@ def statement(target: Target, field: Field, key: str | None, value: str | None) 
     keyword = KEYWORDS[target.kind]
     if field == "comment":
         on = target.family.upper() if target.column is None else "COLUMN"
-        return f"COMMENT ON {on} {_name(*target.parts)} IS {_text(value) if value else 'NULL'}"
+        return f"COMMENT ON {on} {sql_name(*target.parts)} IS {sql_text(value) if value else 'NULL'}"
     if field == "owner":
-        return f"ALTER {keyword} {_name(*target.name)} OWNER TO {_name(value or '')}"
+        return f"ALTER {keyword} {sql_name(*target.name)} OWNER TO {sql_name(value or '')}"
     if target.column is None:
-        head = f"ALTER {keyword} {_name(*target.name)}"
+        head = f"ALTER {keyword} {sql_name(*target.name)}"
     else:
         # Only recent warehouses have ALTER VIEW … ALTER COLUMN; all take ALTER TABLE for this.
         keyword = "TABLE" if keyword == "VIEW" else keyword
-        head = f"ALTER {keyword} {_name(*target.name)} ALTER COLUMN {_name(target.column)}"
+        head = f"ALTER {keyword} {sql_name(*target.name)} ALTER COLUMN {sql_name(target.column)}"
     if value is None:
-        return f"{head} UNSET TAGS ({_text(key or '')})"
-    return f"{head} SET TAGS ({_text(key or '')} = {_text(value)})"
+        return f"{head} UNSET TAGS ({sql_text(key or '')})"
+    return f"{head} SET TAGS ({sql_text(key or '')} = {sql_text(value)})"
 
 
-def _text(value: str) -> str:
+def sql_text(value: str) -> str:
     """A doubled quote would not do: Databricks may read it as two literals, and drop it."""
     return "'" + _NEEDS_ESCAPE.sub(lambda c: _ESCAPES.get(c[0]) or f"\\u{ord(c[0]):04X}", value) + "'"
 
 
-def _name(*parts: str) -> str:
+def sql_name(*parts: str) -> str:
     # An opening alone is refused too, as a later part of the statement could close it.
     if "${" in (name := quoted(*parts)):
         raise BadInput(

@@ -58,6 +58,17 @@ class Retirements:
         writers = (share.resource for share in self._ongoing(asset) if self._stops(share, retired))
         return {output for writer in writers for output in self._outputs.get(writer, ())} - {asset}
 
+    def outputs_of(self, writer: str) -> Set[str]:
+        return self._outputs.get(writer, set())
+
+    def writers_of(self, retired: Set[str]) -> tuple[set[str], set[str]]:
+        """Of the jobs and pipelines that may still write any: those that serve nothing else, and the rest."""
+        writers = {
+            w for w, outputs in self._outputs.items() if not outputs.isdisjoint(retired)
+        } - self._stopped
+        sole = {writer for writer in writers if self._outputs[writer] <= retired}
+        return sole, writers - sole
+
     def savings(self, asset: str, flow: CostFlow) -> Savings:
         """Of the asset, together with everything that only feeds it."""
         ledger = self._ledger

@@ -18,6 +18,7 @@ from lakegraph.model.errors import LakegraphError
 from lakegraph.scan import run
 from lakegraph.server.state.durable.state import user_state
 from lakegraph.server.state.jobs import ScanOrder
+from lakegraph.server.state.retiring import judge_plans
 from lakegraph.sources.reading import Reading
 from lakegraph.sources.vanishing import loss_notice
 from lakegraph.store.workspaces import WorkspaceStore
@@ -65,6 +66,7 @@ def _scan(order: ScanOrder, progress: _Reporter) -> None:
         # It was this scan's first half, and would read as a change in every diff and trend.
         store = WorkspaceStore.of(order.settings.data_dir, outline.identity.workspace_id)
         store.manifest_path(outline.scan_id).unlink(missing_ok=True)
+    judge_plans(order.settings, result)
     read = result.scope.requests
     _tell(scopes=[".".join(request.scope) for request in read if request.scope], exclude=read[0].exclude)
     _tell(deleted=result.deleted, warning=loss_notice(manifest) if manifest.unseen else None)

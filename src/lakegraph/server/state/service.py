@@ -12,6 +12,7 @@ from functools import lru_cache
 
 from pyoxigraph import Store
 
+from lakegraph.actions.retire.steps import Planner
 from lakegraph.answers.canvas.graph import gzipped_graph_of
 from lakegraph.answers.scorecard.history import ScoreHistory
 from lakegraph.answers.search.index import index_of
@@ -104,6 +105,11 @@ class Service(ActiveWorkspace):
         with self._lock:
             settings, workspace, store = self.settings(), self.workspace(), self.store()
         return Editor(user_state(settings, workspace), store, author)
+
+    def planner(self, author: str) -> Planner:
+        with self._lock:
+            settings, workspace, view = self.settings(), self.workspace(), self.view()
+        return Planner(view.premises(), user_state(settings, workspace), author)
 
     def settle(self) -> None:
         """After an edit: on a small estate its findings are then up to date too."""

@@ -1,0 +1,1 @@
+"""Taking tables from candidates to a proven saving. lakegraph itself drops nothing."""
