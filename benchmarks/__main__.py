@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 from benchmarks import (
     answering,
     canvas,
+    checking,
     exporting,
     key_quality,
     rescanning,
@@ -19,9 +20,9 @@ from benchmarks import (
 from benchmarks.measure import Figure
 from lakegraph.scan.run import ScanResult
 
-PARTS = ("quality", "scans", "latency", "answers", "exports", "rescan", "rules", "shapes", "canvas")
+PARTS = ("quality", "scans", "latency", "answers", "check", "exports", "rescan", "rules", "shapes", "canvas")
 # The part whose scans each of these reads.
-_NEEDS = {"answers": ["scans"], "exports": ["scans"], "rules": ["scans", "rescan"]}
+_NEEDS = {"answers": ["scans"], "check": ["scans"], "exports": ["scans"], "rules": ["scans", "rescan"]}
 
 
 def sections(sizes: list[int], scratch: Path) -> Iterator[tuple[str, str, Iterable[Figure]]]:
@@ -35,6 +36,7 @@ def sections(sizes: list[int], scratch: Path) -> Iterator[tuple[str, str, Iterab
         slow = scanning.with_latency(size, scratch / f"{size}-slow", scans.get(size))
         yield "latency", f"With 50 ms for each request, {tables}", slow
         yield "answers", f"Answers, {tables}", answering.answers(data_dir, has_targets=size == scanning.USUAL)
+        yield "check", f"check, {tables}", checking.many_changes(data_dir, has_target=size == scanning.USUAL)
     smallest, largest, deep = scratch / str(sizes[0]), scratch / str(sizes[-1]), scratch / "deep"
     if len(sizes) > 1:
         title = f"Exports of {sizes[-1]:,} tables against {sizes[0]:,}"

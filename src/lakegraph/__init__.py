@@ -7,6 +7,7 @@ from lakegraph.model.version import __version__ as __version__
 
 # Each name is imported at its first use, so that `lakegraph --help` and query workers start quickly.
 _NAMES = {
+    "actions.check.verdicts": ["ChangeCheck"],
     "answers.cost.breakdown": ["Cost"],
     "answers.cost.of_asset": ["CostOfAsset"],
     "answers.history.diff": ["Diff"],
@@ -25,6 +26,7 @@ _NAMES = {
 }
 
 if TYPE_CHECKING:
+    from lakegraph.actions.check.verdicts import ChangeCheck as ChangeCheck
     from lakegraph.answers.cost.breakdown import Cost as Cost
     from lakegraph.answers.cost.of_asset import CostOfAsset as CostOfAsset
     from lakegraph.answers.history.diff import Diff as Diff

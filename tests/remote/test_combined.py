@@ -41,6 +41,9 @@ def test_an_agent_gets_the_same_from_every_tool(servers, monkeypatch):
         "search": {"text": "orders"},
         **{tool: {"asset": SHOWN} for tool in ("describe", "jsonld", "lineage", "impact")},
         **{tool: {} for tool in ("orphans", "cost", "findings")},
+        "check": {
+            "sql": f"DROP TABLE {SHOWN}; DROP TABLE {UNUSED}; REVOKE SELECT ON {ORDERS} FROM `account users`"
+        },
         "query": {"name": "workspaces"},
         "sparql": {"query": "SELECT ?f { ?t a lg:Table ; lg:fqn ?f } ORDER BY ?f"},
     }

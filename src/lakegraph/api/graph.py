@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Protocol, TypeVar, overload
 
 from pyoxigraph import Store
 
+from lakegraph.actions.check.verdicts import MAX_AGE_DAYS, ChangeCheck
 from lakegraph.actions.retire.status import PlanStatus, status, statuses
 from lakegraph.answers.basis import Basis, basis_of
 from lakegraph.answers.blind_spots import blind_spots_of
@@ -20,6 +21,7 @@ from lakegraph.answers.use.orphans import Orphans, orphans
 from lakegraph.curation.view import View
 from lakegraph.model.errors import BadInput
 from lakegraph.model.results import Table
+from lakegraph.model.text import text_of
 from lakegraph.rules.policy_file import load_policy
 from lakegraph.settings import Settings
 from lakegraph.sparql.answers import TSV, Answer, Question
@@ -32,6 +34,7 @@ from lakegraph.store.snapshot import Snapshot
 from lakegraph.store.user_state import UserState
 
 if TYPE_CHECKING:
+    from lakegraph.actions.check.check import Proposal
     from lakegraph.rules.gate import Validation
 
 _T = TypeVar("_T")
@@ -76,6 +79,44 @@ class Graph:
         """What breaks if this asset or column goes. `certain` leaves out what is only possibly affected."""
         store = self.scans.store()
         return impact(store, asset, self._blind_spots(store), certain=certain)
+
+    def check(
+        self,
+        files: str | Path | Sequence[str | Path] = (),
+        *,
+        sql: str | Mapping[str, str] | None = None,
+        drop: str | Sequence[str] = (),
+        rename: Mapping[str, str] | None = None,
+        dbt: str | Path | None = None,
+        dbt_catalog: str | Path | None = None,
+        dbt_base: str | Path | None = None,
+        catalog: str | None = None,
+        schema: str | None = None,
+        variables: Mapping[str, str] | None = None,
+        max_age: float = MAX_AGE_DAYS,
+    ) -> ChangeCheck:
+        """Judge changes as one set. `files` and the dbt ones are paths, and `sql` is text."""
+        from lakegraph.actions.check.check import Proposal, scripts_in
+
+        paths = map(Path, [files] if isinstance(files, str | Path) else files)
+        scripts = [*((path.as_posix(), text_of(path)) for path in paths), *scripts_in(sql)]
+        if dbt and not dbt_catalog and (beside := Path(dbt).with_name("catalog.json")).exists():
+            dbt_catalog = beside
+        manifest, built, base = (
+            text_of(Path(each)) if each else None for each in (dbt, dbt_catalog, dbt_base)
+        )
+        proposal = Proposal(
+            scripts, _several(drop), rename or {}, manifest, built, base, catalog, schema, variables or {}
+        )
+        return self.check_content(proposal, max_age)
+
+    def check_content(self, proposal: "Proposal", max_age: float = MAX_AGE_DAYS) -> ChangeCheck:
+        """`check`, for a front that must read no file."""
+        # Importing sqlglot takes a moment, which the other questions need not spend.
+        from lakegraph.actions.check.check import check
+
+        store = self.scans.store()
+        return check(store, self._blind_spots(store), proposal, max_age)
 
     def orphans(self, scope: str | None = None, owner: str | None = None) -> Orphans:
         """The tables that nothing uses, and those that cannot be judged, the costliest first."""

@@ -8,6 +8,7 @@ import typer
 
 from lakegraph.cli import (
     annotate,
+    check,
     cost,
     decide,
     demo,
@@ -53,6 +54,7 @@ for command in (
     mcp.mcp,
     search.search,
     impact.impact,
+    check.check,
     orphans.orphans,
     cost.cost,
     scorecard.scorecard,

@@ -64,7 +64,11 @@ def warn(message: str) -> None:
 
 
 def print_json(document: object) -> None:
-    _stdout().write(json.dumps(document, indent=2, ensure_ascii=False) + "\n")
+    print_text(json.dumps(document, indent=2, ensure_ascii=False) + "\n")
+
+
+def print_text(text: str) -> None:
+    _stdout().write(text)
 
 
 def print_table(columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> None:

@@ -20,7 +20,7 @@ def as_sarif(report: Report, gate: Gate | None) -> dict[str, Any]:
     notifications = [
         {
             "level": "error" if each.rule in blocking else "warning",
-            "message": _message(f"{each.rule} was not evaluated in full: {each.reason}"),
+            "message": message(f"{each.rule} was not evaluated in full: {each.reason}"),
             "associatedRule": {"id": each.rule, "index": indexes[each.rule]},
             "properties": {"nodes": each.nodes},
         }
@@ -32,6 +32,10 @@ def as_sarif(report: Report, gate: Gate | None) -> dict[str, Any]:
         "invocations": [{"executionSuccessful": is_decided, "toolExecutionNotifications": notifications}],
         "results": [_result(finding, indexes[finding.rule]) for finding in report.findings],
     }
+    return sarif_log(run)
+
+
+def sarif_log(run: dict[str, Any]) -> dict[str, Any]:
     return {"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}
 
 
@@ -39,7 +43,7 @@ def _rule(outcome: RuleOutcome) -> dict[str, Any]:
     return {
         "id": outcome.rule,
         "deprecatedIds": list(outcome.aliases),
-        "shortDescription": _message(outcome.description or outcome.rule),
+        "shortDescription": message(outcome.description or outcome.rule),
         "defaultConfiguration": {"enabled": outcome.enabled, "level": _LEVELS.get(outcome.severity, "error")},
         "properties": {
             "tags": [outcome.group],
@@ -68,7 +72,7 @@ def _result(finding: Finding, rule_index: int) -> dict[str, Any]:
         "ruleId": finding.rule,
         "ruleIndex": rule_index,
         "level": _LEVELS.get(finding.severity, "error"),
-        "message": _message(finding.message + (f" Remedy: {finding.remedy}" if finding.remedy else "")),
+        "message": message(finding.message + (f" Remedy: {finding.remedy}" if finding.remedy else "")),
         "locations": [location],
         "partialFingerprints": {"lakegraphFindingId/v1": finding.id},
         "suppressions": [waiver] if finding.waived else [],
@@ -80,5 +84,5 @@ def _result(finding: Finding, rule_index: int) -> dict[str, Any]:
     return result
 
 
-def _message(text: str) -> dict[str, str]:
+def message(text: str) -> dict[str, str]:
     return {"text": text.translate(_AS_TEXT)}

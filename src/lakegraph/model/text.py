@@ -2,6 +2,7 @@
 
 import json
 import re
+from pathlib import Path
 
 from lakegraph.model.errors import BadInput
 
@@ -15,6 +16,13 @@ def decoded(content: bytes, origin: object) -> str:
         raise BadInput(
             f"{origin} is not {error.encoding.upper()} at line {line}. Save it as UTF-8."
         ) from None
+
+
+def text_of(path: Path) -> str:
+    try:
+        return decoded(path.read_bytes(), path)
+    except OSError as error:
+        raise BadInput(f"{path} cannot be read: {error.strerror}.") from None
 
 
 def with_plain_line_ends(text: str) -> str:

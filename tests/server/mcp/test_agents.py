@@ -142,6 +142,8 @@ def test_an_agent_uses_every_tool_and_resource(http, scanned, transport, monkeyp
                 ["prod.crm.report"],
             ]
             assert (await call("impact", asset=PEOPLE))["verdict"] == "breaks"
+            checked = await call("check", sql=f"CREATE TABLE prod.crm.n (a INT); DROP TABLE {PEOPLE}")
+            assert [each["verdict"] for each in checked["changes"]] == ["breaks", "safe"]
             assert DEV in {each["fqn"] for each in (await call("orphans"))["orphans"]}
             assert "billed" in await call("cost", by="schema")
             assert (await call("findings", rule="no_comment"))["total"] == 4

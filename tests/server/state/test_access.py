@@ -23,7 +23,7 @@ FOR_EDITORS = re.compile(
 def least_role(method, path):
     if f"{method} {path}" in FOR_ANYONE:
         return "anyone"
-    if (method == "GET" and path != "/api/v1/settings/choices") or path == "/sparql":
+    if (method == "GET" and path != "/api/v1/settings/choices") or path in ("/sparql", "/api/v1/check"):
         return "viewer"
     if f"{method} {path}" == "PUT /api/v1/scans/{scan}/pin":
         return "editor"

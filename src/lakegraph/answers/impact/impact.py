@@ -183,7 +183,7 @@ class _ImpactAnalysis:
         self.was_used_by_others = together is not ALONE and self._leave_out(together)
 
     def _leave_out(self, together: Together) -> bool:
-        """What goes too or no longer needs it, and the reads through that. True if any read was made so."""
+        """What goes too or no longer needs it, and the reads through that. True if there is any such."""
         reach, reads = self.reach, self.reads
         gone = {each for each in self.routes if each in self.going or reach.holders.get(each) in self.going}
         for routes in (reach.certain, reach.possible, self.routes):
@@ -201,7 +201,7 @@ class _ImpactAnalysis:
             for row in self.unsure
             if not (row["asset"] in gone or row["by"] in self.going or row["by"] in together.redefined)
         ]
-        return bool(reach.spared) or len(self.reads) < len(reads)
+        return bool(gone or reach.spared) or len(self.reads) < len(reads)
 
     def answer(self) -> Impact:
         labels = self.labels

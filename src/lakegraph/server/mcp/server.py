@@ -32,6 +32,7 @@ _TOOLS = (
     "jsonld",
     "lineage",
     "impact",
+    "check",
     "orphans",
     "cost",
     "diff",

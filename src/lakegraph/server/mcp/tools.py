@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
+from lakegraph.actions.check.verdicts import GRAVEST_FIRST
 from lakegraph.answers.basis import basis_of
 from lakegraph.answers.cost.breakdown import By
 from lakegraph.answers.estate import description
@@ -66,6 +67,27 @@ class Tools:
     def impact(self, asset: Asset, certain: bool = False, limit: Limit = 30) -> Reply:
         """What breaks if this asset or column goes. The verdict `unknown` does not mean that it is safe."""
         return bounded(self._graph.impact(asset, certain=certain).as_json(), limit)
+
+    def check(
+        self,
+        sql: str | None = None,
+        drop: list[str] | None = None,
+        rename: dict[str, str] | None = None,
+        catalog: str | None = None,
+        schema: str | None = None,
+        variables: dict[str, str] | None = None,
+        limit: Limit = 20,
+    ) -> Reply:
+        """Ask before you drop, rename, alter, replace or revoke. It judges Databricks SQL and runs nothing.
+
+        Go ahead only if the verdict is `safe` or `no-use-observed`. `unknown` and `unread` are not safe.
+        """
+        reply = self._graph.check(
+            sql=sql, drop=drop or (), rename=rename, catalog=catalog, schema=schema, variables=variables
+        ).as_json()
+        # The gravest must survive the cut.
+        reply["changes"].sort(key=lambda change: GRAVEST_FIRST.index(change["verdict"]))
+        return bounded(reply, limit)
 
     def orphans(self, scope: str | None = None, owner: str | None = None, limit: Limit = 15) -> Reply:
         """Tables that nothing uses, the costliest first. `settle` says how to judge those in `unknown`."""

@@ -1,0 +1,28 @@
+"""Where a change was proposed, and what could not be read there."""
+
+from dataclasses import dataclass, field
+from itertools import count
+
+_ORDER = count()
+
+
+@dataclass(frozen=True)
+class Place:
+    """A statement, a dbt model or an option. `accepted` is the reason that a comment gives for a break."""
+
+    file: str | None = None
+    line: int | None = None
+    accepted: str | None = None
+    order: int = field(default_factory=_ORDER.__next__)
+
+
+@dataclass(frozen=True)
+class Unread:
+    file: str | None
+    line: int | None
+    reason: str
+    accepted: str | None
+
+
+class CannotRead(Exception):
+    """The message gives names and keywords, and never a literal, which may be a secret."""
