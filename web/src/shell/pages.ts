@@ -1,4 +1,5 @@
 import {
+  Archive,
   Boxes,
   Coins,
   Gauge,
@@ -29,6 +30,7 @@ export const PAGES = [
     Page: lazy(() => import("../pages/scorecard/ScorecardPage")),
   },
   { path: "/cost", title: "Cost", Icon: Coins, Page: lazy(() => import("../pages/cost/CostPage")) },
+  { path: "/retire", title: "Retire", Icon: Archive, Page: lazy(() => import("../pages/retire/RetirePage")) },
   {
     path: "/history",
     title: "History",

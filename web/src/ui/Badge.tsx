@@ -24,10 +24,11 @@ const WORDS: Partial<Record<Tone, string[]>> = {
     "missing",
     "late",
     "rejected",
+    "blocked",
   ],
   warn: ["warning", "medium", "partial", "possible", "incomplete", "unavailable", "cancelled"],
-  good: ["complete", "no-use-observed", "in-use", "confirmed", "published"],
-  info: ["info", "low"],
+  good: ["complete", "no-use-observed", "in-use", "confirmed", "published", "clear"],
+  info: ["info", "low", "kept"],
   unknown: ["unknown", "skipped", "not-evaluated"],
 };
 

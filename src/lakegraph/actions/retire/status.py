@@ -1,8 +1,9 @@
 """A plan as every front shows it."""
 
 from dataclasses import dataclass
+from typing import Literal
 
-from lakegraph.actions.retire.judging import JudgedPlan, TableState
+from lakegraph.actions.retire.judging import JudgedPlan, JudgedTable, TableState
 from lakegraph.actions.retire.money import PlanCosts, Spend
 from lakegraph.actions.retire.notices import Notice, notices_of
 from lakegraph.actions.retire.plans import PlanEvent, all_plans, log_of, plan_named
@@ -14,6 +15,8 @@ from lakegraph.model.results import Result
 from lakegraph.store.snapshot import Snapshot
 from lakegraph.store.user_state import UserState
 
+TableStep = Literal["accept", "clear", "keep"]
+
 
 @dataclass(frozen=True)
 class TableStatus:
@@ -22,6 +25,8 @@ class TableStatus:
     reason: str
     owner: str | None
     wait_ends: str | None
+    # What a person can do about it.
+    steps: list[TableStep]
 
 
 @dataclass(frozen=True, repr=False)
@@ -66,7 +71,7 @@ def status(snapshot: Snapshot, state: UserState, name: str) -> PlanStatus:
     running = {
         writer
         for writer in earlier | to_stop
-        if value_of(store, f"<{writer}>", "kind")
+        if value_of(store, f"<{writer}>", "kind") in ("Job", "Pipeline")
         and not value_of(store, f"<{writer}>", "hasStopped")
         and costs.retirements.outputs_of(writer) <= gone
     }
@@ -96,6 +101,7 @@ def status(snapshot: Snapshot, state: UserState, name: str) -> PlanStatus:
                 table.reason,
                 value_of(store, table.place.node, "ownerName") or table.planned.get("announced_to"),
                 table.planned.get("wait_ends"),
+                _steps(judged, table),
             )
             for table in judged.tables
         ],
@@ -110,3 +116,11 @@ def status(snapshot: Snapshot, state: UserState, name: str) -> PlanStatus:
         notes=notes,
         basis=judged.basis,
     )
+
+
+def _steps(judged: JudgedPlan, table: JudgedTable) -> list[TableStep]:
+    if not table.place.is_there or table.state == "kept":
+        return []
+    if judged.reads[table.place.iri]:
+        return ["clear", "keep"]
+    return ["accept", "keep"] if judged.open_doubts(table.place) else ["keep"]

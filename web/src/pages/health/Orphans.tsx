@@ -1,6 +1,10 @@
+import { useState } from "react";
+
 import { useOrphans } from "../../api/answers";
 import type { Schemas } from "../../api/client";
+import { useCan } from "../../api/status";
 import { AssetLink, AssetLinks } from "../../ui/AssetLink";
+import { StateBadge } from "../../ui/Badge";
 import { SplitBar } from "../../ui/charts";
 import { amount, asset, date, fact, size } from "../../ui/columns";
 import { DataTable } from "../../ui/DataTable";
@@ -9,6 +13,7 @@ import { Gaps, basisText } from "../../ui/Gaps";
 import { Card } from "../../ui/layout";
 import { Answer, Empty } from "../../ui/states";
 import { Steps } from "../../ui/Steps";
+import { PlanButton } from "../retire/forms";
 
 type Orphan = Schemas["Orphan"];
 const STATES = [
@@ -67,9 +72,45 @@ function Use({ counts, basis }: Schemas["Orphans"]) {
   );
 }
 
-function Proven({ orphans, savings, currency, basis }: Schemas["Orphans"]) {
+function Proven({ orphans, holds, savings, currency, basis }: Schemas["Orphans"]) {
+  const [ticked, setTicked] = useState<string[]>([]);
+  const isEditor = useCan("editor");
+  const kept = new Set(holds.map(({ fqn }) => fqn));
+  const free = orphans.map(({ fqn }) => fqn).filter((fqn) => !kept.has(fqn));
+  const wanted = new Set(ticked);
+  const selected = new Set(free.filter((fqn) => wanted.has(fqn)));
+  const isAll = selected.size === free.length;
+  const actions = isEditor && free.length > 0 && (
+    <>
+      <button type="button" onClick={() => setTicked(isAll ? [] : free)}>
+        {isAll ? "Select none" : `Select all ${count(free.length)}`}
+      </button>
+      <PlanButton tables={[...selected]} />
+    </>
+  );
+
+  function selectable({ fqn, ...orphan }: Orphan) {
+    return (
+      <div className="decide">
+        {isEditor && (
+          <input
+            type="checkbox"
+            aria-label={`Select ${fqn}`}
+            disabled={kept.has(fqn)}
+            checked={selected.has(fqn)}
+            onChange={({ target }) =>
+              setTicked(target.checked ? [...ticked, fqn] : ticked.filter((each) => each !== fqn))
+            }
+          />
+        )}
+        <AssetLink asset={{ fqn, ...orphan }} />
+        {kept.has(fqn) && <StateBadge state="kept" />}
+      </div>
+    );
+  }
+
   return (
-    <Card title="Shown to be unused">
+    <Card title="Shown to be unused" actions={actions}>
       {orphans.length > 0 && (
         <p>
           {savings === null ? (
@@ -88,7 +129,7 @@ function Proven({ orphans, savings, currency, basis }: Schemas["Orphans"]) {
         pageSize={10}
         empty="No table is known to be unused."
         columns={[
-          asset("Table"),
+          { ...asset("Table"), render: selectable },
           fact("Owner", "owner"),
           amount("Cost", "cost", currency),
           amount("Would save", "savings", currency),
