@@ -174,3 +174,25 @@ def test_a_purge_reaches_the_volume_and_exclusions_outlast_the_disk(estate, work
     store = WorkspaceStore.of(tmp_path / "new", str(estate.workspace_id))
     user_state(Settings(data_dir=tmp_path / "new", **DURABLE), store)
     assert [each.pattern for each in exclusions(store)] == ["hr"]
+
+
+@pytest.mark.scenario
+def test_a_plan_with_what_a_scan_found_and_a_hold_outlast_the_disk(estate, workspace, tmp_path):
+    stock(estate)
+    estate.steady_lineage()
+    workspace.scan()
+    with served(workspace, DURABLE) as http:
+        answer(ready(http).post("/api/v1/holds", json={"table": CUSTOMERS, "reason": "Case 7"}))
+        answer(http.post("/api/v1/retirements", json={"name": "q1", "tables": [CUSTOMERS, ORDERS]}))
+        answer(http.post("/api/v1/retirements/q1/announce"))
+        estate.lineage(ORDERS, event_time=estate.clock())
+        ended(http, answer(http.post("/api/v1/scan-jobs", json={})))
+        before = answer(http.get("/api/v1/retirements/q1"))
+
+    (elsewhere := Workspace(workspace.simulator, tmp_path / "empty")).scan()
+    with served(elsewhere, DURABLE) as http:
+        after = answer(ready(http).get("/api/v1/retirements/q1"))
+
+    assert [event["action"] for event in after["log"]] == ["planned", "announced", "kept", "blocked"]
+    assert [table["state"] for table in after["tables"]] == ["kept", "blocked"]
+    assert all(after[name] == before[name] for name in ("tables", "notices", "log"))

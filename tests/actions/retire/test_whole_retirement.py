@@ -18,6 +18,7 @@ from lakegraph.scan.scoping import ScopeOptions
 from lakegraph.settings import Settings
 from lakegraph.simulator.wire import millis
 from lakegraph.store.user_state import UserState
+from tests.support.lives import NIGHTLY
 from tests.support.retiring import (
     CHILD,
     CLEAN,
@@ -270,7 +271,20 @@ def test_clearing_and_accepting_cover_only_what_the_person_saw(estate, clock, an
 
     pass_days(estate, clock, 1)
     estate.lineage(SPARE, days_ago=0.5)
+    estate.job(2, "Orders", schedule=NIGHTLY | {"pause_status": "PAUSED"})
     ann.scan()
+    assert states(ann.do(steps.clear, [CHILD], "The job is paused."))[CHILD] == "clear"
+    assert reason(ann.status(), SPARE).startswith("Read since the notice by analyst@example.com")
+
+
+def test_a_persons_copy_into_another_orphan_is_a_read(estate, ann):
+    ann.scan()
+    ann.do(steps.plan, [SPARE, LEGAL], wait_days=0)
+    ann.do(steps.announce)
+    estate.lineage(SPARE, LEGAL, event_time=estate.clock())
+    ann.scan()
+
+    assert SPARE in [orphan.fqn for orphan in lakegraph.open(ann.workspace.data_dir).orphans().orphans]
     assert reason(ann.status(), SPARE).startswith("Read since the notice by analyst@example.com")
 
 

@@ -135,7 +135,7 @@ def clear(planner: Planner, name: str, tables: Sequence[str], reason: str) -> Pl
             fqn, reads = table.place.fqn, judged.reads[table.place.iri]
             if not reads:
                 raise Conflict(f"{fqn} has no read since a notice. It is {table.state}: {table.reason}")
-            if regular := [read for read in reads if read["is_steady"] or read["is_scheduled"]]:
+            if regular := [read for read in reads if read["will_recur"]]:
                 raise Conflict(
                     f"{fqn} was read by {judged.readers(regular)}, which is scheduled or reads it regularly. "
                     "That is use. Stop the reader first, or keep the table."

@@ -20,5 +20,5 @@ def judge_plans(settings: Settings, scan: ScanResult) -> list[str]:
             return []
         snapshot = View.of(scan.snapshot, load_policy(settings)).premises()
         return note_scan(Planner(snapshot, user_state(settings, workspace), "lakegraph"))
-    except LakegraphError as error:
+    except (LakegraphError, OSError) as error:
         return [f"The plans to retire tables were not judged: {error}"]
