@@ -50,7 +50,8 @@ def test_an_agent_gets_the_same_from_every_tool(servers, monkeypatch):
 
     async def converse(http):
         async with Client(str(http.base_url.join("/mcp"))) as client:
-            assert {tool.name for tool in (await client.list_tools()).tools} == {*calls, "diff"}
+            tools = {tool.name for tool in (await client.list_tools()).tools}
+            assert tools == {*calls, "diff", "retirements"}
             # Neither a combined nor a published graph has earlier scans.
             assert (await client.call_tool("diff", {})).is_error
             replies = {tool: await client.call_tool(tool, values) for tool, values in calls.items()}
@@ -83,7 +84,16 @@ def test_the_web_apps_pages_get_the_same_answers_or_are_told_why_not(servers):
         assert servers.remote.get(f"/api/v1/{route}").status_code == 200, route
     status = answer(servers.remote.get("/api/v1/status"))
     assert status["snapshot"] and status["wizard_completed"] and not status["can_scan"]
-    for route in ("scans", "diff", "waivers", "drafts", "writeback/log", "settings/choices"):
+    for route in (
+        "scans",
+        "diff",
+        "waivers",
+        "drafts",
+        "writeback/log",
+        "settings/choices",
+        "retirements",
+        "holds",
+    ):
         assert servers.remote.get(f"/api/v1/{route}").status_code == 501, route
 
 

@@ -34,6 +34,7 @@ _TOOLS = (
     "impact",
     "check",
     "orphans",
+    "retirements",
     "cost",
     "diff",
     "findings",

@@ -93,6 +93,12 @@ class Tools:
         """Tables that nothing uses, the costliest first. `settle` says how to judge those in `unknown`."""
         return bounded(self._graph.orphans(scope, owner).as_json(), limit)
 
+    def retirements(self, name: str | None = None, limit: Limit = 30) -> Reply:
+        """The plans to retire tables, or one by name. Only a table whose state is `clear` may be dropped."""
+        if name is not None:
+            return bounded(self._graph.retirement(name).as_json(), limit)
+        return bounded({"plans": [plan.as_json() for plan in self._graph.retirements()]}, limit)
+
     def cost(self, asset: Asset | None = None, by: By = By.ASSET, limit: Limit = 15) -> Reply:
         """Where the money went, rolled up `by` something, or what one asset costs. Null is unknown."""
         return bounded(self._graph.cost(asset, by).as_json(), limit)
