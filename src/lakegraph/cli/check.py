@@ -17,7 +17,19 @@ from lakegraph.model.text import decoded
 if TYPE_CHECKING:
     from lakegraph.actions.check.verdicts import ChangeCheck
 
-_CSV_COLUMNS = ("kind", "target", "to", "file", "line", "verdict", "reason", "accepted", "affected", "people")
+_CSV_COLUMNS = (
+    "kind",
+    "target",
+    "to",
+    "file",
+    "line",
+    "verdict",
+    "reason",
+    "accepted",
+    "affected",
+    "people",
+    "holds",
+)
 _STYLES = {"breaks": "bold red", "unknown": "bold yellow"}
 
 
@@ -112,6 +124,7 @@ def _print_csv(answer: "ChangeCheck") -> None:
         vars(change)
         | {
             "affected": "; ".join(each.ref for each in change.affected if each.certainty == "certain"),
+            "holds": "; ".join(map(str, change.holds)),
             "people": "; ".join(each.name for each in change.people),
         }
         for change in answer.changes
@@ -133,15 +146,10 @@ def _print_for_people(answer: "ChangeCheck", limit: int) -> None:
             _STYLES.get(change.verdict, "bold"),
         )
         say(f"  {change.reason}")
-        if change.verdict not in _STYLES:
-            continue
         sections = {
             "Accepted": [change.accepted] if change.accepted else [],
-            "Held": list(map(str, change.holds)),
-            "Affects": [f"{e.fqn or e.name} ({e.type})" for e in change.affected if e.certainty == "certain"],
-            "Read by": list(dict.fromkeys(each.name for each in change.readers)),
-            "Tell": [each.name for each in change.people],
-            "To settle it": change.settle,
+            **change.details(),
+            "Tell": [each.name for each in change.people if change.verdict in _STYLES],
         }
         for title, names in sections.items():
             if names:

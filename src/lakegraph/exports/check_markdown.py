@@ -39,7 +39,7 @@ def _lines(answer: ChangeCheck, most: int) -> Iterator[str]:
         stakes.setdefault(person.name, {}).update(dict.fromkeys(person.assets))
     people = [f"- {_code(name)}: {_some(list(assets), 3)}" for name, assets in stakes.items()]
     yield from _section("### Who to tell", people, most)
-    rest = [_change(each, 0) for each in answer.changes if each.verdict not in titles]
+    rest = [_change(each, most) for each in answer.changes if each.verdict not in titles]
     unseen = [f"{gap.source} in {gap.scope}: {gap.state}: {gap.reason}" for gap in answer.gaps]
     folded = {
         "Changes that break nothing": rest,
@@ -67,15 +67,7 @@ def _change(change: CheckedChange, most: int) -> str:
         f"- **{change.kind}** {_code(change.target)}{to}{place}: {change.verdict}{_accepted(change)}",
         _code(change.reason),
     ]
-    lists = {
-        "Affects": [
-            each.fqn or f"{each.type} {each.name}" for each in change.affected if each.certainty == "certain"
-        ],
-        "Read by": list(dict.fromkeys(each.name for each in change.readers)),
-        "Held": list(map(str, change.holds)),
-        "To settle it": change.settle,
-    }
-    lines += [f"{title}: {_some(names, min(most, 10))}" for title, names in lists.items() if names and most]
+    lines += [f"{title}: {_some(names, min(most, 10))}" for title, names in change.details().items()]
     return "\n  - ".join(lines)
 
 

@@ -1,5 +1,7 @@
 """Verdicts on the estate of conftest.py. `-` stands for no-use-observed."""
 
+import random
+import re
 import shutil
 from datetime import UTC, datetime, timedelta
 
@@ -9,6 +11,7 @@ import time_machine
 import lakegraph
 from lakegraph.cli.common import editor_from
 from lakegraph.curation import holds
+from lakegraph.exports.check_markdown import as_markdown
 from lakegraph.settings import Settings
 
 SAME = "(id INT, price DOUBLE, note STRING, address STRUCT<city: STRING, zip: INT>)"
@@ -71,6 +74,11 @@ CASES = {
     ),
     "ALTER TABLE people ADD COLUMN region STRING": "add-column people.region unknown",
     "ALTER TABLE orders ADD COLUMN a INT; ALTER TABLE orders DROP COLUMN a": "",
+    "ALTER TABLE orders DROP COLUMN id; ALTER TABLE orders ADD COLUMN id INT": (
+        "replace-column orders.id unknown"
+    ),
+    "ALTER TABLE orders ADD COLUMN n LONG; ALTER TABLE orders DROP COLUMN id; "
+    "ALTER TABLE orders RENAME COLUMN n TO id": "widen-column orders.id safe",
     # Replacing.
     f"CREATE OR REPLACE TABLE orders {SAME}": "replace orders safe",
     "CREATE OR REPLACE TABLE places (id INT) PARTITIONED BY (region STRING)": "replace places safe",
@@ -111,6 +119,9 @@ CASES = {
     "REVOKE SELECT ON granted FROM `dee@example.com`; REVOKE SELECT ON granted FROM analysts": (
         "revoke granted breaks; revoke granted breaks"
     ),
+    "ALTER TABLE granted RENAME TO g; REVOKE SELECT ON g FROM analysts; ALTER TABLE g RENAME TO granted": (
+        "revoke granted breaks"
+    ),
     "REVOKE USE SCHEMA ON SCHEMA s FROM `account users`": "revoke c.s breaks",
     "REVOKE SELECT ON granted FROM nobody": "revoke granted unknown",
     f"DROP TABLE granted; CREATE TABLE granted {SAME}": (
@@ -149,6 +160,7 @@ def test_a_set_of_statements_is_judged_by_what_it_leaves(checker, sql):
         "IF 1 = 1 THEN DROP TABLE orders; END IF",
         "BEGIN DECLARE EXIT HANDLER FOR SQLEXCEPTION SELECT 1; END",
         "CALL tidy_up()",
+        "EXECUTE IMMEDIATE 'EXECUTE IMMEDIATE :again'",
         "SELECT 1\nDROP TABLE orders",
         "ALTER TABLE orders SET TAGS ('a' = 'b') DROP TABLE orders",
         "SELECT 'hunter2; DROP TABLE orders",
@@ -255,3 +267,14 @@ def test_a_held_table_shows_its_hold_and_no_comment_lets_it_go(checked_dir, tmp_
             4,
             ["Audit of 2025"],
         )
+    added = graph.check(sql="ALTER TABLE c.idle.old ADD COLUMN a INT")
+    assert added.passed and "Audit of 2025" in as_markdown(added)
+
+
+def test_a_mangled_statement_gets_an_answer(checker):
+    draw, words = random.Random(0), sorted({word for sql in CASES for word in re.findall(r"\w+|\S", sql)})
+    for sql in list(CASES) * 3:
+        mangled = re.findall(r"\w+|\S", sql)
+        at = draw.randrange(len(mangled))
+        mangled[at : at + draw.randint(0, 3)] = draw.sample(words, draw.randint(0, 2))
+        assert checker.check(sql=" ".join(mangled), schema="c.s").exit_status in (0, 1, 4)

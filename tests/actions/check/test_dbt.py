@@ -55,6 +55,24 @@ def test_columns_come_from_the_catalog_and_are_unread_without_it(checker, tmp_pa
     ]
 
 
+def test_a_catalog_from_before_the_change_does_not_hide_a_lost_column(checker, tmp_path):
+    base = manifest(tmp_path / "base.json", report=REPORT)
+    new = manifest(tmp_path / "manifest.json", report=REPORT.replace(", price", ""))
+    columns = {name: {"name": name, "type": kind} for name, kind in (("id", "int"), ("price", "double"))}
+    written(tmp_path / "catalog.json", "catalog", {"model.p.report": {"columns": columns}})
+    assert outline(checker.check(dbt=new, dbt_base=base))[1][:3] == (
+        "drop-column",
+        "c.s.report.price",
+        "breaks",
+    )
+
+
+def test_a_script_accepts_the_loss_of_a_model(checker, tmp_path):
+    base = manifest(tmp_path / "base.json", report=REPORT, starred="select 1")
+    new, sql = manifest(tmp_path / "manifest.json", report=REPORT), "DROP VIEW c.s.starred"
+    assert checker.check(sql=f"{sql} -- lakegraph: accept Agreed", dbt=new, dbt_base=base).passed
+
+
 def test_a_manifest_of_another_target_or_no_manifest_is_refused(checker, tmp_path):
     assert checker.check(dbt=manifest(tmp_path / "manifest.json", "ci_7", report=REPORT)).exit_status == 4
     with pytest.raises(lakegraph.BadInput, match="no dbt manifest"):

@@ -83,7 +83,7 @@ def _alter_column(words: Words, draft: CatalogDraft, slot: Slot, place: Place) -
 def drop_column(draft: CatalogDraft, slot: Slot, path: Name, place: Place) -> None:
     occupant = draft.alter(slot, path, place)
     occupant.columns = moved(occupant.columns or {}, path, None)
-    occupant.renamed.pop(path, None)
+    occupant.renamed[path] = None
 
 
 def rename_column(draft: CatalogDraft, slot: Slot, path: Name, to: str, place: Place) -> None:

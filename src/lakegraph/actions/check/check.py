@@ -1,7 +1,7 @@
 """Whether a set of changes is safe, judged against a scan."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 
@@ -17,6 +17,7 @@ from lakegraph.actions.check.session import SqlSession
 from lakegraph.actions.check.verdicts import GRAVEST_FIRST, ChangeCheck, CheckedChange
 from lakegraph.answers.blind_spots import BlindSpots
 from lakegraph.answers.impact.impact import subject_named
+from lakegraph.curation.holds import Hold
 from lakegraph.model.errors import BadInput
 from lakegraph.model.names import Name, parse_name, split_name
 from lakegraph.model.phrases import counted, sentence
@@ -48,7 +49,8 @@ def check(store: Store, blind_spots: BlindSpots, proposal: Proposal, max_age: fl
     draft = _applied(CatalogDraft(store, blind_spots), proposal)
     effects = Effects(draft)
     found = [*effects.changes(), *Revocations(effects).changes()]
-    changes = [change for _, change in sorted(found, key=lambda each: each[0].order)]
+    holds = effects.impacts.holds.values()
+    changes = [_with_holds(change, holds) for _, change in sorted(found, key=lambda each: each[0].order)]
     unread = [each for _, each in sorted(draft.unread, key=lambda each: each[0].order)]
 
     age = datetime.now(UTC) - datetime.fromisoformat(blind_spots.basis.clock)
@@ -80,6 +82,12 @@ def check(store: Store, blind_spots: BlindSpots, proposal: Proposal, max_age: fl
         notes=[*draft.notes, *blind_spots.notes],
         basis=blind_spots.basis,
     )
+
+
+def _with_holds(change: CheckedChange, holds: Iterable[Hold]) -> CheckedChange:
+    """Also a harmless change shows the hold on its table."""
+    own = (hold for hold in holds if f"{change.target}.".startswith(f"{hold.fqn}."))
+    return replace(change, holds=list(dict.fromkeys((*own, *change.holds))))
 
 
 def _distrusted(change: CheckedChange, why: str) -> CheckedChange:

@@ -180,7 +180,12 @@ def _rebuild(draft: CatalogDraft, node: _DbtNode, built: _DbtRelation | None, pl
         raise CannotRead(f"The scan did not look for {node.slot}, so what this model replaces is not known.")
     # The manifest's own list has only the columns that somebody described.
     declared = built or (node if (node.contract or {}).get("enforced") else None)
-    columns = declared.typed_columns() if declared else output_of(node.compiled_code or "", columns_of)
+    selected = output_of(node.compiled_code or "", columns_of)
+    columns = declared.typed_columns() if declared else selected
+    # A catalog may be older than the change. An incremental model keeps columns that it no longer selects.
+    is_as_selected = node.resource_type == "model" and node.config.get("materialized") != "incremental"
+    if columns and selected and is_as_selected and not any(path[0].startswith("_col_") for path in selected):
+        columns = {path: kind for path, kind in columns.items() if path[:1] in selected} or selected
     if not columns:
         raise CannotRead(f"The columns of {node.slot} are not known. Give the catalog.json of its build.")
     if occupant.kind in VIEW_KINDS and node.compiled_code:

@@ -56,7 +56,8 @@ class Occupant:
     replaced: Place | None = None
     definition: ViewText | None = None
     altered: dict[Name, Place] = field(default_factory=dict)
-    renamed: dict[Name, str] = field(default_factory=dict)
+    # Each column that gave up its name, with its new one, or None if it was dropped.
+    renamed: dict[Name, str | None] = field(default_factory=dict)
 
 
 class Departure(NamedTuple):
@@ -78,7 +79,7 @@ class CatalogDraft:
         self.store, self.blind_spots = store, blind_spots
         self.now: dict[Slot, Occupant | None] = {}
         self.departures: dict[Slot, Departure] = {}
-        self.grant_edits: list[GrantEdit] = []
+        self.grant_edits: list[tuple[Occupant, GrantEdit]] = []
         self.unread: list[tuple[Place, Unread]] = []
         # Names that were dropped if they exist, of which the scan knows nothing.
         self.blind_drops: dict[Slot, Place] = {}

@@ -22,6 +22,13 @@ _BY_IDENTITY = ("includes", "indexesFrom")
 _SAME_SHAPE = (
     "Its name stays in use. A column that is lost or retyped is listed by itself; rows are not judged."
 )
+_DOUBTS = {
+    "untyped": ("Its old and new types cannot be compared.", "Say its type with CAST, or accept the change."),
+    "replace": (
+        "Its name passes to other values, and it may be in use.",
+        "Ask its readers, and accept the change.",
+    ),
+}
 
 
 class Effects:
@@ -62,7 +69,16 @@ class Effects:
 
     def changes(self) -> Iterator[Judged]:
         draft = self.draft
-        self.impacts.expect([label.iri for slot, label in self.scanned.items() if not draft.now[slot]])
+        losses = {label: draft.now[slot] for slot, label in self.scanned.items()}
+        self.impacts.expect(
+            [label.iri for label, each in losses.items() if not each],
+            {
+                _column(label, path[0]): label.iri
+                for label, each in losses.items()
+                if each
+                for path in each.renamed
+            },
+        )
         kept = [slot for slot, occupant in draft.now.items() if occupant]
         left = [slot for slot, label in self.scanned.items() if label.iri in self.survivors]
         # A container answers for all that it held, unless some of that lives on.
@@ -137,11 +153,16 @@ class Effects:
                 yield judged(at, "widen-column", target, "safe", reason, to=to)
             else:
                 yield self._lost(label, path, how, at, occupant.renamed.get(path) if how == "drop" else to)
-        # Dropped and added again, or swapped with another.
-        for path, at in occupant.altered.items():
-            if not place and path in old and not any(each[: len(path)] == path for each in changed):
-                found = judged(at, "replace-column", ".".join((*slot.name, *path)), "safe", _SAME_SHAPE)
-                yield self._heeding_holds(found, {label.ref})
+        # A column that was made and filled beside the old one may take its name.
+        successors = {to for path, to in occupant.renamed.items() if path not in old}
+        for path in occupant.renamed:
+            if (
+                path in old
+                and changed.get(path, "widen") == "widen"
+                and path in new
+                and path[-1] not in successors
+            ):
+                yield self._lost(label, path, "replace", occupant.altered[path], None)
 
     def _replaced(
         self, slot: Slot, label: Label, occupant: Occupant, place: Place, *, has_columns: bool
@@ -219,11 +240,10 @@ class Effects:
     def _lost(self, table: Label, path: Name, how: str, place: Place, to: str | None) -> Judged:
         iri = _column(table, path[0])
         impact = self.impacts.of(labels_by(self.impacts.ask, [iri])[iri])
-        kind = "retype-column" if how != "drop" else "rename-column" if to else "drop-column"
+        kind = "rename-column" if how == "drop" and to else f"{how.replace('untyped', 'retype')}-column"
         verdict, reason, step = impact.verdict, impact.reason, None
-        if how == "untyped" and verdict != "no-use-observed":
-            verdict, reason = "unknown", "Its old and new types cannot be compared, and it may be in use."
-            to, step = None, "Say its type with CAST, or accept the change."
+        if how in _DOUBTS and verdict != "no-use-observed":
+            verdict, to, (reason, step) = "unknown", None, _DOUBTS[how]
         target = ".".join((table.ref, *path))
         found = judged(place, kind, target, verdict, reason, to=to, step=step, impact=impact)
         return self._heeding_holds(found, {table.ref})

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from itertools import count
 
+from lakegraph.model.errors import BadInput
+
 _ORDER = count()
 
 
@@ -24,5 +26,5 @@ class Unread:
     accepted: str | None
 
 
-class CannotRead(Exception):
+class CannotRead(BadInput):
     """The message gives names and keywords, and never a literal, which may be a secret."""

@@ -27,10 +27,15 @@ class Revocations:
     def __init__(self, effects: Effects) -> None:
         self.effects, self.draft, self.ask = effects, effects.draft, effects.impacts.ask
         self._before, self._after = cache(self._held_in_scan), cache(self._held_in_the_end)
+        # Grants stay with the object, under whichever name it ends up.
+        slots = {id(occupant): slot for slot, occupant in self.draft.now.items() if occupant}
+        self.edits = [
+            edit._replace(slot=slots[id(of)]) for of, edit in self.draft.grant_edits if id(of) in slots
+        ]
 
     def changes(self) -> Iterator[Judged]:
-        for edit in self.draft.grant_edits:
-            if not edit.is_grant and self.draft.now.get(edit.slot):
+        for edit in self.edits:
+            if not edit.is_grant:
                 yield self._judge(edit)
         for slot, label in self.effects.scanned.items():
             occupant = self.draft.now[slot]
@@ -58,11 +63,10 @@ class Revocations:
         """A table that takes another's name has none of its grants. It is taken to have the same owner."""
         occupant, held = self.draft.find(slot), defaultdict(set)
         is_another = bool(occupant and occupant.origin != self.draft.scanned(slot))
-        since = occupant.arrived.order if occupant and occupant.arrived and is_another else -1
         for principal, privileges in self._before(slot)[0].items():
             held[principal] = privileges & {"OWNER"} if is_another else set(privileges)
-        for edit in self.draft.grant_edits:
-            if edit.slot == slot and edit.place.order > since:
+        for edit in self.edits:
+            if edit.slot == slot:
                 its = held[edit.principal]
                 if edit.is_grant:
                     its |= edit.privileges

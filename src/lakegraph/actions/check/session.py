@@ -63,6 +63,8 @@ class SqlSession:
                     raise words
                 if words.nesting() > _DEEPEST:
                     raise CannotRead("The statement is nested too deeply to read.")
+                if within and "IMMEDIATE" in words:
+                    raise CannotRead("EXECUTE IMMEDIATE cannot be nested.")
                 self._statement(words)
             except CannotRead as why:
                 self.draft.cannot_read(self.place, why)
@@ -276,12 +278,14 @@ class SqlSession:
             principal = ".".join(words.name())
             words.end()
             slot = self._slot(kind, name)
-            self.draft.get(slot)
+            occupant = self.draft.get(slot)
         except CannotRead:
             if is_grant:
                 return
             raise
-        self.draft.grant_edits.append(GrantEdit(self.place, is_grant, privileges, slot, principal))
+        self.draft.grant_edits.append(
+            (occupant, GrantEdit(self.place, is_grant, privileges, slot, principal))
+        )
 
 
 def _refuse_second_statement(words: Words) -> None:

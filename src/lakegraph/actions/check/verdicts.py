@@ -41,6 +41,18 @@ class CheckedChange:
     def blocks(self) -> bool:
         return self.verdict in ("breaks", "unknown") and not self.accepted
 
+    def details(self) -> dict[str, list[str]]:
+        """What people are shown of it, by title."""
+        certain = (each for each in self.affected if each.certainty == "certain")
+        lists = {
+            "Held": list(map(str, self.holds)),
+            "Affects": [f"{each.fqn or each.name} ({each.type})" for each in certain],
+            "Read by": list(dict.fromkeys(each.name for each in self.readers)),
+            "Written by": [each.name for each in self.writers],
+            "To settle it": self.settle,
+        }
+        return {title: names for title, names in lists.items() if names}
+
 
 Judged = tuple[Place, CheckedChange]
 

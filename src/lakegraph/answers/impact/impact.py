@@ -115,14 +115,20 @@ class Impacts:
         self.holds = holds_of(store)
         self._answers: dict[str, Impact] = {}
 
-    def expect(self, assets: Collection[str]) -> None:
-        """Asks about all of these at once, which is quicker than one by one."""
-        seen, frontier = set(assets), list(assets)
+    def expect(self, assets: Collection[str], columns: Mapping[str, str]) -> None:
+        """Asks about all at once, which is quicker than one by one. Each column comes with its table."""
+        tables, seen = {*assets, *columns.values()}, {*assets, *columns}
+        frontier, of_columns = list(seen), list(columns)
         while frontier:
-            frontier = list({step.there for _, step in dependants(self.ask, frontier)} - seen)
+            rows = self.ask("walk/column-dependants", here=of_columns)
+            of_columns = list({row["there"] for row in rows if row["edge"] != "hasColumn"} - seen)
+            frontier = list({*of_columns, *(step.there for _, step in dependants(self.ask, frontier))} - seen)
             seen.update(frontier)
+        self.ask("walk/dependants", here=tables)
+        self.ask("impact/known-columns", table=columns.values())
+        self.ask("impact/people", asset=seen)
         for name in _BY_ASSET:
-            self.ask(name, asset=assets)
+            self.ask(name, asset=tables)
 
     def of(self, subject: Label) -> Impact:
         if subject.iri not in self._answers:
