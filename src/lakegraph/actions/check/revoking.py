@@ -119,7 +119,7 @@ class Revocations:
             reason = f"{what}, and {listed(sorted({who for who, _ in losers}))} can then no longer read."
             return self._broken(judged(place, kind, slot, "breaks", reason, to=principal), losers, broken)
         if doubtful:
-            return unknown(f"it is not known with whose rights {listed(sorted(doubtful))} reads")
+            return unknown(f"the scan does not show the identity of {listed(sorted(doubtful))}")
         others = privileges - _TO_READ.keys() - _OF_NO_WORK - {"OWNER"}
         if is_seen and ALL not in held.get(principal, ()):
             others &= held.get(principal, set())
