@@ -166,6 +166,7 @@ def test_a_set_of_statements_is_judged_by_what_it_leaves(checker, sql):
         "SELECT 'hunter2; DROP TABLE orders",
         "/* never closed; DROP TABLE orders",
         "'hunter2'",
+        "('not', 'sql')",
         "RESTORE TABLE orders TO VERSION AS OF 1",
         "TRUNCATE TABLE orders",
         "DROP SHARE partners",

@@ -16,7 +16,7 @@ from lakegraph.model.names import Name
 
 # These read, or change rows, files or descriptions.
 _HARMLESS = (
-    *("SELECT", "WITH", "VALUES", "(", "SHOW", "DESCRIBE", "DESC", "EXPLAIN", "LIST"),
+    *("SELECT", "WITH", "VALUES", "( SELECT", "( WITH", "SHOW", "DESCRIBE", "DESC", "EXPLAIN", "LIST"),
     *("INSERT", "UPDATE", "MERGE", "DELETE", "COPY INTO", "OPTIMIZE", "VACUUM", "ANALYZE", "REFRESH"),
     *("COMMENT ON", "SET TAG ON", "UNSET TAG ON", "SET TIME ZONE", "SET VARIABLE", "SET VAR", "DECLARE"),
     *("CREATE WIDGET", "REMOVE WIDGET", "DROP TEMPORARY VARIABLE", "DROP TEMPORARY FUNCTION"),
