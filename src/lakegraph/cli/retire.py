@@ -167,9 +167,11 @@ def script(
         warn(warning)
     if made.left_out:
         warn(f"Not clear, and left out: {', '.join(made.left_out)}.")
-    note(
-        f"Wrote drop.sql and undo.sql in {folder}. A drop today can be undone until {made.undo_by}.", "green"
-    )
+    note(f"Wrote drop.sql and undo.sql in {folder}.", "green")
+    if made.undo_by:
+        note(f"A drop today can be undone until {made.undo_by}.")
+    else:
+        warn("Not all of the drop can surely be undone.")
 
 
 @app.command()
@@ -196,9 +198,12 @@ def keep(
     profile: ProfileOption = None,
 ) -> None:
     """Record a hold, so that no plan can take the table."""
-    from lakegraph.curation import holds
+    from lakegraph.actions.retire import keeping
 
-    hold = holds.keep(editor_from(settings_from(data_dir, profile)), table, reason, until and until.date())
+    editor = editor_from(settings_from(data_dir, profile))
+    hold, warnings = keeping.keep(editor, table, reason, until and until.date())
+    for warning in warnings:
+        warn(warning)
     if format is Format.JSON:
         print_json(asdict(hold))
     else:
@@ -208,20 +213,28 @@ def keep(
 @app.command()
 def release(table: _Table, data_dir: DataDirOption = None, profile: ProfileOption = None) -> None:
     """Lift a table's hold."""
-    from lakegraph.curation import holds
+    from lakegraph.actions.retire import keeping
 
-    holds.release(editor_from(settings_from(data_dir, profile)), table)
+    keeping.release(editor_from(settings_from(data_dir, profile)), table)
     note(f"{table} is no longer kept.")
 
 
 @app.command("holds")
 def list_holds(
-    format: FormatOption = Format.TABLE, data_dir: DataDirOption = None, profile: ProfileOption = None
+    log: Annotated[bool, typer.Option("--log", help="List who set and lifted holds instead.")] = False,
+    format: FormatOption = Format.TABLE,
+    data_dir: DataDirOption = None,
+    profile: ProfileOption = None,
 ) -> None:
     """List the holds, also those that have ended."""
     from lakegraph.curation import holds
 
     editor = editor_from(settings_from(data_dir, profile))
+    if log:
+        entries = editor.state.entries(holds.LOG)
+        rows = ({"time": each.updated_at, "author": each.author} | each.body for each in entries)
+        print_rows(("time", "author", "action", "detail"), rows, format)
+        return
     _print_holds(holds.all_holds(editor.store, editor.state.entries(holds.KIND)), format)
 
 

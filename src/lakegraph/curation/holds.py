@@ -1,5 +1,6 @@
 """Holds: tables that must be kept, whatever their use. No plan can retire one."""
 
+import secrets
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date
@@ -7,7 +8,7 @@ from datetime import date
 from pyoxigraph import Store
 
 from lakegraph.curation.editing import Editor
-from lakegraph.curation.subjects import as_it_is_now, key_of, locate, one_asset, subject_of
+from lakegraph.curation.subjects import as_it_is_now, having, key_of, locate, one_asset, subject_of
 from lakegraph.model.errors import BadInput, UnknownName
 from lakegraph.model.iris import hashed, parse
 from lakegraph.model.vocab import LG, TYPE, Term, Triple, text
@@ -15,7 +16,7 @@ from lakegraph.rules.policy import Policy
 from lakegraph.sparql.catalogue import ask
 from lakegraph.store.user_state import Edit, Entry
 
-KIND = "hold"
+KIND, LOG = "hold", "hold-log"
 LONGEST_REASON = 2_000
 
 
@@ -47,17 +48,28 @@ def keep(editor: Editor, table: str, reason: str, until: date | None = None) -> 
     subject = subject_of(editor.store, node := one_table(editor.store, table))
     body = {"subject": subject, "reason": given_reason(reason), "until": until and until.isoformat()}
     with editor.editing() as edit:
-        _remove(edit, editor.store, node)
-        return _hold(editor.store, edit.put(KIND, key_of(subject), body))
+        for entry in edit.entries(KIND):
+            if locate(editor.store, entry.body["subject"]) == node:
+                edit.remove(KIND, entry.key)
+        hold = _hold(editor.store, edit.put(KIND, key_of(subject), body))
+        _log(edit, "kept", hold)
+    return hold
 
 
-def release(editor: Editor, table: str) -> None:
+def release(editor: Editor, table: str) -> set[Term]:
+    """Returns the tables that were held."""
+    store = editor.store
     with editor.editing() as edit:
-        gone = [each for each in edit.entries(KIND) if _hold(editor.store, each).fqn == table.lower()]
+        entries = edit.entries(KIND)
+        if not (gone := [each for each in entries if _hold(store, each).fqn == table.lower()]):
+            node = one_table(store, table)
+            gone = [each for each in entries if node in _tables_of(store, each)]
+        if not gone:
+            raise UnknownName(f"{table} has no hold. `lakegraph retire holds` lists them.")
         for entry in gone:
             edit.remove(KIND, entry.key)
-        if not (gone or _remove(edit, editor.store, one_table(editor.store, table))):
-            raise UnknownName(f"{table} has no hold. `lakegraph retire holds` lists them.")
+            _log(edit, "released", _hold(store, entry))
+    return {node for entry in gone for node in _tables_of(store, entry)}
 
 
 def all_holds(store: Store, entries: Iterable[Entry]) -> list[Hold]:
@@ -79,7 +91,7 @@ def given_reason(reason: str) -> str:
 
 def hold_triples(store: Store, entries: Iterable[Entry]) -> Iterator[Triple]:
     for entry in entries:
-        if table := locate(store, entry.body["subject"]):
+        for table in _tables_of(store, entry):
             node = hashed(KIND, entry.key)
             yield table, LG.hasHold, node
             yield node, TYPE, LG.Hold
@@ -94,11 +106,17 @@ def _lasts(row: dict[str, str], today: str) -> bool:
     return (row["until"] or today) >= today
 
 
-def _remove(edit: Edit, store: Store, table: Term) -> bool:
-    found = [entry for entry in edit.entries(KIND) if locate(store, entry.body["subject"]) == table]
-    for entry in found:
-        edit.remove(KIND, entry.key)
-    return bool(found)
+def _tables_of(store: Store, entry: Entry) -> list[Term]:
+    """After a swap, the table that took the name, and the backup that has the rows that were held."""
+    subject = entry.body["subject"]
+    same = (node for node in having(store, "id", subject.get("id", "")) if parse(node).kind == "relation")
+    return sorted(filter(None, {locate(store, subject), *same}))
+
+
+def _log(edit: Edit, action: str, hold: Hold) -> None:
+    until = f", until {hold.until}" if hold.until else ""
+    detail = f"The hold of {hold.author} on {hold.fqn}{until}: {hold.reason}"
+    edit.put(LOG, secrets.token_hex(6), {"action": action, "detail": detail})
 
 
 def _hold(store: Store, entry: Entry) -> Hold:

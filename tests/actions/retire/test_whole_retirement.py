@@ -153,7 +153,7 @@ def test_a_whole_retirement_through_the_scripts_and_their_undoing(estate, worksp
     ]
     assert made.undo_by == str(datetime.now(UTC).date() + timedelta(days=6)) and made.undo_by in made.undo_sql
     assert made.drop_sql.count("Its files stay") == 1 and made.drop_sql.count("Its files are deleted") == 3
-    assert DEFINITION in made.undo_sql
+    assert DEFINITION in made.undo_sql and not any("grants" in warning for warning in made.warnings)
     assert not any(b"hush" in path.read_bytes() for path in workspace.data_dir.rglob("user.sqlite*"))
     execute(workspace.simulator, made.drop_sql)
     assert estate.tables.keys().isdisjoint(going) and not estate.tables[CHILD]["table_constraints"]
@@ -302,3 +302,39 @@ def test_cancelling_takes_the_tags_back(estate, ann):
     assert notices_to_send(ann.planner.state) == []
     with pytest.raises(Conflict, match="was cancelled"):
         ann.scripts()
+
+
+def test_a_hold_covers_the_backup_that_a_swap_leaves(estate, ann):
+    ann.scan()
+    holds.keep(ann.planner.editor, LEGAL, "Case 7")
+    estate.rename(LEGAL, f"{LEGAL}_old")
+    estate.table(LEGAL, created_at=millis(estate.clock()))
+    ann.scan()
+
+    assert states(ann.do(steps.plan, [f"{LEGAL}_old"])) == {f"{LEGAL}_old": "kept"}
+
+
+def test_a_view_whose_grants_are_not_all_seen_has_a_warning(estate, ann):
+    estate.admin = False
+    ann.scan()
+    ann.do(steps.plan, [REPORT], wait_days=0)
+    ann.do(steps.accept, [REPORT], "It is in no share.")
+    ann.do(steps.announce)
+
+    [warning] = ann.scripts().warnings
+    assert warning.startswith(f"{REPORT}: The scan did not see all its grants")
+
+
+def test_a_table_that_takes_the_name_of_another_planned_one_keeps_its_own_notice(estate, ann):
+    ann.scan()
+    ann.do(steps.plan, [SPARE], wait_days=0)
+    ann.do(steps.announce)
+    ann.do(steps.plan, [LEGAL])
+    estate.drop(LEGAL)
+    estate.rename(SPARE, LEGAL)
+    estate.lineage(LEGAL, SIDE, event_time=estate.clock())
+    ann.scan()
+
+    tables = ann.status()["tables"]
+    assert [table["state"] for table in tables] == ["blocked"] * 2
+    assert any(table["reason"].startswith("Read since the notice") for table in tables)

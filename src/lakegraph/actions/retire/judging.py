@@ -20,7 +20,7 @@ from lakegraph.answers.impact.impact import impact
 from lakegraph.answers.labels import labels_of
 from lakegraph.curation.holds import holds_of
 from lakegraph.curation.overlay import changed
-from lakegraph.curation.subjects import value_of
+from lakegraph.curation.subjects import having, value_of
 from lakegraph.model.phrases import listed
 from lakegraph.model.vocab import LG
 from lakegraph.sparql.catalogue import ask
@@ -56,7 +56,12 @@ class JudgedPlan:
         self.basis, self._holds = basis_of(self.store), holds_of(self.store)
         finder = TableFinder(self.store)
         places = {key: finder.find(table) for key, table in plan.tables.items()}
-        self._present = {place.iri: plan.tables[key] for key, place in places.items() if place.is_there}
+        # An entry whose name has passed to another planned table must not speak for that one.
+        self._present = {
+            place.iri: plan.tables[key]
+            for key, place in places.items()
+            if place.is_there and not place.problem
+        }
         # By table: the reads since its notice that nobody has cleared.
         self.reads, cleared = self._reads_since_notice()
         self._use = _without_reads(snapshot, cleared).open() if cleared else self.store
@@ -69,7 +74,7 @@ class JudgedPlan:
         self._follow_dependants()
 
     def open_doubts(self, place: Whereabouts) -> list[str]:
-        accepted = self._present[place.iri].get("accepted", {}) if place.is_there else {}
+        accepted = self._present[place.iri].get("accepted", {}) if place.iri in self._present else {}
         return [row["doubt"] for row in self._doubts[place.iri] if row["doubt"] not in accepted]
 
     def linked(self, place: Whereabouts, link: str) -> dict[str, str]:
@@ -107,7 +112,9 @@ class JudgedPlan:
     def _judged(self, table: PlannedTable, place: Whereabouts) -> Judged:
         if not (place.is_there or place.problem):
             return "dropped", f"It was gone by {minute(table.get('gone_at', self.basis.clock))}."
-        if hold := self._holds.get(place.iri):
+        # What belongs to a table goes with it.
+        parts = (node[1:-1] for node in having(self.store, "belongsTo", NamedNode(place.iri)))
+        if hold := next(filter(None, map(self._holds.get, (place.iri, *parts))), None):
             return "kept", str(hold)
         if self.plan.is_cancelled:
             return "blocked", "The plan was cancelled."

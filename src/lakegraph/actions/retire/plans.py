@@ -2,6 +2,7 @@
 
 import re
 import secrets
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 from typing import NotRequired, TypedDict, cast
@@ -92,10 +93,10 @@ def save_plan(edit: Edit, plan: StoredPlan) -> None:
     )
 
 
-def update_table(edit: Edit, key: str, **fields: object) -> None:
+def update_table(edit: Edit, key: str, without: Collection[str] = (), **fields: object) -> None:
     if not (entry := edit.get(TABLE, key)):
         raise Conflict("The plan was changed meanwhile. Look at it, and try again.")
-    edit.put(TABLE, key, entry.body | fields)
+    edit.put(TABLE, key, {name: value for name, value in entry.body.items() if name not in without} | fields)
 
 
 def record(edit: Edit, plan: str, action: str, detail: str) -> None:

@@ -9,7 +9,7 @@ from textwrap import wrap
 from lakegraph.actions.retire.judging import MOST_HOURS_SINCE_SCAN, JudgedPlan, JudgedTable
 from lakegraph.actions.retire.plans import minute, open_plan, record, update_table
 from lakegraph.actions.retire.steps import Planner
-from lakegraph.actions.writeback.restoring import UNDROP_DAYS, Reversal, reversals
+from lakegraph.actions.writeback.restoring import Reversal, reversals
 from lakegraph.answers.cost.ledger import CostLedger
 from lakegraph.answers.cost.savings import Retirements
 from lakegraph.answers.labels import labels_of
@@ -20,16 +20,23 @@ from lakegraph.settings import Settings
 
 # What could end a comment or carry it on, or mislead a tool that splits a script into statements.
 _NOT_IN_COMMENTS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\\;'\"`]|\$(?=\{)")
+_BEFORE_UNDOING = (
+    "Each name must be free. Rename or drop a table that has taken one.",
+    "If the * of a view stands for more columns by now, select only those that its statement lists.",
+)
 
 
 @dataclass(frozen=True)
 class RetirementScripts:
-    """`tables` is in the order of dropping. `undo_by` holds if the drop is run today."""
+    """`tables` is in the order of dropping. `undo_by` holds for all if the drop is run today.
+
+    It is None if there is one for which no day can be promised, which `warnings` names.
+    """
 
     name: str
     tables: list[str]
     left_out: list[str]
-    undo_by: str
+    undo_by: str | None
     warnings: list[str]
     drop_sql: str
     undo_sql: str
@@ -46,22 +53,23 @@ def scripts(
     children = {fqn for table in clear for fqn in judged.linked(table.place, "child").values()}
     steps, keys = reversals(credentials, settings, ids, children)
     now = datetime.now(UTC)
-    # The last whole day: on the next, the time runs out at the hour of the drop.
-    undo_by = (now + timedelta(days=UNDROP_DAYS - 1)).date().isoformat()
+    undo_by = _last_day(now, min(step.days for step in steps))
     warnings = _about_writers(judged, clear) + [f"{s.name}: {s.caveat}" for s in steps if s.caveat]
+    warnings += _about_grants(judged, clear)
     run_by = datetime.fromisoformat(judged.basis.clock) + timedelta(hours=MOST_HOURS_SINCE_SCAN)
     origin = f"Plan {name}, by {planner.author} on {minute(now.isoformat())}, from scan {judged.basis.scan}."
     undoing = (
-        f"UNDROP works for {UNDROP_DAYS} days, unless the catalog or schema sets another recovery period, "
-        f"which can be 0. If the drop is run today, the last day for undoing is {undo_by}."
+        f"If the drop is run today, the last day for undoing all of it is {undo_by}."
+        if undo_by
+        else "Not all of the drop can surely be undone."
     )
     staleness = (
         f"A drop goes by name. After {minute(run_by.isoformat())}, scan and write this script again, as a "
         "table may have gained a reader or lost its name."
     )
-    drop = [_comment(origin, staleness, undoing, *warnings), *map(_dropping, steps)]
+    drop = [_comment(origin, staleness, undoing, *warnings), *(_dropping(step, now) for step in steps)]
     undo = [
-        _comment(origin, undoing, "Each name must be free. Rename or drop a table that has taken one."),
+        _comment(origin, undoing, *_BEFORE_UNDOING),
         *(_comment(step.name) + _statements(step.undo) for step in reversed(steps)),
         *(
             [_comment("The keys that a drop removes and UNDROP does not restore.") + _statements(keys)]
@@ -104,8 +112,25 @@ def _about_writers(judged: JudgedPlan, clear: Sequence[JudgedTable]) -> list[str
     ]
 
 
-def _dropping(step: Reversal) -> str:
-    return _comment(step.effect) + _statements([step.drop])
+def _about_grants(judged: JudgedPlan, clear: Sequence[JudgedTable]) -> list[str]:
+    """UNDROP brings a table's grants back, but a view has only those that undo.sql gives it."""
+    return [
+        f"{table.place.fqn}: The scan did not see all its grants, so undo.sql may lack some. "
+        "Have its owner save SHOW GRANTS first."
+        for table in clear
+        if value_of(judged.store, table.place.node, "kind") == "View"
+        and value_of(judged.store, table.place.node, "grantsSeen") != "all"
+    ]
+
+
+def _last_day(now: datetime, days: int) -> str | None:
+    """The last whole one: on the next, the time runs out at the hour of the drop."""
+    return (now + timedelta(days=days - 1)).date().isoformat() if days else None
+
+
+def _dropping(step: Reversal, now: datetime) -> str:
+    undoing = step.caveat or f"A drop today can be undone until {_last_day(now, step.days)}."
+    return _comment(f"{step.effect} {undoing}") + _statements([step.drop])
 
 
 def _comment(*paragraphs: str) -> str:

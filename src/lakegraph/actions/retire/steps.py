@@ -121,7 +121,7 @@ def announce(planner: Planner, name: str) -> PlanStatus:
             owner = value_of(judged.store, table.place.node, "ownerName")
             notice = {"announced_at": start.isoformat(), "announced_by": edit.author, "announced_to": owner}
             subject = subject_of(judged.store, table.place.node)
-            update_table(edit, table.key, **notice, wait_ends=ends, subject=subject)
+            update_table(edit, table.key, ["scripted_at"], **notice, wait_ends=ends, subject=subject)
         names = listed([table.place.fqn for table in new])
         record(edit, name, "announced", f"{names}. The wait ends on {plans.minute(ends)}.")
     return planner.status(name)
@@ -180,7 +180,7 @@ def note_scan(planner: Planner) -> list[str]:
                     record(edit, stored.name, table.state, f"{place.fqn}: {table.reason}")
                     changes.append(f"Plan {stored.name}: {place.fqn} is {table.state}. {table.reason}")
                 if news:
-                    update_table(edit, table.key, **news)
+                    update_table(edit, table.key, (), **news)
     return changes
 
 

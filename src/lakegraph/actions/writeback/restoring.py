@@ -1,7 +1,8 @@
 """The SQL that drops a table or view, and the SQL that brings it back. None of it is run here."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from lakegraph.actions.writeback.statements import Target, sql_name, sql_text, statement
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
 
 Json = dict[str, Any]
 
-UNDROP_DAYS = 7
+DEFAULT_RECOVERY_DAYS = 7
 _MANAGED = "Its files are deleted for good once it can no longer be undropped."
 _EXTERNAL = "Its files stay where they are, and their storage is still billed."
 _VIEW = "It has no files."
@@ -34,17 +35,22 @@ _NEEDS_ITS_PIPELINE = (
     "It can be undropped only if an ETL pipeline made it, and that still exists. "
     "If it was made in Databricks SQL, save its SHOW CREATE TABLE first."
 )
+_NO_RECOVERY = "Its schema or catalog reports a recovery period of 0. Copy it first, as UNDROP may not work."
+_SCHEMA_MODES = ("BINDING", "TYPE EVOLUTION", "EVOLUTION")
 # Databricks sets these itself.
 _OWN_PROPERTIES = ("view.", "spark.", "metric_view.", "transient_lastDdlTime")
 
 
 @dataclass(frozen=True)
 class Reversal:
+    """`days` is for how many whole days a drop can surely be undone. With 0, `caveat` says why."""
+
     name: str
     drop: str
     undo: list[str]
     effect: str
     caveat: str | None
+    days: int
 
 
 def reversals(
@@ -58,7 +64,7 @@ def reversals(
     from lakegraph.sources.databricks.client.connection import connect
 
     rest, name = connect(credentials, settings).rest, ""
-    tables, found = {}, []
+    tables, found, get = {}, [], cache(rest.get)
     try:
         for name in (*ids, *sorted(set(children) - set(ids))):
             tables[name] = table = rest.get(_path("tables", name))
@@ -67,7 +73,7 @@ def reversals(
             if table.get("browse_only"):
                 raise Failure("denied", "it may only be browsed, which hides its keys and definition")
             if name in ids:
-                found.append(_reversal(rest, name, table))
+                found.append(_reversal(rest, name, table, _recovery_days(get, name, table)))
         return found, _keys(tables, ids)
     except Missing:
         raise Conflict(
@@ -81,21 +87,35 @@ def reversals(
         ) from None
 
 
-def _path(resource: str, name: str) -> str:
+def _path(resource: str, name: str, parts: int = 3) -> str:
     from lakegraph.sources.databricks.client.rest import UC, segment
 
-    return f"{UC}/{resource}/{segment(*split_name(name))}"
+    return f"{UC}/{resource}/{segment(*split_name(name)[:parts])}"
 
 
-def _reversal(rest: "Rest", name: str, table: Json) -> Reversal:
+def _recovery_days(get: Callable[[str], Json], name: str, table: Json) -> int:
+    """A schema's period wins over its catalog's. A longer one is promised for managed tables only."""
+    keyword, files = DROPPED_AS[table["table_type"]]
+    if keyword != "VIEW":
+        for resource, size in (("schemas", 2), ("catalogs", 1)):
+            hours = get(_path(resource, name, size)).get("custom_max_retention_hours")
+            if hours is not None:
+                days = max(int(hours), 0) // 24
+                return days if files == _MANAGED else min(days, DEFAULT_RECOVERY_DAYS)
+    return DEFAULT_RECOVERY_DAYS
+
+
+def _reversal(rest: "Rest", name: str, table: Json, days: int) -> Reversal:
     keyword, files = DROPPED_AS[kind := table["table_type"]]
-    caveat = _NEEDS_ITS_PIPELINE if kind in ("MATERIALIZED_VIEW", "STREAMING_TABLE") else None
+    caveat = None if days else _NO_RECOVERY
+    if kind in ("MATERIALIZED_VIEW", "STREAMING_TABLE"):
+        caveat, days = " ".join(filter(None, (caveat, _NEEDS_ITS_PIPELINE))), 0
     if keyword == "VIEW":
         undo = [*_view(name, table), *_governance(rest, name, table)]
     else:
         undo = [f"UNDROP {keyword} WITH ID {sql_text(table['table_id'])}"]
     effect = f"{kind.replace('_', ' ').capitalize()}, id {table['table_id']}. {files}"
-    return Reversal(name, f"DROP {keyword} {_spelt(name)}", undo, effect, caveat)
+    return Reversal(name, f"DROP {keyword} {_spelt(name)}", undo, effect, caveat, days)
 
 
 def _view(name: str, view: Json) -> Iterator[str]:
@@ -110,12 +130,16 @@ def _view(name: str, view: Json) -> Iterator[str]:
     # Partial names in the definition mean what they meant where the view was created.
     for number, word in enumerate(("CATALOG", "SCHEMA")):
         yield f"USE {word} {sql_name(properties.get(f'view.catalogAndNamespace.part.{number}', own[number]))}"
-    columns = [sql_name(each["name"]) + _comment(each) for each in view.get("columns") or () if not is_metric]
+    mode = properties.get("view.schemaMode")
+    # A list of columns would keep the view from following its query's.
+    listed = () if is_metric or mode == "EVOLUTION" else view.get("columns") or ()
+    columns = [sql_name(each["name"]) + _comment(each) for each in listed]
     pairs = [
         f"{sql_text(k)} = {sql_text(v)}" for k, v in properties.items() if not k.startswith(_OWN_PROPERTIES)
     ]
     head = f"CREATE VIEW {_spelt(name)}" + f" ({', '.join(columns)})" * bool(columns)
-    head += " WITH METRICS LANGUAGE YAML" * is_metric + _comment(view)
+    head += " WITH METRICS LANGUAGE YAML" if is_metric else f" WITH SCHEMA {mode}" * (mode in _SCHEMA_MODES)
+    head += _comment(view)
     head += f" TBLPROPERTIES ({', '.join(pairs)})" * bool(pairs)
     # The last line of a definition may be a comment.
     yield f"{head} AS $$\n{definition}\n$$" if is_metric else f"{head} AS\n{definition.rstrip()}\n"
@@ -123,9 +147,13 @@ def _view(name: str, view: Json) -> Iterator[str]:
 
 def _governance(rest: "Rest", name: str, view: Json) -> Iterator[str]:
     """A new view has none of it. The owner goes last, as that may end the right to grant."""
+    from lakegraph.sources.databricks.client.rest import UC, segment
+
     target = Target("View", split_name(name))
-    for tag in rest.items(f"{_path('entity-tag-assignments/tables', name)}/tags", "tag_assignments"):
-        yield statement(target, "tag", tag["tag_key"], tag.get("tag_value") or "")
+    for each in (target, *(Target("View", target.name, c["name"]) for c in view.get("columns") or ())):
+        path = f"{UC}/entity-tag-assignments/{'columns' if each.column else 'tables'}/{segment(*each.parts)}"
+        for tag in rest.items(f"{path}/tags", "tag_assignments"):
+            yield statement(each, "tag", tag["tag_key"], tag.get("tag_value") or "")
     for grant in rest.items(_path("permissions/table", name), "privilege_assignments", max_results=0):
         to = sql_name(grant["principal"])
         for privilege in grant.get("privileges") or ():

@@ -5,7 +5,7 @@ from datetime import date
 from fastapi import APIRouter
 from pydantic import Field
 
-from lakegraph.actions.retire import steps
+from lakegraph.actions.retire import keeping, steps
 from lakegraph.actions.retire.scripts import RetirementScripts, scripts
 from lakegraph.actions.retire.status import PlanStatus
 from lakegraph.actions.retire.table_list import tables_in
@@ -104,10 +104,10 @@ def router(service: Service) -> APIRouter:
 
     @routes.post("/holds", summary="Keep a table out of every plan", openapi_extra=EDITOR)
     def keep_table(body: NewHold, author: Author) -> holds.Hold:
-        return holds.keep(service.editor(author), body.table, body.reason, body.until)
+        return keeping.keep(service.editor(author), body.table, body.reason, body.until)[0]
 
     @routes.delete("/holds/{table}", summary="Lift a table's hold", status_code=204, openapi_extra=EDITOR)
     def release_table(table: str, author: Author) -> None:
-        holds.release(service.editor(author), table)
+        keeping.release(service.editor(author), table)
 
     return routes

@@ -194,10 +194,13 @@ function Actions({ plan }: Props) {
 
 function Scripts({ onClose, ...made }: Schemas["RetirementScripts"] & { onClose: () => void }) {
   const files = { "undo.sql": made.undo_sql, "drop.sql": made.drop_sql };
+  const undoing = made.undo_by
+    ? `A drop today can be undone until ${made.undo_by}.`
+    : "Not all of the drop can surely be undone.";
   return (
     <Dialog title={`Scripts for ${some(made.tables.length, "table")}`} onClose={onClose}>
       <div className="stack">
-        <p>Save both, as lakegraph keeps neither. A drop today can be undone until {made.undo_by}.</p>
+        <p>Save both, as lakegraph keeps neither. {undoing}</p>
         {made.warnings.map((warning) => (
           <Notice key={warning} tone="warn">
             {warning}
