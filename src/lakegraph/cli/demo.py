@@ -7,6 +7,7 @@ import typer
 
 from lakegraph.cli.common import DataDirOption, Format, FormatOption, ProfileOption, settings_from
 from lakegraph.cli.output import note
+from lakegraph.cli.policy import policy_from
 from lakegraph.cli.scan import scan_and_report
 from lakegraph.cli.serve import DEFAULT_PORT, PortOption, claim_port, run_server
 
@@ -43,6 +44,7 @@ def demo(
             "token": workspace.token,
             "warehouse_id": workspace.warehouse_id,
         }
+        policy_from(settings)
         scan_and_report(credentials, settings, Scope.parse([]), format, ScopeOptions())
         note("The gaps above are planted, as every real workspace has some.", "dim")
         if listener:

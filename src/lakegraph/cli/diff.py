@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from lakegraph.cli.answer_footer import print_footer, say_how_many_more
 from lakegraph.cli.common import DataDirOption, Format, FormatOption, LimitOption, ProfileOption
-from lakegraph.cli.output import print_json, print_rows, say, warn
+from lakegraph.cli.output import note, print_json, print_rows, say, warn
 from lakegraph.cli.policy import ConfigOption, graph_from
 
 if TYPE_CHECKING:
@@ -26,11 +27,19 @@ _MOST_NAMED = 5
 _LONGEST_VALUE = 120
 
 
+class DiffGate(StrEnum):
+    BREAKING = "breaking"
+
+
 def diff(
     old: Annotated[
         str, typer.Argument(help="A scan's id or number, latest, previous or a date.")
     ] = "previous",
     new: Annotated[str, typer.Argument(help="The scan to compare it with.")] = "latest",
+    fail_on: Annotated[
+        DiffGate | None,
+        typer.Option("--fail-on", help="Exit 1 if a change breaks something, else 4 if one may have."),
+    ] = None,
     limit: LimitOption = 40,
     config: ConfigOption = None,
     format: FormatOption = Format.TABLE,
@@ -38,6 +47,7 @@ def diff(
     profile: ProfileOption = None,
 ) -> None:
     """Show what changed between two scans, and what each breaking change affects."""
+    from lakegraph.answers.history.gate import breaking_gate
     from lakegraph.scan.history import find_scan
 
     graph = graph_from(data_dir, profile, None, config)
@@ -51,6 +61,10 @@ def diff(
             warn(remark)
     else:
         _print_for_people(answer, limit)
+    if fail_on:
+        gate = breaking_gate(answer)
+        note(gate.reason, "red" if gate.exit_status else "green")
+        raise typer.Exit(gate.exit_status)
 
 
 def _csv_rows(answer: "Diff") -> Iterator[dict[str, object]]:

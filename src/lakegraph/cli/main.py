@@ -19,6 +19,7 @@ from lakegraph.cli import (
     export,
     impact,
     mcp,
+    notify,
     orphans,
     pack,
     publish,
@@ -72,6 +73,7 @@ for command in (
     scans.unpin,
     scans.retention,
     diff.diff,
+    notify.notify,
     pack.pack,
     pack.unpack,
 ):

@@ -13,6 +13,7 @@ from lakegraph.cli.policy import ConfigOption, policy_from, with_config
 from lakegraph.model.kinds import sources_of
 
 if TYPE_CHECKING:
+    from lakegraph.scan.run import ScanResult
     from lakegraph.scan.scoping import ScopeOptions
     from lakegraph.settings import Settings
     from lakegraph.store.scope import Scope
@@ -51,6 +52,7 @@ def scan(
 ) -> None:
     """Read the workspace and build a new snapshot of its graph."""
     from lakegraph.scan.scoping import ScopeOptions
+    from lakegraph.server.state.notifying import failure_text, tell_of_failure, tell_of_scan
     from lakegraph.server.state.workspaces import credentials_of
 
     settings = with_config(settings_from(data_dir, profile), config)
@@ -64,7 +66,22 @@ def scan(
     elif not scopes and accept_loss:
         # Accepting a loss is no request to read more.
         scope_options = replace(scope_options, scope_from="history")
-    scan_and_report(credentials_of(settings), settings, scope, format, scope_options)
+    policy_from(settings)
+    try:
+        result, plan_changes = scan_and_report(
+            credentials_of(settings), settings, scope, format, scope_options
+        )
+    except BrokenPipeError:
+        raise  # The scan was saved, and the next one tells of it.
+    except Exception as error:
+        _print_remarks(tell_of_failure(settings, failure_text(error)))
+        raise
+    _print_remarks(tell_of_scan(settings, result, plan_changes))
+
+
+def _print_remarks(remarks: list[tuple[str, bool]]) -> None:
+    for text, is_warning in remarks:
+        (warn if is_warning else note)(text)
 
 
 def scope_from(scopes: list[str] | None, exclude: list[str] | None, settings: "Settings") -> "Scope":
@@ -81,7 +98,8 @@ def scan_and_report(
     scope: "Scope",
     format: Format,
     scope_options: "ScopeOptions",
-) -> None:
+) -> tuple["ScanResult", list[str]]:
+    """The scan, and how it changed the plans to retire tables."""
     from lakegraph.cli.coverage import note_gaps, print_coverage
     from lakegraph.cli.progress import progress_display
     from lakegraph.scan import run
@@ -90,7 +108,6 @@ def scan_and_report(
     from lakegraph.server.state.retiring import judge_plans
     from lakegraph.sources.vanishing import loss_notice
 
-    policy_from(settings)
     with progress_display() as progress:
         result = run.scan(
             credentials, settings, scope, progress, partial(user_state, settings), scope_options
@@ -121,7 +138,8 @@ def scan_and_report(
         f"and {manifest.statements:,} SQL statements.",
         "green",
     )
-    for line in judge_plans(settings, result):
+    for line in (plan_changes := judge_plans(settings, result)):
         note(line)
     if manifest.unseen:
         warn(loss_notice(manifest))
+    return result, plan_changes

@@ -28,6 +28,14 @@ class Waiver(NamedTuple):
     where: str
 
 
+class Subscription(NamedTuple):
+    # The environment variable that holds the address. The policy's text is stored with each scan.
+    url_env: str
+    events: frozenset[str]
+    # In lower case. Without any, it is for all assets.
+    owners: frozenset[str]
+
+
 def _today() -> date:
     return datetime.now(UTC).date()
 
@@ -49,6 +57,7 @@ class Policy:
     queries: tuple[Path, ...] = ()
     # The storage locations whose files nothing reads directly.
     only_through_databricks: frozenset[str] = frozenset()
+    subscriptions: tuple[Subscription, ...] = ()
     # What people said that the rules may read, as lines of N-Triples.
     statements: frozenset[str] = frozenset()
     today: date = field(default_factory=_today)

@@ -13,13 +13,16 @@ from typing import Any, NoReturn
 from lakegraph.model.errors import BadInput
 from lakegraph.model.names import did_you_mean
 from lakegraph.model.storage_paths import normal_path
-from lakegraph.rules.policy import Policy, Switch, Threshold, Waiver
+from lakegraph.rules.policy import Policy, Subscription, Switch, Threshold, Waiver
 from lakegraph.rules.user_files import query_files_in, rdf_files_in, read_bytes, read_text
 from lakegraph.settings import Settings
 
 FILE_NAME = "lakegraph.toml"
 FORMAT = 1
-_KEYS = ("format", "shapes", "queries", "rule_timeout", "thresholds", "rules", "waivers", "use")
+_KEYS = ("format", "shapes", "queries", "rule_timeout", "thresholds", "rules", "waivers", "use", "notify")
+_ASSET_EVENTS = ("breaking", "violations", "access", "retirement")
+_EVENTS = (*_ASSET_EVENTS, "failed", "coverage")
+_VARIABLE = re.compile(r"[A-Z_][A-Z0-9_]*")
 _LOCATIONS = "only_through_databricks"
 _LOCATION = re.compile(r"[a-z][a-z0-9]*:(//|/)[^/*\s][^*]*", re.IGNORECASE)
 _WAIVER_KEYS = ("rule", "asset", "reason", "expires")
@@ -58,9 +61,10 @@ class _PolicyReader:
         contents = b"\0".join(read_bytes(file, "an RDF file") for file in shapes)
         if (timeout := self._number(document.get("rule_timeout", Policy.rule_timeout), "rule_timeout")) <= 0:
             self._refuse("rule_timeout must be more than 0 seconds.", "rule_timeout")
-        waivers = document.get("waivers", [])
-        if not isinstance(waivers, list) or not all(isinstance(waiver, dict) for waiver in waivers):
-            self._refuse("Start each waiver with a line [[waivers]], in double brackets.", "waivers")
+        waivers, notify = (
+            self._entries(document, "waivers", "waiver"),
+            self._entries(document, "notify", "entry"),
+        )
         return Policy(
             path=self._path,
             text=self._text,
@@ -75,6 +79,7 @@ class _PolicyReader:
             rule_timeout=timeout,
             queries=tuple(dict.fromkeys(self._files(document, "queries", query_files_in))),
             only_through_databricks=self._locations(self._table(document, "use")),
+            subscriptions=tuple(self._subscription(index, entry) for index, entry in enumerate(notify)),
         )
 
     def _document(self) -> dict[str, Any]:
@@ -142,6 +147,36 @@ class _PolicyReader:
             self._refuse("expires must be a day, such as 2027-03-31.", "waivers", index, "expires")
         rule, asset, reason = (entry[key].strip() for key in ("rule", "asset", "reason"))
         return Waiver(rule, asset, reason, expires, True, self._where("waivers", index, "rule"))
+
+    def _subscription(self, index: int, entry: dict[str, Any]) -> Subscription:
+        """No error quotes a value, which might be an address in the wrong place."""
+        variable = entry.get("url_env")
+        if "url" in entry or not (isinstance(variable, str) and _VARIABLE.fullmatch(variable)):
+            self._refuse(
+                "An address may hold a secret, and each scan stores this file. Put the address in an "
+                'environment variable, and give only its name, in capitals: url_env = "TEAM_SLACK".',
+                *("notify", index),
+            )
+        self._only(("url_env", "events", "owners"), entry, "notify", index)
+        owners = self._words(entry, index, "owners")
+        events = self._words(entry, index, "events") or (_ASSET_EVENTS if owners else _EVENTS)
+        if not set(events) <= set(_EVENTS):
+            self._refuse(f"The events are {', '.join(_EVENTS)}.", "notify", index, "events")
+        return Subscription(variable, frozenset(events), frozenset(owner.casefold() for owner in owners))
+
+    def _words(self, entry: dict[str, Any], index: int, key: str) -> list[str]:
+        if key not in entry:
+            return []
+        words: list[Any] = entry[key] if isinstance(entry[key], list) else [entry[key]]
+        if not words or not all(isinstance(word, str) and word.strip() for word in words):
+            self._refuse(f"{key} must list names in quotes. For all, leave it out.", "notify", index, key)
+        return [word.strip() for word in words]
+
+    def _entries(self, document: dict[str, Any], key: str, noun: str) -> list[dict[str, Any]]:
+        entries = document.get(key, [])
+        if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
+            self._refuse(f"Start each {noun} with a line [[{key}]], in double brackets.", key)
+        return entries
 
     def _table(self, document: dict[str, Any], name: str) -> dict[str, object]:
         if not isinstance(table := document.get(name, {}), dict):

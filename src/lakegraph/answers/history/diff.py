@@ -18,7 +18,7 @@ from lakegraph.model.results import Result
 from lakegraph.store.manifest import scope_key
 
 _SCOPE = ("scope", "excludes", "window_days", "lookback_days", "metastore")
-_ACCESS_IS_CUT = (
+ACCESS_IS_CUT = (
     f"Only the first {MOST_ACCESS_CHANGES:,} changes of access are listed. For the rest, compare the "
     "answers of `lakegraph query who-can-read` on both scans."
 )
@@ -113,7 +113,7 @@ def diff(old_store: Store, new_store: Store) -> Diff:
         scope=scope,
         identity=identity,
         gaps=coverage_gaps(new_store),
-        notes=_notes(old, new, [*scope, *identity], breaking) + [_ACCESS_IS_CUT] * access.is_cut,
+        notes=_notes(old, new, [*scope, *identity], breaking) + [ACCESS_IS_CUT] * access.is_cut,
         old=basis_of(old_store),
         new=basis_of(new_store),
     )

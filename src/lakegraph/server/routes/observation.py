@@ -18,10 +18,15 @@ from prometheus_client.process_collector import ProcessCollector
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from lakegraph.model.errors import LakegraphError
+from lakegraph.server.state.figures import Figures
 from lakegraph.server.state.service import Service
 
 log = logging.getLogger("lakegraph.requests")
 _METHODS = {"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"}
+_FIGURES = {
+    "findings": ("lakegraph_findings", "The newest scan's findings that are not waived.", ["severity"]),
+    "breaking": ("lakegraph_breaking_changes", "Breaking changes since the scan before.", ["verdict"]),
+}
 
 
 class Metrics:
@@ -69,16 +74,17 @@ class MetricsMiddleware:
 
 def router(service: Service, metrics: Metrics) -> APIRouter:
     routes = APIRouter(tags=["Probes"])
+    figures = Figures(service)
 
     @routes.get("/metrics", summary="Prometheus metrics", response_class=Response)
     def get_metrics() -> Response:
-        body = generate_latest(metrics.registry) + generate_latest(_of_scans(service))
+        body = generate_latest(metrics.registry) + generate_latest(_of_scans(service, figures))
         return Response(body, media_type=CONTENT_TYPE_LATEST)
 
     return routes
 
 
-def _of_scans(service: Service) -> CollectorRegistry:
+def _of_scans(service: Service, figures: Figures) -> CollectorRegistry:
     registry = CollectorRegistry()
     jobs = Gauge("lakegraph_scan_jobs", "The last hundred background scans.", ["state"], registry=registry)
     for state, count in Tally(job.state for job in service.jobs.all()).items():
@@ -101,4 +107,8 @@ def _of_scans(service: Service) -> CollectorRegistry:
             )
             for outcome, count in Tally(row.state for row in manifest.coverage).items():
                 coverage.labels(outcome).set(count)
+            for name, counts in figures.of_scan(current.scan_id).items():
+                gauge = Gauge(*_FIGURES[name], registry=registry)
+                for label, count in counts.items():
+                    gauge.labels(label).set(count)
     return registry

@@ -17,6 +17,7 @@ from typing import Any, Literal
 from lakegraph.model.errors import TooSoon
 from lakegraph.scan.keeping import deletion_notice
 from lakegraph.scan.scoping import ScopeOptions
+from lakegraph.server.state.notifying import Remark, tell_of_failure
 from lakegraph.settings import Settings
 from lakegraph.store.scan_notes import JobNote, write_note
 from lakegraph.store.scope import Scope
@@ -171,6 +172,9 @@ class ScanJobs:
                 log.warning("%s", job.warning)
             if job.deleted:
                 log.info("%s", deletion_notice(job.deleted))
+            # From here and not from the scan's process, which may have been killed.
+            if job.state == "failed":
+                _log_remarks(tell_of_failure(order.settings, job.error or ""))
 
     def _run(self, job: ScanJob, order: ScanOrder) -> None:
         # -P keeps the working directory off the import path. A session of its own keeps Ctrl-C with us.
@@ -188,6 +192,7 @@ class ScanJobs:
                     _stop(child)
             for line in child.stdout:
                 news = json.loads(line)
+                _log_remarks(news.pop("remarks", []))
                 if "scan" in news:
                     store = WorkspaceStore.of(order.settings.data_dir, news["workspace_id"])
                     write_note(store, news["scan"], "job", self.note_of(job).model_dump())
@@ -196,6 +201,11 @@ class ScanJobs:
             self._on_new_snapshot()
         elif job.state == "running" and not job.error:
             job.error = f"The scan's process ended with status {child.returncode}. It may have lacked memory."
+
+
+def _log_remarks(remarks: list[Remark]) -> None:
+    for text, is_warning in remarks:
+        log.log(logging.WARNING if is_warning else logging.INFO, "%s", text)
 
 
 def _note(job: ScanJob, news: dict[str, Any]) -> None:

@@ -14,10 +14,10 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
-from lakegraph.model.errors import LakegraphError
 from lakegraph.scan import run
 from lakegraph.server.state.durable.state import user_state
 from lakegraph.server.state.jobs import ScanOrder
+from lakegraph.server.state.notifying import failure_text, tell_of_scan
 from lakegraph.server.state.retiring import judge_plans
 from lakegraph.sources.reading import Reading
 from lakegraph.sources.vanishing import loss_notice
@@ -66,11 +66,12 @@ def _scan(order: ScanOrder, progress: _Reporter) -> None:
         # It was this scan's first half, and would read as a change in every diff and trend.
         store = WorkspaceStore.of(order.settings.data_dir, outline.identity.workspace_id)
         store.manifest_path(outline.scan_id).unlink(missing_ok=True)
-    judge_plans(order.settings, result)
+    plan_changes = judge_plans(order.settings, result)
     read = result.scope.requests
     _tell(scopes=[".".join(request.scope) for request in read if request.scope], exclude=read[0].exclude)
     _tell(deleted=result.deleted, warning=loss_notice(manifest) if manifest.unseen else None)
     _tell(scan=manifest.scan_id, workspace_id=manifest.identity.workspace_id, has_graph=True)
+    _tell(remarks=tell_of_scan(order.settings, result, plan_changes))
 
 
 def _stop_when_told(progress: _Reporter) -> None:
@@ -86,12 +87,8 @@ def main() -> None:
     threading.Thread(target=_stop_when_told, args=[progress], daemon=True).start()
     try:
         _scan(order, progress)
-    except LakegraphError as error:
-        _tell(error=str(error))
-    except OSError as error:
-        _tell(error=f"{error.strerror or error}: {error.filename}".removesuffix(": None"))
     except Exception as error:
-        _tell(error=f"The scan failed with {type(error).__name__}, a bug. `lakegraph scan` shows more.")
+        _tell(error=failure_text(error))
 
 
 if __name__ == "__main__":

@@ -1,0 +1,1 @@
+"""Telling people what a scan found."""
