@@ -1,4 +1,4 @@
-"""Who can no longer read, after a REVOKE or when a table is made anew without its grants."""
+"""Who can no longer read, after a REVOKE or when a table or view is made anew without its grants."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -43,7 +43,8 @@ class Revocations:
                 held, is_seen = self._before(slot)
                 if not is_seen and self.effects.impacts.of(label).verdict != "no-use-observed":
                     reason = "It is made anew, which loses its grants, and the scan did not see them all."
-                    step = "Use CREATE OR REPLACE, which keeps them."
+                    keeping = "ALTER VIEW … AS" if occupant.kind == "View" else "CREATE OR REPLACE"
+                    step = f"Use {keeping}, which keeps them."
                     yield judged(occupant.arrived, "lose-grants", slot, "unknown", reason, step=step)
                 for principal, privileges in sorted(held.items()):
                     if lost := privileges - self._after(slot)[principal]:

@@ -194,7 +194,11 @@ class SqlSession:
                 raise CannotRead(f"{slot} may exist, as the scan did not list all that is there. Scan it.")
         if occupant:
             self._check_kind(slot, kind, occupant)
-        else:
+        # Unlike a table, a view that is replaced is dropped first, and loses its id and its grants.
+        if occupant and kind == occupant.kind == "View":
+            draft.drop(slot, self.place)
+            occupant = None
+        if not occupant:
             draft.put(slot, occupant := Occupant(kind, arrived=self.place))
         self._define(occupant, columns, sql)
 

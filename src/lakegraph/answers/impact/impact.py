@@ -207,7 +207,10 @@ class _ImpactAnalysis:
             for row in self.unsure
             if not (row["asset"] in gone or row["by"] in self.going or row["by"] in together.redefined)
         ]
-        return bool(gone or reach.spared) or len(self.reads) < len(reads)
+        # These keep a table in use without a read.
+        users = {row["other"] for fact in ("referred-to", "last-run") for row in self.facts[fact]}
+        is_freed = any(each in self.going for each in users.difference(self.dropped)) and not self.is_column
+        return bool(gone or reach.spared or is_freed) or len(self.reads) < len(reads)
 
     def answer(self) -> Impact:
         labels = self.labels
@@ -296,7 +299,7 @@ class _ImpactAnalysis:
         owners, due = self._others("belongs-to"), [] if self.is_column else self._others("last-run")
         if self.is_column:
             keys = (row for row in self.facts["column-referred-to"] if row["text"] in self.starts)
-            children = sorted(self.labels[row["other"]].ref for row in keys)
+            children = sorted(self.labels[row["other"]].ref for row in keys if row["other"] not in self.going)
         else:
             children = self._others("referred-to")
         signs = [
