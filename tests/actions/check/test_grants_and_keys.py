@@ -1,6 +1,7 @@
 """What a change takes away beside names and columns, and use that leaves no read.
 
 base → shown, which cy reads by a grant on it        parent ← child, by a foreign key; child → dashboard Kids
+events → stream, a streaming table that cy reads
 """
 
 import pytest
@@ -24,6 +25,10 @@ def graph(tmp_path_factory):
     estate.table("c.s.parent", ["id bigint", "note string"], primary_key=["id"])
     estate.table("c.s.child", foreign_keys=[(["id"], "c.s.parent", ["id"])])
     estate.dashboard("kids", "Kids", ["SELECT id FROM c.s.child"])
+    estate.table("c.s.events")
+    estate.table("c.s.stream", table_type="STREAMING_TABLE")
+    estate.lineage("c.s.events", "c.s.stream", entity=("PIPELINE", "p1"))
+    estate.statement(reads=["c.s.stream"], executed_by="cy@example.com")
     with Simulator(estate) as simulator:
         (workspace := Workspace(simulator, tmp_path_factory.mktemp("data"))).scan()
     return lakegraph.open(workspace.data_dir)
@@ -38,6 +43,8 @@ def graph(tmp_path_factory):
             ["replace shown safe"],
         ),
         (f"ALTER VIEW shown {QUERY}", ["replace shown safe"]),
+        ("DROP TABLE events; CREATE TABLE events (id BIGINT)", ["replace events unknown"]),
+        ("DROP TABLE base; CREATE TABLE base (id BIGINT)", ["replace base safe"]),
         ("DROP TABLE parent", ["drop parent breaks"]),
         ("DROP TABLE child; DROP TABLE parent", ["drop child breaks", "drop parent unknown"]),
         ("ALTER TABLE parent DROP COLUMN id", ["drop-column parent.id breaks"]),

@@ -8,7 +8,7 @@ from lakegraph.actions.check.columns import ROUGHLY, differences, type_text
 from lakegraph.actions.check.draft import VIEW_KINDS, CatalogDraft, Occupant, Slot, ViewText
 from lakegraph.actions.check.places import Place
 from lakegraph.actions.check.verdicts import Judged, judged
-from lakegraph.answers.impact.impact import Impact, Impacts
+from lakegraph.answers.impact.impact import Affected, Impact, Impacts
 from lakegraph.answers.impact.together import Together
 from lakegraph.answers.labels import Label, labels_by
 from lakegraph.model.iris import column_of
@@ -184,7 +184,7 @@ class Effects:
                 else f"the new and old {noun_of(label.type).lower()}"
             )
             doubt = f"{what} cannot be compared"
-        elif is_another and (bound := [each.ref for each in direct if each.edge in _BY_IDENTITY]):
+        elif is_another and (bound := [each.ref for each in direct if _is_bound(each)]):
             doubt = f"{listed(bound)} may be bound to the old one"
         elif occupant.kind in VIEW_KINDS and label.type == "Table" and impact.writers:
             reason = (
@@ -275,6 +275,11 @@ class Effects:
                 reason,
                 impact=self.impacts.of(label) if label else None,
             )
+
+
+def _is_bound(dependant: Affected) -> bool:
+    """A stream's checkpoint has the id of its source."""
+    return dependant.edge in _BY_IDENTITY or dependant.type == "StreamingTable"
 
 
 def _column(table: Label, name: str) -> str:
