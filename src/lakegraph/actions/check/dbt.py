@@ -112,7 +112,7 @@ def apply_dbt(draft: CatalogDraft, manifest: str, catalog: str | None, base: str
     for key in _in_order(project):
         node = project.nodes[key]
         if node.is_built and key not in same:
-            place = Place(node.original_file_path, 1, acceptance_in(node.raw_code or ""))
+            place = Place(node.original_file_path, 1, acceptance_in(node.raw_code or ""), is_of_dbt=True)
             try:
                 _rebuild(draft, node, built.get(key), place)
             except CannotRead as why_not:

@@ -244,6 +244,10 @@ class Effects:
         verdict, reason, step = impact.verdict, impact.reason, None
         if how in _DOUBTS and verdict != "no-use-observed":
             verdict, to, (reason, step) = "unknown", None, _DOUBTS[how]
+        elif verdict == "no-use-observed" and impact.writers and not place.is_of_dbt:
+            writers = listed([each.name for each in impact.writers])
+            verdict, reason = "unknown", f"Nothing was seen to read it, but {writers} may still write it."
+            step = f"See that {writers} no longer writes it, and accept the change."
         target = ".".join((table.ref, *path))
         found = judged(place, kind, target, verdict, reason, to=to, step=step, impact=impact)
         return self._heeding_holds(found, {table.ref})

@@ -15,6 +15,8 @@ class Place:
     file: str | None = None
     line: int | None = None
     accepted: str | None = None
+    # Then the change is the writer's own.
+    is_of_dbt: bool = False
     order: int = field(default_factory=_ORDER.__next__)
 
 
