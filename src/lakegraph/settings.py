@@ -65,6 +65,7 @@ class Settings(BaseSettings):
     discount: float = Field(default=0, ge=0, lt=1)
     keep_scans: int | None = Field(default=None, ge=1)
     writeback: bool = False
+    notify: bool = True
 
     state_schema: str | None = Field(default=None, pattern=rf"^{_PART}\.{_PART}$")
     state_volume: str | None = Field(default=None, pattern=rf"^/Volumes(/{_PART}){{3}}(/[^/.][^/]*)*/?$")

@@ -16,6 +16,7 @@ _PROFILE = "lakegraph-demo"
 # Its drafts may be published to the simulator, and nothing of it is kept in a real workspace.
 _SIMULATOR_ONLY = {
     "writeback": True,
+    "notify": False,
     **dict.fromkeys(("state_schema", "state_volume", "annotations_catalog", "annotations_schema")),
 }
 

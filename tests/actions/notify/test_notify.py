@@ -16,7 +16,7 @@ from lakegraph.actions.retire.notices import Notice
 from lakegraph.model.errors import BadInput
 from lakegraph.rules.policy import Subscription
 from lakegraph.rules.policy_file import read_policy
-from lakegraph.server.state.notifying import notify
+from lakegraph.server.state.notifying import notify, tell_of_failure
 from lakegraph.server.state.service import Service
 from lakegraph.settings import Settings
 from lakegraph.simulator import Estate, Simulator
@@ -111,6 +111,26 @@ def test_metrics_count_findings_and_breaking_changes(home, run):
     assert 'lakegraph_breaking_changes{verdict="breaks"} 1.0' in text
     assert 'lakegraph_breaking_changes{verdict="unknown"} 0.0' in text
     assert f'lakegraph_findings{{severity="violation"}} {violations}.0' in text
+
+
+def test_the_route_shows_the_digest_and_sends_nothing(home, hook):
+    (home / "lakegraph.toml").write_text(ALL)
+    with running(Service(Settings(data_dir=home))) as url:
+        reply = httpx.get(f"{url}/api/v1/notifications", timeout=60)
+
+    [message] = reply.json()
+    assert (message["to"], message["sent"], hook.received) == ("HOOK", False, [])
+    assert "c.s.orders was removed" in message["body"]
+    assert SECRET not in reply.text
+
+
+def test_a_first_scan_that_fails_is_told_unless_notifying_is_off(tmp_path, hook):
+    (tmp_path / "lakegraph.toml").write_text(ALL)
+
+    tell_of_failure(Settings(data_dir=tmp_path, notify=False), "Not this.")
+    tell_of_failure(Settings(data_dir=tmp_path), "No token.")
+
+    assert [message["message"].endswith("No token.") for message in hook.received] == [True]
 
 
 def test_owners_hear_of_their_own_assets_and_of_what_breaks_them(home):

@@ -14,6 +14,7 @@ RANKS = ["anyone", *TOKENS]
 
 # Worked from docs/reference/access.md, and not from what the routes say of themselves.
 FOR_ANYONE = {"GET /healthz", "GET /readyz", "POST /api/v1/session", "DELETE /api/v1/session"}
+READ_BY_ADMINS = {"/api/v1/settings/choices", "/api/v1/notifications"}
 FOR_EDITORS = re.compile(
     r"/api(/v1)?/(annotations|decisions|domains|waivers|scorecard/notes|drafts$|drafts/\{id\}"
     r"|holds|retirements(?!/.*/script)|environment/\{\w+\}/overrides)"
@@ -23,7 +24,7 @@ FOR_EDITORS = re.compile(
 def least_role(method, path):
     if f"{method} {path}" in FOR_ANYONE:
         return "anyone"
-    if (method == "GET" and path != "/api/v1/settings/choices") or path in ("/sparql", "/api/v1/check"):
+    if (method == "GET" and path not in READ_BY_ADMINS) or path in ("/sparql", "/api/v1/check"):
         return "viewer"
     if f"{method} {path}" == "PUT /api/v1/scans/{scan}/pin":
         return "editor"

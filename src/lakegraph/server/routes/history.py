@@ -4,12 +4,13 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
+from lakegraph.actions.notify.outbox import Message
 from lakegraph.answers.history.diff import Diff
 from lakegraph.scan.history import KeptScan, kept_scans
 from lakegraph.scan.keeping import RetentionReport, retention_report
-from lakegraph.server.routes.access import EDITOR, Author
+from lakegraph.server.routes.access import ADMIN, EDITOR, Author
 from lakegraph.server.routes.queueing import queued
-from lakegraph.server.state import kept_history
+from lakegraph.server.state import kept_history, notifying
 from lakegraph.server.state.service import Service
 from lakegraph.store.retention import Retention
 
@@ -44,5 +45,10 @@ def router(service: Service) -> APIRouter:
     @queued("report")
     def get_diff(old: ScanName = "previous", new: ScanName = "latest") -> Diff:
         return service.graph.diff(old, new)
+
+    @routes.get("/notifications", summary="Which digests would be sent now?", openapi_extra=ADMIN)
+    @queued("report")
+    def get_notifications(since: str | None = None) -> list[Message]:
+        return notifying.notify(service.settings(), service.workspace(), since=since, dry_run=True)
 
     return routes

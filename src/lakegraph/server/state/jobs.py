@@ -174,7 +174,7 @@ class ScanJobs:
                 log.info("%s", deletion_notice(job.deleted))
             # From here and not from the scan's process, which may have been killed.
             if job.state == "failed":
-                _log_remarks(tell_of_failure(order.settings, job.error or ""))
+                log_remarks(tell_of_failure(order.settings, job.error or ""))
 
     def _run(self, job: ScanJob, order: ScanOrder) -> None:
         # -P keeps the working directory off the import path. A session of its own keeps Ctrl-C with us.
@@ -192,7 +192,7 @@ class ScanJobs:
                     _stop(child)
             for line in child.stdout:
                 news = json.loads(line)
-                _log_remarks(news.pop("remarks", []))
+                log_remarks(news.pop("remarks", []))
                 if "scan" in news:
                     store = WorkspaceStore.of(order.settings.data_dir, news["workspace_id"])
                     write_note(store, news["scan"], "job", self.note_of(job).model_dump())
@@ -203,7 +203,7 @@ class ScanJobs:
             job.error = f"The scan's process ended with status {child.returncode}. It may have lacked memory."
 
 
-def _log_remarks(remarks: list[Remark]) -> None:
+def log_remarks(remarks: list[Remark]) -> None:
     for text, is_warning in remarks:
         log.log(logging.WARNING if is_warning else logging.INFO, "%s", text)
 

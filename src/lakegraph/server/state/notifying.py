@@ -105,6 +105,8 @@ def _changes(settings: Settings, policy: Policy, *scans: str) -> list[News]:
 
 
 def _never_failing(settings: Settings, send: Callable[[Policy], list[Message]]) -> list[Remark]:
+    if not settings.notify:
+        return []
     try:
         messages = send(policy) if (policy := load_policy(settings)).subscriptions else []
     except (LakegraphError, OSError) as error:

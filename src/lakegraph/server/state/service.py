@@ -29,7 +29,8 @@ from lakegraph.server.state.checks import Checker, Checks
 from lakegraph.server.state.durable.backup import Importer
 from lakegraph.server.state.durable.state import user_state
 from lakegraph.server.state.graphs import Graphs
-from lakegraph.server.state.jobs import ScanJob, ScanJobs, ScanOrder
+from lakegraph.server.state.jobs import ScanJob, ScanJobs, ScanOrder, log_remarks
+from lakegraph.server.state.notifying import tell_of_failure
 from lakegraph.server.state.options import Options
 from lakegraph.server.state.preferences import Preferences
 from lakegraph.server.state.scan_history import history_of
@@ -227,6 +228,7 @@ class Service(ActiveWorkspace):
         except LakegraphError as error:
             log.warning("No scan was started: %s", error)
             self._last_tried[self.active] = datetime.now(UTC)
+            log_remarks(tell_of_failure(self.settings(), str(error)))
 
     def _keep_schedule(self) -> None:
         while not self._stopping.wait(1):
