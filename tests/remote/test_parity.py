@@ -198,6 +198,8 @@ def test_every_route_answers_or_says_that_it_cannot(demo):
             statuses |= {(verb, path): demo.remote.request(verb, url).status_code for verb in methods}
 
     assert {route: status for route, status in statuses.items() if status in (500, 503)} == {}
+    # It changes nothing, so it is not turned away unread, and its empty body is what is refused.
+    assert statuses.pop(("post", "/api/v1/check")) == 400
     assert {status for (verb, _), status in statuses.items() if verb != "get"} == {501}
     for path in ("/api/v1/scans", "/api/v1/diff", "/api/v1/validate", "/api/v1/export/{format}"):
         assert statuses["get", path] == 501
