@@ -9,11 +9,15 @@ from lakegraph.sources.registry import all_sources
 
 NAMES = {source.name for source in all_sources()}
 MAY_NAME_THEM = ("sources/databricks/", "simulator/", "predecessors/")
-# Plain words that mean something else in these files: a field of a reply or a setting, or a kind of link.
+# Plain words that mean something else in these files: a field, a part of a URL, or a kind of link.
 OTHER_SENSES = {
+    "actions/retire/plans.py": {"tables"},
+    "actions/retire/status.py": {"tables"},
+    "actions/writeback/restoring.py": {"catalogs", "schemas", "tables"},
     "answers/access/readers.py": {"shares"},
     "answers/estate/summary.py": {"tables"},
     "answers/history/access.py": {"shares"},
+    "cli/retire.py": {"tables"},
     "exports/scorecard.py": {"delta", "tables"},
     "insights/descriptions.py": {"keys"},
     "insights/domains.py": {"keys"},

@@ -9,6 +9,7 @@ from pyoxigraph import Store
 from lakegraph.actions.retire.plans import PlannedTable
 from lakegraph.curation.subjects import having, value_of
 from lakegraph.model import iris
+from lakegraph.model.kinds import listings_of
 from lakegraph.model.vocab import Term
 from lakegraph.sparql.catalogue import ask
 from lakegraph.sparql.coverage import CoverageMap
@@ -62,7 +63,8 @@ class TableFinder:
 
     def _why_absence_proves_nothing(self, table: PlannedTable) -> str | None:
         _, owner, key = iris.parse(table["subject"]["iri"])
-        listing = self._coverage.listing("tables", key)
+        [source] = listings_of("Table")
+        listing = self._coverage.listing(source, key)
         if not (self._scope.covers(key) and listing and listing.is_read_to_end):
             return "The last scan did not list its schema, or excluded it. Scan it again."
         catalog = iris.Iris(owner, owner).of("catalog", key[0])
