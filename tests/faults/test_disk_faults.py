@@ -15,6 +15,7 @@ from tests.faults.site import AFTER, BEFORE, NOTE
 TABLES = "SELECT ?fqn { ?table a <urn:lakegraph:vocab#Table> ; <urn:lakegraph:vocab#fqn> ?fqn }"
 _LIMITED = """import os, resource, sys
 resource.setrlimit(resource.RLIMIT_FSIZE, (int(sys.argv[1]),) * 2)
+os.environ["PYTHONDONTWRITEBYTECODE"] = "1"  # Bytecode would be cut short too, and break later imports.
 os.execv(sys.argv[2], sys.argv[2:])"""
 
 

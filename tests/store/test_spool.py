@@ -51,7 +51,7 @@ def test_its_file_goes_with_it_but_not_before_its_last_reader():
 def test_a_full_disk_is_explained():
     program = "from lakegraph.store.spool import Spool; Spool('x' * 1000 for _ in range(10_000))"
     ran = subprocess.run(
-        [sys.executable, "-c", program],
+        [sys.executable, "-B", "-c", program],  # Bytecode would be cut short too, and break later imports.
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096)),
         capture_output=True,
         text=True,
