@@ -3,6 +3,7 @@
 orders → report (id, price) → dashboard Sales        wide → starred (SELECT *) → dashboard Wide
 lonely → unseen_view, which nobody reads             unused and spare, which nothing uses
 people, places → dashboard Joined, by bare names     granted, read by cy, dee and job 1; written, by job 2
+north, south → dashboard Both, by SELECT * in a UNION
 """
 
 import pytest
@@ -21,13 +22,25 @@ DASHBOARDS = {
     "Sales": "SELECT price + 1 FROM c.s.report",
     "Wide": "SELECT id FROM c.s.starred",
     "Joined": "SELECT note, region FROM c.s.people p JOIN c.s.places q ON p.id = q.id",
+    "Both": "SELECT * FROM c.s.north UNION ALL SELECT * FROM c.s.south",
 }
 
 
 def shop():
     estate = Estate()
     estate.steady_lineage()
-    for name in ("orders", "wide", "lonely", "unused", "spare", "people", "granted", "written"):
+    for name in (
+        "orders",
+        "wide",
+        "lonely",
+        "unused",
+        "spare",
+        "people",
+        "granted",
+        "written",
+        "north",
+        "south",
+    ):
         estate.table(f"c.s.{name}", COLUMNS, owner="ann@example.com")
     estate.table("c.s.places", ["id int", "region string"], owner="ann@example.com")
     estate.table("c.idle.old", COLUMNS, owner="ann@example.com")

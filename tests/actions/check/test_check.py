@@ -57,6 +57,10 @@ CASES = {
     "CREATE TEMP VIEW report AS SELECT 1; DROP VIEW report": "",
     "CREATE TEMP VIEW report AS SELECT 1; DROP VIEW report; DROP VIEW report": "drop report breaks",
     # Columns.
+    "ALTER TABLE north ADD COLUMN a INT": "add-column north.a unknown",
+    "CREATE VIEW n AS SELECT * FROM spare UNION SELECT * FROM unused; ALTER TABLE spare ADD COLUMN a INT": (
+        "create n safe; define n breaks; add-column spare.a safe"
+    ),
     "ALTER TABLE orders DROP COLUMN price": "drop-column orders.price breaks",
     "ALTER TABLE orders DROP COLUMNS (note, id)": "drop-column orders.id breaks; drop-column orders.note -",
     "ALTER TABLE wide DROP COLUMN note": "drop-column wide.note breaks",
@@ -271,6 +275,9 @@ def test_a_held_table_shows_its_hold_and_no_comment_lets_it_go(checked_dir, tmp_
             4,
             ["Audit of 2025"],
         )
+    for sql in ("DELETE FROM c.idle.old", "WITH n AS (SELECT 1) INSERT OVERWRITE c.idle.`OLD` TABLE n"):
+        assert "Audit of 2025" in graph.check(sql=sql).unread[0].reason
+    assert graph.check(sql="INSERT INTO c.idle.old VALUES (1); DELETE FROM c.s.orders").passed
     added = graph.check(sql="ALTER TABLE c.idle.old ADD COLUMN a INT")
     assert added.passed and "Audit of 2025" in as_markdown(added)
 

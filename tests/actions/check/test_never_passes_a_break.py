@@ -14,6 +14,7 @@ NAMES = [
     "spare",
     "people",
     "places",
+    "north",
     "report",
     "starred",
     "unseen_view",

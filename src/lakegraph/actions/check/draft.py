@@ -11,6 +11,7 @@ from lakegraph.actions.check.places import CannotRead, Place, Unread
 from lakegraph.answers.blind_spots import BlindSpots
 from lakegraph.answers.impact.impact import overlap
 from lakegraph.answers.labels import Label, labels_of
+from lakegraph.curation.holds import holds_of
 from lakegraph.model.kinds import container_kinds, iri_word, namespace_listings
 from lakegraph.model.names import Name, split_name
 from lakegraph.sparql.catalogue import ask
@@ -84,6 +85,7 @@ class CatalogDraft:
         # Names that were dropped if they exist, of which the scan knows nothing.
         self.blind_drops: dict[Slot, Place] = {}
         self.notes: list[str] = []
+        self.holds = list(holds_of(store).values())
         self.scanned_columns = cache(self._scanned_columns)
         self._scanned: dict[Slot, Label | None] = {}
 

@@ -15,6 +15,7 @@ from lakegraph.model.iris import column_of
 from lakegraph.model.kinds import container_kinds, noun_of
 from lakegraph.model.names import Name, split_name
 from lakegraph.model.phrases import listed
+from lakegraph.sources.databricks.sql.references import COLUMN_COUNT
 from lakegraph.sparql.catalogue import ask
 
 # These hold on to the object, and not to its name.
@@ -218,24 +219,30 @@ class Effects:
         return False
 
     def _added(self, slot: Slot, path: Name, at: Place, to: str | None, *, is_implied: bool) -> Judged | None:
-        """A definition that takes the name from another table, without saying which, now finds it twice."""
+        """A definition may now find a bare name twice, or have one column too many on a side of a UNION."""
         target, clashing = ".".join((*slot.name, *path)), set()
         for row in ask(self.draft.store, "check/namesakes", column=target):
             other = self.draft.scanned(Slot("relation", split_name(row["other"])))
             columns = other and self.draft.scanned_columns(other.iri)
-            is_unchanged = row["by"] not in self.together.going and row["by"] not in self.together.redefined
-            if is_unchanged and (not columns or path in columns):
+            if not columns or path in columns:
                 clashing.add(row["by"])
-        if clashing:
-            names = listed(
-                sorted(each.fqn or each.name for each in labels_by(self.impacts.ask, clashing).values())
-            )
+        counting = {row["by"] for row in ask(self.draft.store, "check/counting", table=str(slot))}
+        if names := self._unchanged(counting):
+            reason = f"{names} selects * beside a UNION, INTERSECT or EXCEPT, whose sides must match."
+            step = f"Name the columns in {names}, and scan again."
+            return judged(at, "add-column", target, "unknown", reason, to=to, step=step)
+        if names := self._unchanged(clashing):
             reason = (
                 f"{names} may take {path[-1]} from another table by its bare name, which becomes ambiguous."
             )
             step = f"Qualify {path[-1]} in {names}, and scan again."
             return judged(at, "add-column", target, "unknown", reason, to=to, step=step)
         return None if is_implied else judged(at, "add-column", target, "safe", "It is new.", to=to)
+
+    def _unchanged(self, definitions: set[str]) -> str:
+        left = definitions.difference(self.together.going, self.together.redefined)
+        labels = labels_by(self.impacts.ask, left).values() if left else ()
+        return listed(sorted(each.fqn or each.name for each in labels))
 
     def _lost(self, table: Label, path: Name, how: str, place: Place, to: str | None) -> Judged:
         iri = _column(table, path[0])
@@ -267,7 +274,8 @@ class Effects:
             for path, how in differences(saw, columns) if saw else ():
                 is_ambiguous = not path[1:] and any(path in each for each in definition.saw.values())
                 is_harmless = how == "widen" or (how == "add" and not is_ambiguous)
-                if path[0] in used and saw.get(path) != columns.get(path) and not is_harmless:
+                is_used = path[0] in used and saw.get(path) != columns.get(path)
+                if (is_used and not is_harmless) or (how == "add" and COLUMN_COUNT in used):
                     lacking.append(".".join((*name, *path)))
         if lacking:
             reason = f"A later change to {listed(lacking)} breaks its definition."

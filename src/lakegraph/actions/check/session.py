@@ -12,7 +12,7 @@ from lakegraph.actions.check.queries import definition_of, output_of
 from lakegraph.actions.check.scripts import literal_text, spelt_out, statements_of
 from lakegraph.actions.check.words import NOT_UNDERSTOOD, Words
 from lakegraph.model.kinds import container_kinds, iri_word
-from lakegraph.model.names import Name
+from lakegraph.model.names import Name, split_name
 
 # These read, or change rows, files or descriptions.
 _HARMLESS = (
@@ -21,6 +21,7 @@ _HARMLESS = (
     *("COMMENT ON", "SET TAG ON", "UNSET TAG ON", "SET TIME ZONE", "SET VARIABLE", "SET VAR", "DECLARE"),
     *("CREATE WIDGET", "REMOVE WIDGET", "DROP TEMPORARY VARIABLE", "DROP TEMPORARY FUNCTION"),
 )
+_LOSING_ROWS = {"DELETE", "UPDATE", "MERGE", "OVERWRITE", "REPLACE", "VACUUM"}
 _HARMLESS_ALTERATIONS = (
     *("SET TAGS", "UNSET TAGS", "SET TBLPROPERTIES", "UNSET TBLPROPERTIES", "SET DBPROPERTIES", "CLUSTER BY"),
     *("ENABLE PREDICTIVE OPTIMIZATION", "DISABLE PREDICTIVE OPTIMIZATION", "INHERIT PREDICTIVE OPTIMIZATION"),
@@ -88,6 +89,7 @@ class SqlSession:
                 raise CannotRead("A handler decides at run time which statements run.")
             if verb != "EXPLAIN":
                 _refuse_second_statement(words)
+                self._refuse_losing_held_rows(verb, words)
         elif verb := words.take("GRANT", "REVOKE"):
             self._privileges(words, is_grant=verb == "GRANT")
         elif words.take("DROP"):
@@ -98,6 +100,15 @@ class SqlSession:
             self._create(words, may_replace=verb != "CREATE")
         else:
             raise _not_harmless(words)
+
+    def _refuse_losing_held_rows(self, verb: str, words: Words) -> None:
+        """Any mention counts, since the target may follow a WITH or go by an alias."""
+        if _LOSING_ROWS.isdisjoint((verb, *words)) or verb in ("SELECT", "SHOW", "DESCRIBE", "DESC"):
+            return
+        names = {token.text.lower() for token in words.tokens}
+        for hold in self.draft.holds:
+            if split_name(hold.fqn)[-1] in names:
+                raise CannotRead(f"It may remove or change rows of {hold.fqn}. {hold}")
 
     def _setting(self, words: Words) -> str:
         """`SET key = value`, unless it may change what a name means."""

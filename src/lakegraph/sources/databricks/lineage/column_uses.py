@@ -15,6 +15,8 @@ def column_use(use: Term, table: Term, table_name: Sequence[str], columns: Itera
     for name in columns:
         if name == "*":
             yield use, LG.usesAllColumns, TRUE
+        elif name == "*#":
+            yield use, LG.countsColumns, TRUE
         else:
             yield use, LG.columnFqn, text(".".join([*table_name, name.lower()]))
 

@@ -21,6 +21,7 @@ from lakegraph.sources.databricks.sql.statements import (
 Name = tuple[str, str, str]
 PartialName = tuple[str | None, str | None, str]
 ALL_COLUMNS = "*"
+COLUMN_COUNT = "*#"
 
 _FILE_FORMATS = {"avro", "binaryfile", "csv", "delta", "iceberg", "json", "orc", "parquet", "text", "xml"}
 _BUILT_IN_SCHEMAS = {("builtin",), ("session",), ("system", "builtin"), ("system", "session")}
@@ -37,7 +38,8 @@ class References:
     """Names are in lower case. Gaps give positions and identifiers, never SQL or its literals.
 
     `columns` has every table, with each name that *may* be one of its columns, so match them against
-    the real ones. It holds `"*"` where any column may be used. The names in `joins` need matching too.
+    the real ones. It holds `"*"` where any column may be used, and `"*#"` beside that where their number may
+    matter too. The names in `joins` need matching as well.
     `needs` has the names that *must* be columns, and is None unless asked for and worked out.
 
     The last three fields are for the tables that the gaps may hide: `partial` has the names that lack a
@@ -243,6 +245,9 @@ class _Session:
             for table, column in _columns_used(node, scope):
                 # A viewer can put any column in a parameter's place.
                 self.columns[table].add(ALL_COLUMNS if self.marks.occur_in(column) else column)
+        if any(isinstance(node, exp.Star) and _is_matched_by_position(node) for node, _ in uses):
+            for table in set(tables.values()):
+                self.columns[table] |= {COLUMN_COUNT} if ALL_COLUMNS in self.columns[table] else set()
         for left, right in joined_columns(root, tables):
             if not self.marks.occur_in(left[-1] + right[-1]):
                 self.joins.add((left, right))
@@ -385,6 +390,11 @@ def _is_derived_table(select: exp.Select) -> bool:
 
 def _wraps_tables(node: exp.Expr) -> bool:
     return isinstance(node, exp.Subquery) and isinstance(node.unnest(), exp.Table)
+
+
+def _is_matched_by_position(star: exp.Star) -> bool:
+    """Both sides of a UNION, INTERSECT or EXCEPT must have as many columns."""
+    return not isinstance(star.parent, exp.Count) and star.find_ancestor(exp.SetOperation) is not None
 
 
 def _uses_every_column(table: exp.Table) -> bool:
