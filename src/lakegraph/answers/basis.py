@@ -1,6 +1,7 @@
 """What every answer states: the snapshot that it comes from, and what that snapshot could not see."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 from pyoxigraph import Store
 
@@ -26,6 +27,16 @@ class Gap:
     state: str
     reason: str
     grant: str | None = None
+
+
+def each_once(gaps: Sequence[Gap]) -> list[Gap]:
+    """For people: a source's summary loses its example where that is listed by itself."""
+    reasons = {(gap.source, gap.reason) for gap in gaps}
+    return [
+        replace(gap, reason=count) if (gap.source, example) in reasons else gap
+        for gap in gaps
+        for count, _, example in [gap.reason.partition(", such as ")]
+    ]
 
 
 def basis_of(store: Store) -> Basis:

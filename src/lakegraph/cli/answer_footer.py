@@ -14,6 +14,9 @@ _MOST_GAPS = 8
 
 
 def print_footer(gaps: Sequence["Gap"], notes: Sequence[str], basis: "Basis", say: Say = say) -> None:
+    from lakegraph.answers.basis import each_once
+
+    gaps = each_once(gaps)
     if gaps:
         say("\nWhat could not be seen", "bold")
     for gap in gaps[:_MOST_GAPS]:

@@ -62,21 +62,25 @@ def _print_for_people(answer: "Impact", limit: int) -> None:
         for line in _tree(certain[:limit]):
             console.print(line, soft_wrap=True)
         say_how_many_more(len(certain), limit)
-    if possible := answer.affected[len(certain) :]:
-        say(f"\nPossibly affected, by an old edge or a job's other outputs: {_by_kind(possible)}", "bold")
-        for each in possible[:_MOST_POSSIBLE]:
-            console.print(Text.assemble("  ", _line(each)), soft_wrap=True)
-        say_how_many_more(len(possible), _MOST_POSSIBLE)
-    sections = {
+    names = {each.ref: each.fqn or each.name for each in answer.affected}
+    first = {
         "To settle it": [line for step in answer.settle for line in step.splitlines()],
         "People to tell": [
-            f"{person.name} {person.why} {person.assets[0]}"
+            f"{person.name} {person.why} {names.get(person.assets[0], person.assets[0])}"
             + f" and {len(person.assets) - 1:,} more" * (len(person.assets) > 1)
             for person in answer.people
         ],
         "Other readers": [
             f"{reader.name} read {reader.reads} on {reader.last_read[:10]}" for reader in answer.readers
         ],
+    }
+    _print_sections(first, limit)
+    if possible := answer.affected[len(certain) :]:
+        say(f"\nPossibly affected, by an old edge or a job's other outputs: {_by_kind(possible)}", "bold")
+        for each in possible[:_MOST_POSSIBLE]:
+            console.print(Text.assemble("  ", _line(each)), soft_wrap=True)
+        say_how_many_more(len(possible), _MOST_POSSIBLE)
+    last = {
         "Use the table, columns unknown": [
             f"{reader.name}{f' ({reader.ref})' if reader.ref else ''} reads {reader.reads}"
             for reader in answer.columns_unknown
@@ -84,12 +88,16 @@ def _print_for_people(answer: "Impact", limit: int) -> None:
         "Written by": [f"{writer.name} ({writer.ref})" for writer in answer.writers],
         "Contains": [f"{label.ref} ({label.type})" for label in answer.contains],
     }
+    _print_sections(last, limit)
+    print_footer(answer.gaps, answer.notes, answer.basis)
+
+
+def _print_sections(sections: dict[str, list[str]], limit: int) -> None:
     for title, lines in sections.items():
         if lines:
             say(f"\n{title}", "bold")
             say("\n".join(f"  {line}" for line in lines[:limit]))
             say_how_many_more(len(lines), limit)
-    print_footer(answer.gaps, answer.notes, answer.basis)
 
 
 def _by_kind(affected: Sequence["Affected"]) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from lakegraph.actions.check.places import Unread
 from lakegraph.actions.check.verdicts import ChangeCheck, CheckedChange
+from lakegraph.answers.basis import each_once
 
 # GitHub refuses a comment of more than 65,536 characters.
 LONGEST_COMMENT = 60_000
@@ -35,12 +36,16 @@ def _lines(answer: ChangeCheck, most: int) -> Iterator[str]:
     grave = [each for each in answer.changes if each.verdict in titles]
     yield from _section("### Accepted", [_change(each, most) for each in grave if each.accepted], most)
     stakes: dict[str, dict[str, None]] = {}
+    names = {each.ref: each.fqn or each.name for change in grave for each in change.affected}
     for person in (person for change in grave for person in change.people):
         stakes.setdefault(person.name, {}).update(dict.fromkeys(person.assets))
-    people = [f"- {_code(name)}: {_some(list(assets), 3)}" for name, assets in stakes.items()]
+    people = [
+        f"- {_code(name)}: {_some([names.get(ref, ref) for ref in assets], 3)}"
+        for name, assets in stakes.items()
+    ]
     yield from _section("### Who to tell", people, most)
     rest = [_change(each, most) for each in answer.changes if each.verdict not in titles]
-    unseen = [f"{gap.source} in {gap.scope}: {gap.state}: {gap.reason}" for gap in answer.gaps]
+    unseen = [f"{gap.source} in {gap.scope}: {gap.state}: {gap.reason}" for gap in each_once(answer.gaps)]
     folded = {
         "Changes that break nothing": rest,
         "Limits of the scan": [f"- {_code(e)}" for e in unseen + answer.notes],
