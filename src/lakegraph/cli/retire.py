@@ -19,7 +19,7 @@ from lakegraph.cli.common import (
     workspace_from,
 )
 from lakegraph.cli.output import note, print_json, print_rows, say, warn
-from lakegraph.cli.policy import ConfigOption, graph_from
+from lakegraph.cli.policy import ConfigOption, graph_from, with_config
 
 if TYPE_CHECKING:
     from lakegraph.actions.retire.status import PlanStatus
@@ -109,10 +109,12 @@ def announce(
     data_dir: DataDirOption = None,
     profile: ProfileOption = None,
 ) -> None:
-    """Make a notice for each owner, draft the deprecated tags, and start the wait."""
-    from lakegraph.actions.retire import steps
+    """Send a notice for each owner, draft the deprecated tags, and start the wait."""
+    from lakegraph.server.state.retiring import announce_and_send
 
-    _print(announced := steps.announce(_planner(data_dir, profile, config), name), format)
+    settings = with_config(settings_from(data_dir, profile), config)
+    planner = _planner(data_dir, profile, config)
+    _print(announced := announce_and_send(settings, workspace_from(settings), planner, name), format)
     for notice in announced.notices if format is Format.TABLE else ():
         say(f"\nTo {notice.owner or 'nobody'}: {notice.subject}", "bold")
         say(notice.body)

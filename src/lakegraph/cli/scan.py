@@ -66,8 +66,8 @@ def scan(
     elif not scopes and accept_loss:
         # Accepting a loss is no request to read more.
         scope_options = replace(scope_options, scope_from="history")
-    policy_from(settings)
     try:
+        policy_from(settings)
         result, plan_changes = scan_and_report(
             credentials_of(settings), settings, scope, format, scope_options
         )

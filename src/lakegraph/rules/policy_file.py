@@ -44,27 +44,29 @@ def load_policy(settings: Settings) -> Policy:
 
 def read_policy(path: Path) -> Policy:
     """Whether the rules and thresholds that it names exist is seen when its rulebook is opened."""
-    return _PolicyReader(path).policy()
+    return _PolicyReader(path, read_text(path, "a policy file")).policy()
+
+
+def subscriptions_in(text: str) -> tuple[Subscription, ...]:
+    """Those of the policy that a scan stored."""
+    reader = _PolicyReader(Path("the stored policy"), text)
+    return reader.subscriptions(reader.document())
 
 
 class _PolicyReader:
-    def __init__(self, path: Path) -> None:
-        self._path = path
-        self._text = read_text(path, "a policy file")
+    def __init__(self, path: Path, text: str) -> None:
+        self._path, self._text = path, text
         self._lines = self._text.split("\n")
 
     def policy(self) -> Policy:
-        document = self._document()
+        document = self.document()
         self._check_format(document)
         self._only(_KEYS, document)
         shapes = self._files(document, "shapes", rdf_files_in)
         contents = b"\0".join(read_bytes(file, "an RDF file") for file in shapes)
         if (timeout := self._number(document.get("rule_timeout", Policy.rule_timeout), "rule_timeout")) <= 0:
             self._refuse("rule_timeout must be more than 0 seconds.", "rule_timeout")
-        waivers, notify = (
-            self._entries(document, "waivers", "waiver"),
-            self._entries(document, "notify", "entry"),
-        )
+        waivers = self._entries(document, "waivers", "waiver")
         return Policy(
             path=self._path,
             text=self._text,
@@ -79,10 +81,14 @@ class _PolicyReader:
             rule_timeout=timeout,
             queries=tuple(dict.fromkeys(self._files(document, "queries", query_files_in))),
             only_through_databricks=self._locations(self._table(document, "use")),
-            subscriptions=tuple(self._subscription(index, entry) for index, entry in enumerate(notify)),
+            subscriptions=self.subscriptions(document),
         )
 
-    def _document(self) -> dict[str, Any]:
+    def subscriptions(self, document: dict[str, Any]) -> tuple[Subscription, ...]:
+        entries = self._entries(document, "notify", "entry")
+        return tuple(self._subscription(index, entry) for index, entry in enumerate(entries))
+
+    def document(self) -> dict[str, Any]:
         try:
             return tomllib.loads(self._text)
         except RecursionError:

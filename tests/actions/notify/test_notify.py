@@ -50,12 +50,16 @@ def two_scans(tmp_path_factory):
     stock(estate)
     tagged = {"column_tags": {"email": {"pii": ""}}, "owner": "cy@example.com"}
     estate.table("c.s.people", ["id bigint", "email string"], **tagged)
+    spare = estate.table("c.s.spare", owner="di@example.com")
+    spare["columns"][0]["mask"] = {"function_name": "c.s.hide"}
+    estate.steady_lineage()
     estate.grant("interns", "USE_CATALOG", "c")
     estate.grant("interns", "USE_SCHEMA", "c.s")
     with Simulator(estate) as simulator:
         workspace = Workspace(simulator, data_dir)
         workspace.scan()
         estate.drop("c.s.orders")
+        del spare["columns"][0]["mask"]
         estate.grant("interns", "SELECT", "c.s.people")
         workspace.scan()
     return data_dir
@@ -82,6 +86,7 @@ def test_a_dry_run_prints_the_digest_which_is_then_sent_once(home, hook, run):
     assert message["message"] in printed
     assert "Breaking changes\n- c.s.orders was removed: breaks." in message["message"]
     assert "interns can now read c.s.people, with the sensitive email." in message["message"]
+    assert "c.s.spare.id lost its mask." in message["message"]
     assert "New violations\n- c.s.report" in message["message"]
     assert tell(home) == []
 
@@ -135,7 +140,7 @@ def test_a_first_scan_that_fails_is_told_unless_notifying_is_off(tmp_path, hook)
 
 def test_owners_hear_of_their_own_assets_and_of_what_breaks_them(home):
     entries = (
-        f'[[notify]]\nurl_env = "{n}"\nowners = ["{n}@example.com"]\n' for n in ("ANN", "BOB", "CY", "DI")
+        f'[[notify]]\nurl_env = "{n}"\nowners = ["{n}@example.com"]\n' for n in ("ANN", "BOB", "CY", "ED")
     )
 
     told = {each.to: each.body for each in tell(home, "format = 1\n" + "".join(entries), dry_run=True)}
@@ -213,6 +218,29 @@ def test_a_retirement_notice_reaches_its_owner_once(tmp_path, hook):
     assert "Retirement\n- Plan q1: They go. Object. The tables: c.s.of_ann.\n\n" in message["message"]
 
 
+def test_no_notice_is_cut_or_crowded_out():
+    names, digest = [f"c.s.table_{n}" for n in range(200)], Digest()
+    digest.add(
+        [news_of_notice(Notice(f"{n}", f"q{n}", "ann", "", "", names, "", "A\nB")) for n in range(12)], None
+    )
+
+    assert digest.body("w").count(", ".join(names)) == 12
+
+
+def test_announcing_sends_the_notice_at_once_and_names_the_owners_whom_nobody_tells(home, hook, run):
+    (home / "lakegraph.toml").write_text(f'{ALL}owners = ["di@example.com"]\nevents = ["retirement"]\n')
+    with running(Service(Settings(data_dir=home))) as url, httpx.Client(base_url=url, timeout=60) as http:
+        http.post("/api/v1/retirements", json={"name": "q1", "tables": ["c.s.spare", "c.s.people"]})
+        notes = http.post("/api/v1/retirements/q1/announce").json()["notes"]
+
+    [message] = hook.received
+    assert "owned by di@example.com" in message["message"] and "The tables: c.s.spare." in message["message"]
+    assert notes[-2:] == [
+        "The digest for HOOK was sent.",
+        "No [[notify]] address takes the notice for cy@example.com. Send it yourself.",
+    ]
+
+
 @pytest.mark.parametrize(
     ("entry", "problem"),
     [
@@ -251,6 +279,10 @@ def test_the_command_tells_of_changes_and_failures_and_is_not_failed_by_a_delive
     assert message["title"].startswith("lakegraph: failed scans, breaking changes")
     assert "wrong-token" not in json.dumps(message)
 
+    policy.write_text(f"{ALL}[thresholds")
+    assert scan().returncode == 2
+    assert policy.name in hook.received[1]["message"]
+
 
 @pytest.mark.scenario
 def test_the_server_tells_of_lost_coverage_and_of_failures(estate, workspace, hook):
@@ -267,3 +299,17 @@ def test_the_server_tells_of_lost_coverage_and_of_failures(estate, workspace, ho
 
     assert "lost coverage" in hook.received[0]["title"]
     assert "failed scans" in hook.received[1]["title"]
+
+
+@pytest.mark.scenario
+def test_a_mass_of_vanished_tables_is_lost_coverage_and_no_break(estate, workspace, hook, run):
+    for name in ("small.s.t", *(f"big.s.t{n}" for n in range(6))):
+        estate.table(name)
+    workspace.scan()
+    (workspace.data_dir / "lakegraph.toml").write_text(ALL)
+    estate.hide("big")
+
+    run("scan", env=workspace.environment())
+
+    [message] = hook.received
+    assert (message["title"], "tables 6" in message["message"]) == ("lakegraph: lost coverage", True)

@@ -119,6 +119,9 @@ def test_a_hold_takes_back_the_notice_and_the_tag(site, planner, run, tmp_path):
 
     _, [warning] = keeping.keep(planner("bo").editor, PLAIN, "Case 7")
     assert warning.startswith("It is in the drop.sql of q1")
+    assert (
+        f"{PLAIN} is in a drop.sql, and is now kept. Do not run that script." in planner().status("q1").notes
+    )
     assert [entry.body["subject"]["name"] for entry in planner().state.entries(drafts.KIND)] == [LONG]
 
     keeping.release(planner("cy").editor, PLAIN)

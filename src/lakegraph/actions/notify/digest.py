@@ -22,6 +22,8 @@ _MARKUP = re.compile(r"<|(?<!\w)@|@(?=everyone|here|channel|all\b)|\](?=[(\[:])"
 
 
 class Section(BaseModel):
+    # What no command would tell its reader again is never cut or crowded out.
+    notices: list[str] = []
     lines: list[str] = []
     more: int = 0
 
@@ -41,7 +43,8 @@ class Digest(BaseModel):
         self.told = [*self.told, *(each.id for each in fresh if each.id)]
         for event in {each.event for each in fresh}:
             section = self.sections.setdefault(event, Section())
-            texts = [as_text(each.text) for each in fresh if each.event == event]
+            section.notices += [as_text(each.text) for each in fresh if each.event == event and each.id]
+            texts = [_short(as_text(each.text)) for each in fresh if each.event == event and not each.id]
             lines = list(dict.fromkeys([*texts, *section.lines]))
             section.lines = lines[:_MOST_LINES]
             section.more += len(lines) - len(section.lines)
@@ -54,7 +57,7 @@ class Digest(BaseModel):
         parts = [f"Workspace: {as_text(workspace)}"]
         for event in self._events():
             section = self.sections[event]
-            lines = [*section.lines, *[f"and {section.more:,} more"] * bool(section.more)]
+            lines = [*section.notices, *section.lines, *[f"and {section.more:,} more"] * bool(section.more)]
             parts.append("\n".join([_HEADINGS[event], *(f"- {line}" for line in lines)]))
         commands = ["lakegraph retire status"] * ("retirement" in self.sections)
         if self.since and self.sections.keys() - {"retirement", "failed"}:
@@ -68,5 +71,8 @@ class Digest(BaseModel):
 def as_text(text: str) -> str:
     """One line that mentions nobody. apprise escapes it for each service, but passes mentions on."""
     line = " ".join("".join(each if each.isprintable() else " " for each in text).split())
-    line = line if len(line) <= _LONGEST_LINE else f"{line[:_LONGEST_LINE]}…"
     return _MARKUP.sub("\\g<0>\N{ZERO WIDTH SPACE}", line)
+
+
+def _short(line: str) -> str:
+    return line if len(line) <= _LONGEST_LINE else f"{line[:_LONGEST_LINE]}…"

@@ -53,7 +53,7 @@ def news_of_diff(diff: Diff, old: Store, new: Store) -> list[News]:
 
 def news_of_notice(notice: Notice) -> News:
     opening, *_, closing = notice.body.splitlines()
-    text = f"Plan {notice.plan}: {opening} {closing}. The tables: {listed(notice.tables, 20)}."
+    text = f"Plan {notice.plan}: {opening} {closing}. The tables: {', '.join(notice.tables)}."
     return News("retirement", text, {notice.owner} if notice.owner else set(), notice.id)
 
 

@@ -99,6 +99,9 @@ def _dependants_first(judged: JudgedPlan) -> list[JudgedTable]:
     views = {iri for iri, t in clear.items() if value_of(judged.store, t.place.node, "kind") == "View"}
     for circle in list(nx.strongly_connected_components(graph)):
         graph.remove_edges_from([edge for edge in graph.subgraph(circle).edges if edge[0] not in views])
+    # Views can select from each other once one has been replaced. None of those works, so any order will do.
+    for circle in list(nx.strongly_connected_components(graph)):
+        graph.remove_edges_from(list(graph.subgraph(circle).edges))
     return [clear[iri] for iri in nx.lexicographical_topological_sort(graph)]
 
 

@@ -81,7 +81,11 @@ def status(snapshot: Snapshot, state: UserState, name: str) -> PlanStatus:
     def labelled(writers: set[str]) -> list[Label]:
         return sorted((labels[each] for each in writers), key=lambda label: label.ref)
 
-    notes = []
+    notes = [
+        f"{table.place.fqn} is in a drop.sql, and is now {table.state}. Do not run that script."
+        for table in judged.tables
+        if "scripted_at" in table.planned and table.state in ("kept", "blocked")
+    ]
     if not costs.ledger.saw_jobs:
         notes.append(
             "The bill or the jobs' writes were not read: savings are unknown, and jobs may be missing."

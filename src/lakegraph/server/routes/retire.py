@@ -13,6 +13,7 @@ from lakegraph.curation import holds
 from lakegraph.server.routes.access import EDITOR, Author
 from lakegraph.server.routes.curation import StrictBody
 from lakegraph.server.routes.queueing import queued
+from lakegraph.server.state.retiring import announce_and_send
 from lakegraph.server.state.service import Service
 from lakegraph.store.user_state import UserState
 
@@ -74,11 +75,11 @@ def router(service: Service) -> APIRouter:
         return steps.accept(service.planner(author), name, body.tables, body.reason)
 
     @routes.post(
-        "/retirements/{name}/announce", summary="Make notices, and start the wait", openapi_extra=EDITOR
+        "/retirements/{name}/announce", summary="Send notices, and start the wait", openapi_extra=EDITOR
     )
     @queued("answer")
     def announce_retirement(name: str, author: Author) -> PlanStatus:
-        return steps.announce(service.planner(author), name)
+        return announce_and_send(service.settings(), service.workspace(), service.planner(author), name)
 
     @routes.post(
         "/retirements/{name}/clear", summary="Clear the reads since the notice", openapi_extra=EDITOR

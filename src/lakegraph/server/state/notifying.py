@@ -8,13 +8,14 @@ from filelock import FileLock
 
 from lakegraph.actions.notify.news import News, news_of_diff, news_of_notice
 from lakegraph.actions.notify.outbox import Message, Outbox
-from lakegraph.actions.retire.notices import notices_to_send
+from lakegraph.actions.retire.notices import Notice, notices_to_send
 from lakegraph.answers.history.diff import diff
 from lakegraph.curation.view import View
 from lakegraph.model.errors import BadInput, LakegraphError
+from lakegraph.model.phrases import listed
 from lakegraph.profiles import configured_host
-from lakegraph.rules.policy import Policy
-from lakegraph.rules.policy_file import load_policy
+from lakegraph.rules.policy import Policy, Subscription
+from lakegraph.rules.policy_file import load_policy, subscriptions_in
 from lakegraph.scan.history import find_scan, own_manifests, snapshot_of
 from lakegraph.scan.run import ScanResult
 from lakegraph.server.state.durable.state import user_state
@@ -71,16 +72,27 @@ def tell_of_scan(settings: Settings, scan: ScanResult, plan_changes: Sequence[st
     return _never_failing(settings, lambda _: notify(settings, workspace, news))
 
 
+def tell_of_notices(settings: Settings, workspace: WorkspaceStore, notices: Sequence[Notice]) -> list[Remark]:
+    """The wait has begun, so it also says which owners no address speaks for."""
+    subscriptions = load_policy(settings).subscriptions if settings.notify else ()
+    untold = [each for each in notices if not any(map(news_of_notice(each).is_for, subscriptions))]
+    remarks = _never_failing(settings, lambda _: notify(settings, workspace))
+    if untold:
+        whom = listed(sorted({each.owner or "the tables without an owner" for each in untold}))
+        remarks.append((f"No [[notify]] address takes the notice for {whom}. Send it yourself.", True))
+    return remarks
+
+
 def tell_of_failure(settings: Settings, reason: str) -> list[Remark]:
     news = [News("failed", f"The scan failed at {datetime.now(UTC):%Y-%m-%d %H:%M} UTC. {reason}")]
 
-    def send(policy: Policy) -> list[Message]:
+    def send(subscriptions: Sequence[Subscription]) -> list[Message]:
         # There may be no scan yet, and what failed the scan may keep the state from being saved too.
         with suppress(LakegraphError, OSError):
             workspace = choose_workspace(settings.data_dir, settings.profile, by_host=True)
             return notify(settings, workspace, news)
         name = settings.profile or configured_host(None) or "not named"
-        (outbox := Outbox(None, policy.subscriptions, name)).add(news)
+        (outbox := Outbox(None, subscriptions, name)).add(news)
         return outbox.send()
 
     return _never_failing(settings, send)
@@ -104,11 +116,22 @@ def _changes(settings: Settings, policy: Policy, *scans: str) -> list[News]:
     return news_of_diff(diff(old, new), old, new)
 
 
-def _never_failing(settings: Settings, send: Callable[[Policy], list[Message]]) -> list[Remark]:
+def _subscriptions(settings: Settings) -> Sequence[Subscription]:
+    """A broken policy file fails every scan. Those whom the last scan's policy named must hear of that."""
+    try:
+        return load_policy(settings).subscriptions
+    except BadInput:
+        manifests = own_manifests(choose_workspace(settings.data_dir, settings.profile, by_host=True))
+        return subscriptions_in(stored.text) if manifests and (stored := manifests[-1].policy) else ()
+
+
+def _never_failing(
+    settings: Settings, send: Callable[[Sequence[Subscription]], list[Message]]
+) -> list[Remark]:
     if not settings.notify:
         return []
     try:
-        messages = send(policy) if (policy := load_policy(settings)).subscriptions else []
+        messages = send(subscriptions) if (subscriptions := _subscriptions(settings)) else []
     except (LakegraphError, OSError) as error:
         return [(f"Nobody was notified: {error}", True)]
     except Exception as error:

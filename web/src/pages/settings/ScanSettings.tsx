@@ -98,7 +98,7 @@ function Form({ initial, submit, onSaved }: { initial: Preferences; submit: stri
             hint={
               status?.next_scan
                 ? `Next at ${moment(status.next_scan)}`
-                : "Such as 6h, or 02:00 for daily in UTC"
+                : "Such as 6h, 02:00 or 0 2 * * 1-5, in UTC"
             }
           >
             <input
