@@ -66,6 +66,15 @@ def test_designs_whose_names_say_less():
         "orders: order_id total% day@  current_orders: order_id total% day@",
         "orders: customer_id total%  payments: customer_id paid%",
         "shop_item: id  shop_cart: id  blog_item: id  blog_post: id  audit: id item_id",
+        # The only table with such a column is a fact, a link or a satellite, which refers to it too.
+        "fact_sales: customer_id customer_name$ total%  tickets: id customer_id",
+        "enrolment: student_id course_id student_grade  loans: id student_id",
+        "film_actor: actor_id film_id  awards: id actor_id",
+        "user_settings: *user_id theme$  logins: id user_id",
+        "daily_sales: store_id store_total% day@  staff: id store_id",
+        "fact_stock: *site$ *bin_no qty  counts: id site$ bin_no",
+        # The table fits, but its first column is a key of something else.
+        "sales: product_id total%  refunds: id sale_id",
     ],
 )
 def test_what_only_looks_like_a_key(text):
@@ -139,6 +148,17 @@ def test_a_join_points_to_the_side_that_is_a_key():
     pairs = [("shippers.id", "orders.via"), ("shippers.zone", "orders.zone"), ("orders.id", "orders_old.id")]
     estate.joins = [(column(estate, a).iri, column(estate, b).iri) for a, b in pairs]
     assert keys(estate) == {"orders.via": "shippers.id"}
+
+
+def test_a_column_that_is_joined_to_a_reference_has_the_same_parent():
+    estate = inventory(s="customers: id  orders: id customer_id  calls: id party")
+    estate.joins = [(column(estate, "calls.party").iri, column(estate, "orders.customer_id").iri)]
+    assert keys(estate) == {"orders.customer_id": "customers.id", "calls.party": "customers.id"}
+
+
+def test_a_table_that_is_keyed_by_the_child_is_not_its_parent():
+    estate = inventory(s="status: *order_id state$  orders: *order_id status_id")
+    assert keys(estate) == {"status.order_id": "orders.order_id"}
 
 
 _NAMES = st.lists(

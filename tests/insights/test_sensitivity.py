@@ -295,6 +295,14 @@ def test_the_reason_for_a_field_names_what_made_it_personal():
         "streets name",
         "orders number value",
         "genders value",
+        "payment_cards +exp_month:int +security_code brand",
+        "employee_salaries +amount:double currency",
+        # Free text counts in a person's own row and in a record of care.
+        "customers +notes notes_count:int",
+        "appointments +patient_id +notes",
+        "products notes comments",
+        # Given names show that an unlisted word names people.
+        "sailors +id +surname",
         # Lists of codes are about nobody, unless they point to people.
         "dim_gender gender_key:int gender_code",
         "ref_diagnosis icd10_code diagnosis_description",

@@ -48,7 +48,7 @@ def by_composite_key(schema: list[Profile], found: Matches) -> Iterator[tuple[Te
     """
     index: dict[KeyName, list[tuple[Profile, list[Field]]]] = defaultdict(list)
     for parent in schema:
-        if len(parent.table.primary_key) > 1:
+        if len(parent.table.primary_key) > 1 and not parent.is_fact:
             keys = [key for name in parent.table.primary_key if (key := parent.named(name))]
             own = [key for key in keys if key.column.iri not in found and key.family != "date"]
             if own and own[-1].name.stem and len(keys) == len(parent.table.primary_key):
@@ -116,12 +116,15 @@ def by_joins(joins: list[tuple[Term, Term]], tables: Iterable[Profile], found: M
             (child, field), (parent, key) = places[one], places[other]
             named = found.get(one)
             if named and named.key is key:
-                reason = f"A view or dashboard joins on the two. {named.reason}"
+                reason = f"A query joins on the two. {named.reason}"
                 offers[one].append(KeyMatch(parent, key, 0.98, "join", reason))
             elif _outranks(parent, key, child, field) and not (named and _stands(named, parent, key)):
-                reason = "A view or dashboard joins it to that table's key."
+                reason = "A query joins it to that table's key."
                 confidence = 0.8 + parent.standing + 0.05 * (parent.table.schema == child.table.schema)
                 offers[one].append(KeyMatch(parent, key, confidence, "join", reason))
+            elif (via := found.get(other)) and not named and not child.is_key(field.column):
+                reason = f"A query joins it to {parent.table.name}.{key.column.name}, which refers there."
+                offers[one].append(KeyMatch(via.parent, via.key, min(via.confidence, 0.7), "join", reason))
     return {column: match for column, matches in offers.items() if (match := best(matches))}
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from lakegraph.insights.key_names import KeyName, KeyWords, comparable
+from lakegraph.insights.key_names import KeyName, KeyWords, abbreviates, comparable
 from lakegraph.insights.key_parents import Parent, Parents
 from lakegraph.insights.key_tables import Field, Profile
 from lakegraph.insights.words_schemes import Tokens
@@ -66,6 +66,8 @@ class Matcher:
             parents = [*parents, *self._in_context(name, child)]
         for parent in parents:
             if not (key := key_for(field, parent.profile)) or not self._fits(field, key, parent, role):
+                continue
+            if _is_only_a_reference(field, child, key, parent):
                 continue
             is_own = parent.profile.subject == child.subject
             if is_own and not (parent.profile is child and self._is_another_row(field, key, role)):
@@ -175,6 +177,19 @@ def key_for(field: Field, parent: Profile) -> Field | None:
     if field.name.is_code and not main.name.is_code:
         return None
     return main
+
+
+def _is_only_a_reference(field: Field, child: Profile, key: Field, parent: Parent) -> bool:
+    """`sale_id` is not `sales.product_id`. Only a declared key, as a subtype has, may be named otherwise."""
+    profile, stem = parent.profile, key.name.stem
+    if not profile.borrows_key or key is not profile.keys[0] or not (stem and key.name.is_id):
+        return False
+    if "".join(stem) in field.name.ends or parent.by == "key":
+        return False
+    is_unrelated = set(stem).isdisjoint(profile.words) and not abbreviates(stem[0], profile.subject)
+    if profile.guesses_key or profile.is_fact or parent.by != "table":
+        return is_unrelated
+    return profile is not child and "".join(stem) == child.subject
 
 
 def _is_spelt_alike(field: Field, key: Field) -> bool:

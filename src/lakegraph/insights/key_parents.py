@@ -83,15 +83,26 @@ class Parents:
         if profile.guesses_key and any("".join(stem[start:]) in self.subjects for start in range(len(stem))):
             return 0
         is_in_name = profile.words[: len(stem)] == stem or profile.words[-len(stem) :] == stem
+        if not is_in_name and (profile.is_fact or (profile.guesses_key and _opens_with_two_ids(profile))):
+            return 0
         start = key.column.name[:3].lower()
         describes_it = any(
             each.name.stem[:1] == stem[:1] or (not profile.prefix and each.column.name[:3].lower() == start)
             for each in profile.fields
-            if each is not key and not each.name.is_id
+            if each is not key and not each.name.is_id and each.family != "number"
         )
+        # `user_settings` is about users, and is not where they are listed.
+        rest = profile.words[len(stem) :] if profile.words[: len(stem)] == stem else ()
+        if key.name.is_id and not describes_it and not self._words.records.issuperset(rest):
+            return 0
         if profile.guesses_key and not describes_it and not profile.subject.startswith(start):
             return 0
         return (0.54 if profile.guesses_key else 0.68) + 0.06 * is_in_name + 0.04 * describes_it
+
+
+def _opens_with_two_ids(profile: Profile) -> bool:
+    """As links and facts do, where neither identifies a row."""
+    return sum(each.name.is_id and bool(each.name.stem) for each in profile.fields[:2]) == 2
 
 
 def _prefixed_key(profile: Profile) -> str:

@@ -152,6 +152,8 @@ def _find_keys(profile: Profile, declared: list[str], subjects: set[str], words:
     elif declared:
         # One column of a composite key identifies no row, unless the rest only date or partition it.
         profile.keys = [key for key in profile.keys if _is_whole(key, profile)]
+    elif _is_link(profile):
+        profile.keys = []
     elif profile.fields and not any(key.name.is_id for key in profile.keys):
         first = profile.fields[0]
         if not profile.is_key(first.column) and _may_be_key(first, profile):
@@ -161,6 +163,13 @@ def _find_keys(profile: Profile, declared: list[str], subjects: set[str], words:
 
 def _is_whole(key: Field, profile: Profile) -> bool:
     return "".join(key.name.stem) == profile.subject or (not key.name.stem and key.name.is_id)
+
+
+def _is_link(profile: Profile) -> bool:
+    """It is named after two ids, and holds nothing else but dates."""
+    names = [each.name for each in profile.fields if each.family != "date"]
+    ends = {name.stem[-1:] for name in names if name.is_id}
+    return len(names) == len(ends) == 2 and ends <= {(word,) for word in profile.words}
 
 
 def _may_be_key(first: Field, profile: Profile) -> bool:

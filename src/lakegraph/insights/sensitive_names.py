@@ -13,7 +13,7 @@ PEOPLE = frozenset({"person", "patient", "role"})
 SUBJECTS = ["person", "patient", "role", "record", "address", "payment", "care", "correspondence", "thing"]
 # These count only where the table is about the subject of the same name.
 TOPICS = ("payment", "correspondence")
-NEEDS = ["nothing", "contact", "anyone", "record", "person", "address", "patient", "key", *TOPICS]
+NEEDS = ["nothing", "contact", "anyone", "record", "person", "address", "patient", "key", "note", *TOPICS]
 _PARTS = ["filler", "affix", "form", "trait", "aspect", "question", "aggregate", "bare", "lookup"]
 # "The email address of the customer, if given" is about an email address, and it is the customer's.
 _OPENING = re.compile(r"[^.,;:(\n]{0,120}")
@@ -95,8 +95,16 @@ class SensitiveNames:
         """`passports.number` is a passport number, but `passports.name` is none."""
         words = self.tokens(column)
         is_bare = bool(words) and self._parts["bare"].issuperset(words)
+        # `cards.security_code` holds a card security code: the phrase starts in the table's name.
+        joined = self._cue((*self.tokens(table)[-1:], *words)) if words else None
+        if joined and joined.needs == "nothing" and not joined.qualifier and not self.cue(column):
+            is_shared = joined.phrase.split()[1:2] == [words[0]]
+            if is_shared and joined.category.id in ("payment_card", "credential"):
+                return replace(joined, otherwise=None)
         cue = self.cue(f"{table} {column}") if is_bare or words == ("name",) else None
-        if not cue or cue.needs in ("key", *TOPICS) or cue.category.holds == "trait":
+        while cue and cue.needs in TOPICS:
+            cue = cue.otherwise
+        if not cue or cue.needs in ("key", "note") or cue.category.holds == "trait":
             return None
         is_whole = cue.needs == "nothing" and cue.phrase.endswith(" name")
         return replace(cue, otherwise=None) if is_bare or is_whole else None
@@ -150,7 +158,7 @@ class SensitiveNames:
         if not _DENIAL.isdisjoint(pieces) or first in self._openers:
             return None
         cue = self._cue(tuple(word for piece in pieces for word in self.tokens(piece)))
-        return cue if cue and cue.needs not in ("key", *TOPICS) else None
+        return cue if cue and cue.needs not in ("key", "note", *TOPICS) else None
 
     def _cue(self, words: Tokens) -> Cue | None:
         """The last phrase comes first, since English puts the head of a compound last."""

@@ -90,7 +90,11 @@ def subject_of(
         for cue in cues
         if (cue.category.id, cue.needs) == ("address", "anyone") and cue.qualifier
     )
-    return RowSubject(kind, name, frozenset(topics), head in ("person", "patient"), prefix, addresses, outer)
+    # A one-word name that no list has, over given names and surnames, is a word for people.
+    lists_people = head in ("person", "patient") or (
+        "person_name" in proofs and not mentioned and len(names.tokens(name)) == 1
+    )
+    return RowSubject(kind, name, frozenset(topics), lists_people, prefix, addresses, outer)
 
 
 def _mentions_people(names: SensitiveNames, spelt: list[str]) -> bool:
@@ -105,6 +109,10 @@ def weigh(names: SensitiveNames, cue: Cue, subject: RowSubject) -> tuple[float, 
         points_away = cue.qualifier in ("to", "by")
         is_own = subject.is_named_for_people and _is_bare(names, cue, subject) and not points_away
         return (WEAK, " of a person") if is_own or cue.qualifier_subject in ("person", "patient") else None
+    if cue.needs == "note":
+        is_personal = subject.kind == "person" or (subject.kind == "record" and "care" in subject.topics)
+        is_free = is_personal and _is_bare(names, cue, subject)
+        return (WEAK, f", which is free text, and {subject.told}") if is_free else None
     if cue.needs == "payment":
         is_paid = "payment" in subject.topics and cue.owner != "thing" and subject.kind != "thing"
         return (WEAK, f", and {subject.name} holds people's payments") if is_paid else None
