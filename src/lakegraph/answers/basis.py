@@ -28,6 +28,10 @@ class Gap:
     reason: str
     grant: str | None = None
 
+    def __str__(self) -> str:
+        place = "" if self.scope == "*" else f" in {self.scope}"
+        return f"{self.source}{place}: {self.state}: {self.reason}"
+
 
 def each_once(gaps: Sequence[Gap]) -> list[Gap]:
     """For people: a source's summary loses its example where that is listed by itself."""

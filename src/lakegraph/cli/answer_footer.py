@@ -20,8 +20,7 @@ def print_footer(gaps: Sequence["Gap"], notes: Sequence[str], basis: "Basis", sa
     if gaps:
         say("\nWhat could not be seen", "bold")
     for gap in gaps[:_MOST_GAPS]:
-        place = "" if gap.scope == "*" else f" in {gap.scope}"
-        say(f"  {gap.source}{place}: {gap.state}: {gap.reason}", "yellow")
+        say(f"  {gap}", "yellow")
     say_how_many_more(len(gaps), _MOST_GAPS, say)
     for grant in dict.fromkeys(line for gap in gaps[:_MOST_GAPS] for line in (gap.grant or "").splitlines()):
         say(f"    {grant}", "")

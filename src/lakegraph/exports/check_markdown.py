@@ -45,7 +45,7 @@ def _lines(answer: ChangeCheck, most: int) -> Iterator[str]:
     ]
     yield from _section("### Who to tell", people, most)
     rest = [_change(each, most) for each in answer.changes if each.verdict not in titles]
-    unseen = [f"{gap.source} in {gap.scope}: {gap.state}: {gap.reason}" for gap in each_once(answer.gaps)]
+    unseen = [str(gap) for gap in each_once(answer.gaps)]
     folded = {
         "Changes that break nothing": rest,
         "Limits of the scan": [f"- {_code(e)}" for e in unseen + answer.notes],

@@ -120,7 +120,7 @@ def test_a_hold_takes_back_the_notice_and_the_tag(site, planner, run, tmp_path):
     _, [warning] = keeping.keep(planner("bo").editor, PLAIN, "Case 7")
     assert warning.startswith("It is in the drop.sql of q1")
     assert (
-        f"{PLAIN} is in a drop.sql, and is now kept. Do not run that script." in planner().status("q1").notes
+        f"Do not run the drop.sql that was written: {PLAIN} may no longer go." in planner().status("q1").notes
     )
     assert [entry.body["subject"]["name"] for entry in planner().state.entries(drafts.KIND)] == [LONG]
 

@@ -10,7 +10,7 @@ from lakegraph.actions.retire.plans import PlanEvent, all_plans, log_of, plan_na
 from lakegraph.answers.basis import Basis
 from lakegraph.answers.labels import Label, labels_of
 from lakegraph.curation.subjects import value_of
-from lakegraph.model.phrases import counted
+from lakegraph.model.phrases import counted, listed
 from lakegraph.model.results import Result
 from lakegraph.store.snapshot import Snapshot
 from lakegraph.store.user_state import UserState
@@ -81,11 +81,11 @@ def status(snapshot: Snapshot, state: UserState, name: str) -> PlanStatus:
     def labelled(writers: set[str]) -> list[Label]:
         return sorted((labels[each] for each in writers), key=lambda label: label.ref)
 
-    notes = [
-        f"{table.place.fqn} is in a drop.sql, and is now {table.state}. Do not run that script."
-        for table in judged.tables
-        if "scripted_at" in table.planned and table.state in ("kept", "blocked")
-    ]
+    notes = []
+    halted = [t for t in judged.tables if "scripted_at" in t.planned and t.state in ("kept", "blocked")]
+    if halted:
+        names = listed([table.place.fqn for table in halted])
+        notes.append(f"Do not run the drop.sql that was written: {names} may no longer go.")
     if not costs.ledger.saw_jobs:
         notes.append(
             "The bill or the jobs' writes were not read: savings are unknown, and jobs may be missing."
