@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from sqlglot import exp
 
 from lakegraph.model.names import quoted
+from lakegraph.sources.databricks.sql.flows import ColumnsOf, Flows, column_flows
 from lakegraph.sources.databricks.sql.joins import Join, joined_columns
 from lakegraph.sources.databricks.sql.needs import Need, needed_columns
 from lakegraph.sources.databricks.sql.statements import (
@@ -41,6 +42,7 @@ class References:
     the real ones. It holds `"*"` where any column may be used, and `"*#"` beside that where their number may
     matter too. The names in `joins` need matching as well.
     `needs` has the names that *must* be columns, and is None unless asked for and worked out.
+    So is `flows`, which is for a single query.
 
     The last three fields are for the tables that the gaps may hide: `partial` has the names that lack a
     default, `identifiers` those of SQL that did not parse, and `doubtful_texts` any other text that may
@@ -54,6 +56,7 @@ class References:
     gaps: tuple[str, ...] = ()
     joins: frozenset[Join] = frozenset()
     needs: frozenset[Need] | None = None
+    flows: Flows | None = None
     partial: frozenset[PartialName] = frozenset()
     identifiers: frozenset[str] = frozenset()
     doubtful_texts: tuple[str, ...] = field(default=(), repr=False)
@@ -97,13 +100,20 @@ def references(
     parameters: Mapping[str, str] | None = None,
     *,
     with_needs: bool = False,
+    columns_of: ColumnsOf | None = None,
+    dialect: str = "databricks",
 ) -> References:
-    """Read one or more statements. `parameters` holds the default value of each parameter that has one."""
+    """Read one or more statements. `parameters` holds the default value of each parameter that has one.
+
+    With `columns_of`, the flows of its columns are worked out too.
+    """
     if len(sql) > MAX_CHARACTERS:
         return unreadable(f"the SQL is longer than {MAX_CHARACTERS:,} characters and was not read", sql)
     session = _Session(catalog, schema, Marks(parameters or {}))
     session.needs = frozenset() if with_needs else None
-    for statement in statements(sql, session.marks):
+    found = list(statements(sql, session.marks, dialect))
+    session.columns_of = columns_of if len(found) == 1 else None
+    for statement in found:
         session.read(statement)
     identifiers: frozenset[str] = frozenset()
     doubtful = session.doubtful_names
@@ -119,6 +129,7 @@ def references(
         gaps=tuple(dict.fromkeys(session.gaps)),
         joins=frozenset(session.joins),
         needs=session.needs,
+        flows=session.flows,
         partial=frozenset(session.partial),
         identifiers=identifiers if session.has_unparsed else frozenset(),
         doubtful_texts=tuple(doubtful),
@@ -157,6 +168,8 @@ class _Session:
         self.gaps: list[str] = []
         self.joins: set[Join] = set()
         self.needs: frozenset[Need] | None = None
+        self.columns_of: ColumnsOf | None = None
+        self.flows: Flows | None = None
         self.partial: set[PartialName] = set()
         self.doubtful_names: list[str] = []
         self.has_unparsed = False
@@ -251,6 +264,8 @@ class _Session:
         for left, right in joined_columns(root, tables):
             if not self.marks.occur_in(left[-1] + right[-1]):
                 self.joins.add((left, right))
+        if self.columns_of:
+            self.flows = column_flows(root, tables, self.columns_of)
         if self.needs is not None:
             more = needed_columns(root, tables)
             self.needs = None if more is None else self.needs | more

@@ -78,10 +78,11 @@ class Statement:
     gap: str = ""
 
 
-def statements(sql: str, marks: Marks) -> Iterator[Statement]:
+def statements(sql: str, marks: Marks, dialect: str = "databricks") -> Iterator[Statement]:
     """Each statement of the text. One that cannot be parsed does not cost the others."""
     sql = _LEGACY_PARAMETER.sub(lambda found: _marked(found, marks), sql.removeprefix("\ufeff"))
-    tokenizer = _DIALECT.tokenizer()
+    language = _DIALECT if dialect == "databricks" else Dialect.get_or_raise(dialect)
+    tokenizer = language.tokenizer()
     closed = False
     with suppress(TokenError):
         tokenizer.tokenize(sql)
@@ -94,7 +95,7 @@ def statements(sql: str, marks: Marks) -> Iterator[Statement]:
             groups[-1].append(token)
     for group in groups if closed else groups[:-1]:
         if group:
-            yield _parse(group, sql, marks)
+            yield _parse(group, sql, marks, language)
     if not closed:
         line = tokenizer.tokens[-1].line if tokenizer.tokens else 1
         yield Statement(line, (), gap=f"line {line}: a quote or comment from here on is never closed")
@@ -125,15 +126,16 @@ def _marked(found: re.Match[str], marks: Marks) -> str:
     return mark.ljust(len(found[0]), _PADDING) if "\n" not in found[0] else mark + "\n" * found[0].count("\n")
 
 
-def _parse(tokens: list[Token], sql: str, marks: Marks) -> Statement:
+def _parse(tokens: list[Token], sql: str, marks: Marks, language: Dialect) -> Statement:
     line = tokens[0].line
     words = tuple(token.text.lower() for token in tokens[:10])
     too_deep = Statement(line, words, gap=f"line {line}: the statement is nested too deeply to read")
     if max(accumulate(_step(token) for token in tokens)) > _MAX_NESTING:
         return too_deep
     try:
-        tokens = _respell(_resolve_identifier_clauses(tokens, marks))
-        parser = _DIALECT.parser(max_nodes=1000 + _NODES_PER_TOKEN * len(tokens))
+        if language is _DIALECT:
+            tokens = _respell(_resolve_identifier_clauses(tokens, marks))
+        parser = language.parser(max_nodes=1000 + _NODES_PER_TOKEN * len(tokens))
         tree = parser.parse(tokens, sql)[0]
     except RecursionError:
         return too_deep
