@@ -12,9 +12,11 @@ _NAMES = {
     "answers.cost.of_asset": ["CostOfAsset"],
     "answers.history.diff": ["Diff"],
     "answers.impact.impact": ["Impact"],
+    "answers.imports": ["ImportReport"],
     "answers.search.search": ["Hits"],
     "answers.use.orphans": ["Orphans"],
     "api.graph": ["Graph"],
+    "api.imports": ["add_import", "remove_import"],
     "api.local": ["open"],
     "model.errors": ["BadInput", "LakegraphError", "NoSnapshot", "UnknownName"],
     "model.results": ["Result", "Table"],
@@ -31,9 +33,12 @@ if TYPE_CHECKING:
     from lakegraph.answers.cost.of_asset import CostOfAsset as CostOfAsset
     from lakegraph.answers.history.diff import Diff as Diff
     from lakegraph.answers.impact.impact import Impact as Impact
+    from lakegraph.answers.imports import ImportReport as ImportReport
     from lakegraph.answers.search.search import Hits as Hits
     from lakegraph.answers.use.orphans import Orphans as Orphans
     from lakegraph.api.graph import Graph as Graph
+    from lakegraph.api.imports import add_import as add_import
+    from lakegraph.api.imports import remove_import as remove_import
     from lakegraph.api.local import open as open
     from lakegraph.model.errors import BadInput as BadInput
     from lakegraph.model.errors import LakegraphError as LakegraphError

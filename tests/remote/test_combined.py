@@ -40,7 +40,7 @@ def test_an_agent_gets_the_same_from_every_tool(servers, monkeypatch):
     calls = {
         "search": {"text": "orders"},
         **{tool: {"asset": SHOWN} for tool in ("describe", "jsonld", "lineage", "impact")},
-        **{tool: {} for tool in ("orphans", "cost", "findings")},
+        **{tool: {} for tool in ("orphans", "imports", "cost", "findings")},
         "check": {
             "sql": f"DROP TABLE {SHOWN}; DROP TABLE {UNUSED}; REVOKE SELECT ON {ORDERS} FROM `account users`"
         },

@@ -26,6 +26,7 @@ OTHER_SENSES = {
     "insights/passes.py": {"tables"},
     "remote/workspace.py": {"catalogs", "warehouses"},
     "server/state/preferences.py": {"catalogs"},
+    "sources/imports/matching.py": {"volumes"},
 }
 
 

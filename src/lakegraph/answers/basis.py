@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pyoxigraph import Store
 
 from lakegraph.sparql.catalogue import ask
+from lakegraph.store.manifest import NO_WORKSPACE
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,11 @@ class Basis:
     identity: str
     window_days: int
     lookback_days: int
+
+    @property
+    def is_scanned(self) -> bool:
+        """False if the graph has only imports."""
+        return self.identity != NO_WORKSPACE.user
 
 
 @dataclass(frozen=True)

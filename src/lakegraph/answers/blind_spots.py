@@ -15,6 +15,7 @@ COLUMN_SOURCES = sources_of("feedsInto", "hasReader", on="Column")
 # These say nothing of dependencies.
 _OTHER_SOURCES = (*sources_of("hasCharge", "wroteInWindow", "sizeBytes", "hasGrant", "hasTag"), MODEL_SOURCE)
 _MOST_ASSET_GAPS = 50
+_NO_SCAN = Gap("workspace", "*", "skipped", "no workspace has been scanned", "Run `lakegraph scan`.")
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,8 @@ class BlindSpots:
     notes: list[str]
 
     def gaps(self, cut_at: Collection[str] = (), *, of_columns: bool = False) -> list[Gap]:
+        if not self.basis.is_scanned:
+            return [_NO_SCAN, *self.lesser_gaps]
         sources = [gap for gap in self.source_gaps if of_columns or gap.source not in COLUMN_SOURCES]
         return [*sources, *(gap for asset, gap in self.cuts.items() if asset in cut_at), *self.lesser_gaps]
 
@@ -68,10 +71,12 @@ def blind_spots_of(store: Store) -> BlindSpots:
             ),
         )
     doubts = [UseDoubt(**row) for row in ask(store, "internal/scan-doubts")]
+    if not basis.is_scanned:
+        doubts = [UseDoubt(_NO_SCAN.reason, str(_NO_SCAN.grant))]
     notes = [
         f"No table can be called unused, since {each}." for each in dict.fromkeys(d.doubt for d in doubts)
     ][:3]
-    if not scan["admin"]:
+    if basis.is_scanned and not scan["admin"]:
         notes.append(
             f"{basis.identity} is no workspace admin: jobs and dashboards hidden from it are not known."
         )

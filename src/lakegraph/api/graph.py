@@ -16,6 +16,7 @@ from lakegraph.answers.cost.breakdown import By, Cost, cost
 from lakegraph.answers.cost.of_asset import CostOfAsset, cost_of
 from lakegraph.answers.history.diff import Diff, diff
 from lakegraph.answers.impact.impact import Impact, impact
+from lakegraph.answers.imports import ImportReport, imports
 from lakegraph.answers.search.search import Hits, search
 from lakegraph.answers.use.orphans import Orphans, orphans
 from lakegraph.curation.view import View
@@ -145,6 +146,10 @@ class Graph:
     def retirements(self) -> list[PlanStatus]:
         snapshot = self.scans.view().premises()
         return statuses(snapshot, UserState.beside(snapshot))
+
+    def imports(self) -> list[ImportReport]:
+        """What has been imported, and how its names match this scan."""
+        return imports(self.scans.store())
 
     def search(self, text: str, types: str | Sequence[str] = (), limit: int = 20) -> Hits:
         """Assets by name, column, comment, owner, tag or annotation, the best first."""

@@ -7,6 +7,7 @@ from pathlib import Path
 from lakegraph.model.iris import NAMESPACE_KINDS, parse
 from lakegraph.model.vocab import LG, TRUE, TYPE, Term, Triple, literal, text, url
 from lakegraph.sources.describe import doubt_triples
+from lakegraph.sources.imports.family import IMPORTERS
 from lakegraph.sources.registry import all_sources, families
 from lakegraph.sources.scanned import ScanRecords
 from lakegraph.store.manifest import SETTLE_THE_LOSS, Coverage, Manifest, scope_text
@@ -66,7 +67,7 @@ def about_the_scan(whole: ScanRecords, mapped: Sequence[ScanRecords]) -> Iterato
         for pattern in request.exclude:
             yield scan, LG.excludes, text(pattern)
     manifests = [each.manifest for each in mapped]
-    sources, (_, imported) = all_sources(*manifests), families(*manifests)
+    sources, (_, imported, _) = all_sources(*manifests), families(*manifests)
     yield from ((LG.Imported, LG.listedBy, text(source.name)) for source in imported.sources)
     yield from ((way, LG.isSeenThrough, text(source.name)) for source in sources for way in source.sees)
     for coverage in _with_faults(manifest.coverage_of(source.name for source in sources), mapped):
@@ -82,7 +83,11 @@ def coverage_triples(scan: ScanRecords, coverage: Coverage) -> Iterator[Triple]:
     yield node, LG.recordCount, literal(coverage.records)
     if coverage.has_only_gaps:
         yield node, LG.hasOnlyGaps, TRUE
-    yield from scan.age(node, coverage.read_at)
+    # No scan renews an import, so it has its age and is never stale.
+    is_import = coverage.source in IMPORTERS
+    yield from (
+        [(node, LG.readAt, literal(coverage.read_at))] if is_import else scan.age(node, coverage.read_at)
+    )
     for predicate, words in ((LG.reason, coverage.reason), (LG.grant, coverage.grant)):
         if words:
             yield node, predicate, text(words)

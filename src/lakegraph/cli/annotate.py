@@ -16,6 +16,7 @@ from lakegraph.cli.common import (
 )
 from lakegraph.cli.output import note as tell
 from lakegraph.cli.output import print_json, print_rows
+from lakegraph.model.csv_files import LARGEST_FILE
 from lakegraph.model.errors import BadInput
 
 
@@ -46,7 +47,7 @@ def annotate(
     editor = editor_from(settings_from(data_dir, profile))
     if file:
         with file.open("rb") as stream:
-            found = annotation_csv.import_csv(editor, stream.read(annotation_csv.LARGEST_FILE + 1), str(file))
+            found = annotation_csv.import_csv(editor, stream.read(LARGEST_FILE + 1), str(file))
     elif assets:
         change = annotations.AnnotationEdit(
             tag or (), note or "", untag or (), clear, clear or note is not None

@@ -27,10 +27,8 @@ def print_footer(gaps: Sequence["Gap"], notes: Sequence[str], basis: "Basis", sa
     scope = "the whole workspace" if basis.scope == "*" else basis.scope
     when = basis.clock[:16].replace("T", " ")
     say("", "")
-    for line in (
-        *notes,
-        f"From the scan of {scope} at {when} UTC, with a window of {basis.window_days} days.",
-    ):
+    origin = f"From the scan of {scope} at {when} UTC, with a window of {basis.window_days} days."
+    for line in (*notes, origin if basis.is_scanned else f"From imports alone, as of {when} UTC."):
         say(line, "dim")
 
 

@@ -125,7 +125,9 @@ def _branches(siblings: list["Affected"], indent: str) -> list[tuple["Affected",
 
 def _line(each: "Affected") -> Text:
     seen = each.last_seen and f"seen {each.last_seen[:10]}"
-    details = (each.type, each.stub, each.owner, each.origin if each.origin != "observed" else None, seen)
+    origin = each.origin if each.origin != "observed" else None
+    origin = f"import {each.imported_from}" if each.imported_from else origin
+    details = (each.type, each.stub, each.owner, origin, seen)
     return Text.assemble(
         plain(each.fqn or each.name),
         plain(f"  {' · '.join(filter(None, details))}", "dim"),

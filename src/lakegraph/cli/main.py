@@ -18,6 +18,7 @@ from lakegraph.cli import (
     exclusions,
     export,
     impact,
+    imports,
     mcp,
     notify,
     orphans,
@@ -79,6 +80,7 @@ for command in (
 ):
     app.command()(command)
 app.add_typer(exclusions.app, name="exclusions")
+app.add_typer(imports.app, name="import")
 app.add_typer(retire.app, name="retire")
 app.add_typer(workspace.app, name="workspace")
 app.add_typer(writeback.app, name="writeback")

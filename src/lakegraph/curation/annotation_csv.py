@@ -1,11 +1,9 @@
 """Annotations from a CSV file, as a spreadsheet saves it."""
 
-import csv
 import io
 import logging
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from itertools import chain, islice
 
 from lakegraph.curation.annotations import (
@@ -20,18 +18,14 @@ from lakegraph.curation.annotations import (
 )
 from lakegraph.curation.editing import Editor
 from lakegraph.curation.subjects import Subject, by_any_name, one_asset, subject_of
+from lakegraph.model.csv_files import TITLE_ROWS, csv_text, heading_words, rows_below
 from lakegraph.model.errors import BadInput
-from lakegraph.model.text import decoded, with_plain_line_ends
 from lakegraph.stopping import stop_if_asked
 
 log = logging.getLogger(__name__)
-LARGEST_FILE = 16 * 2**20
 _HEADINGS = {"asset": "asset", "fqn": "asset", "tags": "tags", "tag": "tags", "note": "note", "notes": "note"}
 _OF_THE_EXPORT = {"Name", "Type", "FQN", "Stub"}
-TITLE_ROWS = 10
 _LONGEST_HEADINGS = 20_000
-# What an export puts before a cell that a spreadsheet would run.
-GUARD = re.compile(r"^'(?=[=+@\t\r-])")
 
 
 def import_csv(
@@ -76,40 +70,13 @@ def _subject(editor: Editor, name: str, *, may_be_unknown: bool) -> Subject:
     return subject_of(editor.store, node or one_asset(editor.store, name))
 
 
-def csv_text(content: bytes, source: str) -> str:
-    if len(content) > LARGEST_FILE:
-        raise BadInput(f"{source} is larger than {LARGEST_FILE // 2**20} MiB. Split it.")
-    if content.startswith(b"PK\x03\x04"):
-        raise BadInput(f"{source} is a workbook. Save it as CSV UTF-8.")
-    with suppress(BadInput):
-        if "\0" not in (text := decoded(content, source)):
-            return with_plain_line_ends(text)
-    raise BadInput(f"{source} is not UTF-8 text. Save it as CSV UTF-8.")
-
-
 def _rows(text: str, source: str) -> Iterator[tuple[int, dict[str, str]]]:
     lines = io.StringIO(text, newline="")
     top = list(islice(lines, TITLE_ROWS))
     start, delimiter, columns = _headings(top, source)
-    reader = csv.reader(chain(top[start:], lines), delimiter=delimiter, skipinitialspace=True, strict=True)
-    try:
-        for cells in filter(any, reader):
-            stop_if_asked()
-            line = start + reader.line_num
-            if any(cell.strip() for cell in cells[len(columns) :]):
-                raise BadInput(
-                    f"{source}, line {line} has more cells than there are headings. "
-                    f"Put quotes around a cell that holds {delimiter!r}."
-                )
-            row = {
-                name: GUARD.sub("", cell).strip() for name, cell in zip(columns, cells, strict=False) if name
-            }
-            if any(row.values()):
-                yield line, row
-    except csv.Error as error:
-        raise BadInput(
-            f"{source}, line {start + reader.line_num} is not CSV: {error}. Check its quotes."
-        ) from None
+    for row in rows_below(chain(top[start:], lines), source, start, delimiter, columns):
+        stop_if_asked()
+        yield row
 
 
 def _headings(lines: list[str], source: str) -> tuple[int, str, list[str | None]]:
@@ -130,7 +97,7 @@ def _headings(lines: list[str], source: str) -> tuple[int, str, list[str | None]
             if len(set(named)) < len(named):
                 raise BadInput(f"{source}, line {number} has the same heading twice. Keep one.")
             for cell in cells:
-                for meant in {_HEADINGS.get(word) for word in _words(cell)} - {None, *named}:
+                for meant in {_HEADINGS.get(word) for word in heading_words(cell)} - {None, *named}:
                     raise BadInput(
                         f"{source}, line {number}: the column {cell[:60]!r} would be ignored. "
                         f"Call it `{meant}` to import it, or remove it."
@@ -153,11 +120,6 @@ def _headings(lines: list[str], source: str) -> tuple[int, str, list[str | None]
     raise BadInput(f"{source} has no line of headings. It needs `asset`, and `tags` or `note`.")
 
 
-def _words(heading: str) -> list[str]:
-    """Without remarks in brackets, such as in "Note (optional)"."""
-    return re.findall(r"[a-z0-9]+", re.sub(r"[(\[][^()\[\]]*[)\]]", " ", heading.lower()))
-
-
 def _columns(headings: list[str]) -> list[str | None]:
     known = _HEADINGS | ({"type": "type"} if {*headings} >= _OF_THE_EXPORT else {})
-    return [known.get(" ".join(_words(heading))) for heading in headings]
+    return [known.get(" ".join(heading_words(heading))) for heading in headings]

@@ -1,5 +1,6 @@
 """RDF terms as N-Triples text, which the bulk loader takes several times faster than objects."""
 
+import json
 import re
 from datetime import UTC, datetime
 from json.encoder import encode_basestring
@@ -45,6 +46,10 @@ FALSE = f'"false"^^{XSD.boolean}'
 
 # Every escape that JSON writes is an N-Triples escape too.
 text = encode_basestring
+
+
+def text_in(term: Term) -> str:
+    return str(json.loads(term))
 
 
 def literal(value: str | bool | int | float | datetime) -> Term:

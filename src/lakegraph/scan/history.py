@@ -61,7 +61,7 @@ def kept_scans(settings: Settings) -> list[KeptScan]:
             listing.append(
                 KeptScan(
                     id=scan.id,
-                    time=manifest.clock.astimezone(UTC).isoformat(timespec="seconds"),
+                    time=manifest.made_at.astimezone(UTC).isoformat(timespec="seconds"),
                     scope=", ".join(sorted(scope_text(request.scope) for request in manifest.requests)),
                     identity=manifest.identity.user,
                     incomplete=sorted({row.source for row in manifest.coverage if row.state != "complete"}),
@@ -91,7 +91,7 @@ def find_scan(settings: Settings, name: str) -> FoundScan:
         found, problem = own[-2:-1], "There is no scan before the latest"
     elif _DATE.fullmatch(typed):
         end = _end_of(typed)
-        found = [s for s in own if (manifest := _manifest_or_warning(s)) and manifest.clock <= end][-1:]
+        found = [s for s in own if (manifest := _manifest_or_warning(s)) and manifest.made_at <= end][-1:]
         problem = f"There is no scan on or before {typed}"
     elif typed.isdecimal():
         found = [scan for scan in own if scan.id.partition("-")[0].lstrip("0") == typed.lstrip("0")]

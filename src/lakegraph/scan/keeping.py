@@ -104,7 +104,7 @@ def _expired(store: WorkspaceStore, now: datetime, *coming: str) -> list[str]:
     spared, is_chosen = pinned_scans(store), _is_chosen(store)
     for scan_id in store.scan_ids():
         try:
-            whole[scan_id] = (manifest := store.manifest(scan_id)).clock
+            whole[scan_id] = (manifest := store.manifest(scan_id)).made_at
             if manifest.predates_retention and not is_chosen:
                 spared.add(scan_id)
         except Damaged:

@@ -20,6 +20,7 @@ from lakegraph.rules.policy import Policy
 from lakegraph.rules.policy_file import load_policy
 from lakegraph.rules.rulebook import rulebook_of
 from lakegraph.scan.exclusions import keep_exclusions
+from lakegraph.scan.importing import inheriting_imports
 from lakegraph.scan.keeping import delete_expired, keep_at_least
 from lakegraph.scan.scoping import ResolvedScope, ScopeOptions, resolve_scope
 from lakegraph.settings import Settings
@@ -89,7 +90,7 @@ def scan(
         store.refuse_a_newer_format()
         state = state_of(store)
         _checked(client, store, scope, scope_options)
-    with explaining_a_full_disk(store.directory), store.writing():
+    with explaining_a_full_disk(store.directory), store.writing(), inheriting_imports(store) as with_imports:
         store.discard_unfinished()
         # Again, as another scan may have ended before the lock was ours.
         resolved = resolve_scope(store, scope, scope_options)
@@ -108,7 +109,7 @@ def scan(
             with phases("fetch"), closing(client.warehouse):
                 plan = replace(_plan(client, sources, settings, resolved, previous, clock), journal=journal)
                 manifest = _read(client, sources, plan, store.scans_dir, scan_id, previous, progress)
-                manifest = _revised(manifest, store, previous, plan, resolved, scope_options)
+                manifest = _revised(with_imports(manifest), store, previous, plan, resolved, scope_options)
             del plan
             gc.collect()
             manifest = manifest.model_copy(update={"policy": _pinned(policy), "words": words})

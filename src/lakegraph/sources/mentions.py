@@ -47,6 +47,11 @@ class Mentions:
         self._mentioned: set[Term] = set()
         self._explained: dict[Term, str] = {}
         self._last_names: dict[Term, Term] = {}
+        # What imports are matched by, and what they must not say a second time.
+        self.locations: list[tuple[Term, Term]] = []
+        self.former_names: list[tuple[Term, Term]] = []
+        self.commented: set[Term] = set()
+        self.owned: set[Term] = set()
 
     def watch(self, triples: Iterable[Triple]) -> None:
         for subject, predicate, object_ in triples:
@@ -59,6 +64,14 @@ class Mentions:
                     self._explained[subject] = object_.strip('"')
                 else:
                     self._mentioned.add(object_ if predicate in _MENTIONING_OBJECT else subject)
+                    if predicate == LG.isOwnedBy:
+                        self.owned.add(subject)
+            elif predicate == LG.comment:
+                self.commented.add(subject)
+            elif predicate == LG.location:
+                self.locations.append((subject, object_))
+            elif predicate == LG.formerName:
+                self.former_names.append((subject, object_))
 
     def undescribed(self) -> set[Term]:
         return self._mentioned - self.described

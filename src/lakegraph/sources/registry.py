@@ -1,4 +1,4 @@
-"""All sources: those of Databricks, and those that installed packages add."""
+"""All sources: those of Databricks, those that installed packages add, and the importers of files."""
 
 import re
 from collections import defaultdict
@@ -14,25 +14,26 @@ from lakegraph.sources.databricks.family import DATABRICKS
 from lakegraph.sources.failure import Failure
 from lakegraph.sources.family import Family
 from lakegraph.sources.imported import ImportedSources, as_failure
+from lakegraph.sources.imports.family import FILE_IMPORTS, IMPORTERS
 from lakegraph.sources.source import Source
 from lakegraph.store.manifest import MODEL_SOURCE, Manifest
 
 # It is part of the names of record files.
 _NAME = re.compile(r"[a-z0-9_]{1,64}")
-_BUILT_IN = frozenset({MODEL_SOURCE, *(source.name for source in DATABRICKS.sources)})
+_BUILT_IN = frozenset({MODEL_SOURCE, *IMPORTERS, *(source.name for source in DATABRICKS.sources)})
 _REINSTALL = (
     "Install the package that provides the source {}. If its system is gone for good, "
     "run `lakegraph scan --accept-loss`."
 )
 
 
-def families(*scans: Manifest) -> tuple[Family[Any], ImportedSources]:
+def families(*scans: Manifest) -> tuple[Family[Any], ImportedSources, Family[Any]]:
     """With a stand-in for each source that these scans have records of, and that is no longer installed."""
     absent = (
         _failing(name, "no installed package provides it", _REINSTALL.format(name))
         for name in unknown_sources(*scans)
     )
-    return DATABRICKS, ImportedSources([*installed_sources(), *absent])
+    return DATABRICKS, ImportedSources([*installed_sources(), *absent]), FILE_IMPORTS
 
 
 def all_sources(*scans: Manifest) -> list[Source[Any]]:

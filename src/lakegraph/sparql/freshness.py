@@ -5,12 +5,15 @@ from datetime import datetime
 from pyoxigraph import Store
 
 from lakegraph.sparql.catalogue import ask
+from lakegraph.store.manifest import NO_WORKSPACE
 
 
 def freshness(store: Store) -> str:
     found = ask(store, "internal/clock")
     if not found:
         return "This graph records no scan."
+    if ask(store, "scan")[0]["identity"] == NO_WORKSPACE.user:
+        return "From imports alone: no workspace has been scanned."
     scanned = f"Scanned {datetime.fromisoformat(found[0]['clock']):%Y-%m-%d %H:%M %Z}"
     count = len({row["source"] for row in ask(store, "internal/coverage-gaps")})
     if not count:

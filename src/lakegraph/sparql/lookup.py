@@ -34,6 +34,8 @@ def find_asset(store: Store, reference: str) -> list[NamedNode]:
     """What an fqn, an IRI, or a type with an id or name (`job:42`) refers to."""
     reference = reference.strip()
     prefix, colon, key = reference.partition(":")
+    if not _subjects(store, _FQN, normalise_fqn(reference)) and (found := _imported(store, reference)):
+        return found
     if not colon or _subjects(store, _FQN, normalise_fqn(reference)):
         return find_fqn(store, reference)
     if kind := asset_kinds().get(prefix.lower().replace("-", "").replace("_", "")):
@@ -99,6 +101,15 @@ def check_fits(store: Store, parameter: Parameter, name: str, nodes: list[NamedN
             f"{name} is only mentioned by other assets ({reasons[0]}), so the graph does not describe it. "
             "Scan it as an identity that can see it."
         )
+
+
+def _imported(store: Store, name: str) -> list[NamedNode]:
+    """What is imported and has no fqn is known by its name."""
+    return [
+        node
+        for node in _subjects(store, _NAME, name)
+        if f"{PREFIXES['lg']}Imported" in _values(store, node, _TYPE) and not any(_values(store, node, _FQN))
+    ]
 
 
 def _find_by_key(store: Store, kind: str, key: str) -> NamedNode:

@@ -17,6 +17,7 @@ class WalkStep(NamedTuple):
     edge: str = ""
     origin: str = ""
     last_seen: str = ""
+    imported_from: str = ""
     label: str = ""
 
 
@@ -91,7 +92,7 @@ def walk(
 
 def dependants(ask: Ask, assets: list[str]) -> list[tuple[str, WalkStep]]:
     return [
-        (row["here"], WalkStep(*row["entry"].split("\t", 5))) for row in ask("walk/dependants", here=assets)
+        (row["here"], WalkStep(*row["entry"].split("\t", 6))) for row in ask("walk/dependants", here=assets)
     ]
 
 

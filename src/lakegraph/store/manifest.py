@@ -35,6 +35,12 @@ class Identity(_Frozen):
     profile: str | None = None
 
 
+# Stands in for a workspace in a data directory that has only imports.
+NO_WORKSPACE = Identity(
+    host="https://imports.invalid", workspace_id="imports", metastore_id=None, user="nobody"
+)
+
+
 class ScopeRequest(_Frozen):
     """One scope that a scan was asked to cover."""
 
@@ -87,6 +93,17 @@ class Manifest(_Frozen):
     asked: tuple[Key, ...] | None = None
     excluded: tuple[str, ...] | None = None
     unseen: dict[str, int] = {}  # By source, the records in files that are `is_unseen`.
+    # When an import made this one from the scan before it, and whether that was a batch of streamed events.
+    amended_at: datetime | None = None
+    is_batch: bool = False
+
+    @property
+    def is_scanned(self) -> bool:
+        return self.identity.workspace_id != NO_WORKSPACE.workspace_id
+
+    @property
+    def made_at(self) -> datetime:
+        return self.amended_at or self.clock
 
     @property
     def predates_retention(self) -> bool:
@@ -106,6 +123,8 @@ class Manifest(_Frozen):
         """Its own, and a row for each of the sources that the version which scanned did not have."""
         told = {row.source for row in self.coverage} | listed_within().keys()
         reason, step = "it is not in this scan", "Scan the whole workspace again."
+        if not self.is_scanned:
+            reason, step = "no workspace has been scanned", "Run `lakegraph scan`."
         return self.coverage + tuple(
             Coverage(source=source, scope=(), state="skipped", read_at=self.clock, reason=reason, grant=step)
             for source in sources

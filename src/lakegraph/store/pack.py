@@ -111,7 +111,12 @@ def _manifest(archive: ZipFile) -> Manifest:
 
 def _check_manifest(manifest: Manifest, members: list[str]) -> None:
     paths = [file.path for file in manifest.files]
-    times = [manifest.clock, *(f.read_at for f in manifest.files), *(c.read_at for c in manifest.coverage)]
+    times = [
+        manifest.clock,
+        manifest.made_at,
+        *(f.read_at for f in manifest.files),
+        *(c.read_at for c in manifest.coverage),
+    ]
     faults = {
         "has a scan id that no scan has": not re.fullmatch(_SCAN_ID, manifest.scan_id),
         "has a workspace id that no workspace has": not _WORKSPACE_ID.fullmatch(

@@ -5,7 +5,7 @@ import logging
 import secrets
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cache
@@ -15,11 +15,11 @@ from urllib.parse import quote
 
 from filelock import FileLock, Timeout
 
-from lakegraph.model.errors import BadInput, NoSnapshot
+from lakegraph.model.errors import BadInput, Conflict, NoSnapshot
 from lakegraph.profiles import PRIMARY, configured_host, is_combination
 from lakegraph.store.files import Damaged, read_versioned, write_versioned
 from lakegraph.store.graph_cache import GraphCache
-from lakegraph.store.manifest import Manifest
+from lakegraph.store.manifest import NO_WORKSPACE, Manifest
 from lakegraph.store.snapshot import Snapshot
 from lakegraph.store.stored_profiles import stored_profiles
 
@@ -48,6 +48,11 @@ class WorkspaceStore:
     @classmethod
     def of(cls, data_dir: Path, workspace_id: str) -> "WorkspaceStore":
         return cls(data_dir / "workspaces" / f"w{quote(workspace_id, safe='')}")
+
+    @classmethod
+    def of_imports(cls, data_dir: Path) -> "WorkspaceStore":
+        """It holds what is imported before any workspace is scanned."""
+        return cls.of(data_dir, NO_WORKSPACE.workspace_id)
 
     @property
     def scans_dir(self) -> Path:
@@ -178,18 +183,21 @@ class WorkspaceStore:
         return snapshot
 
     @contextmanager
-    def writing(self, *, wait: bool = False) -> Iterator[None]:
-        """One writer at a time. The lock goes with its process, so a killed scan leaves none behind."""
+    def writing(self, *, wait: bool = False, is_brief: bool = False) -> Iterator[None]:
+        """One writer at a time. The lock goes with its process, so a killed scan leaves none behind.
+
+        Others wait for a writer that `is_brief`, so that no scan is refused because of an import.
+        """
         self.directory.mkdir(mode=0o700, parents=True, exist_ok=True)
-        lock = FileLock(self.directory / "write.lock")
-        try:
-            lock.acquire(timeout=-1 if wait else 0)
-        except Timeout:
-            raise BadInput(f"Another scan is writing to {self.directory}. Wait for it to end.") from None
-        try:
+        with ExitStack() as held, ExitStack() as entering:
+            if not wait:
+                (held if is_brief else entering).enter_context(FileLock(self.directory / "brief.lock"))
+            try:
+                held.enter_context(FileLock(self.directory / "write.lock", timeout=-1 if wait else 0))
+            except Timeout:
+                raise Conflict(f"Another scan is writing to {self.directory}. Wait for it to end.") from None
+            entering.close()
             yield
-        finally:
-            lock.release()
 
     def switch_to(self, manifest: Manifest, snapshot: Snapshot, built_with: str) -> None:
         try:
@@ -243,6 +251,9 @@ def choose_workspace(data_dir: Path, profile: str | None, *, by_host: bool = Fal
         raise NoSnapshot(
             f"There is no scan in {data_dir}. Run `lakegraph scan`, or `lakegraph demo` to try it."
         )
+    if stores == [unscanned := WorkspaceStore.of_imports(data_dir)]:
+        return unscanned
+    stores = [store for store in stores if store != unscanned]
     if profile and is_combination(profile):
         return _combination(data_dir, profile)
     if len(stores) == 1 and not profile and not (by_host and configured_host(None)):

@@ -154,6 +154,7 @@ def test_an_agent_uses_every_tool_and_resource(http, scanned, transport, monkeyp
             assert "lg:Table" in (await call("sparql", query="SELECT * { ?t a lg:Tabel }"))["warnings"]
             assert "refused" in await call("sparql", query="DELETE WHERE { ?s ?p ?o }")
             assert "no scan before the latest" in await call("diff")
+            assert (await call("imports"))["imports"] == []
             assert (await call("retirements"))["plans"] == []
             assert "There is no plan" in await call("retirements", name="q1")
             assert called == {tool.name for tool in (await client.list_tools()).tools}

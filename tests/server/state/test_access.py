@@ -17,7 +17,7 @@ FOR_ANYONE = {"GET /healthz", "GET /readyz", "POST /api/v1/session", "DELETE /ap
 READ_BY_ADMINS = {"/api/v1/settings/choices", "/api/v1/notifications"}
 FOR_EDITORS = re.compile(
     r"/api(/v1)?/(annotations|decisions|domains|waivers|scorecard/notes|drafts$|drafts/\{id\}"
-    r"|holds|retirements(?!/.*/script)|environment/\{\w+\}/overrides)"
+    r"|holds|imports|lineage|retirements(?!/.*/script)|environment/\{\w+\}/overrides)"
 )
 
 

@@ -6,8 +6,8 @@ import re
 
 from pyoxigraph import Store
 
-from lakegraph.curation.annotation_csv import GUARD, TITLE_ROWS, csv_text
 from lakegraph.curation.holds import one_table
+from lakegraph.model.csv_files import GUARD, TITLE_ROWS, csv_text
 from lakegraph.model.errors import BadInput
 
 # The first of these that a file has names its tables.

@@ -33,7 +33,8 @@ class ScanLimits:
             return None
         if asset.created and datetime.fromisoformat(asset.created) > self.view.clock:
             return None
-        if not (listings := listings_for(asset)):
+        # An import is always read whole.
+        if asset.imported_from or not (listings := listings_for(asset)):
             return None
         key = key_in(asset.iri)
         # Of two sources, one that the other scan could not read is not where the asset came from.

@@ -34,6 +34,7 @@ class Asset:
     is_backfilled: bool = False
     is_browse_only: bool = False
     grants_seen: str | None = None
+    imported_from: str | None = None
     # The reason for each source that missed something of it.
     gaps: dict[str, str] = field(default_factory=dict)
 

@@ -31,12 +31,13 @@ def sort_readers(ask: Ask, table: str, reach: Reach) -> tuple[list[Row], list[Ro
             return (row["asset"], row["reader"]) not in through_known
         return known.isdisjoint((row["asset"], who) for who in (row["by"], row["reader"]) if who)
 
-    # A table that is fed has no SQL of its own. What feeds it is among the readers, unless lineage lost that.
+    # A table that is fed has no SQL of its own. What feeds it is among the readers, unless lineage lost that,
+    # or it was imported.
     read = {row["asset"] for row in reads}
     needing = [
         {"asset": here, "by": step.there, "reader": None, "is_direct": True}
         for here, step in steps
-        if step.edge != "feedsInto" or here not in read
+        if step.edge != "feedsInto" or step.imported_from or here not in read
     ]
     unsure = {
         (row["asset"], row["by"] or row["reader"]): row

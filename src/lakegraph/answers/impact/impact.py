@@ -37,7 +37,7 @@ _BATCHED = (*_BY_ASSET, "impact/known-columns", "walk/dependants", "walk/column-
 
 @dataclass(frozen=True)
 class Affected(Label):
-    """`path` runs from what was asked about to this. `edge`, `origin` and `last_seen` are its last step's."""
+    """`path` runs from what was asked about to this. The fields after it are its last step's."""
 
     depth: int
     certainty: Literal["certain", "possible"]
@@ -45,6 +45,7 @@ class Affected(Label):
     edge: str | None
     origin: str | None
     last_seen: str | None
+    imported_from: str | None = None
 
 
 @dataclass(frozen=True)
@@ -261,6 +262,7 @@ class _ImpactAnalysis:
             edge=step.edge or None,
             origin=step.origin or None,
             last_seen=step.last_seen or None,
+            imported_from=step.imported_from or None,
         )
 
     def _people(self) -> list[Person]:

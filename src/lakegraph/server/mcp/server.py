@@ -35,6 +35,7 @@ _TOOLS = (
     "check",
     "orphans",
     "retirements",
+    "imports",
     "cost",
     "diff",
     "findings",

@@ -99,6 +99,10 @@ class Tools:
             return bounded(self._graph.retirement(name).as_json(), limit)
         return bounded({"plans": [plan.as_json() for plan in self._graph.retirements()]}, limit)
 
+    def imports(self, limit: Limit = 30) -> Reply:
+        """What was imported from beyond the workspace, when, and which of its names matched no table."""
+        return bounded({"imports": [report.as_json() for report in self._graph.imports()]}, limit)
+
     def cost(self, asset: Asset | None = None, by: By = By.ASSET, limit: Limit = 15) -> Reply:
         """Where the money went, rolled up `by` something, or what one asset costs. Null is unknown."""
         return bounded(self._graph.cost(asset, by).as_json(), limit)

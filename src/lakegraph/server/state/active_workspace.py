@@ -116,6 +116,17 @@ class ActiveWorkspace:
         # Without a profile, the only scan in the data directory would answer, whichever workspace it is of.
         return choose_workspace(settings.data_dir, settings.profile, by_host=self._chosen == PRIMARY)
 
+    def has_no_data(self) -> bool:
+        self._backup.check()
+        return not any(self._environment.data_dir.glob("workspaces/*/current.json"))
+
+    def store_for_imports(self) -> WorkspaceStore:
+        if self.pinned_scan:
+            raise Conflict("This server answers from one kept scan. Start it without --scan to import.")
+        return (
+            WorkspaceStore.of_imports(self._environment.data_dir) if self.has_no_data() else self.workspace()
+        )
+
     def switch(self, name: str) -> None:
         self.check_reachable(name)
         with self._lock:

@@ -1,0 +1,121 @@
+"""People's own edges, from a CSV file. In each row the target needs the source."""
+
+import io
+import re
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+
+from lakegraph.model.csv_files import LARGEST_FILE, TITLE_ROWS, csv_text, heading_words, rows_below
+from lakegraph.model.errors import BadInput
+from lakegraph.model.iris import parse
+from lakegraph.model.names import parse_name
+from lakegraph.model.storage_paths import without_credentials
+from lakegraph.model.vocab import LG, Term
+from lakegraph.sources.imports.context import ImportContext
+from lakegraph.sources.imports.importer import Importer, ImportFile
+from lakegraph.store.records import Record
+
+LONGEST_CELL = 1_000
+_HEADINGS = ("source", "target", "type", "owner")
+_KINDS = {"dashboard": "Dashboard", "job": "OutsideJob"} | dict.fromkeys(
+    ("dataset", "table", "view", "file", "topic"), "Dataset"
+)
+_NAME_PART = r"(?:`(?:[^`]|``)+`|[^\s.`/:]+)"
+_DOTTED = re.compile(rf"{_NAME_PART}(?:\.{_NAME_PART})*")
+_IN_THE_WORKSPACE = re.compile(r"(job|pipeline|dashboard):(\S+)", re.IGNORECASE)
+
+
+def read(files: Sequence[ImportFile]) -> Iterator[Record]:
+    """A record for each thing that is named, with what it needs."""
+    things: dict[str, Record] = {}
+
+    def thing(name: str) -> Record:
+        return things.setdefault(name.lower(), {"key": [name.lower()], "name": name, "needs": {}})
+
+    for file in files:
+        for line, row in _rows(file):
+            where = f"{file.name}, line {line}"
+            if not (row.get("source") and row.get("target")):
+                raise BadInput(f"{where} needs both a source and a target.")
+            if any(len(cell) > LONGEST_CELL for cell in row.values()):
+                raise BadInput(f"{where} has a cell of over {LONGEST_CELL:,} characters. Shorten it.")
+            source, target = (thing(_cleaned(row[end])) for end in ("source", "target"))
+            target["needs"][source["key"][0]] = None
+            for detail in filter(row.get, ("type", "owner")):
+                if (before := target.setdefault(detail, row[detail])).lower() != row[detail].lower():
+                    raise BadInput(
+                        f"{where} gives {target['name']} the {detail} {row[detail]}, and an earlier line "
+                        f"gives it {before}. Keep one, or give two things two names."
+                    )
+    if not things:
+        raise BadInput(f"{files[0].name} has no row below its headings.")
+    for each in things.values():
+        yield each | {"needs": [_outline(things[name]) for name in each["needs"]]}
+
+
+def _outline(thing: Record) -> Record:
+    return {name: thing[name] for name in ("name", "type") if name in thing}
+
+
+def _cleaned(name: str) -> str:
+    return without_credentials(name) if "://" in name or name.lower().startswith("jdbc:") else name
+
+
+def _rows(file: ImportFile) -> Iterator[tuple[int, dict[str, str]]]:
+    lines = list(io.StringIO(csv_text(file.stream.read(LARGEST_FILE + 1), file.name), newline=""))
+    for number, line in enumerate(lines[:TITLE_ROWS], 1):
+        for delimiter in ",;\t|":
+            cells = [" ".join(heading_words(cell)) for cell in line[:LONGEST_CELL].split(delimiter)]
+            if {"source", "target"} <= set(cells):
+                if any(cells.count(heading) > 1 for heading in _HEADINGS):
+                    raise BadInput(f"{file.name}, line {number} has the same heading twice. Keep one.")
+                columns = [cell if cell in _HEADINGS else None for cell in cells]
+                return rows_below(lines[number:], file.name, number, delimiter, columns)
+    raise BadInput(f"{file.name} has no line of headings. Start it with `source,target,type,owner`.")
+
+
+def to_triples(record: Record, context: ImportContext) -> None:
+    if not record["needs"]:
+        return
+    target, into = _named(record, context, is_source=False)
+    context.describe(target, owner=record.get("owner"), subtype=record.get("type"))
+    is_data = parse(target).kind in ("relation", "volume", "Dataset")
+    for need in record["needs"]:
+        source, column = _named(need, context, is_source=True)
+        if not is_data:
+            context.edge(target, LG.readsFrom, source)
+        elif source != target:
+            context.edge(source, LG.feedsInto, target)
+        if column:
+            # A row says that it needs this column, and not that it needs no other.
+            start = context.column(source, column)
+            context.edge(start, LG.feedsInto, context.column(target, into) if into else target)
+
+
+def _named(thing: Record, context: ImportContext, *, is_source: bool) -> tuple[Term, str | None]:
+    """The asset, and the column of it if one is named."""
+    typed, given = thing["name"], thing.get("type", "").lower()
+    kind = _KINDS.get(given, "Consumer") if given else None
+    name = parse_name(typed) if _DOTTED.fullmatch(typed) else ()
+    if len(name) in (3, 4) and (kind in (None, "Dataset") or context.tables.named(name[:3])):
+        table, column = context.relation(name[:3]), name[3] if len(name) == 4 else None
+        if column and context.lacks_column(table, column):
+            context.unmatched(typed, "Its table has no such column, so the row counts for the table.")
+            column = None
+        return table, column
+    if known := context.at_path(typed) or _of_other_imports(context).get(typed.lower()):
+        return known, None
+    if ref := _IN_THE_WORKSPACE.fullmatch(typed):
+        if asset := context.scanned(context.iris.of(ref[1].lower(), ref[2])):
+            return asset, None
+        context.unmatched(typed, f"The scan has no {ref[1].lower()} with this id.")
+    elif is_source and not kind and name and context.tables.ending_in(name):
+        context.may_mean(name)
+    elif is_source and not kind and len(name) == 2 and context.is_scanned:
+        context.unmatched(typed, context.tables.why_not(name))
+    return context.outside(kind or "Consumer", typed), None
+
+
+_of_other_imports = lru_cache(maxsize=1)(ImportContext.of_other_imports)
+
+EDGES = Importer("edges", read, to_triples)
