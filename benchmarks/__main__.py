@@ -9,6 +9,7 @@ from benchmarks import (
     answering,
     canvas,
     checking,
+    events,
     exporting,
     key_quality,
     rescanning,
@@ -20,7 +21,19 @@ from benchmarks import (
 from benchmarks.measure import Figure
 from lakegraph.scan.run import ScanResult
 
-PARTS = ("quality", "scans", "latency", "answers", "check", "exports", "rescan", "rules", "shapes", "canvas")
+PARTS = (
+    "quality",
+    "scans",
+    "latency",
+    "answers",
+    "check",
+    "exports",
+    "rescan",
+    "rules",
+    "shapes",
+    "canvas",
+    "events",
+)
 # The part whose scans each of these reads.
 _NEEDS = {"answers": ["scans"], "check": ["scans"], "exports": ["scans"], "rules": ["scans", "rescan"]}
 
@@ -47,6 +60,7 @@ def sections(sizes: list[int], scratch: Path) -> Iterator[tuple[str, str, Iterab
     for name, shape in shapes.SHAPES.items():
         yield "shapes", shape.title, shapes.awkward(shape, scratch / name)
     yield "canvas", "The canvas, 50,000 assets", canvas.canvas(scratch)
+    yield "events", "import openlineage, 100,000 events against 10,000", events.growth(scratch)
 
 
 def main() -> None:

@@ -72,4 +72,4 @@ def url(address: str) -> Term:
 _IRI = r'<[^\x00-\x20<>"{}|^`\\]+>'
 _STRING = r'"[^"\\\n\r]*+(?:\\(?:["\\bfnrt]|u00[01][0-9a-f])[^"\\\n\r]*+)*+"'
 is_iri = re.compile(_IRI).fullmatch
-is_term = re.compile(rf"{_IRI}|{_STRING}(?:\^\^{_IRI})?").fullmatch
+is_term = re.compile(rf"{_IRI}|{_STRING}(?:\^\^{_IRI}|@[a-z]+(?:-[a-z0-9]+)*)?").fullmatch

@@ -4,27 +4,14 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from pyoxigraph import RdfFormat
-
 from lakegraph.model.errors import BadInput
+from lakegraph.model.rdf_text import RDF_FORMATS, format_of
 from lakegraph.model.text import decoded, with_plain_line_ends
 
-# TriG takes in Turtle and N-Triples, so it is also the guess for any other ending.
-RDF_FORMATS = {
-    **dict.fromkeys((".ttl", ".trig", ".nt", ".n3", ".turtle", ".shacl"), RdfFormat.TRIG),
-    **dict.fromkeys((".jsonld", ".json"), RdfFormat.JSON_LD),
-    **dict.fromkeys((".rdf", ".owl", ".xml"), RdfFormat.RDF_XML),
-    ".nq": RdfFormat.N_QUADS,
-}
 _QUERIES = (".rq", ".sparql")
 # Documents, code and editors' backups may quote shapes.
 _NOT_SHAPES = (".md", ".rst", ".html", ".py", ".pyc", ".sh", ".toml", ".rq", ".sparql", ".bak", ".orig", "~")
 _SIGN_OF_SHAPES = re.compile(rb"/ns/shacl|\bsh:target")
-
-
-def format_of(path: Path) -> RdfFormat | None:
-    """Editors and browsers add .txt to a name, unasked."""
-    return RDF_FORMATS.get(Path(path.name.lower().removesuffix(".txt")).suffix)
 
 
 def rdf_files_in(path: Path) -> list[Path]:

@@ -88,7 +88,7 @@ def find_scan(settings: Settings, name: str) -> FoundScan:
     if typed == "LATEST":
         found = own[-1:]
     elif typed == "PREVIOUS":
-        found, problem = own[-2:-1], "There is no scan before the latest"
+        found, problem = _previous(own), "There is no scan before the latest"
     elif _DATE.fullmatch(typed):
         end = _end_of(typed)
         found = [s for s in own if (manifest := _manifest_or_warning(s)) and manifest.made_at <= end][-1:]
@@ -156,6 +156,15 @@ def _own(store: WorkspaceStore) -> list[FoundScan]:
     """Up to the current one. A later manifest is of a scan that is still building, or was killed then."""
     current = store.current_or_latest()
     return [FoundScan(store, each) for each in store.scan_ids() if current and each <= current.scan_id]
+
+
+def _previous(own: list[FoundScan]) -> list[FoundScan]:
+    """An import after a scan must not hide from a diff or a gate what that scan found."""
+    latest = _manifest_or_warning(own[-1]) if own[1:] else None
+    for scan in reversed(own[:-1]) if latest and latest.amended_at else ():
+        if latest and (manifest := _manifest_or_warning(scan)) and manifest.clock != latest.clock:
+            return [scan]
+    return own[-2:-1]
 
 
 def _aside(store: WorkspaceStore) -> list[FoundScan]:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime
 from functools import partial
-from io import SEEK_END
+from io import SEEK_END, BytesIO
 from pathlib import Path, PurePath
 
 from lakegraph.building.current import build_and_switch
@@ -26,6 +26,7 @@ from lakegraph.store.snapshot import Snapshot
 from lakegraph.store.workspaces import WorkspaceStore, choose_workspace
 
 _NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}")
+_SMALL_FILE = 2**20
 
 
 class Amendment:
@@ -78,10 +79,18 @@ def opened(kind: str, path: Path) -> Iterator[list[ImportFile]]:
     with ExitStack() as stack:
         try:
             paths = importer_of(kind).paths(path)
-            files = [ImportFile(str(each), stack.enter_context(each.open("rb"))) for each in paths]
+            files = [_opened(each, stack) for each in paths]
         except OSError as error:
             raise BadInput(f"{error.filename} cannot be read: {error.strerror}.") from None
         yield files
+
+
+def _opened(path: Path, stack: ExitStack) -> ImportFile:
+    """A pipe cannot be read twice, and a folder may have more small files than can be open at once."""
+    if path.stat().st_size > _SMALL_FILE:
+        return ImportFile(str(path), stack.enter_context(path.open("rb")))
+    with path.open("rb") as stream:
+        return ImportFile(str(path), BytesIO(ImportFile(str(path), stream).content()))
 
 
 def add_import(
@@ -91,12 +100,17 @@ def add_import(
     importer, given = importer_of(kind), name is not None and _checked(name)
     if not files:
         raise BadInput("There is no file to import.")
-    for file in (each for each in files if each.stream.seekable()):
+    for file in files:
         if file.stream.seek(0, SEEK_END) > LARGEST_IMPORT:
-            raise BadInput(f"{file.name} is larger than {LARGEST_IMPORT // 2**20} MiB. Split it.")
+            raise file.too_large()
         file.stream.seek(0)
     records = list(importer.read(files))
-    chosen = given or _slug(importer.default_name(records) or PurePath(files[0].name).stem) or kind
+    first = PurePath(files[0].name)
+    chosen = (
+        given
+        or _slug(importer.default_name(records) or (first.parent.name if files[1:] else first.stem))
+        or kind
+    )
 
     def change(amendment: Amendment) -> None:
         if not given and (old := amendment.imports.get(chosen)) and old.source != kind:
@@ -122,12 +136,16 @@ def remove_import(settings: Settings, store: WorkspaceStore, name: str) -> Snaps
     return amend(settings, store, change)
 
 
+def refuse_several(store: WorkspaceStore) -> None:
+    if store.members():
+        raise Conflict("An import belongs to one workspace. Choose it with --profile.")
+
+
 def amend(
     settings: Settings, store: WorkspaceStore, change: Callable[[Amendment], None], *, is_batch: bool = False
 ) -> Snapshot:
     """If this raises, nothing has changed. A batch of a stream takes the place of the batch before it."""
-    if store.members():
-        raise Conflict("An import belongs to one workspace. Choose it with --profile.")
+    refuse_several(store)
     policy = load_policy(settings)
     with explaining_a_full_disk(store.directory), store.writing(is_brief=True):
         store.discard_unfinished()

@@ -43,7 +43,7 @@ class Asset:
         """What to type to ask about it. Another workspace's job may have the id of one of ours."""
         if self.fqn or self.stub == "other-workspace":
             return self.fqn or self.iri
-        return f"{self.type.lower()}:{name_in(self.iri)}"
+        return f"{self.type.lower()}:{self.id if self.imported_from else name_in(self.iri)}"
 
     @property
     def identity(self) -> tuple[str, str | None]:

@@ -60,6 +60,8 @@ class AccessMiddleware:
         )
         received, body = 0, bytearray()
         is_json = "json" in (connection.headers.get("content-type") or "json").lower()
+        # An OpenLineage event may have any number of values, and its route checks them.
+        is_json &= scope["path"] != "/api/v1/lineage"
 
         async def counted() -> Message:
             nonlocal received

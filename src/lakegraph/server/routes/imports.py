@@ -1,16 +1,23 @@
-"""`/api/v1/imports`. It takes content, and never reads a file of the server."""
+"""`/api/v1/imports` and `POST /api/v1/lineage`. They take content, and never read a file of the server."""
 
+import zlib
+from gzip import GzipFile
 from io import BytesIO
 
-from fastapi import APIRouter
+from fastapi import APIRouter, HTTPException, Request
+from fastapi.concurrency import run_in_threadpool
 from pydantic import BaseModel, ConfigDict, Field
 
 from lakegraph.answers.imports import ImportReport, import_named
-from lakegraph.scan.importing import add_import, remove_import
+from lakegraph.model.errors import BadInput
+from lakegraph.scan.importing import add_import, refuse_several, remove_import
 from lakegraph.server.routes.access import EDITOR
 from lakegraph.server.routes.queueing import queued
 from lakegraph.server.state.service import Service
 from lakegraph.sources.imports.importer import ImportFile
+from lakegraph.sources.imports.openlineage.events import events_of
+
+_EVENT = {"requestBody": {"required": True, "content": {"application/json": {"schema": {"type": "object"}}}}}
 
 
 class ImportRequest(BaseModel):
@@ -42,4 +49,29 @@ def router(service: Service) -> APIRouter:
         remove_import(service.settings(), service.store_for_imports(), name)
         service.on_new_snapshot()
 
+    @routes.post("/lineage", summary="Take an OpenLineage event", openapi_extra=EDITOR | _EVENT)
+    async def post_event(request: Request) -> dict[str, int]:
+        def store(body: bytes) -> int:
+            if request.headers.get("content-encoding", "").lower() == "gzip":
+                body = _unzipped(body, service.options.max_request_bytes)
+            events = list(events_of(ImportFile("The body", BytesIO(body)).json(), "The body"))
+            workspace = service.store_for_imports()
+            refuse_several(workspace)
+            service.events.add(workspace, events)
+            return len(events)
+
+        return {"stored": await run_in_threadpool(store, await request.body())}
+
     return routes
+
+
+def _unzipped(body: bytes, largest: int) -> bytes:
+    try:
+        content = GzipFile(fileobj=BytesIO(body)).read(largest + 1)
+    except (OSError, EOFError, zlib.error):
+        raise BadInput("The body is cut short, or is not gzip as its Content-Encoding says.") from None
+    if len(content) > largest:
+        raise HTTPException(
+            413, f"The event is larger than {largest:,} bytes. Raise LAKEGRAPH_MAX_REQUEST_BYTES."
+        )
+    return content

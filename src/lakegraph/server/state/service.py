@@ -28,6 +28,7 @@ from lakegraph.server.state.active_workspace import ActiveWorkspace
 from lakegraph.server.state.checks import Checker, Checks
 from lakegraph.server.state.durable.backup import Importer
 from lakegraph.server.state.durable.state import user_state
+from lakegraph.server.state.event_batches import EventBatches
 from lakegraph.server.state.graphs import Graphs
 from lakegraph.server.state.jobs import ScanJob, ScanJobs, ScanOrder, log_remarks
 from lakegraph.server.state.notifying import tell_of_failure
@@ -63,6 +64,7 @@ class Service(ActiveWorkspace):
         self.workers = WorkerPool(settings)
         self.queue = WorkQueue(settings)
         self.jobs = ScanJobs(self.on_new_snapshot)
+        self.events = EventBatches(settings, self.on_new_snapshot)
         self.graphs = Graphs()
         self.graph = Graph(self)
         self.checker = Checker()
@@ -80,6 +82,7 @@ class Service(ActiveWorkspace):
         self.queue.close()
         self.workers.close()
         self.jobs.close()
+        self.events.close()
         self._backup.close()
 
     @to_the_end()
@@ -177,6 +180,8 @@ class Service(ActiveWorkspace):
 
     def _begin(self) -> None:
         self._start_preparing()
+        if not self.pinned_scan:
+            self.events.start()
         if self.options.refresh_on_start and self.can_scan():
             self._scan_unasked("start")
         threading.Thread(target=self._keep_schedule, name="schedule", daemon=True).start()

@@ -7,9 +7,9 @@ from datetime import datetime
 from lakegraph.model.iris import column_of, hashed, parse
 from lakegraph.model.kinds import iri_word
 from lakegraph.model.names import Name, parse_name
-from lakegraph.model.storage_paths import without_credentials
 from lakegraph.model.vocab import LG, TRUE, TYPE, Term, Triple, literal, text, url
 from lakegraph.sources.describe import doubt_triples, evidenced, identify
+from lakegraph.sources.imports.addresses import without_secrets
 from lakegraph.sources.imports.matching import ScannedTables
 from lakegraph.sources.scanned import ScanRecords
 from lakegraph.store.manifest import RecordFile
@@ -57,7 +57,9 @@ class ImportContext:
         self, file: RecordFile, scan: ScanRecords, tables: ScannedTables, shared: SharedFacts
     ) -> None:
         self.iris, self.is_scanned, self.tables = scan.context.iris, scan.manifest.is_scanned, tables
-        self._file, self._scan, self._shared = file, scan, shared
+        self._file, self._scan, self.shared = file, scan, shared
+        # For the importer's own use, from one record to the next.
+        self.known: dict[str, Term] = {}
         self._pending: list[Triple] = []
         self._matched: set[Term] = set()
         self._outside: set[Term] = set()
@@ -72,19 +74,19 @@ class ImportContext:
             self._relations[key] = self._relation(key)
         table = self._relations[key]
         if kind and not self.is_scanned and not parse(table).imported_by:
-            self._shared.assets[table].kind = kind
+            self.shared.assets[table].kind = kind
         return table
 
     def outside(self, kind: str, *key: str, name: str | None = None) -> Term:
         asset = self.iris.imported(self._file.source, iri_word(kind), *key)
-        self._shared.assets.setdefault(asset, _Unscanned(kind, name or key[-1], self._file))
+        self.shared.assets.setdefault(asset, _Unscanned(kind, name or key[-1], self._file))
         self._outside.add(asset)
         return asset
 
     def of_other_imports(self) -> dict[str, Term]:
         """By name in lower case, their outside assets, where no two share it."""
         found: dict[str, list[Term]] = {}
-        for iri, asset in self._shared.assets.items():
+        for iri, asset in self.shared.assets.items():
             if parse(iri).imported_by and asset.file.source != self._file.source:
                 found.setdefault(asset.name.lower(), []).append(iri)
         return {name: iris[0] for name, iris in found.items() if len(iris) == 1}
@@ -101,7 +103,7 @@ class ImportContext:
 
     def is_matched(self, asset: Term) -> bool:
         is_known = asset in self.tables.all or asset in self._scan.mentions.described
-        return is_known and asset not in self._shared.assets
+        return is_known and asset not in self.shared.assets
 
     def unmatched(self, name: str, reason: str) -> None:
         self._unmatched.setdefault(name, reason)
@@ -122,14 +124,14 @@ class ImportContext:
         if owner and owner.strip() and asset not in mentions.owned:
             self._state(asset, LG.isOwnedBy, self.iris.principal(owner.strip()))
             self._state(asset, LG.ownerBasis, text("declared"))
-        if asset in self._shared.assets and url and url.startswith(("https://", "http://")):
+        if asset in self.shared.assets and url and url.startswith(("https://", "http://")):
             self._state(asset, LG.consoleUrl, _link(url))
-        if asset in self._shared.assets and subtype:
+        if asset in self.shared.assets and subtype:
             self._state(asset, LG.subtype, text(subtype))
 
     def columns(self, asset: Term, columns: Iterable[Sequence[str | None]]) -> None:
         """All of them, each as its name, type and comment. Those that a scan listed stand."""
-        own, seen = self._shared.assets.get(asset), set[Term]()
+        own, seen = self.shared.assets.get(asset), set[Term]()
         is_first = bool(own and not own.has_columns)
         for name, data_type, comment in columns:
             if (column := column_of(asset, name := str(name))) in seen:
@@ -146,7 +148,7 @@ class ImportContext:
     def column(self, asset: Term, name: str) -> Term:
         column = column_of(asset, name)
         if column not in self._scan.mentions.described:
-            self._shared.unlisted_columns.setdefault(column, (asset, name))
+            self.shared.unlisted_columns.setdefault(column, (asset, name))
         return column
 
     def lacks_column(self, asset: Term, name: str) -> bool:
@@ -218,7 +220,7 @@ class ImportContext:
             holder = None
             for depth, kind in enumerate(("Catalog", "Schema", "Table"), 1):
                 asset = self.iris.of(iri_word(kind), *key[:depth])
-                self._shared.assets.setdefault(asset, _Unscanned(kind, key[depth - 1], self._file))
+                self.shared.assets.setdefault(asset, _Unscanned(kind, key[depth - 1], self._file))
                 self._pending += [(holder, LG.contains, asset)] if holder else []
                 holder = asset
             self._outside.add(asset)
@@ -228,19 +230,19 @@ class ImportContext:
         self.unmatched(full_name, self.tables.why_not(key))
         # Whichever import names it, it is one thing, so that a chain through it holds.
         asset = self.iris.imported("imports", iri_word("Dataset"), full_name)
-        self._shared.assets.setdefault(asset, _Unscanned("Dataset", full_name, self._file))
+        self.shared.assets.setdefault(asset, _Unscanned("Dataset", full_name, self._file))
         return asset
 
     def _state(self, asset: Term, predicate: Term, value: Term) -> None:
-        if (asset, predicate) not in self._shared.stated:
-            self._shared.stated.add((asset, predicate))
+        if (asset, predicate) not in self.shared.stated:
+            self.shared.stated.add((asset, predicate))
             self._pending.append((asset, predicate, value))
             if self.is_matched(asset):
                 self._pending.append((asset, LG.importedFrom, text(self._file.scope[0])))
 
 
 def _link(address: str) -> Term:
-    return url(without_credentials(address))
+    return url(without_secrets(address))
 
 
 def _fqn(asset: Term) -> str:

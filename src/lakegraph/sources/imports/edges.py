@@ -9,8 +9,8 @@ from lakegraph.model.csv_files import LARGEST_FILE, TITLE_ROWS, csv_text, headin
 from lakegraph.model.errors import BadInput
 from lakegraph.model.iris import parse
 from lakegraph.model.names import parse_name
-from lakegraph.model.storage_paths import without_credentials
 from lakegraph.model.vocab import LG, Term
+from lakegraph.sources.imports.addresses import without_secrets
 from lakegraph.sources.imports.context import ImportContext
 from lakegraph.sources.imports.importer import Importer, ImportFile
 from lakegraph.store.records import Record
@@ -39,7 +39,7 @@ def read(files: Sequence[ImportFile]) -> Iterator[Record]:
                 raise BadInput(f"{where} needs both a source and a target.")
             if any(len(cell) > LONGEST_CELL for cell in row.values()):
                 raise BadInput(f"{where} has a cell of over {LONGEST_CELL:,} characters. Shorten it.")
-            source, target = (thing(_cleaned(row[end])) for end in ("source", "target"))
+            source, target = (thing(without_secrets(row[end])) for end in ("source", "target"))
             target["needs"][source["key"][0]] = None
             for detail in filter(row.get, ("type", "owner")):
                 if (before := target.setdefault(detail, row[detail])).lower() != row[detail].lower():
@@ -55,10 +55,6 @@ def read(files: Sequence[ImportFile]) -> Iterator[Record]:
 
 def _outline(thing: Record) -> Record:
     return {name: thing[name] for name in ("name", "type") if name in thing}
-
-
-def _cleaned(name: str) -> str:
-    return without_credentials(name) if "://" in name or name.lower().startswith("jdbc:") else name
 
 
 def _rows(file: ImportFile) -> Iterator[tuple[int, dict[str, str]]]:

@@ -10,6 +10,8 @@ from lakegraph.sources.family import Family
 from lakegraph.sources.imports.context import ImportContext, SharedFacts
 from lakegraph.sources.imports.edges import EDGES
 from lakegraph.sources.imports.matching import ScannedTables
+from lakegraph.sources.imports.openlineage.importer import OPENLINEAGE
+from lakegraph.sources.imports.rdf import RDF
 from lakegraph.sources.scanned import ScanRecords
 from lakegraph.store.files import Damaged
 from lakegraph.store.ledger import Ledger
@@ -19,7 +21,7 @@ from lakegraph.store.revision import Revision
 from lakegraph.store.scope import matches
 
 # They are mapped in this order, so that people's own facts can name what the tools told of.
-IMPORTERS = {importer.name: importer for importer in (EDGES,)}
+IMPORTERS = {importer.name: importer for importer in (OPENLINEAGE, EDGES, RDF)}
 
 
 def imports_of(manifest: Manifest) -> list[RecordFile]:

@@ -23,8 +23,16 @@ class ImportFile:
     name: str
     stream: IO[bytes]
 
-    def text(self) -> str:
-        return decoded(self.stream.read(), self.name)
+    def content(self, largest: int = LARGEST_IMPORT) -> bytes:
+        if len(content := self.stream.read(largest + 1)) > largest:
+            raise self.too_large(largest)
+        return content
+
+    def too_large(self, largest: int = LARGEST_IMPORT) -> BadInput:
+        return BadInput(f"{self.name} is larger than {largest // 2**20} MiB. Split it.")
+
+    def text(self, largest: int = LARGEST_IMPORT) -> str:
+        return decoded(self.content(largest), self.name)
 
     def json(self) -> Any:
         return parsed_json(self.text(), self.name)
