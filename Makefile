@@ -2,9 +2,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 # A file's tests stay on one worker, so that its fixtures are built once.
 PYTEST := $(BIN)/pytest -n 2 --dist loadfile
-SLOW := browser or virtuoso or spark or faults or scenario
+SLOW := browser or virtuoso or spark or dbt or faults or scenario
 
-.PHONY: demo test test-slow lint bench web spark
+.PHONY: demo test test-slow lint bench web spark dbt
 
 demo: .venv/.installed web
 	$(BIN)/lakegraph demo $(ARGS)
@@ -12,7 +12,7 @@ demo: .venv/.installed web
 test: .venv/.installed-dev web
 	$(PYTEST) -m 'not ($(SLOW))' $(ARGS)
 
-# Tests that need Chromium, Virtuoso or Spark are skipped without them.
+# Tests that need Chromium, Virtuoso, Spark or dbt are skipped without them.
 test-slow: .venv/.installed-dev web
 	$(PYTEST) -m '$(SLOW)' $(ARGS)
 
@@ -30,6 +30,12 @@ bench: .venv/.installed-dev web
 # After this, and with Java 17 or later, `make test-slow` also runs a scan's queries on Spark.
 spark: .venv/.installed-dev
 	$(BIN)/python -m pip install --quiet --editable '.[spark]'
+
+# After this, `make test-slow` also imports what real dbt writes. Its pins stay apart from ours, in an environment
+# of its own. Installing dbt-core 1.12 downloads a program from outside PyPI.
+dbt: | $(BIN)/python
+	$(PYTHON) -m venv .venv/dbt
+	.venv/dbt/bin/python -m pip install --quiet 'dbt-core>=1.11,<1.12' 'dbt-duckdb>=1.10,<2'
 
 # Without npm, all but the web app works, and its page says what is missing.
 web: $(if $(shell command -v npm),web/dist/index.html)

@@ -11,6 +11,7 @@ from benchmarks import (
     checking,
     events,
     exporting,
+    importing_dbt,
     key_quality,
     rescanning,
     rules,
@@ -31,6 +32,7 @@ PARTS = (
     "rescan",
     "rules",
     "shapes",
+    "dbt",
     "canvas",
     "events",
 )
@@ -59,6 +61,7 @@ def sections(sizes: list[int], scratch: Path) -> Iterator[tuple[str, str, Iterab
     yield "rules", f"Shipped rules, {sizes[-1]:,} tables", rules.growth(deep, largest)
     for name, shape in shapes.SHAPES.items():
         yield "shapes", shape.title, shapes.awkward(shape, scratch / name)
+    yield "dbt", "import dbt", importing_dbt.growth(scratch)
     yield "canvas", "The canvas, 50,000 assets", canvas.canvas(scratch)
     yield "events", "import openlineage, 100,000 events against 10,000", events.growth(scratch)
 

@@ -25,6 +25,10 @@ app = typer.Typer(help="Add what lies beyond the workspace. It needs no scan.", 
 
 # Each kind of import, with what it does and what it is given.
 KINDS = {
+    "dbt": (
+        "Import a dbt project: its models, exposures and column lineage.",
+        "Its target folder or manifest.",
+    ),
     "openlineage": ("Import OpenLineage events.", "A file of JSON or JSON Lines, or a folder of them."),
     "edges": ("Import your own edges, each from a source to a target that needs it.", "A CSV file."),
     "rdf": ("Import your own triples, for your queries and shapes.", "A file of RDF."),

@@ -95,8 +95,10 @@ class Inventory:
     # Pairs are (source, target), of any age. Both ends of every pair are in the inventory.
     table_lineage: list[tuple[Term, Term]] = field(default_factory=list)
     column_lineage: list[tuple[Term, Term]] = field(default_factory=list)
-    # Columns that a view or a dashboard joins on.
+    # Columns that a view, a dashboard or a dbt model joins on.
     joins: list[tuple[Term, Term]] = field(default_factory=list)
+    # Each column with the one in which a dbt test expects its values.
+    tested_references: list[tuple[Term, Term]] = field(default_factory=list)
     # The pairs of `table_lineage` that are current.
     current_lineage: set[tuple[Term, Term]] = field(default_factory=set)
     # By catalog and schema, in lower case.

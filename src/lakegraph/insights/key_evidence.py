@@ -1,4 +1,4 @@
-"""Evidence for a key beyond the name of one column: comments, composite keys and joins."""
+"""Evidence for a key beyond the name of one column: comments, composite keys, joins and tests."""
 
 import re
 from collections import defaultdict
@@ -128,10 +128,21 @@ def by_joins(joins: list[tuple[Term, Term]], tables: Iterable[Profile], found: M
     return {column: match for column, matches in offers.items() if (match := best(matches))}
 
 
+def by_tests(references: list[tuple[Term, Term]], tables: Iterable[Profile]) -> Matches:
+    """A column may be tested against several, of which a key is the likeliest parent."""
+    parents = {parent for _, parent in references}
+    places = {f.column.iri: (p, f) for p in tables for f in p.fields if f.column.iri in parents}
+    known = [(child, places[parent]) for child, parent in references if parent in places and parent != child]
+    return {
+        child: KeyMatch(*place, 0.98, "test", "A dbt test expects its values in that column.")
+        for child, place in sorted(known, key=lambda pair: _keyness(*pair[1]))
+    }
+
+
 def _stands(named: KeyMatch, parent: Profile, key: Field) -> bool:
     """Joining to a copy of the parent, or to another of its children, is no news."""
     is_sibling = parent.borrows_key and key.name.stem[-1:] == named.parent.words[-1:]
-    return named.method == "comment" or named.parent.subject == parent.subject or is_sibling
+    return named.method in ("comment", "test") or named.parent.subject == parent.subject or is_sibling
 
 
 def _outranks(parent: Profile, key: Field, child: Profile, field: Field) -> bool:

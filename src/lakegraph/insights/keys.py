@@ -5,7 +5,14 @@ from collections.abc import Iterator
 
 from lakegraph.insights.insight import Insight
 from lakegraph.insights.inventory import Inventory, ScannedTable
-from lakegraph.insights.key_evidence import Matches, by_comment, by_composite_key, by_joins, by_owning_key
+from lakegraph.insights.key_evidence import (
+    Matches,
+    by_comment,
+    by_composite_key,
+    by_joins,
+    by_owning_key,
+    by_tests,
+)
 from lakegraph.insights.key_matching import LEAST_CONFIDENCE, KeyMatch, Matcher, best
 from lakegraph.insights.key_names import KeyWords
 from lakegraph.insights.key_parents import Parents
@@ -32,7 +39,8 @@ def implicit_keys(inventory: Inventory, lexicon: Lexicon) -> Iterator[Insight]:
         for schema in schemas:
             found |= _in_schema(schema, further, words)
         everything += in_catalog
-    found |= by_joins(inventory.joins, everything, found)
+    tested = by_tests(inventory.tested_references, everything)
+    found |= by_joins(inventory.joins, everything, found | tested) | tested
     for child in everything:
         declared = {name for key in child.table.foreign_keys for name in key.columns}
         for field in child.fields:
@@ -43,7 +51,9 @@ def implicit_keys(inventory: Inventory, lexicon: Lexicon) -> Iterator[Insight]:
 
 def _is_copy(field: Field, child: Profile, match: KeyMatch) -> bool:
     """The key of `current_orders` is that of `orders`, and no reference to it."""
-    if field is not child.fields[0] or match.parent is child or field.name != match.key.name:
+    if match.method == "test" or match.parent is child:
+        return False
+    if field is not child.fields[0] or field.name != match.key.name:
         return False
     if len(child.table.columns) < _COPIED_SHARE * len(match.parent.table.columns):
         return False

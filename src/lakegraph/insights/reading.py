@@ -57,6 +57,7 @@ class _InventoryReader:
             table_lineage=lineage,
             column_lineage=sorted(pair for pair in flows if pair[0] in columns and pair[1] in columns),
             joins=sorted((a, b) for a, b in self._pairs("joinsWith") if a in columns and b in columns),
+            tested_references=sorted(p for p in self._pairs("isTestedAgainst") if columns.issuperset(p)),
             current_lineage=needs.intersection(lineage),
             schema_comments={
                 (key[0], key[1]): self._comments[asset]

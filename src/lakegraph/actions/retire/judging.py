@@ -1,7 +1,7 @@
 """The state of each table of a plan, by one scan. The verdict on use is the graph's (`lg:useStatus`)."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
@@ -80,6 +80,11 @@ class JudgedPlan:
     def linked(self, place: Whereabouts, link: str) -> dict[str, str]:
         """Names by IRI."""
         return {row["other"]: row["fqn"] for row in self.links[place.iri] if row["link"] == link}
+
+    def dbt_warnings(self, tables: Iterable[JudgedTable]) -> list[str]:
+        """A drop does not last while dbt builds the table."""
+        advice = ((each.place.fqn, value_of(self.store, each.place.node, "howToStopDbt")) for each in tables)
+        return [f"{fqn}: {text}" for fqn, text in advice if text]
 
     def readers(self, reads: list[Row]) -> str:
         labels = labels_of(self.store, {read["by"] for read in reads if read["by"]})

@@ -55,7 +55,7 @@ def scripts(
     now = datetime.now(UTC)
     undo_by = _last_day(now, min(step.days for step in steps))
     warnings = _about_writers(judged, clear) + [f"{s.name}: {s.caveat}" for s in steps if s.caveat]
-    warnings += _about_grants(judged, clear)
+    warnings += judged.dbt_warnings(clear) + _about_grants(judged, clear)
     run_by = datetime.fromisoformat(judged.basis.clock) + timedelta(hours=MOST_HOURS_SINCE_SCAN)
     origin = f"Plan {name}, by {planner.author} on {minute(now.isoformat())}, from scan {judged.basis.scan}."
     undoing = (

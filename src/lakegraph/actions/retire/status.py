@@ -86,6 +86,7 @@ def status(snapshot: Snapshot, state: UserState, name: str) -> PlanStatus:
     if halted:
         names = listed([table.place.fqn for table in halted])
         notes.append(f"Do not run the drop.sql that was written: {names} may no longer go.")
+    notes += judged.dbt_warnings(retired)
     if not costs.ledger.saw_jobs:
         notes.append(
             "The bill or the jobs' writes were not read: savings are unknown, and jobs may be missing."

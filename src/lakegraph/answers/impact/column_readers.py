@@ -29,15 +29,19 @@ def sort_readers(ask: Ask, table: str, reach: Reach) -> tuple[list[Row], list[Ro
             return True
         if not row["is_direct"]:
             return (row["asset"], row["reader"]) not in through_known
+        if row.get("by_dbt"):
+            return False  # The models that it builds answer for it.
         return known.isdisjoint((row["asset"], who) for who in (row["by"], row["reader"]) if who)
 
     # A table that is fed has no SQL of its own. What feeds it is among the readers, unless lineage lost that,
     # or it was imported.
     read = {row["asset"] for row in reads}
+    builds = {(row["asset"], row["by"], "observed") for row in reads if row["by_dbt"]}
     needing = [
         {"asset": here, "by": step.there, "reader": None, "is_direct": True}
         for here, step in steps
         if step.edge != "feedsInto" or step.imported_from or here not in read
+        if (here, step.there, step.origin) not in builds
     ]
     unsure = {
         (row["asset"], row["by"] or row["reader"]): row

@@ -120,14 +120,14 @@ class ImportContext:
         """Only what nothing else has said."""
         mentions = self._scan.mentions
         if comment and comment.strip() and asset not in mentions.commented:
-            self._state(asset, LG.comment, text(comment.strip()))
+            self.state(asset, LG.comment, text(comment.strip()))
         if owner and owner.strip() and asset not in mentions.owned:
-            self._state(asset, LG.isOwnedBy, self.iris.principal(owner.strip()))
-            self._state(asset, LG.ownerBasis, text("declared"))
+            self.state(asset, LG.isOwnedBy, self.iris.principal(owner.strip()))
+            self.state(asset, LG.ownerBasis, text("declared"))
         if asset in self.shared.assets and url and url.startswith(("https://", "http://")):
-            self._state(asset, LG.consoleUrl, _link(url))
+            self.state(asset, LG.consoleUrl, _link(url))
         if asset in self.shared.assets and subtype:
-            self._state(asset, LG.subtype, text(subtype))
+            self.state(asset, LG.subtype, text(subtype))
 
     def columns(self, asset: Term, columns: Iterable[Sequence[str | None]]) -> None:
         """All of them, each as its name, type and comment. Those that a scan listed stand."""
@@ -163,16 +163,21 @@ class ImportContext:
         key, last = (start, predicate, end, origin), last or self._file.read_at
         self._edges[key] = max(last, self._edges.get(key, last))
 
-    def uses_columns(self, reader: Term, asset: Term, names: Iterable[str]) -> None:
+    def uses_columns(self, reader: Term, asset: Term, names: Iterable[str], *, is_whole: bool = True) -> None:
         """All that the reader needs of it, those of filters and joins too. `*` stands for every column."""
         use = hashed("column-use", asset, reader)
         self._pending += [(use, TYPE, LG.ColumnUse), (use, LG.columnsOf, asset), (use, LG.readBy, reader)]
+        self._pending += [] if is_whole else [(use, LG.isPartial, TRUE)]
         for name in names:
             if name == "*":
                 self._pending.append((use, LG.usesAllColumns, TRUE))
             else:
                 self.column(asset, name)
                 self._pending.append((use, LG.columnFqn, text(f"{_fqn(asset)}.{name.lower()}")))
+
+    def age_in_windows(self, moment: datetime) -> float:
+        """From 0 to 1 within the scan's window, and below 0 after the scan."""
+        return (self._scan.manifest.clock - moment).total_seconds() / _DAY / self._scan.manifest.window_days
 
     def may_mean(self, name: Name) -> None:
         """A partial name matches nothing, and keeps the tables that it could mean from being orphans."""
@@ -233,7 +238,8 @@ class ImportContext:
         self.shared.assets.setdefault(asset, _Unscanned("Dataset", full_name, self._file))
         return asset
 
-    def _state(self, asset: Term, predicate: Term, value: Term) -> None:
+    def state(self, asset: Term, predicate: Term, value: Term) -> None:
+        """A property with one value, unless an import has given it already."""
         if (asset, predicate) not in self.shared.stated:
             self.shared.stated.add((asset, predicate))
             self._pending.append((asset, predicate, value))

@@ -8,6 +8,7 @@ from lakegraph.model.names import parse_name
 from lakegraph.model.vocab import Triple
 from lakegraph.sources.family import Family
 from lakegraph.sources.imports.context import ImportContext, SharedFacts
+from lakegraph.sources.imports.dbt.mapping import DBT
 from lakegraph.sources.imports.edges import EDGES
 from lakegraph.sources.imports.matching import ScannedTables
 from lakegraph.sources.imports.openlineage.importer import OPENLINEAGE
@@ -21,7 +22,7 @@ from lakegraph.store.revision import Revision
 from lakegraph.store.scope import matches
 
 # They are mapped in this order, so that people's own facts can name what the tools told of.
-IMPORTERS = {importer.name: importer for importer in (OPENLINEAGE, EDGES, RDF)}
+IMPORTERS = {importer.name: importer for importer in (DBT, OPENLINEAGE, EDGES, RDF)}
 
 
 def imports_of(manifest: Manifest) -> list[RecordFile]:

@@ -1,0 +1,4 @@
+bakery:
+  target: prod
+  outputs:
+    prod: {type: duckdb, path: shop.duckdb, schema: sales}
