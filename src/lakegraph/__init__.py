@@ -9,6 +9,7 @@ from lakegraph.model.version import __version__ as __version__
 _NAMES = {
     "actions.check.verdicts": ["ChangeCheck"],
     "answers.cost.breakdown": ["Cost"],
+    "answers.cost.months": ["CostMonths"],
     "answers.cost.of_asset": ["CostOfAsset"],
     "answers.history.diff": ["Diff"],
     "answers.impact.impact": ["Impact"],
@@ -30,6 +31,7 @@ _NAMES = {
 if TYPE_CHECKING:
     from lakegraph.actions.check.verdicts import ChangeCheck as ChangeCheck
     from lakegraph.answers.cost.breakdown import Cost as Cost
+    from lakegraph.answers.cost.months import CostMonths as CostMonths
     from lakegraph.answers.cost.of_asset import CostOfAsset as CostOfAsset
     from lakegraph.answers.history.diff import Diff as Diff
     from lakegraph.answers.impact.impact import Impact as Impact

@@ -103,7 +103,7 @@ def test_contents(fronts):
 @pytest.mark.parametrize("by", ["schema", "catalog"])
 def test_cost_of_schemas_and_catalogs(fronts, by):
     groups = fronts.cli("cost", "--by", by)["groups"]
-    costs = column(groups, by, "allocated")
+    costs = column([group for group in groups if group["assets"]], by, "allocated")
     names = [name for name in fronts.containers if ("." in name) == (by == "schema")]
     in_workbook = defaultdict(list)
     for asset, amount in column(fronts.sheet("Cost"), "Asset", "Allocated").items():
@@ -114,7 +114,7 @@ def test_cost_of_schemas_and_catalogs(fronts, by):
     assert in_brief == groups[: max(len(in_brief), 1)]
     assert column(fronts.mcp_rows(f"cost-by-{by}"), by, "allocated") == pytest.approx(costs, abs=0.01)
     assert {name: cost for name in names if (cost := fronts.canvas[name]["cost"])} == costs
-    for group in groups:
+    for group in (group for group in groups if group["assets"]):
         name, parts = group[by], ("allocated", "producing", "querying")
         for answer in (fronts.get("v1/cost", asset=name), fronts.mcp("cost", asset=name)):
             assert [answer[part] for part in parts] == [group[part] for part in parts], name

@@ -130,7 +130,7 @@ def test_an_answer_prints_its_verdict_and_its_gaps_and_text_stays_text(graph):
     ("ask", "said"),
     [
         (lambda graph: graph.impact("shop.sales.order"), f"Did you mean {ORDERS}"),
-        (lambda graph: graph.cost(by="team"), "by cannot be 'team'. It is one of asset, schema"),
+        (lambda graph: graph.cost(by="squad"), "by cannot be 'squad'. It is one of asset, schema"),
         (lambda graph: graph.cost(ORDERS, by="tag"), "A roll-up covers the whole workspace"),
         (lambda graph: graph.validate(fail_on="error"), "It is one of violation, warning, info"),
         (lambda graph: graph.query("columns", tabel=ORDERS), "Did you mean table"),

@@ -70,6 +70,7 @@ def test_an_agent_gets_the_same_from_every_tool(servers, monkeypatch):
 def test_the_web_apps_pages_get_the_same_answers_or_are_told_why_not(servers):
     for route in (
         *("graph", "summary", "orphans", "cost?by=owner", "erd?scope=shop", "search?q=orders"),
+        *("cost?by=team", "cost/months?by=resource"),
         *("scorecard?top_offenders=1", "queries", "queries/scan", "queries/coverage"),
         *(f"assets/{ORDERS}", f"impact?asset={SHOWN}", f"cost?asset={ORDERS}"),
     ):

@@ -10,6 +10,7 @@ def full_estate():
     _securables(estate)
     _definitions(estate)
     _events(estate)
+    _tags_and_runs(estate)
     return estate
 
 
@@ -49,6 +50,18 @@ def _definitions(estate):
     estate.monitor("c.s.visits")
     for api in ("database", "postgres", "online"):
         estate.synced_table(f"c.s.copy_in_{api}", GOLD, api)
+
+
+def _tags_and_runs(estate):
+    estate.tags |= {"c": {"team": "core"}, "c.s": {"Team": "sales"}}
+    tags = {"team": 'a "quoted", name', "empty": None}
+    late = estate.usage(3, 70, "SQL", warehouse_id="w1", custom_tags=tags)
+    estate.correct(late, 2, on=estate.ago(3).date())
+    estate.statement([GOLD], days_ago=70, warehouse_id="w1")
+    estate.usage(4, 70, "OTHER", workspace_id=None)
+    estate.job(11, "On the cluster", [{"existing_cluster_id": "k"}])
+    estate.job_run(11, 1, minutes=90)
+    estate.job_run(7, 1, compute_ids=["k"])
 
 
 def _events(estate):

@@ -13,7 +13,8 @@ from lakegraph.store.manifest import MODEL_SOURCE
 
 COLUMN_SOURCES = sources_of("feedsInto", "hasReader", on="Column")
 # These say nothing of dependencies.
-_OTHER_SOURCES = (*sources_of("hasCharge", "wroteInWindow", "sizeBytes", "hasGrant", "hasTag"), MODEL_SOURCE)
+_OF_COST = sources_of("hasCharge", "wroteInWindow", "hasCostTag", "estimatedFor")
+_OTHER_SOURCES = (*_OF_COST, *sources_of("sizeBytes", "hasGrant", "hasTag"), MODEL_SOURCE)
 _MOST_ASSET_GAPS = 50
 _NO_SCAN = Gap("workspace", "*", "skipped", "no workspace has been scanned", "Run `lakegraph scan`.")
 

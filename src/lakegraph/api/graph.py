@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import copy
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol, TypeVar, overload
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar, overload
 
 from pyoxigraph import Store
 
@@ -12,13 +12,17 @@ from lakegraph.actions.check.verdicts import MAX_AGE_DAYS, ChangeCheck
 from lakegraph.actions.retire.status import PlanStatus, status, statuses
 from lakegraph.answers.basis import Basis, basis_of
 from lakegraph.answers.blind_spots import blind_spots_of
-from lakegraph.answers.cost.breakdown import By, Cost, cost
+from lakegraph.answers.cost.breakdown import Cost, cost
+from lakegraph.answers.cost.groups import By, grouping
+from lakegraph.answers.cost.months import CostMonths, TeamLine, charge_lines, cost_months
 from lakegraph.answers.cost.of_asset import CostOfAsset, cost_of
 from lakegraph.answers.history.diff import Diff, diff
 from lakegraph.answers.impact.impact import Impact, impact
 from lakegraph.answers.imports import ImportReport, imports
 from lakegraph.answers.search.search import Hits, search
 from lakegraph.answers.use.orphans import Orphans, orphans
+from lakegraph.chargeback.periods import Period
+from lakegraph.chargeback.policy import CostPolicy
 from lakegraph.curation.view import View
 from lakegraph.model.errors import BadInput
 from lakegraph.model.results import Table
@@ -124,19 +128,54 @@ class Graph:
         return orphans(self.scans.store(), scope, owner)
 
     @overload
-    def cost(self, asset: None = None, by: str | None = None) -> Cost: ...
+    def cost(
+        self,
+        asset: None = None,
+        by: str | None = None,
+        *,
+        month: str | None = None,
+        compare: str | None = None,
+        invoice: float | str | None = None,
+        team: str | None = None,
+        resource: str | None = None,
+    ) -> Cost: ...
 
     @overload
-    def cost(self, asset: str, by: str | None = None) -> CostOfAsset: ...
+    def cost(self, asset: str, by: str | None = None, **period: str | float | None) -> CostOfAsset: ...
 
-    def cost(self, asset: str | None = None, by: str | None = None) -> Cost | CostOfAsset:
-        """Where the money went, rolled up `by` something, or what one asset costs."""
-        roll_up = By(_one_of("by", list(By), by or By.ASSET))
+    def cost(
+        self,
+        asset: str | None = None,
+        by: str | None = None,
+        *,
+        month: Any = None,
+        **of_the_bill: Any,
+    ) -> Cost | CostOfAsset:
+        """Where the money of the window or a `month` went, `by` something, or what one asset costs.
+
+        `compare="previous"` says why a month changed, and `invoice` sets it against that amount. `team` and
+        `resource` narrow the bill.
+        """
+        store = self.scans.store()
         if asset is None:
-            return cost(self.scans.store(), roll_up)
-        if roll_up is not By.ASSET:
-            raise BadInput("A roll-up covers the whole workspace. Give either an asset or `by`.")
-        return cost_of(self.scans.store(), asset)
+            return cost(store, by, self._cost_policy(), month=month, **of_the_bill)
+        given = [name for name, value in of_the_bill.items() if value is not None]
+        for name in ["by"] if by and grouping(by) != By.ASSET else given:
+            raise BadInput(f"A roll-up covers the whole workspace. Give either an asset or `{name}`.")
+        return cost_of(store, asset, month)
+
+    def cost_months(self, by: str | None = None) -> CostMonths:
+        """Each month's state and total, and with `by`, its amount for each group."""
+        return cost_months(self.scans.store(), self._cost_policy(), by)
+
+    def charge_lines(
+        self, month: str | None = None, *, by_asset: bool = False
+    ) -> tuple[Period, list[TeamLine]]:
+        """A month's bill line by line, with each team's part. By default, the last month that has ended."""
+        return charge_lines(self.scans.store(), self._cost_policy(), month, by_asset=by_asset)
+
+    def _cost_policy(self) -> CostPolicy:
+        return load_policy(self.scans.settings()).cost
 
     def retirement(self, name: str) -> PlanStatus:
         """A plan to retire tables, as the scan judges it."""

@@ -1,7 +1,7 @@
 """`lakegraph cost`."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -9,9 +9,13 @@ from lakegraph.cli.answer_footer import say_how_many_more
 from lakegraph.cli.common import DataDirOption, Format, FormatOption, ProfileOption, ScanOption
 from lakegraph.cli.output import note, print_json, print_rows, print_table, say, warn
 from lakegraph.cli.policy import ConfigOption, graph_from
+from lakegraph.model.errors import BadInput
+from lakegraph.model.phrases import counted
 
 if TYPE_CHECKING:
+    from lakegraph.answers.basis import Gap
     from lakegraph.answers.cost.breakdown import Cost
+    from lakegraph.answers.cost.months import CostMonths
     from lakegraph.answers.cost.of_asset import CostOfAsset
 
 _SPLIT = ("allocated", "producing", "querying")
@@ -24,9 +28,13 @@ _COLUMNS = {
     "resource": ("name", "type", "id", "billed", "allocated", "idle", "unallocated", "dbus", "stub"),
     "product": ("product", "billed", "dbus", "has_unpriced"),
 }
+_PLACED = ("name", "amount", "allocated", "idle", "unallocated", "placed_by")
+_CHANGE = ("previous", "change", "price", "quantity", "new", "gone")
+_MONTH_COLUMNS = ("month", "billed", "currency", "state", "unchanged_since", "restated")
 _SOURCE_COLUMNS = ("resource", "name", "counts_as", "rule", "amount")
 _PART_COLUMNS = ("asset", "counts_as", "rule", "amount")
-_MONEY = {*_SPLIT, "propagated", "billed", "idle", "unallocated", "amount"}
+_MONEY = {*_SPLIT, "propagated", "billed", "idle", "unallocated", "amount", *_CHANGE}
+_ESTIMATES = "Estimated parts of all-purpose clusters, by run time"
 _MOST_ROWS = 20
 _MOST_SIDE_ROWS = 8
 
@@ -36,9 +44,19 @@ def cost(
         str | None, typer.Argument(help="An fqn, a type with an id or name (job:42), or an IRI.")
     ] = None,
     by: Annotated[
-        Literal["asset", "schema", "catalog", "owner", "tag", "resource", "product"] | None,
-        typer.Option("--by", case_sensitive=False, help="List all of the workspace's cost by this."),
+        str | None,
+        typer.Option(help="team, tag:KEY, product, resource, owner, catalog, schema, asset or tag."),
     ] = None,
+    month: Annotated[
+        str | None, typer.Option(help="A month in UTC, as in 2026-11. By default, the window.")
+    ] = None,
+    months: Annotated[bool, typer.Option("--months", help="List every month, with its state.")] = False,
+    compare: Annotated[str | None, typer.Option(help="`previous` says why the month changed.")] = None,
+    invoice: Annotated[
+        str | None, typer.Option(metavar="AMOUNT", help="Set the month against its invoice.")
+    ] = None,
+    team: Annotated[str | None, typer.Option(help="Only this team's part of the bill.")] = None,
+    resource: Annotated[str | None, typer.Option(help="Only this resource's part, as in job:42.")] = None,
     format: FormatOption = Format.TABLE,
     scan: ScanOption = None,
     config: ConfigOption = None,
@@ -46,7 +64,15 @@ def cost(
     profile: ProfileOption = None,
 ) -> None:
     """Show where the money went, or what one asset costs and what retiring it would save."""
-    answer = graph_from(data_dir, profile, scan, config).cost(asset, by)
+    graph = graph_from(data_dir, profile, scan, config)
+    if months:
+        if (asset, month, compare, invoice, team, resource) != (None,) * 6:
+            raise BadInput("--months lists every month, and goes only with --by.")
+        _print_months(graph.cost_months(by), format)
+        return
+    answer = graph.cost(
+        asset, by, month=month, compare=compare, invoice=invoice, team=team, resource=resource
+    )
     document = answer.as_json()
     if format is Format.JSON:
         print_json(document)
@@ -63,25 +89,100 @@ def cost(
 
 def _main_table(answer: dict[str, Any]) -> tuple[Sequence[str], list[dict[str, Any]]]:
     if "by" in answer:
-        return _COLUMNS[answer["by"]], answer["assets"] if answer["groups"] is None else answer["groups"]
+        return _groups_table(answer, for_people=False)
     if answer["bill"] and not answer["sources"]:
         return _PART_COLUMNS, answer["bill_parts"]
     return _SOURCE_COLUMNS, answer["sources"]
 
 
+def _groups_table(answer: dict[str, Any], *, for_people: bool) -> tuple[Sequence[str], list[dict[str, Any]]]:
+    by, groups = answer["by"], answer["groups"]
+    if groups is None:
+        return _COLUMNS[by], answer["assets"]
+    changes = _CHANGE if answer["comparison"] else ()
+    if by not in _COLUMNS:
+        rows = [row | {"placed_by": ", ".join(map(_rule, row["rules"]))} for row in groups]
+        brief = ("name", "amount", *(changes or ["placed_by"]))
+        return brief if for_people else (*_PLACED, *changes), rows
+    columns = _COLUMNS[by]
+    if by == "asset":
+        assets = {row["iri"]: row for row in answer["assets"]}
+        blank = dict.fromkeys(columns, "" if for_people else None)
+        groups = [blank | row | assets.get(row["iri"], {}) for row in groups]
+        groups = [row | {"name": row["asset"]} for row in _named(groups)] if for_people else groups
+    if not for_people:
+        return tuple(dict.fromkeys((*columns, "name", "amount", *changes))), groups
+    if changes or by not in ("resource", "product"):
+        details = [each for each in columns if each in ("type", "owner", *_SPLIT[1:], "propagated", "assets")]
+        named = by if by != "resource" else "name"
+        return (named, "amount", *(changes or [each for each in details if each != by])), [
+            row | {named: row["name"]} for row in groups
+        ]
+    return columns, groups
+
+
+def _rule(part: dict[str, Any]) -> str:
+    return f"{part['rule']} {_money(part['amount'])}{' (estimate)' if part['is_estimate'] else ''}"
+
+
+def _print_months(answer: "CostMonths", format: Format) -> None:
+    document = answer.as_json()
+    months = [row | {"restated": _restated(row)} for row in document["months"]]
+    groups = [{"month": row["month"]} | group for row in months for group in row["groups"]]
+    if format is Format.JSON:
+        print_json(document)
+    elif format is Format.CSV:
+        columns = ("month", "name", "amount") if answer.by else _MONTH_COLUMNS
+        print_rows(columns, groups if answer.by else months, format)
+    else:
+        say(counted(len(months), "month") if months else "No month's bill has been read.", "bold")
+        _section("Bills", _MONTH_COLUMNS, months)
+        _section(f"By {answer.by}", ("month", "name", "amount"), groups)
+    _warn_of_gaps(answer.gaps)
+
+
+def _restated(month: Mapping[str, Any]) -> str:
+    return ", ".join(
+        f"{each['amount']:+,.2f} on {each['on']} ({each['cause']})" for each in month["restatements"]
+    )
+
+
+def _print_month(answer: dict[str, Any]) -> None:
+    if month := answer["month"]:
+        since = f", and unchanged since {month['unchanged_since']}" if month["unchanged_since"] else ""
+        restated = f" It was restated by {_restated(month)}." if month["restatements"] else ""
+        say(f"{month['month']} is {month['state']}{since}.{restated}")
+
+
 def _print_workspace(answer: dict[str, Any], *, is_overview: bool) -> None:
-    say(_bill_line(answer, answer["currency"]), "bold")
-    if is_overview:
+    only = "".join(f"{name.capitalize()} {value}. " for name, value in answer["only"].items())
+    say(only + _bill_line(answer, answer["currency"]), "bold")
+    _print_month(answer)
+    if changed := answer["comparison"]:
+        causes = ", ".join(f"{name} {changed[name]:+,.2f}" for name in _CHANGE[2:])
+        say(
+            f"Change from {_money(changed['billed'])} in {changed['month']}: "
+            f"{changed['change']:+,.2f} ({causes})"
+        )
+    if invoice := answer["invoice"]:
+        say(
+            f"Invoice: {_money(invoice['amount'], answer['currency'])}, a difference of "
+            f"{invoice['difference']:+,.2f}, "
+            f"of which at least {abs(invoice['unexplained']):,.2f} is unexplained"
+        )
+        _section("What could explain it", ("cause", "amount", "detail"), invoice["explanations"])
+    if not is_overview:
+        _section(f"By {answer['by']}", *_groups_table(answer, for_people=True))
+    elif not (changed or invoice):
         columns = ("asset", *_SPLIT, "propagated")
         _section("Costliest assets", columns, _named(answer["assets"]), _MOST_ROWS)
         bills = ("name", "type", "billed", "allocated", "idle", "unallocated")
         _section("Costliest resources", bills, answer["resources"], _MOST_SIDE_ROWS)
         ends = _named(answer["end_products"])
         _section("What end products take to produce", ("asset", "type", "propagated"), ends, _MOST_SIDE_ROWS)
-    elif answer["by"] == "asset":
-        _section("By asset", ("asset", "type", "owner", *_SPLIT, "propagated"), _named(answer["assets"]))
-    else:
-        _section(f"By {answer['by']}", *_main_table(answer))
+        _section(_ESTIMATES, ("job", "cluster", "amount"), answer["estimates"], _MOST_SIDE_ROWS)
+    if changed:
+        _section("Largest movers", ("name", "type", "amount", *_CHANGE), changed["movers"])
     limit = _MOST_SIDE_ROWS if is_overview else None
     _section("Usage without a price", ("sku", "quantity", "unit", "name", "type"), answer["unpriced"], limit)
 
@@ -91,14 +192,21 @@ def _print_asset(answer: dict[str, Any]) -> None:
         return _money(amount, answer["currency"])
 
     say(f"{answer['fqn'] or answer['name']} ({answer['type']})", "bold")
+    _print_month(answer)
     savings = answer["savings"]
     if answer["bill"]:
         say(_bill_line(answer["bill"], answer["currency"]))
-    elif not (answer["fqn"] or savings):
-        say("Nothing was billed to it in the window." if answer["billed_from"] else "Billed: unknown")
+    elif not (answer["fqn"] or savings or answer["pending_statements"]):
+        period = answer["month"]["month"] if answer["month"] else "the window"
+        say(f"Nothing was billed to it in {period}." if answer["billed_from"] else "Billed: unknown")
+    pending = answer["pending"] and ["allocated", *answer["pending"]]
     if answer["fqn"] or answer["sources"]:
-        allocated, producing, querying = (money(answer[name]) for name in _SPLIT)
+        allocated, producing, querying = (
+            "pending" if answer[name] is None and name in pending else money(answer[name]) for name in _SPLIT
+        )
         say(f"Allocated: {allocated} (producing {producing}, querying {querying})")
+    if pending or answer["pending_statements"]:
+        say("Some statements ran in hours that are not billed yet, so their cost is pending.")
     if savings:
         say(f"To produce, with its part of all upstream: {money(answer['propagated'])}")
         say(f"Retiring it would save: {money(savings['amount'])}, and at most {money(savings['at_most'])}")
@@ -111,6 +219,7 @@ def _print_asset(answer: dict[str, Any]) -> None:
                 say(f"  {words}: {', '.join(each['fqn'] or each['name'] for each in savings[name])}")
     _section("Where its cost comes from", _SOURCE_COLUMNS, answer["sources"])
     _section("Where its bill went", _PART_COLUMNS, answer["bill_parts"], _MOST_ROWS)
+    _section(_ESTIMATES, ("job", "cluster", "amount"), answer["estimates"], _MOST_ROWS)
     _section("Usage without a price", ("sku", "quantity", "unit"), answer["unpriced"])
 
 
@@ -134,10 +243,11 @@ def _section(title: str, columns: Sequence[str], rows: list[dict[str, Any]], mos
     if not rows:
         return
     shown = [dict(row) for row in rows[:most]]
-    for column in _MONEY.intersection(columns):
-        width = max(len(column), *(len(_money(row[column])) for row in shown))
-        for row in shown:
-            row[column] = _money(row[column]).rjust(width)
+    for column in _MONEY.intersection(columns) - ({"quantity"} if "unit" in columns else set()):
+        cells = [row[column] if row[column] == "" else _money(row[column]) for row in shown]
+        width = max(map(len, [column, *cells]))
+        for row, cell in zip(shown, cells, strict=True):
+            row[column] = cell.rjust(width)
     for row in shown:
         row[columns[0]] = row[columns[0]] or "(none)"
     say(f"\n{title}", "bold")
@@ -149,13 +259,20 @@ def _money(amount: float | None, currency: str | None = None) -> str:
     return "unknown" if amount is None else f"{amount:,.2f} {currency or ''}".rstrip()
 
 
-def _note_limits(answer: "Cost | CostOfAsset", *, with_basis: bool) -> None:
-    for gap in answer.gaps:
+def _warn_of_gaps(gaps: Sequence["Gap"]) -> None:
+    for gap in gaps:
         where = "" if gap.scope == "*" else f" in {gap.scope}"
         warn(f"{gap.source} is {gap.state}{where}: {gap.reason}" + (f"\n{gap.grant}" if gap.grant else ""))
+
+
+def _note_limits(answer: "Cost | CostOfAsset", *, with_basis: bool) -> None:
+    _warn_of_gaps(answer.gaps)
     if with_basis:
         basis, through = answer.basis, answer.billed_through
         prices = f", at {answer.price_basis}" if answer.price_basis else ""
         arrived = f" Billing has arrived up to {through[:16].replace('T', ' ')} UTC." if through else ""
         clock = basis.clock[:16].replace("T", " ")
-        note(f"\nThe {basis.window_days} days before the scan of {clock} UTC{prices}.{arrived}", "dim")
+        period = (
+            f"{answer.month.month} in UTC, by" if answer.month else f"The {basis.window_days} days before"
+        )
+        note(f"\n{period} the scan of {clock} UTC{prices}.{arrived}", "dim")

@@ -2,7 +2,7 @@
 
 import json
 import re
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from json.encoder import encode_basestring
 
 Term = str
@@ -52,7 +52,7 @@ def text_in(term: Term) -> str:
     return str(json.loads(term))
 
 
-def literal(value: str | bool | int | float | datetime) -> Term:
+def literal(value: str | bool | int | float | date) -> Term:
     if type(value) is int:
         return f'"{value}"^^{XSD.integer}'
     if isinstance(value, str):
@@ -61,6 +61,8 @@ def literal(value: str | bool | int | float | datetime) -> Term:
         return TRUE if value else FALSE
     if isinstance(value, float):
         return f'"{value!r}"^^{XSD.double}'
+    if not isinstance(value, datetime):
+        return f'"{value.isoformat()}"^^{XSD.date}'
     return f'"{value.astimezone(UTC).isoformat()}"^^{XSD.dateTime}'
 
 

@@ -4,7 +4,7 @@ from functools import cache
 from hashlib import blake2b
 from pathlib import Path
 
-from lakegraph.model.knowledge import QUERIES_DIR, SHAPES_DIR
+from lakegraph.model.knowledge import PACKAGE_DIR, QUERIES_DIR, SHAPES_DIR
 from lakegraph.rules.policy import Policy
 from lakegraph.store.snapshot import Snapshot
 
@@ -21,6 +21,7 @@ def stamp_of(snapshot: Snapshot) -> Path:
 
 @cache
 def _shipped() -> bytes:
-    queries = [path for folder in ("premise", "score") for path in QUERIES_DIR.glob(f"{folder}/*.rq")]
-    files = [*SHAPES_DIR.rglob("*.ttl"), *queries, *Path(__file__).parent.glob("*.py")]
+    queries = [path for folder in ("premise", "score", "cost") for path in QUERIES_DIR.glob(f"{folder}/*.rq")]
+    code = [path for package in ("rules", "chargeback") for path in PACKAGE_DIR.glob(f"{package}/*.py")]
+    files = [*SHAPES_DIR.rglob("*.ttl"), *queries, *code]
     return blake2b(b"".join(sorted(path.read_bytes() for path in files))).digest()

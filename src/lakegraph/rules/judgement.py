@@ -1,4 +1,4 @@
-"""Writing findings and scores into a store that is still being built."""
+"""Writing findings, scores and what each team owes into a store that is still being built."""
 
 import gzip
 from collections.abc import Callable
@@ -8,6 +8,8 @@ from pathlib import Path
 
 from pyoxigraph import RdfFormat, Store, parse
 
+from lakegraph.chargeback.books import Books
+from lakegraph.chargeback.placing import team_triples
 from lakegraph.memory import release_freed_memory
 from lakegraph.model.knowledge import QUERIES_DIR
 from lakegraph.rules.facts import StoredFacts
@@ -22,6 +24,7 @@ from lakegraph.store.snapshot import Snapshot
 
 # Kept beside the graph, so that judging it again knows exactly what to take out.
 _PREMISES, _FINDINGS, _SCORES = "premises.nt.gz", "findings.nt.gz", "scores.nt.gz"
+_TEAMS = "teams.nt.gz"
 
 
 def judge(
@@ -35,6 +38,7 @@ def judge(
     rulebook = rulebook_of(policy)
     state_use(store, policy)
     _state_premises(store, snapshot, clone_of)
+    _state_teams(store, snapshot, policy, clone_of)
     # Integrity rules visit every column, and tell of lakegraph more than of the workspace.
     rules = [rule for rule in rulebook.rules if rule.group != "integrity"]
     report = validate(StoredFacts(store), rulebook, warn, rules, carry_on=True)
@@ -62,12 +66,21 @@ def judge(
 
 def _state_premises(store: Store, snapshot: Snapshot, clone_of: Snapshot | None) -> None:
     """What the rules take from insights, which a person's decisions change after the scan."""
-    old = set(_recall(clone_of.directory / _PREMISES).splitlines(keepends=True)) if clone_of else set()
     premises = b"".join(Derivation.read(path).run(store) for path in sorted(QUERIES_DIR.glob("premise/*.rq")))
-    new = set(premises.splitlines(keepends=True))
+    _restate(store, premises, _PREMISES, snapshot, clone_of)
+
+
+def _state_teams(store: Store, snapshot: Snapshot, policy: Policy, clone_of: Snapshot | None) -> None:
+    lines = "".join(f"{s} {p} {o} .\n" for s, p, o in team_triples(Books(store), policy.cost.teams))
+    _restate(store, lines.encode(errors="replace"), _TEAMS, snapshot, clone_of)
+
+
+def _restate(store: Store, triples: bytes, file: str, snapshot: Snapshot, clone_of: Snapshot | None) -> None:
+    old = set(_recall(clone_of.directory / file).splitlines(keepends=True)) if clone_of else set()
+    new = set(triples.splitlines(keepends=True))
     _remove(store, b"".join(old - new))
     _add(store, b"".join(new - old))
-    _keep(snapshot.directory / _PREMISES, premises)
+    _keep(snapshot.directory / file, triples)
 
 
 def _add(store: Store, triples: bytes) -> None:

@@ -5,6 +5,8 @@ from datetime import UTC, date, datetime
 from pathlib import Path
 from typing import NamedTuple
 
+from lakegraph.chargeback.policy import CostPolicy
+
 
 class Threshold(NamedTuple):
     name: str
@@ -58,6 +60,7 @@ class Policy:
     # The storage locations whose files nothing reads directly.
     only_through_databricks: frozenset[str] = frozenset()
     subscriptions: tuple[Subscription, ...] = ()
+    cost: CostPolicy = field(default_factory=CostPolicy)
     # What people said that the rules may read, as lines of N-Triples.
     statements: frozenset[str] = frozenset()
     today: date = field(default_factory=_today)
@@ -66,7 +69,15 @@ class Policy:
         return self.today <= waiver.expires
 
     def effect(self) -> str:
-        """The same for two policies only if they give the same findings, wherever their files are."""
+        """The same for two policies only if they give the same findings and teams, from whatever files."""
         entries = [*self.thresholds, *self.switches, *filter(self.holds, self.waivers)]
         said = sorted(self.statements | self.only_through_databricks)
-        return repr(([entry[:-1] for entry in entries], self.shapes_digest, float(self.rule_timeout), said))
+        return repr(
+            (
+                [entry[:-1] for entry in entries],
+                self.shapes_digest,
+                float(self.rule_timeout),
+                said,
+                self.cost.teams,
+            )
+        )

@@ -13,13 +13,25 @@ from typing import Any, NoReturn
 from lakegraph.model.errors import BadInput
 from lakegraph.model.names import did_you_mean
 from lakegraph.model.storage_paths import normal_path
+from lakegraph.rules.cost_policy import CostReader
 from lakegraph.rules.policy import Policy, Subscription, Switch, Threshold, Waiver
 from lakegraph.rules.user_files import query_files_in, rdf_files_in, read_bytes, read_text
 from lakegraph.settings import Settings
 
 FILE_NAME = "lakegraph.toml"
 FORMAT = 1
-_KEYS = ("format", "shapes", "queries", "rule_timeout", "thresholds", "rules", "waivers", "use", "notify")
+_KEYS = (
+    "format",
+    "shapes",
+    "queries",
+    "rule_timeout",
+    "thresholds",
+    "rules",
+    "waivers",
+    "use",
+    "notify",
+    "cost",
+)
 _ASSET_EVENTS = ("breaking", "violations", "access", "retirement")
 _EVENTS = (*_ASSET_EVENTS, "failed", "coverage")
 _VARIABLE = re.compile(r"[A-Z_][A-Z0-9_]*")
@@ -80,6 +92,9 @@ class _PolicyReader:
             shapes_digest=blake2b(contents, digest_size=8).hexdigest() if shapes else "",
             rule_timeout=timeout,
             queries=tuple(dict.fromkeys(self._files(document, "queries", query_files_in))),
+            cost=CostReader(
+                self._table(document, "cost"), self._path.absolute().parent, self._refuse
+            ).policy(),
             only_through_databricks=self._locations(self._table(document, "use")),
             subscriptions=self.subscriptions(document),
         )

@@ -107,7 +107,8 @@ def scan(
         try:
             store.begin(scan_id)
             with phases("fetch"), closing(client.warehouse):
-                plan = replace(_plan(client, sources, settings, resolved, previous, clock), journal=journal)
+                plan = _plan(client, sources, settings, resolved, previous, clock)
+                plan = replace(plan, journal=journal, discounts=policy.cost.discounts)
                 manifest = _read(client, sources, plan, store.scans_dir, scan_id, previous, progress)
                 manifest = _revised(with_imports(manifest), store, previous, plan, resolved, scope_options)
             del plan

@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from decimal import Decimal
 from typing import Any
 
@@ -223,10 +223,10 @@ class Estate(Workspace):
         }
         return self.row("billing.usage", **(defaults | without(fields, *_USAGE_METADATA)))
 
-    def correct(self, usage: Json, quantity: Amount) -> Json:
+    def correct(self, usage: Json, quantity: Amount, on: date | None = None) -> Json:
         """Retract a usage row and restate it with another quantity. The original row stays."""
         table = self.system["billing.usage"]
-        late = usage | {"ingestion_date": min(usage["usage_date"] + timedelta(days=2), self.now.date())}
+        late = usage | {"ingestion_date": on or min(usage["usage_date"] + timedelta(days=2), self.now.date())}
         for record_type, amount in (("RETRACTION", -usage["usage_quantity"]), ("RESTATEMENT", quantity)):
             change = {
                 "record_id": self.new_id(),

@@ -73,6 +73,9 @@ class Workspace(Metastore):
             super().drop(fqn)
 
     def warehouse(self, id: str, name: str, **fields: Any) -> Json:
+        """`tags` may be a plain mapping, which the reply has as a list of pairs."""
+        if "tags" in fields and "custom_tags" not in fields["tags"]:
+            fields["tags"] = {"custom_tags": [{"key": k, "value": v} for k, v in fields["tags"].items()]}
         defaults = {
             "id": id,
             "name": name,

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import TypeVar
 
+from lakegraph.model.discounts import Discount
 from lakegraph.model.vocab import Triple
 from lakegraph.settings import Settings
 from lakegraph.sources.failure import Failure
@@ -36,6 +37,7 @@ class Plan:
     # Read just enough to learn whether each source can be read.
     is_probe: bool = False
     journal: Journal | None = None
+    discounts: tuple[Discount, ...] = ()
     # What each record of a source from outside the workspace says, by the name of the source.
     imported: Mapping[str, Callable[[Record], Iterable[Triple]]] = field(default_factory=dict)
     readings: dict[str, "Reading"] = field(default_factory=dict)

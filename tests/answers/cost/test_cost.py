@@ -7,8 +7,9 @@ from dataclasses import astuple
 import httpx
 import pytest
 
-from lakegraph.answers.cost.breakdown import By, cost
+from lakegraph.answers.cost.breakdown import cost
 from lakegraph.answers.cost.flow import CostFlow
+from lakegraph.answers.cost.groups import By
 from lakegraph.answers.cost.ledger import CostLedger
 from lakegraph.answers.cost.of_asset import cost_of
 from lakegraph.answers.cost.savings import Retirements

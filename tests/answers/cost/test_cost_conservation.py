@@ -68,7 +68,7 @@ def test_rounded_parts_add_up_and_stay_within_a_cent(parts):
 
 def derived(jobs, listed_total):
     """The graph for jobs that are each given as a list cost and the tables written."""
-    lines = [f"[] lg:listTotal {listed_total:.17e} ; lg:discount 0.25e0 ."]
+    lines = [f"<urn:bill> lg:listTotal {listed_total:.17e} ; lg:discount 0.25e0 ."]
     for number, (cost, tables) in enumerate(jobs):
         lines.append(f"<urn:job:{number}> lg:kind 'Job' ; lg:hasCharge [ lg:listCost {cost:.17e} ] .")
         lines += [

@@ -192,7 +192,7 @@ def test_a_misspelt_filter_is_refused_and_does_not_answer_for_everything(http, m
             return await client.call_tool("cost", {"table": PROD})
 
     refusal = anyio.run(ask)
-    assert refusal.is_error and "It takes asset, by, limit" in refusal.content[0].text
+    assert refusal.is_error and "It takes asset, by, " in refusal.content[0].text
 
     reply = http.get("/api/v1/export/csv", params={"scopes": "prod"})
     assert reply.status_code == 400 and "Did you mean scope?" in reply.text

@@ -124,6 +124,8 @@ def plain(value):
             return round(float(value), 5) + 0.0
         case str() if re.fullmatch(r"-?\d+\.\d+|0E-\d+", value):
             return plain(Decimal(value))
+        case str() if re.fullmatch(r"(\d\d=[-\d.E]+,?)+", value):
+            return sorted((each[:2], plain(Decimal(each[3:]))) for each in value.split(","))
         case datetime():
             return value.timestamp()
     return value

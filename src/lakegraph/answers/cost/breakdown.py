@@ -2,35 +2,53 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from enum import StrEnum
 from typing import Any
 
 from pyoxigraph import Store
 
 from lakegraph.answers.basis import Basis, Gap, basis_of, coverage_gaps
-from lakegraph.answers.cost.allocation import Allocation, cost_rows
+from lakegraph.answers.cost.allocation import Allocation
 from lakegraph.answers.cost.cents import add_up, apportion
+from lakegraph.answers.cost.changes import MonthComparison, comparison, with_changes
 from lakegraph.answers.cost.flow import CostFlow
-from lakegraph.answers.cost.ledger import SOURCES, CostLedger, Share
-from lakegraph.answers.labels import Label, labels_of
+from lakegraph.answers.cost.groups import ONE_TAG, By, Groups, grouping
+from lakegraph.answers.cost.invoice import Invoice, against, invoice_amount
+from lakegraph.answers.cost.ledger import SOURCES, CostLedger, Share, month_in
+from lakegraph.answers.cost.narrowing import narrowed
+from lakegraph.answers.cost.remarks import remarks
+from lakegraph.answers.labels import Label
+from lakegraph.chargeback.books import Books
+from lakegraph.chargeback.periods import Period, Restatement
+from lakegraph.chargeback.policy import CostPolicy
 from lakegraph.model import results
+from lakegraph.model.errors import BadInput
 from lakegraph.model.kinds import listings_of, sources_of
+from lakegraph.model.months import next_month
 from lakegraph.model.results import Result, as_rows
 
 Row = dict[str, Any]
 
+_OF_TABLE_TAGS = sources_of("hasTag", on="Relation")
+_OF_COMPUTE = (*listings_of("Warehouse", "Cluster", "Job", "Pipeline"), *sources_of("estimatedFor"))
+_OF_ALL_TAGS = (*_OF_TABLE_TAGS, *_OF_COMPUTE, *sources_of("hasCostTag"))
+_ALSO_RESTS_ON: dict[str, tuple[str, ...]] = {
+    By.OWNER: (*listings_of("Table"), *_OF_COMPUTE),
+    By.TAG: _OF_TABLE_TAGS,
+    By.TEAM: (*listings_of("Table"), *_OF_ALL_TAGS),
+}
 
-class By(StrEnum):
-    ASSET = "asset"
-    SCHEMA = "schema"
-    CATALOG = "catalog"
-    OWNER = "owner"
-    TAG = "tag"
-    RESOURCE = "resource"
-    PRODUCT = "product"
 
+@dataclass(frozen=True)
+class MonthState:
+    """`state` is open, closed or partial. Only a month with `has_tables` is divided among tables."""
 
-_ALSO_RESTS_ON = {By.OWNER: listings_of("Table"), By.TAG: sources_of("hasTag", on="Relation")}
+    month: str
+    state: str
+    unchanged_since: str | None
+    billed: float | None
+    currency: str | None
+    has_tables: bool
+    restatements: list[Restatement]
 
 
 @dataclass(frozen=True)
@@ -59,6 +77,8 @@ class AssetCost:
     querying: float | None
     propagated: float | None
     sources: list[CostSource]
+    # The kinds of cost that statements will add once their hours are billed.
+    pending: list[str]
     stub: str | None
     iri: str
 
@@ -76,7 +96,11 @@ class EndProduct:
 
 @dataclass(frozen=True, repr=False)
 class Cost(Result):
-    """Amounts are None where billing could not be read. `groups` is the roll-up that `by` names."""
+    """Amounts are None where billing could not be read. `groups` is the breakdown that `by` names.
+
+    Its amounts add up to `billed`, unless it `overlaps`. `month` is None for the window, and `only` names the
+    team or resource that the whole answer is narrowed to.
+    """
 
     main_list = "assets"
 
@@ -94,25 +118,59 @@ class Cost(Result):
     end_products: list[EndProduct]
     resources: list[results.Row]
     products: list[results.Row]
-    by: By
+    by: str
     groups: list[results.Row] | None
+    overlaps: bool
+    month: MonthState | None
+    only: dict[str, str]
+    comparison: MonthComparison | None
+    invoice: Invoice | None
+    estimates: list[results.Row]
+    pending_statements: int | None
     gaps: list[Gap]
     notes: list[str]
     basis: Basis
 
     def _main_list(self) -> str:
-        return self.main_list if self.groups is None else "groups"
+        return self.main_list if self.by == By.ASSET else "groups"
 
 
-def cost(store: Store, by: By = By.ASSET) -> Cost:
-    ledger, flow, basis = CostLedger(store), CostFlow.of(store), basis_of(store)
-    bill = ledger.bill
-    allocation = Allocation(store, ledger)
+def cost(
+    store: Store,
+    by: str | None = None,
+    policy: CostPolicy | None = None,
+    *,
+    month: str | None = None,
+    compare: str | None = None,
+    invoice: float | str | None = None,
+    team: str | None = None,
+    resource: str | None = None,
+) -> Cost:
+    """A comparison or an invoice without a month is of the last month that has ended."""
+    policy, books, basis = policy or CostPolicy(), Books(store), basis_of(store)
+    by = None if by is None else grouping(by)
+    only = {
+        str(name): value for name, value in ((By.TEAM, team), (By.RESOURCE, resource)) if value is not None
+    }
+    if only and invoice is not None:
+        raise BadInput("An invoice is for the whole bill. Leave out the team and the resource.")
+    invoiced = None if invoice is None else invoice_amount(invoice)
+    period = None if (month, compare, invoice) == (None, None, None) else month_in(books, month)
+    periods = (
+        [period] if period is None or compare is None else [period, _previous(books, period, compare, by)]
+    )
+    ledgers = [CostLedger(store, each, books) for each in periods]
+    for name, value in only.items() if ledgers[0].has_amounts else ():
+        ledgers = narrowed(ledgers, policy.teams, By(name), value)
+    ledger, bill, flow = ledgers[0], ledgers[0].bill, CostFlow.of(store)
+    groups, by_resource = (
+        [Groups(each, way, policy.teams) for each in ledgers] for way in (by or By.ASSET, By.RESOURCE)
+    )
+    rows = None if by is None else with_changes(*groups) if compare else groups[0].rows()
+    allocation = groups[0].allocation
     carried = flow.propagate(ledger.producing())
-    assets = _assets(store, ledger, allocation, carried)
-    products, resources = as_rows(allocation.products()), as_rows(allocation.resources())
-    unpriced = cost_rows(store, "unpriced-usage")
-    groups = {By.ASSET: None, By.RESOURCE: resources, By.PRODUCT: products}
+    assets = _assets(ledger, allocation, carried)
+    products, unpriced = as_rows(allocation.products()), allocation.unpriced()
 
     def if_read(amount: float) -> float | None:
         return amount if ledger.has_amounts else None
@@ -124,37 +182,72 @@ def cost(store: Store, by: By = By.ASSET) -> Cost:
         idle=if_read(allocation.idle),
         unallocated=if_read(allocation.unallocated),
         dbus=round(sum((row["dbus"] for row in products), 0.0), 4) if bill.since else None,
-        price_basis=price_basis(ledger),
+        price_basis=bill.price_basis,
         billed_from=bill.since,
         billed_through=bill.through,
         unpriced=as_rows(unpriced),
         assets=assets,
-        end_products=_end_products(store, flow, carried, add_up(*(a.producing or 0 for a in assets))),
-        resources=resources,
+        end_products=_end_products(ledger, flow, carried, add_up(*(a.producing or 0 for a in assets))),
+        resources=as_rows(allocation.resources()),
         products=products,
-        by=by,
-        groups=groups[by] if by in groups else as_rows(allocation.roll_up(by)),
-        gaps=gaps_of(store, basis, *_ALSO_RESTS_ON.get(by, ())),
-        notes=_notes(by, unpriced),
+        by=by or By.ASSET,
+        groups=None if rows is None else as_rows({k: v for k, v in r.items() if k != "group"} for r in rows),
+        overlaps=by == By.TAG,
+        month=month_state(period) if period else None,
+        only=only,
+        comparison=comparison(*by_resource) if compare else None,
+        invoice=None if invoiced is None else against(invoiced, bill, allocation.billed, unpriced),
+        estimates=as_rows(allocation.estimates()),
+        pending_statements=sum(ledger.pending_statements.values()) if ledger.saw_statements else None,
+        gaps=gaps_of(
+            store, basis, *sources_behind(By.TEAM if team else by, policy, is_of_a_month=bool(period))
+        ),
+        notes=remarks(groups, by, policy),
         basis=basis,
     )
+
+
+def _previous(books: Books, period: Period, compare: str, by: str | None) -> Period:
+    if str(compare).strip().lower() != "previous":
+        raise BadInput(f"compare cannot be {compare!r}. A month is compared with `previous`.")
+    if by == By.TAG:
+        raise BadInput("Tags overlap, so their changes add up to nothing. Give one key, as in tag:KEY.")
+    before = month_in(books, next_month(str(period.month), -1))
+    if before.currency != period.currency:
+        raise BadInput(f"{before.month} is in {before.currency} and {period.month} in {period.currency}.")
+    return before
+
+
+def month_state(period: Period) -> MonthState:
+    return MonthState(
+        month=str(period.month),
+        state=str(period.state),
+        unchanged_since=period.unchanged_since,
+        billed=period.total and round(period.total, 2) + 0.0,
+        currency=period.currency,
+        has_tables=period.divided_by >= set(sources_of("fraction")),
+        restatements=period.restatements,
+    )
+
+
+def sources_behind(by: str | None, policy: CostPolicy, *, is_of_a_month: bool) -> list[str]:
+    """Beside those of the window's bill."""
+    return [
+        *(_OF_ALL_TAGS if by and by.startswith(ONE_TAG) else _ALSO_RESTS_ON.get(by or "", ())),
+        *(sources_of("isMemberOf") if by == By.TEAM and policy.teams.owners else ()),
+        *(sources_of("hasLine") if is_of_a_month else ()),
+    ]
 
 
 def gaps_of(store: Store, basis: Basis, *more_sources: str) -> list[Gap]:
     gaps = coverage_gaps(store, *SOURCES, *sources_of("readsFrom"), *more_sources)
     if "*" not in basis.scope.split(", "):
         reason = (
-            "the bill and its split cover the workspace; propagated cost and savings only lineage near this"
+            "the bill and its split cover the workspace; tables' tags and owners, propagated cost and savings"
+            " only what is near this"
         )
         gaps.append(Gap("scope", basis.scope, "partial", reason))
     return gaps
-
-
-def price_basis(ledger: CostLedger) -> str | None:
-    if not ledger.has_amounts:
-        return None
-    discount = ledger.bill.discount
-    return f"list price less {discount * 100:g}%" if discount else "list price"
 
 
 def described(
@@ -166,7 +259,7 @@ def described(
     carried: float,
 ) -> AssetCost:
     """`labels` must hold the asset and the resources of its shares."""
-    label = labels[iri]
+    label, pending = labels[iri], ledger.pending_for([iri])
     kinds = [[share for share in shares if share.kind == kind] for kind in ("producing", "querying")]
     # As in a roll-up, the total is split by kind first, and from the precision of the named queries.
     totals = apportion(allocated, [round(sum(share.amount for share in kind), 4) for kind in kinds])
@@ -191,28 +284,27 @@ def described(
 
     def total(kind: str) -> float | None:
         amounts = [source.amount for source in sources if source.counts_as == kind]
-        return add_up(*amounts) if amounts else ledger.known(0.0, kind)
+        return add_up(*amounts) if amounts else ledger.known(0.0, kind, iri)
 
     return AssetCost(
         fqn=label.fqn,
         name=label.name,
         type=label.type,
         owner=label.owner,
-        allocated=allocated if shares else ledger.known(0.0),
+        allocated=allocated if shares else None if pending else ledger.known(0.0),
         producing=total("producing"),
         querying=total("querying"),
         propagated=ledger.known(round(carried, 2)),
         sources=sources,
+        pending=pending,
         stub=label.stub,
         iri=iri,
     )
 
 
-def _assets(
-    store: Store, ledger: CostLedger, allocation: Allocation, carried: dict[str, float]
-) -> list[AssetCost]:
+def _assets(ledger: CostLedger, allocation: Allocation, carried: dict[str, float]) -> list[AssetCost]:
     amounts = allocation.of_asset
-    labels = labels_of(store, {*amounts, *(share.resource for share in ledger.shares if share.asset)})
+    labels = ledger.labels({*amounts, *(share.resource for share in ledger.shares if share.asset)})
     return [
         described(ledger, labels, iri, ledger.by_asset[iri], amounts[iri], carried[iri])
         for iri in sorted(amounts, key=lambda iri: (-amounts[iri], iri))
@@ -220,23 +312,12 @@ def _assets(
 
 
 def _end_products(
-    store: Store, flow: CostFlow, carried: dict[str, float], producing: float
+    ledger: CostLedger, flow: CostFlow, carried: dict[str, float], producing: float
 ) -> list[EndProduct]:
     ends = flow.ends(sorted(iri for iri, amount in carried.items() if amount))
-    labels = labels_of(store, ends)
+    labels = ledger.labels(ends)
     products = [
         EndProduct(labels[iri].fqn, labels[iri].name, labels[iri].type, amount, iri)
         for iri, amount in zip(ends, apportion(producing, [carried[iri] for iri in ends]), strict=True)
     ]
     return sorted(products, key=lambda product: -product.propagated)
-
-
-def _notes(by: By, unpriced: list[Row]) -> list[str]:
-    notes = []
-    if unpriced:
-        notes.append("Usage without a list price is in no amount, so the real bill is higher.")
-    if by is By.TAG:
-        notes.append(
-            "Tags overlap: a table counts in full under each of its tags, so the rows do not add up."
-        )
-    return notes

@@ -28,3 +28,18 @@ def split(row: dict[str, Any], total: str, *parts: str) -> dict[str, Any]:
     if None in amounts:
         return row | {part: row[part] and round(row[part], 2) for part in parts}
     return row | dict(zip(parts, apportion(row[total], amounts), strict=True))
+
+
+def rounded(total: float, column: str, rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """The rows, changed so that the known amounts of this column add up to the total."""
+    known = [row for row in rows if row[column] is not None]
+    for row, amount in zip(known, apportion(total, [row[column] for row in known]), strict=True):
+        row[column] = amount
+    return rows
+
+
+def costliest_first(rows: list[dict[str, Any]], column: str, *names: str) -> list[dict[str, Any]]:
+    """An unknown amount comes last."""
+    return sorted(
+        rows, key=lambda r: (r[column] is None, -(r[column] or 0), *(r[name] or "" for name in names))
+    )

@@ -6,16 +6,16 @@ from pyoxigraph import Store
 
 from lakegraph.answers.basis import Basis, Gap, basis_of
 from lakegraph.answers.cost.allocation import Allocation
-from lakegraph.answers.cost.breakdown import AssetCost, described, gaps_of, price_basis
+from lakegraph.answers.cost.breakdown import AssetCost, MonthState, described, gaps_of, month_state
 from lakegraph.answers.cost.cents import apportion
 from lakegraph.answers.cost.flow import CostFlow
-from lakegraph.answers.cost.ledger import CostLedger, Share
+from lakegraph.answers.cost.ledger import CostLedger, Share, month_in
 from lakegraph.answers.cost.savings import Retirements
 from lakegraph.answers.labels import Label, labels_of
+from lakegraph.chargeback.books import Books
 from lakegraph.model.errors import BadInput
 from lakegraph.model.kinds import kinds_with, sources_of
 from lakegraph.model.results import Result, Row, as_rows
-from lakegraph.sparql.catalogue import rows
 from lakegraph.sparql.lookup import find_asset
 
 # Retiring one of these frees what feeds it.
@@ -45,7 +45,10 @@ class BillPart:
 
 @dataclass(frozen=True, repr=False)
 class CostOfAsset(Result, AssetCost):
-    """`bill`, `bill_parts` and `unpriced` are about what was billed to the asset itself, such as a job."""
+    """`bill`, `bill_parts` and `unpriced` are about what was billed to the asset itself, such as a job.
+
+    `estimates` are a job's parts in all-purpose clusters, or a cluster's jobs. A month has no savings.
+    """
 
     main_list = "sources"
 
@@ -53,6 +56,9 @@ class CostOfAsset(Result, AssetCost):
     bill: Row | None
     bill_parts: list[BillPart]
     unpriced: list[Row]
+    estimates: list[Row]
+    pending_statements: int
+    month: MonthState | None
     currency: str | None
     price_basis: str | None
     billed_from: str | None
@@ -61,10 +67,16 @@ class CostOfAsset(Result, AssetCost):
     basis: Basis
 
 
-def cost_of(store: Store, reference: str) -> CostOfAsset:
-    label = _find(store, reference)
-    iri, ledger, flow, basis = label.iri, CostLedger(store), CostFlow.of(store), basis_of(store)
-    labels = labels_of(store, {iri, *ledger.by_asset, *(s.resource for s in ledger.shares if s.asset)})
+def cost_of(store: Store, reference: str, month: str | None = None) -> CostOfAsset:
+    label, books = _find(store, reference), Books(store)
+    period = None if month is None else month_in(books, month)
+    iri, ledger, flow, basis = (
+        label.iri,
+        CostLedger(store, period, books),
+        CostFlow.of(store),
+        basis_of(store),
+    )
+    labels = ledger.labels({iri, *ledger.by_asset, *(s.resource for s in ledger.shares if s.asset)})
     allocation = Allocation(store, ledger)
     bearers = allocation.within(iri) or {iri}
     amounts_by_iri = allocation.of_asset if iri in bearers else allocation.of_container()
@@ -77,15 +89,18 @@ def cost_of(store: Store, reference: str) -> CostOfAsset:
     amounts = apportion((bill or {}).get("billed") or 0.0, [share.amount for share in paid])
     return CostOfAsset(
         **vars(own if is_consumer else replace(own, propagated=None)),
-        savings=_retirement(store, ledger, flow, iri) if is_consumer else None,
+        savings=_retirement(store, ledger, flow, iri) if is_consumer and not period else None,
         bill=Row(bill) if bill else None,
         bill_parts=[
             BillPart(share.asset and labels[share.asset].ref, share.kind, share.rule, amount)
             for share, amount in zip(paid, amounts, strict=True)
         ],
-        unpriced=as_rows(row for row in rows(store, "unpriced-usage") if row["iri"] == iri),
+        unpriced=as_rows(row for row in allocation.unpriced() if row["iri"] == iri),
+        estimates=as_rows(r for r in allocation.estimates() if iri in (r["job_iri"], r["cluster_iri"])),
+        pending_statements=ledger.pending_statements.get(iri, 0),
+        month=month_state(period) if period else None,
         currency=ledger.bill.currency,
-        price_basis=price_basis(ledger),
+        price_basis=ledger.bill.price_basis,
         billed_from=ledger.bill.since,
         billed_through=ledger.bill.through,
         gaps=gaps_of(store, basis, *sources_of("hasReader", on="Relation")),

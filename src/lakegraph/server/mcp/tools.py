@@ -9,7 +9,6 @@ from pydantic import Field
 
 from lakegraph.actions.check.verdicts import GRAVEST_FIRST
 from lakegraph.answers.basis import basis_of
-from lakegraph.answers.cost.breakdown import By
 from lakegraph.answers.estate import description
 from lakegraph.answers.impact import lineage
 from lakegraph.answers.selection import select_assets
@@ -103,9 +102,26 @@ class Tools:
         """What was imported from beyond the workspace, when, and which of its names matched no table."""
         return bounded({"imports": [report.as_json() for report in self._graph.imports()]}, limit)
 
-    def cost(self, asset: Asset | None = None, by: By = By.ASSET, limit: Limit = 15) -> Reply:
-        """Where the money went, rolled up `by` something, or what one asset costs. Null is unknown."""
-        return bounded(self._graph.cost(asset, by).as_json(), limit)
+    def cost(
+        self,
+        asset: Asset | None = None,
+        by: str | None = None,
+        month: str | None = None,
+        compare: Literal["previous"] | None = None,
+        invoice: float | None = None,
+        team: str | None = None,
+        resource: str | None = None,
+        limit: Limit = 15,
+    ) -> Reply:
+        """Where the money went, or what one asset costs. Null is unknown. `by` is team, tag:KEY, product,
+        resource, owner, catalog, schema or asset. `month` is YYYY-MM, or `all` to list the months."""
+        if month == "all" and (asset, compare, invoice, team, resource) == (None,) * 5:
+            months = self._graph.cost_months(by).as_json()
+            return bounded(months | {"months": months["months"][::-1]}, limit)
+        answer = self._graph.cost(
+            asset, by, month=month, compare=compare, invoice=invoice, team=team, resource=resource
+        )
+        return bounded(answer.as_json(), limit)
 
     def diff(self, old: Scan = "previous", new: Scan = "latest", limit: Limit = 20) -> Reply:
         """What changed between two scans. What is under `unseen` or `aged` is no change of the workspace."""

@@ -4,10 +4,15 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
-from lakegraph.answers.cost.breakdown import By, Cost
+from lakegraph.answers.cost.breakdown import Cost
+from lakegraph.answers.cost.months import CostMonths
 from lakegraph.answers.cost.of_asset import CostOfAsset
 from lakegraph.server.routes.queueing import queued
 from lakegraph.server.state.service import Service
+
+_By = Annotated[
+    str | None, Query(description="team, tag:KEY, product, resource, owner, catalog, schema, asset or tag.")
+]
 
 
 def router(service: Service) -> APIRouter:
@@ -19,8 +24,20 @@ def router(service: Service) -> APIRouter:
         asset: Annotated[
             str | None, Query(description="An fqn, a type with an id or name (job:42), or an IRI.")
         ] = None,
-        by: Annotated[By, Query(description="What to roll the workspace's cost up by.")] = By.ASSET,
+        by: _By = None,
+        month: Annotated[str | None, Query(description="As in 2026-11. By default, the window.")] = None,
+        compare: Annotated[str | None, Query(description="`previous` says why the month changed.")] = None,
+        invoice: Annotated[str | None, Query(description="The amount of the month's invoice.")] = None,
+        team: Annotated[str | None, Query(description="Only this team's part of the bill.")] = None,
+        resource: Annotated[str | None, Query(description="Only this resource's part.")] = None,
     ) -> Cost | CostOfAsset:
-        return service.graph.cost(asset, by)
+        return service.graph.cost(
+            asset, by, month=month, compare=compare, invoice=invoice, team=team, resource=resource
+        )
+
+    @routes.get("/cost/months", summary="What did each month cost, and is it closed?")
+    @queued("answer")
+    def get_cost_months(by: _By = None) -> CostMonths:
+        return service.graph.cost_months(by)
 
     return routes

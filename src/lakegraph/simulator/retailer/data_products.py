@@ -230,7 +230,7 @@ class DataProducts:
             tasks,
             creator_user_name=product.team.people[0],
             run_as_user_name=product.team.robot,
-            tags={"domain": product.domain.name},
+            tags={"domain": product.domain.name} | _team_tag(product),
         )
 
     def _load(self, product: _Product) -> None:
@@ -245,6 +245,7 @@ class DataProducts:
                 serverless=True,
                 libraries=[{"notebook": {"path": notebook}}],
                 creator_user_name=product.team.people[0],
+                tags=_team_tag(product),
             )
             task: Json = {"task_key": "ingest", "pipeline_task": {"pipeline_id": product.pipeline_id}}
             self._job(product, product.job_id, "load", product.hour, [task])
@@ -293,3 +294,9 @@ class DataProducts:
             elif days := self._random.choices((hot, warm, cold, ()), weights=(70, 20, 6, 4))[0]:
                 tool = self._random.choice(("Databricks SQL Editor", "Power BI", "Tableau"))
                 platform.read(fqn, days, self._random.choice(people), client_application=tool)
+
+
+def _team_tag(product: _Product) -> dict[str, str]:
+    """One team spells the key in its own way, and one forgets it."""
+    name = product.domain.name.replace("_", "-")
+    return {} if name == "marketing" else {"Team" if name == "finance" else "team": name}

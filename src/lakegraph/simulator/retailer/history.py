@@ -13,6 +13,7 @@ from lakegraph.simulator.wire import Json
 Days = tuple[int, ...]
 """How many days to move an event back, ascending; 0 leaves it where it is."""
 
+_DAYS_IN_FULL = 35
 _BATCH_ROWS = 20_000
 _MICROSECONDS_A_DAY = 86_400_000_000
 _REPEATED = (
@@ -26,9 +27,10 @@ _IDS_OF_ONE_DAY = {
 
 
 class History:
-    def __init__(self, estate: Estate, column_events: int) -> None:
+    def __init__(self, estate: Estate, column_events: int, routine: Days) -> None:
         self._estate = estate
         self._column_events = column_events
+        self._weights = _weights(estate, routine)
         self._pending: dict[tuple[str, Days], list[Json]] = defaultdict(list)
 
     @contextmanager
@@ -62,7 +64,24 @@ class History:
             shift = pa.concat_arrays([pa.repeat(day, batch.num_rows // len(group)) for day in group])
             suffix = pc.utf8_lpad(shift.cast(pa.string()), 3, "0")
             columns = [_moved(field, batch[field].chunk(0), shift, suffix) for field in batch.column_names]
+            if name == "billing.usage" and len(days) > 1 and self._weights.keys() >= set(days):
+                index = batch.column_names.index("usage_quantity")
+                weights = pa.array([self._weights[day] for day in shift.to_pylist()])
+                scaled = pc.round(pc.multiply(columns[index].cast(pa.float64()), weights), 6)
+                columns[index] = scaled.cast(columns[index].type)
             table.batches.append(pa.table(columns, schema=table.schema))
+
+
+def _weights(estate: Estate, routine: Days) -> dict[int, float]:
+    """Older days are a sample, so each is billed for the days of its month that it stands for."""
+    months = defaultdict(list)
+    for day in range(_DAYS_IN_FULL, routine[-1] + 1):
+        months[estate.ago(day + 0.5).strftime("%Y-%m")].append(day)
+    weights = dict.fromkeys(routine, 1.0)
+    for days in months.values():
+        sample = [day for day in days if day in weights]
+        weights |= {day: len(days) / len(sample) for day in sample}
+    return weights
 
 
 def _moved(name: str, values: pa.Array, shift: pa.Array, suffix: pa.Array) -> pa.Array:

@@ -1,5 +1,7 @@
 """Problems that every company has, under the same names at every size and seed."""
 
+from datetime import timedelta
+
 from lakegraph.simulator.retailer.domains import declared_columns
 from lakegraph.simulator.retailer.platform import ALL_PURPOSE_SKU, BI_WAREHOUSE, JOBS_SKU, SQL_SKU, Platform
 from lakegraph.simulator.retailer.services import CUSTOMERS, ORDERS, SALES
@@ -20,6 +22,8 @@ def plant_problems(platform: Platform) -> None:
     _copies(platform)
     _odd_objects(platform)
     _bills(platform)
+    _months_that_differ(platform)
+    _teams_of_schemas(platform)
 
 
 def _analyst(platform: Platform) -> str:
@@ -207,3 +211,22 @@ def _bills(platform: Platform) -> None:
         preview: Json = {"endpoint_name": "support-assistant", "usage_type": "TOKEN"}
         estate.usage(15, platform.at(12), "PREMIUM_AI_GATEWAY_PREVIEW", **preview)
     estate.correct(estate.usage(900, platform.at(21) + 5, SQL_SKU, warehouse_id=BI_WAREHOUSE), 9)
+
+
+def _months_that_differ(platform: Platform) -> None:
+    """A project that has ended, and a row that was corrected after its month had closed."""
+    estate, cluster = platform.estate, "0901-080000-migrate1"
+    estate.cluster(cluster, "ERP migration", custom_tags={"Team": "Finance"})
+    estate.drop(f"cluster:{cluster}")
+    billed: Json = {"cluster_id": cluster, "custom_tags": {"Team": "Finance"}}
+    for day in range(40, 100):
+        estate.usage(90, platform.at(14) + day, ALL_PURPOSE_SKU, **billed)
+    wrong = estate.usage(400, platform.at(15) + 45, ALL_PURPOSE_SKU, **billed)
+    next_month = (wrong["usage_date"].replace(day=28) + timedelta(days=4)).replace(day=6)
+    estate.correct(wrong, 40, on=next_month)
+
+
+def _teams_of_schemas(platform: Platform) -> None:
+    for fqn, schema in platform.estate.schemas.items():
+        if schema["catalog_name"] == "gold" and schema["name"] in platform.teams:
+            platform.estate.tags[fqn] = {"team": schema["name"].replace("_", "-")}

@@ -96,7 +96,7 @@ class Platform:
         self.random = random.Random(seed)
         self.density = next(density for density in _DENSITIES if tables <= density.tables)
         self.nightly = self.density.nightly
-        self.history = History(estate, self.density.column_events)
+        self.history = History(estate, self.density.column_events, self.nightly)
         self.robot: str = estate.service_principal("platform-automation")["applicationId"]
         self.teams = {domain.name: self._team(domain.name, number) for number, domain in enumerate(DOMAINS)}
         estate.group(PLATFORM_TEAM, [DEFAULT_OWNER, self.robot])
@@ -201,7 +201,7 @@ class Platform:
     def _compute(self) -> None:
         estate = self.estate
         estate.warehouse(BI_WAREHOUSE, "BI", enable_serverless_compute=True, cluster_size="Medium")
-        estate.warehouse(ETL_WAREHOUSE, "ETL")
+        estate.warehouse(ETL_WAREHOUSE, "ETL", tags={"team": PLATFORM_TEAM})
         estate.cluster(SHARED_CLUSTER, "Shared analytics", state="RUNNING")
         for sku, amount in _PRICES.items():
             estate.price(sku, amount)

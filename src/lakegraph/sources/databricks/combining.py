@@ -24,7 +24,14 @@ from lakegraph.sources.source import Context
 from lakegraph.store.manifest import Manifest
 from lakegraph.store.records import Record, key_of
 
-_COST_SOURCES = (billing.SOURCE, "billed_writes", "query_history")
+_COST_SOURCES = (
+    billing.SOURCE,
+    "billed_writes",
+    "query_history",
+    "billing_months",
+    "cluster_runs",
+    "billed_assets",
+)
 # Each scan has one of these about itself, and the graph gets one about them all.
 _BILL, _SPAN = (billing.SOURCE, ["summary"]), (TABLE_USE.name, SPAN)
 _ACCESS = (outside_reads.SOURCE, outside_reads.ACCESS)
@@ -126,7 +133,7 @@ class CombinedWorkspaces:
         """Some workspaces' bills would pass for the bill of all."""
         if sum("total" in bill for bill in self._bills) < len(self._scans):
             return "not every workspace's bill was read, so there is no total: ask each profile by itself"
-        if len({(bill["currency"], bill["discount"]) for bill in self._bills}) > 1:
+        if len({(bill["currency"], bill["discount"], bill.get("discounts")) for bill in self._bills}) > 1:
             return "the bills differ in currency or discount: scan each workspace with the same settings"
         return None
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 from urllib.parse import quote
 
 from lakegraph.model.iris import is_securable
-from lakegraph.model.vocab import LG, TRUE, Term, Triple, literal, text, url
+from lakegraph.model.vocab import LG, TRUE, TYPE, Term, Triple, literal, text, url
 from lakegraph.sources.describe import edge, identify
 from lakegraph.sources.source import Context
 from lakegraph.store.records import Record
@@ -37,6 +37,22 @@ def describe(asset: Term, kind: str, record: Record, context: Context, console_u
     if record.get("browse_only"):
         yield asset, LG.isBrowseOnly, TRUE
     yield from _people(asset, record, context)
+    if not is_securable(asset):
+        yield from cost_tags(asset, record, context)
+
+
+def tag_triples(subject: Term, predicate: Term, record: Record, context: Context) -> Iterator[Triple]:
+    for name, value in record.get("tags", {}).items():
+        tag = context.iris.of("tag", name, value)
+        yield subject, predicate, tag
+        yield tag, TYPE, LG.Tag
+        yield tag, LG.tagKey, text(name)
+        if value:
+            yield tag, LG.tagValue, text(value)
+
+
+def cost_tags(subject: Term, record: Record, context: Context) -> Iterator[Triple]:
+    return tag_triples(subject, LG.hasCostTag, record, context)
 
 
 def console(context: Context, page: str, *name: str) -> str:

@@ -8,6 +8,9 @@ from lakegraph.sources.databricks import backfill, vanishing
 from lakegraph.sources.databricks.access.catalog_policies import CATALOG_POLICIES
 from lakegraph.sources.databricks.access.grants import GRANTS
 from lakegraph.sources.databricks.access.principals import PRINCIPALS
+from lakegraph.sources.databricks.billing.cluster_runs import CLUSTER_RUNS
+from lakegraph.sources.databricks.billing.months import BILLING_MONTHS
+from lakegraph.sources.databricks.billing.remembered import BILLED_ASSETS
 from lakegraph.sources.databricks.billing.usage import BILLING_USAGE
 from lakegraph.sources.databricks.billing.warehouse_work import QUERY_HISTORY
 from lakegraph.sources.databricks.billing.writes import BILLED_WRITES
@@ -24,7 +27,7 @@ from lakegraph.sources.databricks.catalog.shallow_clones import SHALLOW_CLONES
 from lakegraph.sources.databricks.catalog.sharing import CONNECTIONS, RECIPIENTS, SHARES
 from lakegraph.sources.databricks.catalog.synced_tables import SYNCED_TABLES
 from lakegraph.sources.databricks.catalog.tables import TABLES
-from lakegraph.sources.databricks.catalog.tags import COLUMN_TAGS, TABLE_TAGS
+from lakegraph.sources.databricks.catalog.tags import COLUMN_TAGS, CONTAINER_TAGS, TABLE_TAGS
 from lakegraph.sources.databricks.combining import CombinedWorkspaces
 from lakegraph.sources.databricks.delta.descriptions import DELTA
 from lakegraph.sources.databricks.lineage.column_reads import COLUMN_USE
@@ -96,6 +99,10 @@ _SOURCES = (
     COLUMN_USE,
     TABLE_TAGS,
     COLUMN_TAGS,
+    CONTAINER_TAGS,
+    BILLING_MONTHS,
+    CLUSTER_RUNS,
+    BILLED_ASSETS,
     PRINCIPALS,
     RENAMES,
     GRANTS,

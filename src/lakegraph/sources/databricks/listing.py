@@ -20,6 +20,11 @@ def fields(**values: object) -> Record:
     return {name: value for name, value in values.items() if value is not None and value != ""}
 
 
+def tags_in(*maps: dict[str, Any] | None) -> dict[str, str] | None:
+    """The tags of compute, of which a later map's win."""
+    return {key: str(value or "") for each in maps for key, value in (each or {}).items()} or None
+
+
 def dig(value: Any, *path: str) -> Any:
     for name in path:
         value = value.get(name) if isinstance(value, dict) else None

@@ -13,6 +13,7 @@ _KEYED_BY_NAME = frozenset(
         "catalog_policies",
         "column_tags",
         "column_use",
+        "container_tags",
         "delta",
         "keys",
         "pipeline_tables",
@@ -22,7 +23,7 @@ _KEYED_BY_NAME = frozenset(
         "vector_indexes",
     }
 )
-_KEYED_BY_NODE = frozenset({"backfill", "grants", "model_versions"})
+_KEYED_BY_NODE = frozenset({"backfill", "billed_assets", "grants", "model_versions"})
 
 
 def name_of_node(node: Key | list[str]) -> Key:

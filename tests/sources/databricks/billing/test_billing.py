@@ -139,7 +139,7 @@ def test_a_probe_runs_the_split_without_reading_the_bill(workspace):
 
     states = {row.source: row.state for row in coverage}
     assert {states[source] for source in ("billing_usage", "billed_writes", "query_history")} == {"complete"}
-    [statement] = [statement for statement in simulator.statements if "billed_hours" in statement]
+    [statement] = [statement for statement in simulator.statements if "idle-hours" in statement]
     assert statement.endswith("LIMIT 0")
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
 
+from lakegraph.model.kinds import kinds_by_word
 from lakegraph.model.vocab import LG, TRUE, TYPE, Term, Triple, text
 from lakegraph.sources.databricks.lineage.lineage import known_only_from_lineage, named_node
 from lakegraph.sources.databricks.listing import dig, fields
@@ -52,9 +53,12 @@ class Owners:
             return {"look_up": True, "is_unlisted": True}
         if kind not in _REMEMBERED or key in self._reading.after(_REMEMBERED[kind][0]).fresh_keys:
             return {"look_up": True}
-        name = self._remembered_names(kind).get(key[0])
+        name = self.last_name(node)
         # Each one-time run has a job id of its own, and asking for them all would take a call for each.
         return fields(name=name or job_name, look_up=kind != "job" or name is not None)
+
+    def last_name(self, node: Key) -> str | None:
+        return self._remembered_names(node[0]).get(node[1]) if node[0] in _REMEMBERED else None
 
     @cached_property
     def _vector_endpoints(self) -> set[str]:
@@ -75,6 +79,10 @@ class Owners:
                 rows = self._reading.rows(statement, {"workspace": self._reading.plan.identity.workspace_id})
                 self._names[kind] = {row["id"]: row["last_name"] for row in rows}
         return self._names[kind]
+
+
+def kind_of(word: str) -> str:
+    return _SERVICES.get(word) or kinds_by_word()[word]
 
 
 def owner_triples(owner: Term, record: Record, context: Context) -> Iterator[Triple]:

@@ -1,15 +1,18 @@
 """What this workspace was billed in the window, whatever the scope of the scan.
 
 Each cost record bears its scan's clock. One that is carried forward is about another window, and is not
-mapped. The summary pins the currency and the discount, so a rebuild gives the same amounts.
+mapped. The summary pins the currency and the discounts, so a rebuild gives the same amounts.
 """
 
 from collections import defaultdict
 from collections.abc import Iterator
+from datetime import date
 from decimal import Decimal
 
+from lakegraph.model.discounts import in_words
 from lakegraph.model.iris import hashed
 from lakegraph.model.vocab import LG, TYPE, Triple, literal
+from lakegraph.sources.databricks.billing.charges import Pricing, quantities_in
 from lakegraph.sources.databricks.billing.owners import Owners, owner_triples
 from lakegraph.sources.databricks.billing.usage_sql import (
     CURRENCIES,
@@ -19,7 +22,7 @@ from lakegraph.sources.databricks.billing.usage_sql import (
     window,
 )
 from lakegraph.sources.databricks.client.rest import Json
-from lakegraph.sources.databricks.describe import moment, properties
+from lakegraph.sources.databricks.describe import cost_tags, moment, properties
 from lakegraph.sources.databricks.listing import fields
 from lakegraph.sources.databricks.reading import WorkspaceReading
 from lakegraph.sources.databricks.source import WorkspaceSource
@@ -62,35 +65,17 @@ def _currency(reading: WorkspaceReading) -> str:
     return chosen
 
 
-def _charges(rows: list[Json]) -> list[Record]:
-    """One for each product and SKU, with the part that has no price apart."""
-    groups: dict[tuple[str, str, str, bool], list[tuple[Decimal, Decimal]]] = defaultdict(list)
-    for row in rows:
-        price = row["price_text"]
-        group = (row["product"], row["sku_name"] or "", row["usage_unit"] or "", price is not None)
-        groups[group].append((Decimal(row["quantity_text"] or 0), Decimal(price or 0)))
-    return [
-        fields(
-            product=product,
-            sku=sku,
-            unit=unit,
-            quantity=float(sum(quantity for quantity, _ in parts)),
-            cost=float(sum(quantity * price for quantity, price in parts)) if is_priced else None,
-        )
-        for (product, sku, unit, is_priced), parts in sorted(groups.items())
-        if any(quantity for quantity, _ in parts)
-    ]
-
-
 def _bills(reading: WorkspaceReading, rows: list[Json]) -> Iterator[Record]:
-    owners = Owners(reading)
+    owners, pricing = Owners(reading), Pricing(reading.plan)
     by_owner = defaultdict(list)
     for row in rows:
         by_owner[owners.node(row["owner_kind"], row["owner_key"])].append(row)
     for node, own_rows in by_owner.items():
-        if charges := _charges(own_rows):
+        quantities = quantities_in(own_rows)
+        if charges := pricing.charges(quantities, by_price=False):
             job_name = max(row["job_name"] or "" for row in own_rows) if node[0] == "job" else None
-            yield stamped(reading, key=node, charges=charges, **owners.details(node, job_name))
+            details = owners.details(node, job_name)
+            yield stamped(reading, key=node, charges=charges, days=pricing.by_day(quantities), **details)
 
 
 def fetch(reading: WorkspaceReading) -> None:
@@ -104,8 +89,9 @@ def fetch(reading: WorkspaceReading) -> None:
             no_prices = Failure(failure.state, reason, grant=select_grant(reading, PRICES_TABLE))
         # Half a bill would pass for a small one, so nothing is kept until all of it has come.
         rows = list(dated_rows(reading, table.charges(with_prices=currency is not None), parameters))
-        for bill in list(_bills(reading, rows)):
+        for bill in (bills := list(_bills(reading, rows))):
             part.add(bill)
+        charges = [charge for bill in bills for charge in bill["charges"] if "cost" in charge]
         total = str(sum(Decimal(row["cost_text"] or 0) for row in rows))
         summary = stamped(
             reading,
@@ -113,6 +99,8 @@ def fetch(reading: WorkspaceReading) -> None:
             currency=currency,
             total=total if currency else None,
             discount=reading.plan.settings.discount,
+            discounts=in_words(reading.plan.discounts),
+            taken_off=sum((charge["cost"] - charge["charged"] for charge in charges), 0.0),
             since=parameters["from_millis"],
             through=max((row["last_seen"] or 0 for row in rows), default=None),
             metadata_fields=table.metadata_fields,
@@ -136,12 +124,22 @@ def to_triples(record: Record, context: Context) -> Iterator[Triple]:
         yield from properties(
             node, charge, product=LG.product, sku=LG.sku, unit=LG.unit, quantity=LG.quantity, cost=LG.listCost
         )
+        if "charged" in charge:
+            yield node, LG.takenOff, literal(charge["cost"] - charge["charged"])
+        yield from cost_tags(node, charge, context)
+    for day, spent in record.get("days", {}).items():
+        node = hashed("daily-spend", context.identity.workspace_id, owner, day)
+        yield owner, LG.hasDailySpend, node
+        yield node, TYPE, LG.DailySpend
+        yield node, LG.spentOn, literal(date.fromisoformat(day))
+        yield node, LG.spent, literal(spent)
 
 
 def summed(summaries: list[Record]) -> Record:
     """Several workspaces' bills in one currency. Billing has arrived as far as it has for them all."""
     return summaries[0] | fields(
         total=sum(Decimal(summary["total"]) for summary in summaries),
+        taken_off=sum(each.get("taken_off", float(each["total"]) * each["discount"]) for each in summaries),
         since=min(summary["since"] for summary in summaries),
         through=min((summary["through"] for summary in summaries if "through" in summary), default=None),
     )
@@ -150,7 +148,9 @@ def summed(summaries: list[Record]) -> Record:
 def summary_triples(record: Record, context: Context) -> Iterator[Triple]:
     bill = context.iris.of("bill", "window")
     yield bill, TYPE, LG.Bill
-    yield from properties(bill, record, currency=LG.currency)
+    yield from properties(
+        bill, record, currency=LG.currency, discounts=LG.discountTerms, taken_off=LG.takenOff
+    )
     yield bill, LG.discount, literal(float(record["discount"]))
     if "total" in record:
         yield bill, LG.listTotal, literal(float(record["total"]))
@@ -161,7 +161,7 @@ def summary_triples(record: Record, context: Context) -> Iterator[Triple]:
 
 def _links(record: Record, context: Context) -> Iterator[Triple]:
     if record.get("look_up"):
-        yield from to_triples(record, context)
+        yield from to_triples(record | {"days": {}}, context)
 
 
 BILLING_USAGE = WorkspaceSource(SOURCE, fetch, to_triples, links=_links)

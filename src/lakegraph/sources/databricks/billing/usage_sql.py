@@ -6,7 +6,7 @@ from datetime import timedelta
 
 from lakegraph.sources.databricks.reading import WorkspaceReading
 from lakegraph.sources.databricks.system.dated import within
-from lakegraph.sources.databricks.system.system_tables import days_back
+from lakegraph.sources.databricks.system.system_tables import DAY_IN_MILLIS, days_back
 
 USAGE_TABLE = "system.billing.usage"
 PRICES_TABLE = "system.billing.list_prices"
@@ -36,14 +36,38 @@ _OWNERS = {
     "product": "coalesce(billing_origin_product, 'UNKNOWN')",
 }
 
-# Retractions are negative, so summing rows of every record type nets the corrections.
-_OWNED = """
+_HOUR = 3_600_000
+HOURS_SPANNED = (
+    f"explode(sequence(CAST(floor(first_ms / {_HOUR}) AS BIGINT),"
+    f" CAST(floor((last_ms - 1) / {_HOUR}) AS BIGINT))) AS hour_number"
+)
+MILLIS_IN_HOUR = f"(least(last_ms, (hour_number + 1) * {_HOUR}) - greatest(first_ms, hour_number * {_HOUR}))"
+PART_IN_HOUR = f"{MILLIS_IN_HOUR} / (last_ms - first_ms)"
+
+
+def utc_day(time: str) -> str:
+    """Whatever the time zone of the session."""
+    return f"date_add(DATE '1970-01-01', CAST(floor(unix_millis({time}) / {DAY_IN_MILLIS}) AS INT))"
+
+
+def month_text(day: str) -> str:
+    return f"substr(CAST({day} AS STRING), 1, 7)"
+
+
+# Retractions are negative, so summing rows of every record type nets the corrections. Of other workspaces
+# only the total is wanted, and what is billed to the account itself has no workspace.
+_IS_OURS = "coalesce(workspace_id = :workspace, FALSE)"
+_OWNED = f"""
 owned AS (
-  SELECT CASE {kinds} END AS owner_kind, coalesce({keys}) AS owner_key, {job_name} AS job_name,
-         coalesce(billing_origin_product, 'UNKNOWN') AS product,
-         sku_name, cloud, usage_unit, usage_quantity, usage_start_time, usage_end_time
-  FROM {table}
-  WHERE workspace_id = :workspace AND {within}
+  SELECT CASE WHEN NOT {_IS_OURS} THEN 'workspace' {{kinds}} END AS owner_kind,
+         CASE WHEN {_IS_OURS} THEN coalesce({{keys}}) ELSE coalesce(workspace_id, 'account') END AS owner_key,
+         CASE WHEN {_IS_OURS} THEN {{job_name}} END AS job_name,
+         CASE WHEN {_IS_OURS} THEN to_json(custom_tags) END AS tags_text,
+         coalesce(billing_origin_product, 'UNKNOWN') AS product, {utc_day("usage_start_time")} AS usage_day,
+         account_id, sku_name, cloud, usage_unit, usage_quantity, usage_start_time, usage_end_time,
+         record_type, ingestion_date
+  FROM {USAGE_TABLE}
+  WHERE {{whose}} AND {within("usage_date")}
     AND unix_millis(usage_start_time) >= :from_millis AND unix_millis(usage_start_time) < :to_millis
 )"""
 # A price also ends where the next one starts, so that overlapping prices cannot count a row twice.
@@ -69,17 +93,47 @@ _WITHOUT_PRICES = "\npriced AS (SELECT *, CAST(NULL AS DECIMAL(18, 6)) AS price 
 
 # Spark rounds a product of decimals to six places, so quantities are summed before they are priced.
 # The warehouse prices them too, which gives the total that our own arithmetic must come to.
-_CHARGES = """
-WITH {priced}, by_price AS (
-  SELECT owner_kind, owner_key, product, sku_name, usage_unit, price, sum(usage_quantity) AS quantity,
-         max(job_name) AS job_name, max(usage_end_time) AS last_time
+# A row is late if it corrects a month that had ended, or came after the day that billing needs to catch up.
+# A month's days come back as one text, so that the result grows with resources and months.
+_KIND = "account_id, owner_kind, owner_key, product, sku_name, cloud, usage_unit, tags_text, late_on"
+_CHARGES = f"""
+WITH {{priced}}, dated AS (
+  SELECT *,
+         CASE WHEN datediff(ingestion_date, last_day(usage_day))
+                   > CASE WHEN record_type = 'ORIGINAL' THEN 1 ELSE 0 END
+              THEN CAST(ingestion_date AS STRING) END AS late_on
   FROM priced
-  GROUP BY owner_kind, owner_key, product, sku_name, usage_unit, price
+), by_day AS (
+  SELECT {_KIND}, price, usage_day, {month_text("usage_day")} AS usage_month,
+         coalesce(sum(usage_quantity), 0) AS quantity,
+         max(job_name) AS job_name, max(usage_end_time) AS last_time
+  FROM dated
+  GROUP BY {_KIND}, price, usage_day
 )
-SELECT owner_kind, owner_key, product, sku_name, usage_unit, job_name,
-       CAST(quantity AS STRING) AS quantity_text, CAST(price AS STRING) AS price_text,
-       CAST(quantity * price AS STRING) AS cost_text, unix_millis(last_time) AS last_seen
-FROM by_price"""
+SELECT {_KIND}, usage_month, max(job_name) AS job_name,
+       array_join(
+         collect_list(substr(CAST(usage_day AS STRING), 9, 2) || '=' || CAST(quantity AS STRING)), ','
+       ) AS days_text,
+       CAST(price AS STRING) AS price_text, CAST(sum(quantity) * price AS STRING) AS cost_text,
+       unix_millis(max(last_time)) AS last_seen
+FROM by_day
+GROUP BY {_KIND}, price, usage_month"""
+# All of a row counts for the month in which it began, and for the window if it began in that.
+_BILLED_HOURS = f"""{{priced}}, billed AS (
+  SELECT owner_key AS resource, {month_text("usage_day")} AS usage_month,
+         unix_millis(usage_start_time) >= :window_start AS in_window,
+         CAST(usage_quantity AS DOUBLE) * CAST(price AS DOUBLE) AS cost,
+         unix_millis(usage_start_time) AS first_ms,
+         greatest(unix_millis(usage_end_time), unix_millis(usage_start_time) + 1) AS last_ms
+  FROM priced
+  WHERE owner_kind = '{{kind}}' AND price IS NOT NULL
+), billed_hours AS (
+  SELECT resource, usage_month, in_window, hour_number, sum(cost * {PART_IN_HOUR}) AS cost
+  FROM (
+    SELECT resource, usage_month, in_window, cost, first_ms, last_ms, {HOURS_SPANNED} FROM billed
+  ) AS spread
+  GROUP BY resource, usage_month, in_window, hour_number
+)"""
 
 
 def window(reading: WorkspaceReading) -> dict[str, object]:
@@ -112,7 +166,7 @@ class UsageTable:
             return cls(tuple(name for name in _METADATA_FIELDS if name != "project_id"))
         return cls(tuple(name for name in _METADATA_FIELDS if re.search(rf"\b{name}:", struct)))
 
-    def priced(self, *, with_prices: bool = True) -> str:
+    def priced(self, *, with_prices: bool = True, of_all_workspaces: bool = False) -> str:
         """Common table expressions that end in `priced`: the usage rows, each with an owner and a price."""
         metadata = {
             name: f"nullif(usage_metadata.{name}, '')" if name in self.metadata_fields else _NO_TEXT
@@ -123,10 +177,15 @@ class UsageTable:
             kinds=" ".join(f"WHEN {key} IS NOT NULL THEN '{kind}'" for kind, key in keys.items()),
             keys=", ".join(keys.values()),
             job_name="coalesce({job_name}, {run_name})".format(**metadata),
-            table=USAGE_TABLE,
-            within=within("usage_date"),
+            whose="TRUE" if of_all_workspaces else "workspace_id = :workspace",
         )
         return f"{owned},{_PRICED if with_prices else _WITHOUT_PRICES}"
 
-    def charges(self, *, with_prices: bool) -> str:
-        return _CHARGES.format(priced=self.priced(with_prices=with_prices))
+    def charges(self, *, with_prices: bool = True, of_all_workspaces: bool = False) -> str:
+        return _CHARGES.format(
+            priced=self.priced(with_prices=with_prices, of_all_workspaces=of_all_workspaces)
+        )
+
+    def billed_hours(self, kind: str) -> str:
+        """Common table expressions that end in `billed_hours`: the list cost of each hour of this compute."""
+        return _BILLED_HOURS.format(priced=self.priced(), kind=kind)

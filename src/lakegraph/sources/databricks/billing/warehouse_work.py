@@ -1,7 +1,7 @@
 """How each SQL warehouse's bill divides among the tables that its statements wrote and read.
 
-The split is made in the warehouse, hour by hour, and comes back as a row for each warehouse and table.
-Statement text never leaves the warehouse.
+The split is made in the warehouse, hour by hour, and comes back as a row for each warehouse, month, table
+and person. Statement text never leaves the warehouse.
 """
 
 from collections import defaultdict
@@ -9,8 +9,15 @@ from collections.abc import Iterator
 
 from lakegraph.model.iris import hashed
 from lakegraph.model.vocab import LG, TYPE, Triple, literal, text
-from lakegraph.sources.databricks.billing.usage import is_of_this_scan, priced_bill, stamped
-from lakegraph.sources.databricks.billing.usage_sql import UsageTable, window
+from lakegraph.sources.databricks.billing.spans import (
+    MONTH,
+    Spans,
+    month_division,
+    portion_triples,
+    still_holds,
+)
+from lakegraph.sources.databricks.billing.usage import stamped
+from lakegraph.sources.databricks.billing.usage_sql import HOURS_SPANNED, PART_IN_HOUR, UsageTable
 from lakegraph.sources.databricks.billing.writes import TARGET_IS_VIEW, data_asset
 from lakegraph.sources.databricks.client.rest import Json
 from lakegraph.sources.databricks.lineage.lineage import (
@@ -20,76 +27,74 @@ from lakegraph.sources.databricks.lineage.lineage import (
     known_only_from_lineage,
 )
 from lakegraph.sources.databricks.lineage.lineage_sql import IN_METASTORE, SOURCE, TARGET, LineageTable
+from lakegraph.sources.databricks.listing import fields
 from lakegraph.sources.databricks.reading import WorkspaceReading
 from lakegraph.sources.databricks.source import WorkspaceSource
-from lakegraph.sources.databricks.system.dated import around, dated_rows
+from lakegraph.sources.databricks.system.dated import around, dated_rows, within
 from lakegraph.sources.databricks.system.history_sql import History
-from lakegraph.sources.databricks.system.system_tables import HISTORY_TABLE, select_grant
+from lakegraph.sources.databricks.system.system_tables import HISTORY_TABLE, millis_back, select_grant
 from lakegraph.sources.failure import Failure
 from lakegraph.sources.source import Context
-from lakegraph.store.records import Record
+from lakegraph.store.records import Key, Record
 
 # Warehouses end a statement after two days by default.
 _LONGEST_STATEMENT_DAYS = 7
-_HOUR = 3_600_000
-_HOURS_SPANNED = (
-    f"explode(sequence(CAST(floor(first_ms / {_HOUR}) AS BIGINT),"
-    f" CAST(floor((last_ms - 1) / {_HOUR}) AS BIGINT))) AS hour_number"
-)
-_PART_IN_HOUR = (
-    f"(least(last_ms, (hour_number + 1) * {_HOUR}) - greatest(first_ms, hour_number * {_HOUR}))"
-    " / (last_ms - first_ms)"
-)
+_SOURCE = "query_history"
+# Usage may take this long to be billed.
+_LAG_DAYS = 0.5
 
 # Where no statement of an hour did any work, as when all came from the cache, they share it evenly.
+# A statement in an hour that is not billed yet is pending, and has a "cost" of 1 so that the sum counts them.
 _SPLIT = """
-WITH {priced}, billed AS (
-  SELECT owner_key AS warehouse, CAST(usage_quantity AS DOUBLE) * CAST(price AS DOUBLE) AS cost,
-         unix_millis(usage_start_time) AS first_ms,
-         greatest(unix_millis(usage_end_time), unix_millis(usage_start_time) + 1) AS last_ms
-  FROM priced
-  WHERE owner_kind = 'warehouse' AND price IS NOT NULL
-), billed_hours AS (
-  SELECT warehouse, hour_number, sum(cost * {part_in_hour}) AS cost
-  FROM (SELECT warehouse, cost, first_ms, last_ms, {hours_spanned} FROM billed) AS spread
-  GROUP BY warehouse, hour_number
-), statements AS (
-  SELECT statement_id, compute.warehouse_id AS warehouse, {is_own} AS is_own,
+WITH {billed_hours}, statements AS (
+  SELECT statement_id, compute.warehouse_id AS warehouse, {is_own} AS is_own, lower(executed_by) AS runner,
+         {may_be_pending} AS may_be_pending,
          CAST(greatest(coalesce(total_task_duration_ms, execution_duration_ms, 0), 0) AS DOUBLE) AS effort,
          unix_millis(start_time) AS first_ms,
          greatest(unix_millis(end_time), unix_millis(start_time) + 1) AS last_ms
   FROM {history}
   WHERE workspace_id = :workspace AND {near_start} AND compute.warehouse_id IS NOT NULL
 ), slices AS (
-  SELECT statement_id, warehouse, is_own, hour_number, effort * {part_in_hour} AS effort
+  SELECT statement_id, warehouse, is_own, runner, may_be_pending, hour_number,
+         effort * {part_in_hour} AS effort
   FROM (
-    SELECT statement_id, warehouse, is_own, effort, first_ms, last_ms, {hours_spanned} FROM statements
+    SELECT statement_id, warehouse, is_own, runner, may_be_pending, effort, first_ms, last_ms, {hours_spanned}
+    FROM statements
   ) AS spread
 ), weighed AS (
-  SELECT statement_id, warehouse, is_own, hour_number, effort,
+  SELECT statement_id, warehouse, is_own, runner, hour_number, effort,
          sum(effort) OVER (PARTITION BY warehouse, hour_number) AS hour_effort,
          count(*) OVER (PARTITION BY warehouse, hour_number) AS hour_statements
   FROM slices
 ), costed AS (
-  SELECT h.warehouse, s.statement_id, s.is_own, s.hour_number IS NULL AS is_idle,
+  SELECT h.resource AS warehouse, h.usage_month, h.in_window, s.statement_id, s.is_own, s.runner,
+         s.hour_number IS NULL AS is_idle, FALSE AS is_pending,
          CASE WHEN s.hour_number IS NULL THEN h.cost
               WHEN s.hour_effort > 0 THEN h.cost * s.effort / s.hour_effort
               ELSE h.cost / s.hour_statements END AS cost
-  FROM billed_hours h LEFT JOIN weighed s ON h.warehouse = s.warehouse AND h.hour_number = s.hour_number
+  FROM billed_hours h LEFT JOIN weighed s ON h.resource = s.warehouse AND h.hour_number = s.hour_number
+  UNION ALL
+  SELECT DISTINCT s.warehouse, CAST(NULL AS STRING), TRUE, s.statement_id, FALSE, CAST(NULL AS STRING),
+         FALSE, TRUE, CAST(1 AS DOUBLE)
+  FROM slices s LEFT JOIN billed_hours h ON h.resource = s.warehouse AND h.hour_number = s.hour_number
+  WHERE h.resource IS NULL AND NOT s.is_own AND s.may_be_pending
 ), {touched}, shares AS (
-  SELECT c.warehouse, t.data_table, t.data_location, c.cost / coalesce(t.sharers, 1) AS cost,
+  SELECT c.warehouse, c.usage_month, c.in_window, c.is_pending, c.runner, t.data_table, t.data_location,
+         c.cost / coalesce(t.sharers, 1) AS cost,
          CASE WHEN c.is_idle THEN 'idle-hours' WHEN c.is_own THEN 'lakegraph-statements'
               WHEN t.precedence = 1 THEN 'statement-wrote' WHEN t.precedence > 1 THEN 'statement-read'
               ELSE '{without_table}' END AS cost_rule
   FROM costed c LEFT JOIN touched t ON c.statement_id = t.statement_id AND NOT c.is_own
 )
-SELECT warehouse, cost_rule, data_table, data_location, sum(cost) AS cost
+SELECT warehouse, usage_month, in_window, is_pending, cost_rule, runner, data_table, data_location,
+       sum(cost) AS cost
 FROM shares
-GROUP BY warehouse, cost_rule, data_table, data_location
+GROUP BY warehouse, usage_month, in_window, is_pending, cost_rule, runner, data_table, data_location
 UNION ALL
-SELECT warehouse, 'total', CAST(NULL AS STRING), CAST(NULL AS STRING), sum(cost)
+SELECT resource, usage_month, in_window, FALSE, 'total', CAST(NULL AS STRING), CAST(NULL AS STRING),
+       CAST(NULL AS STRING), sum(cost)
 FROM billed
-GROUP BY warehouse"""
+GROUP BY resource, usage_month, in_window"""
 
 # What a statement wrote; else what it named, so a view and not the tables behind it; else what it reached.
 _TOUCHED = """ends AS (
@@ -136,67 +141,114 @@ def _statement(usage: UsageTable, lineage: LineageTable | None, history: History
             target_is_view=TARGET_IS_VIEW,
             direct=lineage.is_direct,
             table=lineage.name,
-            recent=f"{IN_METASTORE} AND {around('event_date', _LONGEST_STATEMENT_DAYS)}",
+            recent=f"{IN_METASTORE} AND {around('event_date', _LONGEST_STATEMENT_DAYS)}"
+            f" AND event_date >= date_sub(:tables_since, {_LONGEST_STATEMENT_DAYS})",
         )
     return _SPLIT.format(
-        priced=usage.priced(),
+        billed_hours=usage.billed_hours("warehouse"),
+        may_be_pending=f"{within('start_time')} AND unix_millis(end_time) > :pending_from",
         history=HISTORY_TABLE,
         near_start=around("start_time", _LONGEST_STATEMENT_DAYS),
-        hours_spanned=_HOURS_SPANNED,
-        part_in_hour=_PART_IN_HOUR,
+        hours_spanned=HOURS_SPANNED,
+        part_in_hour=PART_IN_HOUR,
         is_own=history.is_ours,
         touched=touched,
         without_table="statement-without-table" if lineage else "evidence-unread",
     )
 
 
-def _records(reading: WorkspaceReading, rows: list[Json]) -> Iterator[Record]:
+def _records(reading: WorkspaceReading, spans: Spans, rows: list[Json]) -> Iterator[Record]:
     """Shares are fractions of this statement's own total, as billing may have gained rows since it was read.
 
     That total is summed before the split, so a split that loses or repeats money fails the reconciliation.
     """
-    costs: dict[str, dict[tuple[str, Node], float]] = defaultdict(lambda: defaultdict(float))
-    for row in rows:
-        node = data_node(reading, row, "data") if row["data_table"] or row["data_location"] else ()
-        costs[row["warehouse"]][row["cost_rule"], node] += row["cost"] or 0.0
-    for warehouse, parts in costs.items():
-        total = parts.pop(("total", ()))
+    costs: dict[Key, dict[tuple[str, Node, str], float]] = defaultdict(lambda: defaultdict(float))
+    for row in (row for row in rows if not row["is_pending"]):
+        rule, node = row["cost_rule"], _node(reading, row)
+        for span in spans.of(row):
+            key = (*span, "warehouse", row["warehouse"]) if span else (row["warehouse"],)
+            is_untied = span and not spans.has_tables(span[1]) and rule.startswith("statement-")
+            costs[key][
+                "evidence-unread" if is_untied else rule, () if is_untied else node, row["runner"] or ""
+            ] += row["cost"] or 0.0
+    for key, parts in costs.items():
+        total = parts.pop(("total", (), ""))
         # Corrections that cancel leave rounding noise, which is nothing to divide by.
         if round(total, 9):
-            shares = [
-                {"rule": rule, "fraction": cost / total, **(data_asset(reading, node) if node else {})}
-                for (rule, node), cost in sorted(parts.items())
+            portions = [
+                fields(rule=rule, node=node or None, runner=runner, fraction=cost / total)
+                for (rule, node, runner), cost in sorted(parts.items())
                 if round(cost, 12)
             ]
-            yield stamped(reading, key=[warehouse], shares=shares)
+            shares = None if key[0] == MONTH else _shares(reading, portions)
+            yield stamped(reading, key=key, portions=portions, shares=shares)
+
+
+def _node(reading: WorkspaceReading, row: Json) -> Node:
+    return data_node(reading, row, "data") if row["data_table"] or row["data_location"] else ()
+
+
+def _shares(reading: WorkspaceReading, portions: list[Record]) -> list[Record]:
+    """Whoever ran the statements."""
+    fractions: dict[tuple[str, Node], float] = defaultdict(float)
+    for portion in portions:
+        fractions[portion["rule"], portion.get("node", ())] += portion["fraction"]
+    return [
+        {"rule": rule, "fraction": fraction, **(data_asset(reading, node) if node else {})}
+        for (rule, node), fraction in fractions.items()
+    ]
+
+
+def _pending(reading: WorkspaceReading, rows: list[Json]) -> Iterator[Record]:
+    by_warehouse = defaultdict(list)
+    for row in (row for row in rows if row["is_pending"]):
+        by_warehouse[row["warehouse"]].append(row)
+    for warehouse, own in by_warehouse.items():
+        count = round(sum(row["cost"] for row in own))
+        tables = sorted({(row["cost_rule"], node) for row in own if (node := _node(reading, row))})
+        yield stamped(reading, key=[warehouse, "pending"], statements=count, tables=tables)
 
 
 def fetch(reading: WorkspaceReading) -> None:
     with reading.part(grant=select_grant(reading, HISTORY_TABLE)) as part:
-        history = History.probed(reading)
-        summary, billed = priced_bill(reading)
-        if not (reading.plan.is_probe or any(key[0] == "warehouse" for key in billed)):
+        history, spans = History.probed(reading), Spans(reading, with_older=True)
+        if not (reading.plan.is_probe or spans.billed):
+            spans.finish(part)
             return
-        parameters = window(reading) | history.parameters
-        parameters |= {"currency": summary["currency"]}
+        parameters = spans.parameters() | history.parameters
+        arrived = spans.summary.get("through", parameters["window_start"])
+        parameters["pending_from"] = min(arrived, millis_back(reading, _LAG_DAYS))
         lineage = untied = None
         try:
             lineage = _lineage(reading, history)
             parameters["metastore"] = lineage.parameters["metastore"]
         except Failure as failure:
             reason = f"statements cannot be tied to tables, so their cost is unallocated: {failure.reason}"
-            untied = Failure(failure.state, reason, grant=select_grant(reading, TABLE_LINEAGE_TABLE))
-        statement = _statement(UsageTable(tuple(summary["metadata_fields"])), lineage, history)
-        for record in list(_records(reading, list(dated_rows(reading, statement, parameters)))):
+            if reading.plan.is_probe or any(key[0] == "warehouse" for key in spans.billed):
+                untied = Failure(failure.state, reason, grant=select_grant(reading, TABLE_LINEAGE_TABLE))
+                spans.keep_final_months()
+        statement = _statement(UsageTable(tuple(spans.summary["metadata_fields"])), lineage, history)
+        rows = list(dated_rows(reading, statement, parameters))
+        for record in [*_records(reading, spans, rows), *_pending(reading, rows)]:
             part.add(record)
+        spans.finish(part, has_tables=not untied)
         part.failure = untied
 
 
 def to_triples(record: Record, context: Context) -> Iterator[Triple]:
-    if not is_of_this_scan(record, context):
+    if not still_holds(record, context):
         return
-    warehouse = context.iris.of("warehouse", *record["key"])
-    for share in record["shares"]:
+    if record["key"][0] == MONTH:
+        yield from month_division(record, _SOURCE, context)
+        return
+    warehouse = context.iris.of("warehouse", record["key"][0])
+    yield from portion_triples(warehouse, record.get("portions", ()), context)
+    if "statements" in record:
+        yield warehouse, LG.pendingStatements, literal(record["statements"])
+    for rule, table in record.get("tables", ()):
+        kind = "producing" if rule == "statement-wrote" else "querying"
+        yield context.iris.of(*table), LG.pendingCost, text(kind)
+    for share in record.get("shares", ()):
         node = hashed("cost-share", warehouse, share["rule"], *share.get("node", ()))
         yield node, TYPE, LG.CostShare
         yield node, LG.isShareOf, warehouse
@@ -209,7 +261,8 @@ def to_triples(record: Record, context: Context) -> Iterator[Triple]:
 
 
 def _links(record: Record, context: Context) -> Iterator[Triple]:
-    return to_triples({**record, "shares": [s for s in record["shares"] if s.get("look_up")]}, context)
+    if shares := [share for share in record.get("shares", ()) if share.get("look_up")]:
+        yield from to_triples(record | {"shares": shares, "portions": ()}, context)
 
 
-QUERY_HISTORY = WorkspaceSource("query_history", fetch, to_triples, links=_links)
+QUERY_HISTORY = WorkspaceSource(_SOURCE, fetch, to_triples, links=_links)

@@ -45,11 +45,12 @@ parts:
   - &synced_table {spec!: {source_table_full_name!: text}}
   - &warehouse
     {id!: text, name!: text, creator_name: text, state!: text, warehouse_type: text, cluster_size: text,
-     num_clusters: number, auto_stop_mins: number, enable_serverless_compute: flag}
+     num_clusters: number, auto_stop_mins: number, enable_serverless_compute: flag,
+     tags: {custom_tags: [{key!: text, value: text}]}}
   - &cluster
     {cluster_id!: text, cluster_name: text, creator_user_name: text, start_time: id, state: text,
      cluster_source: text, node_type_id: text, num_workers: number, autoscale: {max_workers: number},
-     autotermination_minutes: number, spark_version: text}
+     autotermination_minutes: number, spark_version: text, custom_tags: map}
   - &work
     existing_cluster_id: text
     job_cluster_key: text
@@ -73,6 +74,7 @@ parts:
     has_more: flag
     settings!:
       name: text
+      tags: map
       description: text
       run_as: &run_as {user_name: text, service_principal_name: text}
       schedule: *schedule
@@ -183,7 +185,7 @@ apis:
     <<: *pipeline
     last_modified: id
     spec!:
-      {serverless: flag, catalog: text, schema: text, target: text,
+      {serverless: flag, catalog: text, schema: text, target: text, tags: map, clusters: [{custom_tags: map}],
        event_log: {catalog: text, schema: text, name: text}, ingestion_definition: {connection_name: text},
        gateway_definition: {connection_name: text}}
   /api/2.0/lakeview/dashboards: {dashboards: [*dashboard]}
@@ -268,11 +270,12 @@ tables:
      warehouse_id: text, job_id: text, job_name: text, notebook_id: text, dlt_pipeline_id: text,
      endpoint_name: text, run_name: text, app_id: text, app_name: text, database_instance_id: text,
      metastore_id: text, uc_table_catalog: text, uc_table_schema: text, uc_table_name: text},
-     billing_origin_product: text}
+     billing_origin_product: text, account_id: text, custom_tags: map, record_type: text, ingestion_date: date}
   system.compute.warehouses:
     {workspace_id: text, warehouse_id: text, warehouse_name: text, change_time: time}
   system.information_schema.catalog_privileges:
     {grantee: text, catalog_name: text, privilege_type: text, inherited_from: text}
+  system.information_schema.catalog_tags: {catalog_name: text, tag_name: text, tag_value: text}
   system.information_schema.column_masks: {table_name: text, mask_name: text}
   system.information_schema.column_tags:
     {catalog_name: text, schema_name: text, table_name: text, column_name: text, tag_name: text,
@@ -289,6 +292,8 @@ tables:
   system.information_schema.row_filters: {table_name: text, filter_name: text}
   system.information_schema.schema_privileges:
     {grantee: text, catalog_name: text, schema_name: text, privilege_type: text, inherited_from: text}
+  system.information_schema.schema_tags:
+    {catalog_name: text, schema_name: text, tag_name: text, tag_value: text}
   system.information_schema.table_constraints:
     {constraint_catalog: text, constraint_schema: text, constraint_name: text, table_catalog: text,
      table_schema: text, table_name: text, constraint_type: text}
@@ -305,7 +310,7 @@ tables:
      inherited_from: text}
   system.lakeflow.job_run_timeline:
     {workspace_id: text, job_id: text, run_id: text, period_start_time: time, period_end_time: time,
-     result_state: text, run_type: text, trigger_type: text}
+     result_state: text, run_type: text, trigger_type: text, compute_ids: [text], run_name: text}
   system.lakeflow.jobs:
     {workspace_id: text, job_id: text, name: text, change_time: time, delete_time: time}
   system.query.history:

@@ -22,6 +22,7 @@ _OF_ROWS: _Figures = {
     **dict.fromkeys(("last_seen", "last_final", "last_direct", "last_indirect", "resumed", "job_name"), max),
     **dict.fromkeys(("event_count", "day_count", "count_7d", "count_30d", "cost"), add),
     **dict.fromkeys(("quantity_text", "cost_text"), lambda a, b: str(Decimal(a) + Decimal(b))),
+    "days_text": lambda earlier, later: f"{earlier},{later}",
     "is_triggered": max,
     "last_outcome": lambda _, later: later,
 }

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from lakegraph.model.vocab import LG, Term, Triple
 from lakegraph.sources.databricks.client.rest import Json
 from lakegraph.sources.databricks.describe import console, describe, properties
-from lakegraph.sources.databricks.listing import Listing, dig, fields
+from lakegraph.sources.databricks.listing import Listing, dig, fields, tags_in
 from lakegraph.sources.databricks.source import WorkspaceSource
 from lakegraph.sources.describe import edge
 from lakegraph.sources.source import Context
@@ -32,6 +32,7 @@ def _warehouse(item: Json) -> Record:
         workers=item.get("num_clusters"),
         auto_stop=item.get("auto_stop_mins"),
         serverless=bool(item.get("enable_serverless_compute")),
+        tags=tags_in({tag["key"]: tag.get("value") for tag in dig(item, "tags", "custom_tags") or ()}),
     )
 
 
@@ -49,6 +50,7 @@ def _cluster(item: Json) -> Record:
         workers=dig(item, "autoscale", "max_workers") if workers is None else workers,
         auto_stop=item.get("autotermination_minutes"),
         runtime=item.get("spark_version"),
+        tags=tags_in(item.get("custom_tags")),
     )
 
 

@@ -8,7 +8,7 @@ from lakegraph.model.vocab import LG, TYPE, Triple, text
 from lakegraph.sources.databricks.client.rest import Json
 from lakegraph.sources.databricks.definitions import doubt_fields, may_name_triples
 from lakegraph.sources.databricks.describe import console, describe, edges_to, properties
-from lakegraph.sources.databricks.listing import Listing, dig, fields
+from lakegraph.sources.databricks.listing import Listing, dig, fields, tags_in
 from lakegraph.sources.databricks.reading import WorkspaceReading
 from lakegraph.sources.databricks.source import WorkspaceSource
 from lakegraph.sources.databricks.sql.references import References, named_table, union
@@ -81,6 +81,7 @@ def _record(reading: WorkspaceReading, item: Json) -> Record:
         or run_as.get("user_name")
         or run_as.get("service_principal_name"),
         created=item.get("created_time"),
+        tags=tags_in(settings.get("tags")),
         watches=[["relation", *name] for name in sorted(watched.tables)] + other_watched(reading, settings),
         # Left out while there are more, so that an earlier scan's full list stands if they cannot be read.
         tasks=None if item.get("has_more") else [_task(task) for task in settings.get("tasks") or ()],

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from lakegraph.model.vocab import LG, TRUE, Triple, literal
 from lakegraph.sources.databricks.client.rest import Json, segment
 from lakegraph.sources.databricks.describe import console, describe, edges_to, moment
-from lakegraph.sources.databricks.listing import Listing, dig, fields
+from lakegraph.sources.databricks.listing import Listing, dig, fields, tags_in
 from lakegraph.sources.databricks.reading import WorkspaceReading
 from lakegraph.sources.databricks.source import WorkspaceSource
 from lakegraph.sources.databricks.workspace.compute import runs_on_serverless
@@ -41,8 +41,10 @@ def by_name(reading: WorkspaceReading, key: Key) -> Record:
     connections = (
         dig(item, "spec", part, "connection_name") for part in ("ingestion_definition", "gateway_definition")
     )
+    of_clusters = (cluster.get("custom_tags") for cluster in dig(item, "spec", "clusters") or ())
     return {
         **_record(item),
+        **fields(tags=tags_in(*of_clusters, dig(item, "spec", "tags"))),
         "serverless": bool(dig(item, "spec", "serverless")),
         "reads": [["connection", name] for name in connections if name],
         "event_log": _published_event_log(item.get("spec") or {}),
