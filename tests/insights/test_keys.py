@@ -73,6 +73,8 @@ def test_designs_whose_names_say_less():
         "user_settings: *user_id theme$  logins: id user_id",
         "daily_sales: store_id store_total% day@  staff: id store_id",
         "fact_stock: *site$ *bin_no qty  counts: id site$ bin_no",
+        "sales_by_store: *store_id total%  staff: id store_id",
+        "seen: *site$ *folder$ at@  unread: *id site$ folder$",
         # The table fits, but its first column is a key of something else.
         "sales: product_id total%  refunds: id sale_id",
     ],
@@ -154,6 +156,14 @@ def test_a_column_that_is_joined_to_a_reference_has_the_same_parent():
     estate = inventory(s="customers: id  orders: id customer_id  calls: id party")
     estate.joins = [(column(estate, "calls.party").iri, column(estate, "orders.customer_id").iri)]
     assert keys(estate) == {"orders.customer_id": "customers.id", "calls.party": "customers.id"}
+
+
+def test_both_ends_of_a_link_are_rows_of_the_table_that_it_is_named_after():
+    estate = inventory(
+        s="accounts: id  account_hierarchy: id parent_id child_id  sales_by_account: account_id"
+    )
+    ends = ("account_hierarchy.parent_id", "account_hierarchy.child_id", "sales_by_account.account_id")
+    assert keys(estate) == dict.fromkeys(ends, "accounts.id")
 
 
 def test_a_table_that_is_keyed_by_the_child_is_not_its_parent():

@@ -43,15 +43,16 @@ def by_comment(field: Field, child: Profile, parents: Parents, words: KeyWords) 
 def by_composite_key(schema: list[Profile], found: Matches) -> Iterator[tuple[Term, KeyMatch]]:
     """A table that holds all of a declared key such as (order_id, line_number) refers to it.
 
-    A key that is only references, or references and a date, belongs to a link or a history, which
-    other tables match by chance.
+    A key that is only references, or references and a date or a label, belongs to a link or a history,
+    which other tables match by chance.
     """
     index: dict[KeyName, list[tuple[Profile, list[Field]]]] = defaultdict(list)
     for parent in schema:
         if len(parent.table.primary_key) > 1 and not parent.is_fact:
             keys = [key for name in parent.table.primary_key if (key := parent.named(name))]
             own = [key for key in keys if key.column.iri not in found and key.family != "date"]
-            if own and own[-1].name.stem and len(keys) == len(parent.table.primary_key):
+            is_labelled = all(key.family == "text" and not key.name.mark for key in own)
+            if not is_labelled and own[-1].name.stem and len(keys) == len(parent.table.primary_key):
                 index[own[-1].name].append((parent, keys))
     for child in schema if index else ():
         child_fields = {each.name: each for each in child.fields}

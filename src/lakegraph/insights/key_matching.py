@@ -44,6 +44,8 @@ class Matcher:
         stem = field.name.stem
         if not stem or not self._words.outsiders.isdisjoint(stem):
             return None
+        if field.name.is_id and (match := self._end_of_link(field, child)):
+            return match
         for start in range(len(stem)):
             if matches := list(self._by_name(field, child, stem[:start], stem[start:])):
                 return best(matches)
@@ -53,6 +55,19 @@ class Matcher:
         if has_role_last and (matches := list(self._by_name(field, child, stem[-1:], stem[:-1]))):
             return best(matches)
         return self._by_role(field, child)
+
+    def _end_of_link(self, field: Field, child: Profile) -> KeyMatch | None:
+        if (
+            self._words.link_words.isdisjoint(child.words[-1:])
+            or field.name.ends[0] not in self._words.link_ends
+        ):
+            return None
+        return best(
+            KeyMatch(profile, key, weight - 0.15, "role", "Its table links two rows of that table.")
+            for profile, weight, by in self._parents.named("".join(child.words[:-1]))
+            if by == "table" and (key := key_for(field, profile)) and comparable(field.family, key.family)
+            if not self._is_polymorphic(field, child, key, None)
+        )
 
     def _leads_with_mark(self, field: Field) -> bool:
         return self._words.tokens(field.column.name)[:1] == (field.name.mark,)

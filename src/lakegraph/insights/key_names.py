@@ -69,6 +69,9 @@ class KeyWords:
         self.qualifiers = lexicon.scheme("keyQualifiers").words
         self.outsiders = lexicon.scheme("keyOutsiders").words
         self.discriminators = lexicon.scheme("keyDiscriminators").words
+        self.groupings = lexicon.scheme("keyGroupings").words
+        self.link_words = lexicon.scheme("keyLinkWords").words
+        self.link_ends = lexicon.scheme("keyLinkEnds").words
         self.self_roles = lexicon.scheme("keySelfRoles").phrases
         affixes = lexicon.scheme("keyTableAffixes").phrases
         self.affixes = {"".join(phrase): concepts[0].name for phrase, concepts in affixes.items()}

@@ -146,7 +146,9 @@ def _find_keys(profile: Profile, declared: list[str], subjects: set[str], words:
         if each.name.mark and (rank := _ownership(each, position, profile, subjects, words)) is not None
     ]
     profile.keys = [each for *_, each in sorted(ranked)]
-    if len(declared) == 1 and (main := profile.named(declared[0])):
+    if not words.groupings.isdisjoint(profile.words[1:-1]):
+        profile.keys = []  # `sales_by_store` has a row for each store, and is no list of stores.
+    elif len(declared) == 1 and (main := profile.named(declared[0])):
         profile.borrows_key = not profile.is_key(main.column) and bool(main.name.stem)
         profile.keys = [main, *(key for key in profile.keys if key is not main)]
     elif declared:
