@@ -1,6 +1,7 @@
 """dbt projects against a scan that is worked by hand, and the public artifacts."""
 
 import json
+import re
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -9,6 +10,7 @@ import lakegraph
 from lakegraph.model.errors import BadInput
 from lakegraph.simulator import Estate, Simulator
 from lakegraph.sources.imports.dbt.project import read
+from lakegraph.sources.imports.family import redacted
 from tests.support.importing import as_files, imported
 from tests.support.paths import SHARED_DATA
 from tests.support.scanning import Workspace
@@ -186,6 +188,31 @@ def test_a_table_that_the_sql_names_outright_is_needed_too(tmp_path):
         "c.s.orders",
         "c.other.rates",
     }
+
+
+@pytest.mark.parametrize("selected", ["id, address.*", "id, upper(email)", "*, id as key"])
+def test_a_table_of_which_some_columns_pass_unseen_has_no_column_edges(selected):
+    manifest = project("a", a={"compiled_code": f"select {selected} from c.s.a"})
+    [source] = records(manifest=manifest)["model.p.a_mart"]["details"]["inputs"]
+    assert "id" in source["needs"] and source["feeds"] == []
+
+
+@pytest.mark.scenario
+def test_tagged_data_is_followed_through_a_model_and_an_exclusion_drops_what_describes_it(workspace, estate):
+    estate.table("c.s.a", COLUMNS)
+    estate.table("c.s.a_mart", COLUMNS[:2])
+    estate.column_tags["c.s.a"] = {"price": {"pii": "true"}, "note": {"pii": "true"}}
+    workspace.scan()
+    _, graph = imported(
+        workspace.data_dir, "dbt", {"manifest.json": project("a", a={"description": "Paid."})}
+    )
+    assert {pair for pair in graph.edges("reaches") if pair[0] != pair[1]} == {
+        ("c.s.a.price", "c.s.a_mart.price")
+    }
+    assert graph.values("lg:comment")["c.s.a_mart"] == "Paid."
+
+    record = records(manifest=project("a", a={"description": "Paid."}))["model.p.a_mart"]
+    assert not re.search("Paid|price", json.dumps(redacted(["c.s.a_mart"], record)))
 
 
 def test_a_catalog_or_a_run_of_another_target_is_left_out():

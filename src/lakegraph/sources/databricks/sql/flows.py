@@ -22,12 +22,13 @@ class Flows:
     """Where the columns of the tables are not known, a name stands for each table that may have it.
 
     `needs` holds `"*"` for a table all of whose columns count. Unless it `is_listed`, the result has
-    more columns than `outputs` names.
+    more columns than `outputs` names, and `unplaced` has the tables that those are made from.
     """
 
     outputs: dict[str, Origins]
     needs: dict[Name, set[str]]
     is_listed: bool
+    unplaced: frozenset[Name]
 
 
 @dataclass
@@ -93,7 +94,9 @@ def column_flows(query: exp.Expr, tables: Mapping[int, Name], columns_of: Column
     if len(tracer.seen) < len(tables):
         return None
     outputs = {name: origins for name, origins in result.columns.items() if not name.startswith(_NO_NAME)}
-    return Flows(outputs, tracer.needs, result.is_listed and len(outputs) == len(result.columns))
+    nameless = [result.unnamed or (), *(result.columns[name] for name in result.columns.keys() - outputs)]
+    unplaced = frozenset(table for origins in nameless for table, _ in origins) | result.unlisted
+    return Flows(outputs, tracer.needs, result.is_listed and len(outputs) == len(result.columns), unplaced)
 
 
 class _FlowTracer:

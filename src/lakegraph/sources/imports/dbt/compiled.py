@@ -37,10 +37,12 @@ def lineage_fields(
         for table, names in sorted(found.flows.needs.items())
         if table != node.table
     }
+    # With some edges of a table whose other columns pass unseen, those would seem to stop there.
+    starred = {table for table, names in found.flows.needs.items() if ALL_COLUMNS in names}
+    untraced = found.flows.unplaced | {table for table in starred if table not in columns}
     for output, origins in found.flows.outputs.items():
         for table, name in sorted(origins):
-            # With some edges of a table whose other columns pass unseen, those would seem to stop there.
-            if table in inputs and (table in columns or ALL_COLUMNS not in found.flows.needs[table]):
+            if table in inputs and table not in untraced:
                 inputs[table]["feeds"].append([name, output])
     is_whole = not found.gaps and not _has_hook_that_reads(node) and _is_fully_rendered(node, inlined, found)
     return {"inputs": list(inputs.values()), "is_whole": is_whole}

@@ -9,8 +9,8 @@ from typing import Any
 
 from lakegraph.model.errors import BadInput
 from lakegraph.model.names import Name, quoted
-from lakegraph.model.storage_paths import without_credentials
 from lakegraph.sources.databricks.catalog.joins import join_field
+from lakegraph.sources.imports.addresses import without_secrets
 from lakegraph.sources.imports.dbt.artifacts import (
     DbtArtifact,
     DbtCatalog,
@@ -30,7 +30,7 @@ _BESIDE: dict[str, type[DbtArtifact]] = {"catalog.json": DbtCatalog, "run_result
 # `compile` and `docs generate` report success too, and run nothing.
 _RUNNING = ("build", "run", "seed", "snapshot", "test", "retry")
 _KINDS = {"view": "View", "materialized_view": "MaterializedView", "streaming_table": "StreamingTable"}
-_ADDRESS = re.compile(r"(?:jdbc:|://)[^\s)>]+")
+_ADDRESS = re.compile(r"\b(?:jdbc:|[a-z][a-z0-9+.-]{0,30}://)[^\s)>]+", re.IGNORECASE)
 _CALL = re.compile(r"\b(ref|source)\s*\(\s*['\"]([^'\"]+)['\"](?:\s*,\s*['\"]([^'\"]+)['\"])?")
 
 
@@ -72,7 +72,10 @@ def project_name(records: Sequence[Record]) -> str | None:
 
 class _Project:
     def __init__(self, manifest: DbtManifest, catalog: DbtCatalog | None, run: DbtRunResults | None) -> None:
-        self._manifest, self._adapter = manifest, (manifest.metadata.adapter_type or "databricks").lower()
+        self._manifest, self._adapter = (
+            manifest,
+            (manifest.metadata.adapter_type or "databricks").strip().lower(),
+        )
         built = {key: node for key in manifest.in_order() if (node := manifest.nodes[key]).is_built}
         self._nodes = manifest.sources | built
         self._others: dict[str, DbtResource] = {**manifest.nodes, **manifest.metrics, **manifest.functions}
@@ -100,13 +103,12 @@ class _Project:
         for key, node in manifest.nodes.items():
             if node.resource_type == "test":
                 self._add_test(key, node)
-        # A seed that is also declared as a source is one table, which the seed describes first.
-        order = sorted(self._nodes, key=lambda key: key in manifest.sources)
-        records = [self._table(key, self._nodes[key]) for key in order]
+        records = [self._table(key, node) for key, node in self._nodes.items()]
         records += (self._exposure(key, each) for key, each in manifest.exposures.items())
-        name = manifest.metadata.project_name or order[0].partition(".")[2].partition(".")[0]
+        name = manifest.metadata.project_name or min(self._nodes).partition(".")[2].partition(".")[0]
         yield {"key": ["project"], "project": name, "missing": sorted(self._missing)}
-        yield from records
+        # A seed that is also declared as a source is one table, which the seed describes first.
+        yield from sorted(records, key=lambda record: (record["resource"] == "source", record["key"]))
 
     def _statuses(self, run: DbtRunResults) -> dict[str, str]:
         """None of a run on another target."""
@@ -135,7 +137,7 @@ class _Project:
             "file": node.original_file_path,
             "columns": self._described(node),
             "is_listed": node.table in self._columns,
-            "tests": self._tests.get(key, []),
+            "tests": sorted(self._tests.get(key, ()), key=str),
             "status": self._results.get(key),
             "ran_at": self._ran_at if key in self._results else None,
             "compiled_at": _moment(self._manifest),
@@ -166,7 +168,7 @@ class _Project:
             "details": {
                 "comment": _scrubbed(". ".join(filter(None, [exposure.label, exposure.description]))),
                 "owner": _person(exposure.owner),
-                "url": exposure.url and without_credentials(exposure.url),
+                "url": exposure.url and without_secrets(exposure.url),
                 "file": exposure.original_file_path,
             },
         }
@@ -261,4 +263,4 @@ def _person(owner: object) -> str | None:
 
 
 def _scrubbed(text: str | None) -> str:
-    return _ADDRESS.sub(lambda found: without_credentials(found[0]), text or "")
+    return _ADDRESS.sub(lambda found: without_secrets(found[0]), text or "")
