@@ -196,3 +196,21 @@ def test_a_plan_with_what_a_scan_found_and_a_hold_outlast_the_disk(estate, works
     assert [event["action"] for event in after["log"]] == ["planned", "announced", "kept", "blocked"]
     assert [table["state"] for table in after["tables"]] == ["kept", "blocked"]
     assert all(after[name] == before[name] for name in ("tables", "notices", "log"))
+
+
+@pytest.mark.scenario
+def test_imports_and_events_outlast_the_disk_even_before_any_scan(estate, workspace, tmp_path):
+    event = {"eventTime": "2026-01-31T09:30:00Z", "job": {"namespace": "airflow", "name": "export"}}
+    with served(workspace, DURABLE) as http:
+        files = {"board.csv": f"source,target\n{ORDERS},Board pack\n"}
+        eventually(lambda: http.get("/api/v1/imports").is_success)
+        answer(http.post("/api/v1/imports/edges", json={"files": files}))
+        answer(http.post("/api/v1/lineage", json=event))
+        eventually(
+            lambda: any(b"openlineage-0" in estate.files[p] for p in list(estate.files) if "index" in p)
+        )
+
+    with served(Workspace(workspace.simulator, tmp_path / "empty"), DURABLE) as http:
+        kept = answer(ready(http).get("/api/v1/imports"))
+
+    assert [(each["name"], each["outside"]) for each in kept] == [("board", 2), ("http-events", 1)]

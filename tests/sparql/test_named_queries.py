@@ -56,11 +56,12 @@ ANSWERS = [
     ]),
     ("tags", {"key": "tier"}, "fqn name type key value", [(ORDERS, "orders", "Table", "tier", "gold")]),
     ("edges", {"asset": ORDERS},
-     "direction edge fqn name type origin current first_seen last_seen events iri", [
-        ("in", "derivedFrom", RECENT, "recent", "View", "declared", True, None, None, None, "urn:x:recent"),
-        ("in", "writesTo", None, "Nightly", "Job", "observed", True, None, None, None, "urn:x:job7"),
+     "direction edge fqn name type origin current first_seen last_seen events iri imported_from", [
+        ("in", "derivedFrom", RECENT, "recent", "View", "declared", True, None, None, None, "urn:x:recent",
+         None),
+        ("in", "writesTo", None, "Nightly", "Job", "observed", True, None, None, None, "urn:x:job7", None),
         ("out", "feedsInto", PEOPLE, "people", "Table", "observed", False,
-         "2026-01-01T00:00:00Z", "2026-01-05T00:00:00Z", 3, "urn:x:people"),
+         "2026-01-01T00:00:00Z", "2026-01-05T00:00:00Z", 3, "urn:x:people", None),
     ]),
 ]  # fmt: skip
 

@@ -1,5 +1,6 @@
 """Adding and removing imports. Each change is kept like a scan, which has the last one's records too."""
 
+import json
 import re
 import shutil
 from collections.abc import Callable, Iterator, Sequence
@@ -11,6 +12,7 @@ from pathlib import Path, PurePath
 
 from lakegraph.building.current import build_and_switch
 from lakegraph.building.suggesting import users_words
+from lakegraph.curation import annotations, domains, holds, waivers
 from lakegraph.model.errors import BadInput, Conflict, NoSnapshot, UnknownName
 from lakegraph.model.names import did_you_mean
 from lakegraph.rules.policy_file import load_policy
@@ -19,14 +21,17 @@ from lakegraph.scan.keeping import delete_expired, pinned_scans
 from lakegraph.settings import Settings
 from lakegraph.sources.imports.family import IMPORTERS, imports_of, redacted
 from lakegraph.sources.imports.importer import LARGEST_IMPORT, Importer, ImportFile
+from lakegraph.sources.source import Context
 from lakegraph.store.files import explaining_a_full_disk
 from lakegraph.store.manifest import NO_WORKSPACE, Coverage, Manifest, RecordFile, ScopeRequest
 from lakegraph.store.records import Record, encode, read_records, write_lines
 from lakegraph.store.snapshot import Snapshot
+from lakegraph.store.user_state import Entry, UserState
 from lakegraph.store.workspaces import WorkspaceStore, choose_workspace
 
 _NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}")
 _SMALL_FILE = 2**20
+_SAID = (annotations.KIND, domains.KIND, holds.KIND, waivers.KIND)
 
 
 class Amendment:
@@ -148,6 +153,8 @@ def amend(
     refuse_several(store)
     policy = load_policy(settings)
     with explaining_a_full_disk(store.directory), store.writing(is_brief=True):
+        if store == WorkspaceStore.of_imports(settings.data_dir):
+            _refuse_after_a_first_scan(settings, store)
         store.discard_unfinished()
         now, current = datetime.now(UTC), store.current_or_latest()
         before = store.manifest(current.scan_id) if current else _without_a_scan(settings, now)
@@ -179,17 +186,50 @@ def amend(
 
 
 @contextmanager
-def inheriting_imports(store: WorkspaceStore) -> Iterator[Callable[[Manifest], Manifest]]:
-    """Around a scan. The first in a data directory takes over what was imported before it."""
+def inheriting_imports(store: WorkspaceStore, state: UserState) -> Iterator[Callable[[Manifest], Manifest]]:
+    """Around a scan, which has its lock. The first in a data directory takes over what was imported there."""
     earlier = WorkspaceStore.of_imports(store.directory.parents[1])
-    if store.pointer.exists() or not earlier.pointer.exists():
+    if store.pointer.exists() or not _has_imports(earlier):
         yield partial(_with_imports, store, store)
         return
+
+    def take_over(manifest: Manifest) -> Manifest:
+        _copy_what_people_said(UserState(earlier), state, manifest)
+        return _with_imports(store, earlier, manifest)
+
     with earlier.writing():
-        yield partial(_with_imports, store, earlier)
-        # The rest of its folder stays, with any notes that people made there.
+        yield take_over
+        # The rest of its folder stays, as events may still be waiting in it.
         earlier.pointer.unlink(missing_ok=True)
-        shutil.rmtree(earlier.directory / "snapshots", ignore_errors=True)
+        for part in (earlier.scans_dir, earlier.directory / "snapshots", earlier.graph_cache.directory):
+            shutil.rmtree(part, ignore_errors=True)
+
+
+def _has_imports(store: WorkspaceStore) -> bool:
+    """Once an import that is under way has ended."""
+    if not store.directory.exists():
+        return False
+    with store.writing(is_brief=True):
+        return store.pointer.exists()
+
+
+def _refuse_after_a_first_scan(settings: Settings, unscanned: WorkspaceStore) -> None:
+    """A scan that has begun would not take the import over."""
+    for store in map(WorkspaceStore, settings.data_dir.glob("workspaces/*/")):
+        if store != unscanned:
+            with store.writing(is_brief=True):
+                if store.pointer.exists():
+                    raise Conflict("The first scan has just ended. Try again.")
+
+
+def _copy_what_people_said(earlier: UserState, state: UserState, manifest: Manifest) -> None:
+    before, now = (
+        f":{Context(each, manifest.clock).iris.metastore_id}/" for each in (NO_WORKSPACE, manifest.identity)
+    )
+    if said := [entry for kind in _SAID for entry in earlier.entries(kind)]:
+        moved = [Entry(*json.loads(json.dumps(entry).replace(before, now))) for entry in said]
+        with state.editing("lakegraph") as edit:
+            edit.apply([entry for entry in moved if not edit.get(entry.kind, entry.key)])
 
 
 def _with_imports(store: WorkspaceStore, earlier: WorkspaceStore, manifest: Manifest) -> Manifest:

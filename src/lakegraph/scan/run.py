@@ -90,7 +90,11 @@ def scan(
         store.refuse_a_newer_format()
         state = state_of(store)
         _checked(client, store, scope, scope_options)
-    with explaining_a_full_disk(store.directory), store.writing(), inheriting_imports(store) as with_imports:
+    with (
+        explaining_a_full_disk(store.directory),
+        store.writing(),
+        inheriting_imports(store, state) as with_imports,
+    ):
         store.discard_unfinished()
         # Again, as another scan may have ended before the lock was ours.
         resolved = resolve_scope(store, scope, scope_options)

@@ -10,6 +10,7 @@ from lakegraph.sources.imports import edges
 from lakegraph.store.workspaces import WorkspaceStore
 from tests.support.importing import as_files, imported
 from tests.support.served_shop import answer, rename, served
+from tests.support.two_workspaces import UNUSED, scan_both, two_workspaces
 
 SALES, ORDERS, IDLE = "gold.sales.net_sales", "gold.sales.orders", "gold.sales.idle"
 BOARD = f"source,target,type,owner\n{SALES},Board pack,Dashboard,cfo@example.com\n{ORDERS},{SALES},,\n"
@@ -60,14 +61,16 @@ def test_with_no_scan_an_import_answers_and_calls_nothing_unused(tmp_path):
 
 @pytest.mark.scenario
 def test_an_import_made_before_the_first_scan_matches_then_and_outlives_scans_renames_and_packs(
-    workspace, estate, tmp_path
+    workspace, estate, tmp_path, run
 ):
     later = "gold.sales.later"
     imported(workspace.data_dir, "edges", {"board.csv": f"{BOARD}{later},Board pack\n"})
     graph = lakegraph.open(workspace.data_dir)
+    assert run("annotate", SALES, "--tag", "board", env=workspace.environment()).returncode == 0
 
     assert statuses(workspace.scan()) == {SALES: "in-use", ORDERS: "in-use", IDLE: "orphan"}
     assert [(each.matched, each.unmatched[0].name) for each in graph.imports()] == [(2, later)]
+    assert [(row.asset, row.type) for row in graph.query("annotations")] == [(SALES, "Table")]
 
     estate.table(later)
     rename(estate, SALES, renamed := "gold.sales.revenue")
@@ -191,3 +194,32 @@ def test_a_server_with_no_scan_takes_content_lists_it_and_removes_it(workspace):
         assert http.delete("/api/v1/imports/bord").status_code == 404
         assert http.delete("/api/v1/imports/board").status_code == 204
         assert answer(http.get("/api/v1/imports")) == []
+
+
+def test_an_import_is_refused_while_the_first_scan_runs_since_that_would_not_take_it_over(tmp_path):
+    with WorkspaceStore.of(tmp_path, "1").writing(), pytest.raises(BadInput, match="Another scan is writing"):
+        imported(tmp_path, "edges", {"a.csv": BOARD})
+
+
+@pytest.mark.scenario
+def test_an_import_hides_nothing_that_the_scan_before_it_found(workspace, estate):
+    workspace.scan()
+    estate.drop(IDLE)
+    workspace.scan()
+    imported(workspace.data_dir, "edges", {"a.csv": f"{BOARD}Board pack,Mail,,gone@example.com\n"})
+    changes = lakegraph.open(workspace.data_dir).diff()
+
+    assert ([each.ref for each in changes.removed], len(changes.added)) == ([IDLE], 2)
+    assert "owner_departed" not in {each.item for each in changes.findings if not each.fqn}
+
+
+@pytest.mark.scenario
+def test_what_one_workspace_imported_counts_when_two_are_combined(tmp_path):
+    with two_workspaces(tmp_path) as (eu, us):
+        scan_both(eu, us)
+    (path := tmp_path / "a.csv").write_text(f"source,target\n{UNUSED},Mail\n")
+    lakegraph.add_import("edges", path, data_dir=tmp_path, profile="us")
+
+    assert affected(lakegraph.open(tmp_path, "eu,us"), UNUSED) == [("consumer:Mail", "certain", "a")]
+    with pytest.raises(BadInput, match="belongs to one workspace"):
+        lakegraph.add_import("edges", path, data_dir=tmp_path, profile="eu,us")

@@ -16,6 +16,7 @@ from openlineage.client.facet_v2 import ownership_job, sql_job
 
 import lakegraph
 from lakegraph.model.errors import BadInput
+from lakegraph.scan.purging import purge
 from lakegraph.scan.streaming import fold_inbox
 from lakegraph.server.state.options import Options
 from lakegraph.server.state.service import Service
@@ -285,3 +286,19 @@ def test_the_real_client_emits_to_the_server_unchanged(tmp_path, monkeypatch):
     assert len(batches) < 5
     assert b"public.orders" in stored()
     assert b"hunter2" not in stored()
+
+
+@pytest.mark.scenario
+def test_a_purge_takes_what_events_said_of_an_excluded_table_and_leaves_its_edges(workspace, estate):
+    estate.table(ORDERS)
+    estate.table(pay := "hr.people.pay")
+    workspace.scan()
+    target = dataset(UC, pay, schema={"fields": [{"name": "bonus", "type": "int"}]})
+    events = lines(event("pay", 1, "COMPLETE", [dataset(UC, ORDERS)], [target]))
+    imported(workspace.data_dir, "openlineage", {"a.jsonl": events})
+    assert workspace.scan(exclude=["hr"]).values("lg:useStatus") == {ORDERS: "in-use"}
+
+    purge(WorkspaceStore.of(workspace.data_dir, str(estate.workspace_id)), "hr")
+
+    kept = [gzip.decompress(path.read_bytes()) for path in workspace.data_dir.rglob("openlineage-*.gz")]
+    assert kept and not any(b"bonus" in each for each in kept)

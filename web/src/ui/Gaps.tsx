@@ -52,7 +52,9 @@ export function Caveat({ text }: { text: string | null }) {
   );
 }
 
-export function basisText({ scope, clock, window_days }: Schemas["Basis"]): string {
+export function basisText({ scope, clock, window_days, identity }: Schemas["Basis"]): string {
+  if (identity === "nobody")
+    return `From imports alone, as of ${moment(clock)}. No workspace has been scanned.`;
   const what = scope === "*" ? "the whole workspace" : scope;
   return `From the scan of ${what} at ${moment(clock)}, with a window of ${window_days} days.`;
 }

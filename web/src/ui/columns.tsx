@@ -24,6 +24,12 @@ export const fact: Maker = (title, key) => ({ title, value: (row) => row[key] as
 /** Null is shown as nothing, since there is none. */
 export const optional: Maker = (title, key) => ({ title, value: (row) => (row[key] as Cell) ?? "" });
 
+export const evidence = {
+  title: "Evidence",
+  value: ({ origin, imported_from }: { origin: string | null; imported_from?: string | null }) =>
+    imported_from ? `import ${imported_from}` : (origin ?? ""),
+};
+
 export const number: Maker = (title, key) => ({ ...fact(title, key), numeric: true });
 
 export const size: Maker = (title, key) => ({

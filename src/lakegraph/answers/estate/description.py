@@ -57,6 +57,7 @@ class AssetLink:
     origin: str
     current: bool
     last_seen: str | None
+    imported_from: str | None
 
 
 @dataclass(frozen=True)
@@ -195,7 +196,13 @@ def _connections(store: Store, iri: str) -> list[AssetLink]:
     labels = labels_of(store, {row["iri"] for row in rows})
     return [
         AssetLink(
-            row["direction"], row["edge"], labels[row["iri"]], row["origin"], row["current"], row["last_seen"]
+            row["direction"],
+            row["edge"],
+            labels[row["iri"]],
+            row["origin"],
+            row["current"],
+            row["last_seen"],
+            row["imported_from"],
         )
         for row in rows
         if row["iri"] in labels

@@ -42,7 +42,7 @@ class SharedFacts:
             yield iri, TYPE, LG.Imported
             yield iri, LG.isDescribedBy, text(asset.file.source)
             yield iri, LG.importedFrom, text(asset.file.scope[0])
-            yield iri, LG.readAt, literal(asset.file.read_at)
+            yield iri, LG.importedAt, literal(asset.file.read_at)
             ref = parse(iri)
             yield (iri, LG.id, text("/".join(ref.key))) if ref.imported_by else (iri, LG.fqn, text(_fqn(iri)))
         for column, (holder, name) in self.unlisted_columns.items():
@@ -211,7 +211,7 @@ class ImportContext:
         yield node, TYPE, LG.Import
         yield node, LG.importName, text(file.scope[0])
         yield node, LG.importKind, text(file.source)
-        yield node, LG.readAt, literal(file.read_at)
+        yield node, LG.importedAt, literal(file.read_at)
         yield node, LG.matchedCount, literal(len(self._matched))
         yield node, LG.outsideCount, literal(len(self._outside))
         for name, reason in self._unmatched.items():

@@ -54,7 +54,9 @@ def read(files: Sequence[ImportFile]) -> Iterator[Record]:
 
 
 def _outline(thing: Record) -> Record:
-    return {name: thing[name] for name in ("name", "type") if name in thing}
+    return {name: thing[name] for name in ("name", "type") if name in thing} | {
+        "is_target": bool(thing["needs"])
+    }
 
 
 def _rows(file: ImportFile) -> Iterator[tuple[int, dict[str, str]]]:
@@ -109,7 +111,7 @@ def _named(thing: Record, context: ImportContext, *, is_source: bool) -> tuple[T
         context.may_mean(name)
     elif is_source and not kind and len(name) == 2 and context.is_scanned:
         context.unmatched(typed, context.tables.why_not(name))
-    return context.outside(kind or "Consumer", typed), None
+    return context.outside(kind or ("Consumer" if thing.get("is_target", True) else "Dataset"), typed), None
 
 
 _of_other_imports = lru_cache(maxsize=1)(ImportContext.of_other_imports)

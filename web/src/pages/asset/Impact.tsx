@@ -4,7 +4,7 @@ import { Link } from "react-router";
 import { type Schemas, api, useApi } from "../../api/client";
 import { AssetLinks } from "../../ui/AssetLink";
 import { StateBadge } from "../../ui/Badge";
-import { asset, date, fact, number, optional } from "../../ui/columns";
+import { evidence, asset, date, fact, number, optional } from "../../ui/columns";
 import { type Column, DataTable } from "../../ui/DataTable";
 import { some } from "../../ui/format";
 import { Gaps, basisText } from "../../ui/Gaps";
@@ -110,7 +110,7 @@ const AFFECTED: Column<Schemas["Affected"]>[] = [
   asset("Asset"),
   number("Depth", "depth"),
   optional("Owner", "owner"),
-  optional("Evidence", "origin"),
+  evidence,
   date("Last seen", "last_seen", ""),
   { title: "Through", value: ({ path }) => path.slice(1, -1).join(" → ") },
 ];

@@ -1,7 +1,16 @@
 import type { Schemas } from "../../api/client";
 import { AssetLink } from "../../ui/AssetLink";
 import { Badge, StateBadge } from "../../ui/Badge";
-import { QueryTable, asset as assetColumn, date, fact, number, optional, state } from "../../ui/columns";
+import {
+  evidence,
+  QueryTable,
+  asset as assetColumn,
+  date,
+  fact,
+  number,
+  optional,
+  state,
+} from "../../ui/columns";
 import { type Column, DataTable } from "../../ui/DataTable";
 import { count, moment, words } from "../../ui/format";
 import { Gaps } from "../../ui/Gaps";
@@ -104,7 +113,7 @@ export function Connections({ asset }: { asset: Asset }) {
                 ? `${asset.name} ${words(edge).toLowerCase()} it`
                 : `It ${words(edge).toLowerCase()} ${asset.name}`,
           },
-          fact("Evidence", "origin"),
+          evidence,
           fact("Current", "current"),
           date("Last seen", "last_seen", ""),
         ]}
