@@ -105,6 +105,8 @@ def test_a_misspelt_key_in_a_header_is_refused(tmp_path):
         "format = 1\nrule_timeout = 120\nshapes = []\n[thresholds]\nstale_data_days = 120\n"
         "[rules]\nno_tags = false\n"
         '[[waivers]]\nrule = "no_owner"\nasset = "sandbox.*"\nreason = "Scratch."\nexpires = 2027-03-31\n'
+        '[cost]\nteam_tags = ["team"]\nidle = "spread"\n'
+        '[[cost.discounts]]\npercent = 12.5\nsku = "A_*"\nfrom = 2026-01-01\n'
     )
 )
 def test_the_policy_file(tmp_path, text):

@@ -61,7 +61,7 @@ def _tags_and_runs(estate):
     estate.usage(4, 70, "OTHER", workspace_id=None)
     estate.job(11, "On the cluster", [{"existing_cluster_id": "k"}])
     estate.job_run(11, 1, minutes=90)
-    estate.job_run(7, 1, compute_ids=["k"])
+    estate.job_run(12, 1, compute_ids=["k"])
 
 
 def _events(estate):

@@ -66,7 +66,16 @@ class Teams:
             for key in self._policy.tags
         )
 
-    def is_shared(self, resource: str) -> bool:
+    def unknown_owners(self, pieces: Sequence[Piece]) -> list[str]:
+        """Those of the policy who are no principal, and own and ran nothing here."""
+        owned = {iri for piece in pieces for iri in (piece.asset, piece.job, piece.line.resource) if iri}
+        names = {*(piece.runner for piece in pieces), *(self._books.about(iri).owner for iri in owned)}
+        known = {name.casefold() for name in names if name} | {
+            n for each in self._names.values() for n in each
+        }
+        return sorted(self._listed.keys() - known)
+
+    def _is_shared(self, resource: str) -> bool:
         about = self._books.about(resource)
         names = {_folded(about.name), _folded(about.id or "")}
         return about.type in ("Warehouse", "Cluster") and not names.isdisjoint(self._policy.shared)
@@ -79,7 +88,7 @@ class Teams:
         return None
 
     def _first(self, piece: Piece) -> Placed | None:
-        is_shared = bool(self._policy.shared) and self.is_shared(piece.line.resource)
+        is_shared = bool(self._policy.shared) and self._is_shared(piece.line.resource)
         for with_compute in (False, True) if is_shared else (True,):
             for rule in self._policy.evidence:
                 if name := next(filter(None, self._evidence(rule, piece, with_compute)), None):

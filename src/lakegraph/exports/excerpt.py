@@ -18,6 +18,7 @@ _OF_COLUMNS = {_LG + name for name in ("name", "comment", "dataType")}
 _LINKS = {_LG + name for name in ("hasColumn", "contains")}
 _HANGERS_ON = {
     _LG + "hasTag": {_LG + "tagKey", _LG + "tagValue"},
+    _LG + "hasCostTag": {_LG + "tagKey", _LG + "tagValue"},
     _LG + "hasAnnotation": {_LG + "annotationTag", _LG + "note"},
 }
 # No node takes less room than this, so no more than the budget allows need be read.

@@ -16,12 +16,11 @@ class Discount(NamedTuple):
     first_day: date | None = None
     last_day: date | None = None
 
+    def is_for(self, sku: str, product: str) -> bool:
+        return fnmatchcase(sku.upper(), self.sku or "*") and self.product in (None, product.upper())
+
     def covers(self, sku: str, product: str, day: date) -> bool:
-        return (
-            fnmatchcase(sku.upper(), self.sku or "*")
-            and self.product in (None, product.upper())
-            and (self.first_day or day) <= day <= (self.last_day or day)
-        )
+        return self.is_for(sku, product) and (self.first_day or day) <= day <= (self.last_day or day)
 
     def __str__(self) -> str:
         what = " of ".join(filter(None, (self.sku, self.product))) or "all usage"

@@ -7,8 +7,10 @@ from contextlib import contextmanager
 from dataclasses import astuple
 from datetime import date, timedelta
 
+import anyio
 import pytest
 import time_machine
+from mcp import Client
 
 import lakegraph
 from docs.examples import run
@@ -19,6 +21,7 @@ from lakegraph.model.errors import BadInput
 from lakegraph.rules.policy_file import read_policy
 from lakegraph.simulator import Estate, Simulator
 from tests.support.scanning import Workspace
+from tests.support.serving import client_of, service_of
 from tests.support.three_months import (
     BOB,
     FEATURES,
@@ -275,6 +278,41 @@ def test_the_command_prints_the_same_figures(graph, folder):
         assert f"By {by}" in command(*comparing) and f"By {by}" in command("--by", by)
     assert "2026-10,finance,60.0" in command("--months", "--by", "team", "--format", "csv")
     assert "Allocated: pending" in command(REPORT)
+
+
+def test_the_route_and_the_tool_give_the_same_answer(graph, folder):
+    asked = {"by": "team", "month": "2026-11", "compare": "previous", "invoice": 480}
+    opened = lakegraph.open(folder)
+    service = service_of(opened.scans.snapshot, data_dir=folder)
+
+    async def call(url):
+        async with Client(url) as client:
+            replies = [await client.call_tool("cost", each) for each in (asked, {"month": "all"})]
+        return [json.loads(reply.content[0].text) for reply in replies]
+
+    with client_of(service) as http:
+        assert http.get("/api/v1/cost", params=asked).json() == (expected := opened.cost(**asked).as_json())
+        months = http.get("/api/v1/cost/months", params={"by": "team"}).json()["months"]
+        assert "2026-09, 2026-10" in http.get("/api/v1/cost", params={"month": "2025-01"}).text
+        reply, listed = anyio.run(call, str(http.base_url.join("/mcp")))
+
+    assert [{g["name"]: g["amount"] for g in each["groups"]} for each in months[1:3]] == [OCTOBER, NOVEMBER]
+    assert [reply[name] for name in ("groups", "invoice")] == [expected["groups"], expected["invoice"]]
+    assert [each["billed"] for each in listed["months"]] == [2, 474, 210, 160]
+
+
+def test_a_line_of_the_policy_that_matches_nothing_is_pointed_out(graph, tmp_path):
+    path = write_policy(tmp_path, 'shared = ["B1"]\n[[cost.discounts]]\npercent = 5\nproduct = "JOB"')
+    (tmp_path / "teams.csv").write_text(f"{TEAMS_CSV}bobby@example.com,hr\n")
+
+    notes = " ".join(cost(graph.store, "team", read_policy(path).cost, month="2026-11").notes)
+
+    for expected in (
+        "5% on JOB names nothing",
+        "'b1' shared",
+        "1 name that the scan did not find, such as bobby",
+    ):
+        assert expected in notes
 
 
 @pytest.mark.scenario

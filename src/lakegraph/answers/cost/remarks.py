@@ -47,6 +47,10 @@ def _of_the_policy(groups: Groups, by: str | None, policy: CostPolicy) -> Iterat
     books, pieces = groups.ledger.books, groups.ledger.pieces
     if in_words(policy.discounts) != (groups.ledger.bill.terms or ""):
         yield "The policy's discounts are not those of these amounts. Scan again to apply them."
+    used = {(line.sku or "", line.product) for line, *_ in pieces}
+    for discount in () if groups.ledger.is_narrowed or not used else policy.discounts:
+        if not any(discount.is_for(*each) for each in used):
+            yield f"The discount of {discount} names nothing that was used. Check its spelling."
     if (teams := groups.teams) and any(map(teams.has_conflict, {p.line: p for p in pieces}.values())):
         yield "Some usage has the key in two spellings, with different values. The lower-case one counts."
     if by == By.TEAM and not groups.ledger.is_narrowed:
@@ -55,3 +59,8 @@ def _of_the_policy(groups: Groups, by: str | None, policy: CostPolicy) -> Iterat
         }
         for name in sorted(set(policy.teams.shared) - set(map(str.casefold, names))):
             yield f"The policy calls {name!r} shared, and nothing of that name or id was billed."
+        if strangers := groups.teams and groups.teams.unknown_owners(pieces):
+            yield (
+                f"The owners' file has {counted(len(strangers), 'name')} that the scan did not find, such as "
+                f"{strangers[0]}. Check the spelling."
+            )

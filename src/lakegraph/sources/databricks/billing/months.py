@@ -166,6 +166,7 @@ def to_triples(record: Record, context: Context) -> Iterator[Triple]:
     elif node[0] == "workspace":
         other = hashed("other-workspace", month, node[1])
         yield month, LG.hasOtherWorkspace, other
+        yield other, TYPE, LG.OtherWorkspace
         yield other, LG.billedWorkspace, text(node[1])
         yield other, LG.otherCost, literal(sum((each.get("charged", 0.0) for each in record["charges"]), 0.0))
     elif record["charges"]:
@@ -200,6 +201,7 @@ def _month_triples(month: Term, record: Record, context: Context) -> Iterator[Tr
     restatements = [*late, *record["noticed"]]
     for number, each in enumerate(restatements):
         yield month, LG.hasRestatement, (node := hashed("restatement", month, str(number)))
+        yield node, TYPE, LG.Restatement
         yield node, LG.restatedOn, literal(date.fromisoformat(each["on"]))
         yield from properties(node, each, amount=LG.restatedBy, cause=LG.restatedFor)
     if record["state"] != "open":

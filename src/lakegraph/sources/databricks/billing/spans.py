@@ -9,7 +9,7 @@ from datetime import UTC, date, datetime, time, timedelta
 
 from lakegraph.model.iris import hashed
 from lakegraph.model.months import RETENTION_DAYS, first_day, month_of, next_month
-from lakegraph.model.vocab import LG, Term, Triple, literal, text
+from lakegraph.model.vocab import LG, TYPE, Term, Triple, literal, text
 from lakegraph.sources.databricks.billing import months
 from lakegraph.sources.databricks.billing.usage import is_of_this_scan, priced_bill, stamped
 from lakegraph.sources.databricks.billing.usage_sql import window
@@ -107,6 +107,7 @@ def month_division(record: Record, source: str, context: Context) -> Iterator[Tr
 def portion_triples(payer: Term, portions: list[Record], context: Context) -> Iterator[Triple]:
     for number, portion in enumerate(portions):
         yield payer, LG.hasPortion, (node := hashed("portion", payer, str(number)))
+        yield node, TYPE, LG.Portion
         yield node, LG.portionRule, text(portion["rule"])
         yield node, LG.portionFraction, literal(float(portion["fraction"]))
         if "node" in portion:

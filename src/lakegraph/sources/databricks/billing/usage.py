@@ -51,7 +51,7 @@ def priced_bill(reading: WorkspaceReading) -> tuple[Record, set[Key]]:
     records = {key_of(r): r for r in reading.after(SOURCE).records() if r["clock"] == clock}
     summary = records.pop(_SUMMARY, {})
     if "currency" not in summary:
-        raise Failure("skipped", f"there are no amounts to split, as {SOURCE} could not be read in full")
+        raise Failure("skipped", f"there are no amounts, as {SOURCE} could not be read in full")
     return summary, set(records)
 
 
