@@ -2,12 +2,13 @@
 
 import json
 import random
+import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import lakegraph
-from benchmarks.measure import Figure, isolated, peak_gib, timed
+from benchmarks.measure import Figure, isolated, peak_gib
 
 SIZES = (500, 5_000)
 _COLUMNS = ["id", "parent_id", *(f"measure_{number}" for number in range(10))]
@@ -45,10 +46,11 @@ def write_project(models: int, folder: Path) -> None:
 
 
 def _measured(folder: Path, tables: int) -> tuple[float, float]:
-    report, seconds = timed(lambda: lakegraph.add_import("dbt", folder, data_dir=folder / "data"))
+    start = time.process_time()
+    report = lakegraph.add_import("dbt", folder, data_dir=folder / "data")
     if report.outside != tables:
         raise RuntimeError(f"{report.outside} of {tables} tables were imported.")
-    return seconds, peak_gib()
+    return time.process_time() - start, peak_gib()
 
 
 def growth(scratch: Path) -> Iterator[Figure]:
@@ -57,7 +59,9 @@ def growth(scratch: Path) -> Iterator[Figure]:
         write_project(models, folder := scratch / f"dbt-{models}")
         measured.append(isolated(_measured, folder, models + models // 10))
     small, large = measured
-    for what, unit, before, after in zip(("time", "peak memory"), ("s", "GiB"), small, large, strict=True):
+    for what, unit, before, after in zip(
+        ("CPU time", "peak memory"), ("s", "GiB"), small, large, strict=True
+    ):
         against = f"{after:.2f} {unit} against {before:.2f} {unit}"
         yield Figure(
             f"{what}, {SIZES[1]:,} models / {SIZES[0]}", after / before, "x", SIZES[1] // SIZES[0], against

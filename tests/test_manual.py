@@ -25,9 +25,9 @@ pytestmark = pytest.mark.scenario
 PAGES = {
     path.relative_to(examples.ROOT).as_posix(): path.read_text(encoding="utf-8") for path in examples.PAGES
 }
-# They never end, or they name a workspace, a store, an id or a day that only a reader has. They are parsed.
+# They never end, or they name a workspace, store, project, id or day that only a reader has. They are parsed.
 NOT_RUN = re.compile(
-    r"\bserve\b|\bmcp\b|https?://|--profile|\bprod\b|\bID\b|\d{4}-\d\d-\d\d|^lakegraph publish"
+    r"\bserve\b|\bmcp\b|https?://|--profile|\bprod\b|\bID\b|\d{4}-\d\d-\d\d|^lakegraph publish|target/"
 )
 
 

@@ -50,6 +50,7 @@ CASES = {
     "by_dbt_job": True,
     "by_dbt_client": True,
     "by_the_only_writer_of_a_built_model": True,
+    "through_a_temporary_table": True,
     "by_a_legacy_job": False,
     "also_by_another_writer": False,
     "also_into_another_table": False,
@@ -85,7 +86,8 @@ def shop(tmp_path_factory):
             estate.statement([source], [mart], columns={source: pairs}, client_application="Databricks dbt")
         else:
             job = 2 if name in ("by_a_legacy_job", "by_the_only_writer_of_a_built_model") else 1
-            estate.lineage(source, mart, entity=("JOB", job), columns=pairs)
+            written = mart + "__dbt_tmp" * (name == "through_a_temporary_table")
+            estate.lineage(source, written, entity=("JOB", job), columns=pairs)
         if name != "idle":
             estate.lineage(mart)
     estate.table("c.s.copy", COLUMNS)
