@@ -12,7 +12,7 @@ import openpyxl
 import pytest
 
 import lakegraph
-from lakegraph.exports.formats import ExportFormat
+from lakegraph.exports.formats import OF_THE_BILL, ExportFormat
 from lakegraph.model.knowledge import QUERIES_DIR
 from lakegraph.server.listening import listen
 from tests.support.clients import MCP_HEADERS, tool_call
@@ -79,7 +79,9 @@ def test_only_their_routes_are_gone(http):
     assert json.loads(reply["result"]["content"][0]["text"])["verdict"] == "breaks"
 
 
-@pytest.mark.parametrize("format_", [each for each in ExportFormat if each is not ExportFormat.XLSX])
+@pytest.mark.parametrize(
+    "format_", [each for each in ExportFormat if each not in (ExportFormat.XLSX, *OF_THE_BILL)]
+)
 def test_each_export_has_the_assets(http, format_):
     reply = http.get(f"/api/v1/export/{format_}", params={"scope": "gold.sales"})
 

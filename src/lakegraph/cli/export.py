@@ -1,16 +1,17 @@
 """`lakegraph export`."""
 
 import sys
-from contextlib import nullcontext
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
-from typing import Annotated
+from typing import IO, Annotated
 
 import typer
 
 from lakegraph.cli.common import DataDirOption, ProfileOption, ScanOption, current_snapshot, settings_from
 from lakegraph.cli.output import note
-from lakegraph.cli.policy import ConfigOption, under_policy
-from lakegraph.exports.formats import ExportFormat
+from lakegraph.cli.policy import ConfigOption, graph_from, under_policy
+from lakegraph.exports.formats import OF_THE_BILL, ExportFormat
 
 
 def export(
@@ -24,24 +25,41 @@ def export(
     ] = None,
     asset: Annotated[str | None, typer.Option(help="Only this asset and its neighbourhood.")] = None,
     depth: Annotated[int | None, typer.Option(help="Steps from the asset, 0 to 10. By default 1.")] = None,
+    month: Annotated[
+        str | None, typer.Option(metavar="YYYY-MM", help="Of the bill. By default, the last that has ended.")
+    ] = None,
+    team: Annotated[str | None, typer.Option(help="Only this team's statement.")] = None,
     scan: ScanOption = None,
     config: ConfigOption = None,
     data_dir: DataDirOption = None,
     profile: ProfileOption = None,
 ) -> None:
-    """Write the estate, or a part of it, to a file."""
-    from lakegraph.exports.destination import replacing
+    """Write the estate, a part of it, or a month's bill to a file."""
     from lakegraph.exports.rdf import WRITERS
-    from lakegraph.server.state.exporting import chosen, exported
+    from lakegraph.server.state.exporting import bill_exported, chosen, exported, refuse_misfits
 
+    refuse_misfits(format, has_part=any((scope, asset, depth)), month=month, team=team)
+    if format in OF_THE_BILL:
+        month, chunks = bill_exported(graph_from(data_dir, profile, scan, config), format, month, team)
+        with _writing(output, f", for {month}") as stream:
+            stream.writelines(chunks)
+        return
     settings = settings_from(data_dir, profile)
     store = under_policy(current_snapshot(settings, scan), settings, config).open()
     selection = chosen(store, scope, asset, depth)
-    with nullcontext(sys.stdout.buffer) if output == "-" else replacing(Path(output).expanduser()) as stream:
+    with _writing(output) as stream:
         if format in WRITERS and selection.assets is None:
             WRITERS[format](store, stream)
         else:
             stream.writelines(exported(store, format, selection))
+
+
+@contextmanager
+def _writing(output: str, remark: str = "") -> Iterator[IO[bytes]]:
+    from lakegraph.exports.destination import replacing
+
+    with nullcontext(sys.stdout.buffer) if output == "-" else replacing(Path(output).expanduser()) as stream:
+        yield stream
         stream.flush()
     if output != "-":
-        note(f"Wrote {output}")
+        note(f"Wrote {output}{remark}")

@@ -12,16 +12,25 @@ class ExportFormat(StrEnum):
     XLSX = "xlsx"
     MERMAID = "mermaid"
     DRAWIO = "drawio"
+    FOCUS = "focus"
+    STATEMENT_CSV = "statement-csv"
+    STATEMENT_XLSX = "statement-xlsx"
 
 
+OF_THE_BILL = (ExportFormat.FOCUS, ExportFormat.STATEMENT_CSV, ExportFormat.STATEMENT_XLSX)
+_CSV = ("csv", "text/csv")
+_XLSX = ("xlsx", "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet")
 # Each one's file extension and media type.
 FILE_TYPES = {
     ExportFormat.JSONLD: ("jsonld", "application/ld+json"),
     ExportFormat.TURTLE: ("ttl", "text/turtle"),
     ExportFormat.NTRIPLES: ("nt", "application/n-triples"),
     ExportFormat.JSON: ("json", "application/json"),
-    ExportFormat.CSV: ("csv", "text/csv"),
-    ExportFormat.XLSX: ("xlsx", "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"),
+    ExportFormat.CSV: _CSV,
+    ExportFormat.XLSX: _XLSX,
     ExportFormat.MERMAID: ("mmd", "text/plain"),
     ExportFormat.DRAWIO: ("drawio", "application/vnd.jgraph.mxfile"),
+    ExportFormat.FOCUS: _CSV,
+    ExportFormat.STATEMENT_CSV: _CSV,
+    ExportFormat.STATEMENT_XLSX: _XLSX,
 }

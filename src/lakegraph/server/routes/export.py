@@ -11,10 +11,10 @@ from fastapi import APIRouter, Query
 from fastapi.responses import StreamingResponse
 from starlette.types import Message, Send
 
-from lakegraph.exports.formats import FILE_TYPES, ExportFormat
+from lakegraph.exports.formats import FILE_TYPES, OF_THE_BILL, ExportFormat
 from lakegraph.model.errors import Stopped
 from lakegraph.server.routes.queueing import queued
-from lakegraph.server.state.exporting import chosen, exported
+from lakegraph.server.state.exporting import bill_exported, chosen, exported, refuse_misfits
 from lakegraph.server.state.service import Service
 from lakegraph.stopping import stop_if_asked
 
@@ -40,7 +40,7 @@ def router(service: Service) -> APIRouter:
         "/api/v1/export/{format}",
         response_class=StreamingResponse,
         responses={200: {"content": {media_type: {} for _, media_type in FILE_TYPES.values()}}},
-        summary="The estate, a scope or an asset's neighbourhood as a file",
+        summary="The estate, a part of it, or a month's bill as a file",
     )
     @queued("report")
     def export(
@@ -48,7 +48,13 @@ def router(service: Service) -> APIRouter:
         scope: Annotated[list[str] | None, Query(description="Catalogs, schemas or tables.")] = None,
         asset: Annotated[str | None, Query(description="An asset, for its neighbourhood.")] = None,
         depth: Annotated[int | None, Query(description="Steps from it, 0 to 10; by default 1.")] = None,
+        month: Annotated[str | None, Query(description="Of the bill; the last that has ended.")] = None,
+        team: Annotated[str | None, Query(description="Only this team's statement.")] = None,
     ) -> StreamingResponse:
+        refuse_misfits(format, has_part=any((*(scope or ()), asset, depth)), month=month, team=team)
+        if format in OF_THE_BILL:
+            month, chunks = bill_exported(service.graph, format, month or None, team or None)
+            return download(chunks, f"{format.partition('-')[0]}-{month}", format)
         store = service.store()
         # A form sends the fields that were left blank too.
         selection = chosen(store, [name for name in scope or () if name], asset or None, depth)

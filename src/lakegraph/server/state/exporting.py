@@ -1,6 +1,6 @@
 """An export as chunks of bytes, for the command line and for HTTP alike."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import ExitStack
 from itertools import islice
 from tempfile import TemporaryFile
@@ -10,16 +10,21 @@ from pyoxigraph import Store
 from lakegraph.answers.canvas.asset_map import asset_map, streamed
 from lakegraph.answers.canvas.asset_table import AssetTable
 from lakegraph.answers.selection import Selection, select_assets
+from lakegraph.api.graph import Graph
 from lakegraph.exports.asset_csv import asset_csv
 from lakegraph.exports.asset_json import asset_json
 from lakegraph.exports.drawio import drawio
 from lakegraph.exports.excerpt import part_of_graph
-from lakegraph.exports.formats import ExportFormat
+from lakegraph.exports.focus import focus_csv
+from lakegraph.exports.formats import OF_THE_BILL, ExportFormat
 from lakegraph.exports.mermaid import asset_flowchart
 from lakegraph.exports.rdf import WRITERS, rdf_chunks, whole_graph
+from lakegraph.exports.sheets import Sheet
+from lakegraph.exports.statements import Statements
 from lakegraph.exports.workbook import write_workbook
 from lakegraph.exports.workbook_sheets import estate_sheets
 from lakegraph.model.errors import BadInput
+from lakegraph.model.phrases import listed
 
 Chunks = Generator[bytes, None, None]
 
@@ -42,7 +47,7 @@ def exported(store: Store, format_: ExportFormat, selection: Selection) -> Chunk
         part = selection.assets
         return rdf_chunks(whole_graph(store) if part is None else part_of_graph(store, part), format_)
     if format_ is ExportFormat.XLSX:
-        return _workbook(store, selection)
+        return _workbook(estate_sheets(store, selection))
     table = AssetTable(store, selection)
     if format_ in _LISTS:
         return encoded(_LISTS[format_](streamed(store, table)))
@@ -52,16 +57,37 @@ def exported(store: Store, format_: ExportFormat, selection: Selection) -> Chunk
     return encoded(_DIAGRAMS[format_](assets))
 
 
+def refuse_misfits(format_: ExportFormat, *, has_part: bool, month: str | None, team: str | None) -> None:
+    if format_ not in OF_THE_BILL and (month or team):
+        raise BadInput(f"Only {listed(OF_THE_BILL)} take a month or a team.")
+    if format_ in OF_THE_BILL and has_part:
+        raise BadInput(f"{format_} holds a month's bill, and takes no scope, asset or depth.")
+    if format_ is ExportFormat.FOCUS and team:
+        raise BadInput("focus holds the whole bill, with the team in x_Team. A statement takes a team.")
+
+
+def bill_exported(
+    graph: Graph, format_: ExportFormat, month: str | None, team: str | None
+) -> tuple[str, Chunks]:
+    """The month, which is by default the last that has ended, and its file."""
+    period, lines = graph.charge_lines(month, by_asset=True)
+    if format_ is ExportFormat.FOCUS:
+        return str(period.month), encoded(focus_csv(period, lines))
+    statements = Statements(graph.cost(by="team", month=period.month), lines, team)
+    is_csv = format_ is ExportFormat.STATEMENT_CSV
+    return str(period.month), encoded(statements.csv()) if is_csv else _workbook(statements.sheets())
+
+
 def encoded(pieces: Iterator[str]) -> Chunks:
     while chunk := "".join(islice(pieces, _PIECES_IN_A_CHUNK)):
         yield chunk.encode(errors="replace")
 
 
-def _workbook(store: Store, selection: Selection) -> Chunks:
+def _workbook(sheets: Iterable[Sheet]) -> Chunks:
     """It is finished before any of it is sent, so that a failure is an error and not a broken file."""
     with ExitStack() as unless_written:
         file = unless_written.enter_context(TemporaryFile())
-        write_workbook(estate_sheets(store, selection), file)
+        write_workbook(sheets, file)
         unless_written.pop_all()
 
     def chunks() -> Chunks:
