@@ -31,6 +31,11 @@ class Context:
         workspace_id = self.identity.workspace_id
         return Iris(self.identity.metastore_id or f"workspace-{workspace_id}", workspace_id)
 
+    @cached_property
+    def names(self) -> dict[Term, str]:
+        """What one source knows assets by, for the others that only have their ids."""
+        return {}
+
     def asset(self, kind: str, *key: str) -> Term:
         """One of this source's own assets, as in `context.asset("Report", *record["key"])`."""
         if kind not in kinds_of():

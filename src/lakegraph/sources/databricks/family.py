@@ -11,7 +11,7 @@ from lakegraph.sources.databricks.access.principals import PRINCIPALS
 from lakegraph.sources.databricks.billing.cluster_runs import CLUSTER_RUNS
 from lakegraph.sources.databricks.billing.months import BILLING_MONTHS
 from lakegraph.sources.databricks.billing.remembered import BILLED_ASSETS
-from lakegraph.sources.databricks.billing.usage import BILLING_USAGE
+from lakegraph.sources.databricks.billing.usage import BILLING_USAGE, learn_notebook_paths
 from lakegraph.sources.databricks.billing.warehouse_work import QUERY_HISTORY
 from lakegraph.sources.databricks.billing.writes import BILLED_WRITES
 from lakegraph.sources.databricks.catalog.beyond_scope import BEYOND_SCOPE
@@ -119,12 +119,15 @@ _SOURCES = (
 
 class DatabricksSources(Family[WorkspaceSource]):
     def triples(self, scan: ScanRecords) -> Iterator[Triple]:
+        learn_notebook_paths(scan)
         for source in self.sources:
             for record, read_at in scan.of(source.name):
                 scan.mentions.watch(triples := source.triples(record, read_at, scan))
                 yield from triples
 
     def combined_triples(self, scans: Sequence[ScanRecords], whole: Manifest) -> Iterator[Triple]:
+        for scan in scans:
+            learn_notebook_paths(scan)
         return CombinedWorkspaces(scans, whole).triples(self.sources)
 
     def combined_manifest(self, scans: Sequence[ScanRecords], whole: Manifest) -> Manifest:

@@ -46,11 +46,11 @@ class _Months:
         for row in rows:
             by_owner[row["usage_month"], owners.node(row["owner_kind"], row["owner_key"])].append(row)
         self._fresh: dict[str, _Bills] = defaultdict(dict)
-        self._job_names: dict[Key, str] = {}
+        self._billed_names: dict[Key, str] = {}
         for (month, node), own in by_owner.items():
             self._fresh[month][node] = quantities_in(own)
             if node[0] == "job":
-                self._job_names[month, *node] = max(row["job_name"] or "" for row in own)
+                self._billed_names[month, *node] = max(row["billed_name"] or "" for row in own)
         self._account = max((row["account_id"] or "" for row in rows), default=None)
         self._through = max((row["last_seen"] or 0 for row in rows), default=None)
         on_time = (
@@ -79,7 +79,7 @@ class _Months:
                 bills[node] = fresh | quantities | {key: q for key, q in fresh.items() if key[0].late_on}
             yield self._summary(month, bills, summary)
             for node, quantities in bills.items():
-                name = self._job_names.get((month, *node)) or earlier.get(node, {}).get("name")
+                name = self._billed_names.get((month, *node)) or earlier.get(node, {}).get("name")
                 charges = self._pricing.charges(quantities, by_price=True)
                 yield fields(key=[month, *node], name=name, usage=stored(quantities), charges=charges)
 

@@ -44,18 +44,20 @@ class Owners:
             }
         return (kind, self._keys_by_id.get(kind, {}).get(key, key))
 
-    def details(self, node: Key, job_name: str | None) -> Record:
+    def details(self, node: Key, billed_name: str | None) -> Record:
         """`look_up` says whether backfill should ask for it, should no listing have it."""
         kind, key = node[0], node[1:]
         if kind == "relation":
             return {"look_up": self._reading.plan.all_scopes.covers(key)}
         if kind == "vector-endpoint" and key[0] not in self._vector_endpoints:
             return {"look_up": True, "is_unlisted": True}
+        if kind == "notebook":
+            return fields(name=billed_name or None, look_up=True)
         if kind not in _REMEMBERED or key in self._reading.after(_REMEMBERED[kind][0]).fresh_keys:
             return {"look_up": True}
         name = self.last_name(node)
         # Each one-time run has a job id of its own, and asking for them all would take a call for each.
-        return fields(name=name or job_name, look_up=kind != "job" or name is not None)
+        return fields(name=name or billed_name, look_up=kind != "job" or name is not None)
 
     def last_name(self, node: Key) -> str | None:
         return self._remembered_names(node[0]).get(node[1]) if node[0] in _REMEMBERED else None

@@ -29,6 +29,7 @@ from lakegraph.sources.databricks.source import WorkspaceSource
 from lakegraph.sources.databricks.system.dated import dated_rows
 from lakegraph.sources.databricks.system.system_tables import select_grant
 from lakegraph.sources.failure import Failure
+from lakegraph.sources.scanned import ScanRecords
 from lakegraph.sources.source import Context
 from lakegraph.store.records import Key, Record, key_of
 
@@ -73,8 +74,8 @@ def _bills(reading: WorkspaceReading, rows: list[Json]) -> Iterator[Record]:
     for node, own_rows in by_owner.items():
         quantities = quantities_in(own_rows)
         if charges := pricing.charges(quantities, by_price=False):
-            job_name = max(row["job_name"] or "" for row in own_rows) if node[0] == "job" else None
-            details = owners.details(node, job_name)
+            billed_name = max(row["billed_name"] or "" for row in own_rows)
+            details = owners.details(node, billed_name if node[0] in ("job", "notebook") else None)
             yield stamped(reading, key=node, charges=charges, days=pricing.by_day(quantities), **details)
 
 
@@ -133,6 +134,13 @@ def to_triples(record: Record, context: Context) -> Iterator[Triple]:
         yield node, TYPE, LG.DailySpend
         yield node, LG.spentOn, literal(date.fromisoformat(day))
         yield node, LG.spent, literal(spent)
+
+
+def learn_notebook_paths(scan: ScanRecords) -> None:
+    """Before anything is mapped, since each source that mentions a notebook must give it the same name."""
+    for record, _ in scan.of(SOURCE):
+        if record["key"][0] == "notebook" and "name" in record:
+            scan.context.names[scan.context.iris.of(*record["key"])] = record["name"]
 
 
 def summed(summaries: list[Record]) -> Record:

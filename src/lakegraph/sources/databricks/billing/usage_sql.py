@@ -16,7 +16,7 @@ _NO_TEXT = "CAST(NULL AS STRING)"
 _METADATA_FIELDS = (
     *("warehouse_id", "dlt_pipeline_id", "job_id", "job_name", "run_name", "cluster_id", "notebook_id"),
     *("endpoint_name", "app_id", "app_name", "database_instance_id", "project_id"),
-    *("uc_table_catalog", "uc_table_schema", "uc_table_name"),
+    *("uc_table_catalog", "uc_table_schema", "uc_table_name", "notebook_path"),
 )
 # A row can name several things, such as a job and its cluster. The first of these that it names owns it.
 _OWNERS = {
@@ -35,6 +35,8 @@ _OWNERS = {
     "notebook": "{notebook_id}",
     "product": "coalesce(billing_origin_product, 'UNKNOWN')",
 }
+# Nothing else gives the path of a notebook whose id is known.
+_NAME = "CASE WHEN {job_id} IS NULL THEN {notebook_path} ELSE coalesce({job_name}, {run_name}) END"
 
 _HOUR = 3_600_000
 HOURS_SPANNED = (
@@ -61,7 +63,7 @@ _OWNED = f"""
 owned AS (
   SELECT CASE WHEN NOT {_IS_OURS} THEN 'workspace' {{kinds}} END AS owner_kind,
          CASE WHEN {_IS_OURS} THEN coalesce({{keys}}) ELSE coalesce(workspace_id, 'account') END AS owner_key,
-         CASE WHEN {_IS_OURS} THEN {{job_name}} END AS job_name,
+         CASE WHEN {_IS_OURS} THEN {{billed_name}} END AS billed_name,
          CASE WHEN {_IS_OURS} THEN to_json(custom_tags) END AS tags_text,
          coalesce(billing_origin_product, 'UNKNOWN') AS product, {utc_day("usage_start_time")} AS usage_day,
          account_id, sku_name, cloud, usage_unit, usage_quantity, usage_start_time, usage_end_time,
@@ -106,11 +108,11 @@ WITH {{priced}}, dated AS (
 ), by_day AS (
   SELECT {_KIND}, price, usage_day, {month_text("usage_day")} AS usage_month,
          coalesce(sum(usage_quantity), 0) AS quantity,
-         max(job_name) AS job_name, max(usage_end_time) AS last_time
+         max(billed_name) AS billed_name, max(usage_end_time) AS last_time
   FROM dated
   GROUP BY {_KIND}, price, usage_day
 )
-SELECT {_KIND}, usage_month, max(job_name) AS job_name,
+SELECT {_KIND}, usage_month, max(billed_name) AS billed_name,
        array_join(
          collect_list(substr(CAST(usage_day AS STRING), 9, 2) || '=' || CAST(quantity AS STRING)), ','
        ) AS days_text,
@@ -176,7 +178,7 @@ class UsageTable:
         owned = _OWNED.format(
             kinds=" ".join(f"WHEN {key} IS NOT NULL THEN '{kind}'" for kind, key in keys.items()),
             keys=", ".join(keys.values()),
-            job_name="coalesce({job_name}, {run_name})".format(**metadata),
+            billed_name=_NAME.format(**metadata),
             whose="TRUE" if of_all_workspaces else "workspace_id = :workspace",
         )
         return f"{owned},{_PRICED if with_prices else _WITHOUT_PRICES}"

@@ -267,7 +267,8 @@ tables:
   system.billing.usage:
     {workspace_id: text, sku_name: text, cloud: text, usage_start_time: time, usage_end_time: time,
      usage_date: date, usage_unit: text, usage_quantity: number, usage_metadata: {cluster_id: text,
-     warehouse_id: text, job_id: text, job_name: text, notebook_id: text, dlt_pipeline_id: text,
+     warehouse_id: text, job_id: text, job_name: text, notebook_id: text, notebook_path: text,
+     dlt_pipeline_id: text,
      endpoint_name: text, run_name: text, app_id: text, app_name: text, database_instance_id: text,
      metastore_id: text, uc_table_catalog: text, uc_table_schema: text, uc_table_name: text},
      billing_origin_product: text, account_id: text, custom_tags: map, record_type: text, ingestion_date: date}

@@ -280,7 +280,7 @@ def known_only_from_lineage(asset: Term, node: list[str], context: Context) -> I
     if node[0] == "path":
         yield from storage_path(asset, node[1])
     elif node[0] == "notebook" and node[1] == context.identity.workspace_id:
-        notebook = {"key": node[2:], "id": node[2], "name": f"notebook {node[2]}"}
+        notebook = {"key": node[2:], "id": node[2], "name": context.names.get(asset, f"notebook {node[2]}")}
         yield from describe(
             asset, "Notebook", notebook, context, console(context, "editor/notebooks", node[2])
         )

@@ -19,7 +19,9 @@ _Figures = dict[str, Callable[[Any, Any], Any]]
 # Every other column tells rows apart. An event has one date, so counts of distinct events add up.
 _OF_ROWS: _Figures = {
     "first_seen": min,
-    **dict.fromkeys(("last_seen", "last_final", "last_direct", "last_indirect", "resumed", "job_name"), max),
+    **dict.fromkeys(
+        ("last_seen", "last_final", "last_direct", "last_indirect", "resumed", "billed_name"), max
+    ),
     **dict.fromkeys(("event_count", "day_count", "count_7d", "count_30d", "cost"), add),
     **dict.fromkeys(("quantity_text", "cost_text"), lambda a, b: str(Decimal(a) + Decimal(b))),
     "days_text": lambda earlier, later: f"{earlier},{later}",
