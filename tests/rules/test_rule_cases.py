@@ -70,6 +70,7 @@ CASES = {
     "view_source_gone": ("c.s.broken", "c.s.view", "c.s.browsed_view"),
     "view_column_gone": ("c.s.outdated", "c.s.view c.s.broken", "c.s.browsed_view"),
     "job_compute_gone": ("Stranded", "Steady", "Private"),
+    "spend_spike": ("Spiky", "Even", "Busy"),
     "owner_departed": ("c.gold.left_behind", "c.gold.proper c.gold.shortcut", "blind c.gold.proper"),
     "dashboard_source_gone": ("Broken", "Sound", "Unparsed"),
     "production_owned_by_individual": (

@@ -79,6 +79,11 @@ def _work(estate):
     estate.warehouse("w1", "Busy")
     estate.usage(5, 1, "DBU", warehouse_id="w1")
     estate.cluster("k1", "Idle")
+    for job, name, days in ((6, "Spiky", (31, 10, 10, 10)), (7, "Even", (30, 10, 10, 10))):
+        estate.job(job, name)
+        estate.job_run(job, 1, "SUCCEEDED")
+        for day, quantity in enumerate(days, 2):
+            estate.usage(quantity, day, "DBU", job_id=job)
     for job, name, results in ((1, "Steady", "SSSSF"), (2, "Flaky", "SSF"), (3, "Dormant", "")):
         estate.job(job, name)
         for day, result in enumerate(results, 1):

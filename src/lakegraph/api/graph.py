@@ -125,7 +125,7 @@ class Graph:
 
     def orphans(self, scope: str | None = None, owner: str | None = None) -> Orphans:
         """The tables that nothing uses, and those that cannot be judged, the costliest first."""
-        return orphans(self.scans.store(), scope, owner)
+        return orphans(self.scans.store(), scope, owner, self._cost_policy().storage_per_tb_month)
 
     @overload
     def cost(
@@ -162,7 +162,7 @@ class Graph:
         given = [name for name, value in of_the_bill.items() if value is not None]
         for name in ["by"] if by and grouping(by) != By.ASSET else given:
             raise BadInput(f"A roll-up covers the whole workspace. Give either an asset or `{name}`.")
-        return cost_of(store, asset, month)
+        return cost_of(store, asset, month, self._cost_policy().storage_per_tb_month)
 
     def cost_months(self, by: str | None = None) -> CostMonths:
         """Each month's state and total, and with `by`, its amount for each group."""

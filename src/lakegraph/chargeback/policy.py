@@ -25,3 +25,4 @@ class TeamPolicy:
 class CostPolicy:
     teams: TeamPolicy = TeamPolicy()
     discounts: tuple[Discount, ...] = ()
+    storage_per_tb_month: float | None = None

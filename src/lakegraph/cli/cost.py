@@ -154,10 +154,20 @@ def _print_month(answer: dict[str, Any]) -> None:
         say(f"{month['month']} is {month['state']}{since}.{restated}")
 
 
+def _print_storage(answer: dict[str, Any]) -> None:
+    if storage := answer["storage"]:
+        unsized = f", without {counted(storage['unsized'], 'table')} of unknown size" * bool(
+            storage["unsized"]
+        )
+        amount = _money(storage["amount"], answer["currency"])
+        say(f"Storage for a month, estimated and not in the bill: {amount}{unsized}")
+
+
 def _print_workspace(answer: dict[str, Any], *, is_overview: bool) -> None:
     only = "".join(f"{name.capitalize()} {value}. " for name, value in answer["only"].items())
     say(only + _bill_line(answer, answer["currency"]), "bold")
     _print_month(answer)
+    _print_storage(answer)
     if changed := answer["comparison"]:
         causes = ", ".join(f"{name} {changed[name]:+,.2f}" for name in _CHANGE[2:])
         say(
@@ -207,6 +217,7 @@ def _print_asset(answer: dict[str, Any]) -> None:
         say(f"Allocated: {allocated} (producing {producing}, querying {querying})")
     if pending or answer["pending_statements"]:
         say("Some statements ran in hours that are not billed yet, so their cost is pending.")
+    _print_storage(answer)
     if savings:
         say(f"To produce, with its part of all upstream: {money(answer['propagated'])}")
         say(f"Retiring it would save: {money(savings['amount'])}, and at most {money(savings['at_most'])}")

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 _CSV_COLUMNS = (
     *("fqn", "status", "type", "owner", "cost", "savings", "size_bytes", "last_read", "last_write"),
-    *("writers", "dead_chain", "reason", "step", "hold"),
+    *("writers", "dead_chain", "reason", "step", "hold", "storage"),
 )
 _TABLES_NAMED = 3
 
@@ -67,10 +67,16 @@ def _print_for_people(answer: "Orphans", limit: int) -> None:
     if answer.orphans and answer.savings is not None:
         window = answer.basis.window_days
         say(f"Retiring all the orphans would save {answer.savings:,.2f} {answer.currency} in {window} days.")
+    if answer.storage is not None:
+        amount = f"{answer.storage:,.2f} {answer.currency or ''}".strip()
+        say(f"Apart from the bill, their storage costs an estimated {amount} a month.")
     cost = f"cost {answer.currency}" if answer.currency else "cost"
     kept = {hold.fqn for hold in answer.holds}
     sections: dict[str, Sequence[Mapping[str, object]]] = {
-        "Orphans": [_orphan_row(orphan, cost, is_kept=orphan.fqn in kept) for orphan in answer.orphans],
+        "Orphans": [
+            _orphan_row(orphan, cost, is_kept=orphan.fqn in kept, has_storage=answer.storage is not None)
+            for orphan in answer.orphans
+        ],
         "No use seen, but cannot be judged": [
             {"table": row["fqn"], cost: _amount(row["cost"]), "reason": row["reason"]}
             for row in answer.unknown
@@ -97,13 +103,14 @@ def _print_for_people(answer: "Orphans", limit: int) -> None:
     print_footer(answer.gaps, answer.notes, answer.basis)
 
 
-def _orphan_row(orphan: "Orphan", cost: str, *, is_kept: bool) -> dict[str, object]:
+def _orphan_row(orphan: "Orphan", cost: str, *, is_kept: bool, has_storage: bool) -> dict[str, object]:
     fed = f"feeds only orphans ({len(orphan.dead_chain)})" if orphan.dead_chain else None
     writers = ", ".join(writer.name for writer in orphan.writers)
     return {
         "table": orphan.fqn,
         cost: _amount(orphan.cost),
         "size": "" if orphan.size_bytes is None else decimal(orphan.size_bytes),
+        **({"storage, est.": _amount(orphan.storage)} if has_storage else {}),
         "last read": (orphan.last_read or "none seen")[:10],
         "owner": orphan.owner,
         "note": "; ".join(filter(None, ["kept" * is_kept, writers and f"written by {writers}", fed])),

@@ -14,7 +14,7 @@ from lakegraph.model.discounts import Discount, narrowest_first
 from lakegraph.model.names import did_you_mean
 from lakegraph.rules.user_files import read_bytes
 
-_KEYS = ("team_tags", "evidence", "owners", "shared", "idle", "discounts")
+_KEYS = ("team_tags", "evidence", "owners", "shared", "idle", "discounts", "storage_per_tb_month")
 _DISCOUNT_KEYS = ("percent", "sku", "product", "from", "to")
 
 
@@ -34,7 +34,14 @@ class CostReader:
             self.refuse('idle must be "apart" or "spread".', "cost", "idle")
         tags = self._names("team_tags") or TeamPolicy.tags
         teams = TeamPolicy(tags, evidence, self._owners(), self._names("shared"), idle == "spread")
-        return CostPolicy(teams, self._discounts())
+        return CostPolicy(teams, self._discounts(), self._storage_price())
+
+    def _storage_price(self) -> float | None:
+        if (price := self.table.get(key := "storage_per_tb_month")) is None:
+            return None
+        if type(price) not in (int, float) or not 0 <= price < float("inf"):
+            self.refuse(f"{key} must be an amount in the bill's currency, as in {key} = 23.", "cost", key)
+        return float(price)
 
     def _only(self, known: Collection[str], table: dict[str, Any], *keys: str | int) -> None:
         for key in (key for key in table if key not in known):

@@ -32,7 +32,7 @@ _KEYS = (
     "notify",
     "cost",
 )
-_ASSET_EVENTS = ("breaking", "violations", "access", "retirement")
+_ASSET_EVENTS = ("breaking", "violations", "access", "spend", "retirement")
 _EVENTS = (*_ASSET_EVENTS, "failed", "coverage")
 _VARIABLE = re.compile(r"[A-Z_][A-Z0-9_]*")
 _LOCATIONS = "only_through_databricks"

@@ -14,6 +14,7 @@ _HEADINGS = {
     "breaking": "Breaking changes",
     "access": "Wider access to sensitive data",
     "violations": "New violations",
+    "spend": "Unusual spend",
     "coverage": "Lost coverage",
     "retirement": "Retirement",
 }
@@ -43,8 +44,9 @@ class Digest(BaseModel):
         self.told = [*self.told, *(each.id for each in fresh if each.id)]
         for event in {each.event for each in fresh}:
             section = self.sections.setdefault(event, Section())
-            section.notices += [as_text(each.text) for each in fresh if each.event == event and each.id]
-            texts = [_short(as_text(each.text)) for each in fresh if each.event == event and not each.id]
+            own = [each for each in fresh if each.event == event]
+            section.notices += [as_text(each.text) for each in own if each.is_notice]
+            texts = [_short(as_text(each.text)) for each in own if not each.is_notice]
             lines = list(dict.fromkeys([*texts, *section.lines]))
             section.lines = lines[:_MOST_LINES]
             section.more += len(lines) - len(section.lines)
@@ -60,7 +62,8 @@ class Digest(BaseModel):
             lines = [*section.notices, *section.lines, *[f"and {section.more:,} more"] * bool(section.more)]
             parts.append("\n".join([_HEADINGS[event], *(f"- {line}" for line in lines)]))
         commands = ["lakegraph retire status"] * ("retirement" in self.sections)
-        if self.since and self.sections.keys() - {"retirement", "failed"}:
+        commands += ["lakegraph validate --rule spend_spike"] * ("spend" in self.sections)
+        if self.since and self.sections.keys() - {"retirement", "failed", "spend"}:
             commands.insert(0, f"lakegraph diff {self.since}")
         return "\n\n".join(parts + [f"In full: {'; '.join(commands)}"] * bool(commands))
 

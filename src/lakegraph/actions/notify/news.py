@@ -27,6 +27,7 @@ class News:
     text: str
     owners: set[str] | None = None
     id: str | None = None
+    is_notice: bool = False
 
     def is_for(self, subscription: Subscription) -> bool:
         if self.event not in subscription.events:
@@ -51,10 +52,18 @@ def news_of_diff(diff: Diff, old: Store, new: Store) -> list[News]:
     ]
 
 
+def news_of_spend(store: Store) -> list[News]:
+    """Each day of a resource is told once, though its finding lasts a week."""
+    return [
+        News("spend", row["message"], {row["owner"]} - {None}, f"{row['iri']} {row['day']}")
+        for row in ask(store, "cost/spikes")
+    ]
+
+
 def news_of_notice(notice: Notice) -> News:
     opening, *_, closing = notice.body.splitlines()
     text = f"Plan {notice.plan}: {opening} {closing}. The tables: {', '.join(notice.tables)}."
-    return News("retirement", text, {notice.owner} if notice.owner else set(), notice.id)
+    return News("retirement", text, {notice.owner} if notice.owner else set(), notice.id, is_notice=True)
 
 
 def _breaks(diff: Diff, old: Store, owners: Owners) -> Iterator[News]:

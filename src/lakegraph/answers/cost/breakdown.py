@@ -16,6 +16,7 @@ from lakegraph.answers.cost.invoice import Invoice, against, invoice_amount
 from lakegraph.answers.cost.ledger import SOURCES, CostLedger, Share, month_in
 from lakegraph.answers.cost.narrowing import narrowed
 from lakegraph.answers.cost.remarks import remarks
+from lakegraph.answers.cost.storage import Storage, storage
 from lakegraph.answers.labels import Label
 from lakegraph.chargeback.books import Books
 from lakegraph.chargeback.periods import Period, Restatement
@@ -127,6 +128,7 @@ class Cost(Result):
     invoice: Invoice | None
     estimates: list[results.Row]
     pending_statements: int | None
+    storage: Storage | None
     gaps: list[Gap]
     notes: list[str]
     basis: Basis
@@ -199,6 +201,7 @@ def cost(
         invoice=None if invoiced is None else against(invoiced, bill, allocation.billed, unpriced),
         estimates=as_rows(allocation.estimates()),
         pending_statements=sum(ledger.pending_statements.values()) if ledger.saw_statements else None,
+        storage=None if period or only else storage(store, policy.storage_per_tb_month),
         gaps=gaps_of(
             store, basis, *sources_behind(By.TEAM if team else by, policy, is_of_a_month=bool(period))
         ),

@@ -11,6 +11,7 @@ from lakegraph.answers.cost.cents import apportion
 from lakegraph.answers.cost.flow import CostFlow
 from lakegraph.answers.cost.ledger import CostLedger, Share, month_in
 from lakegraph.answers.cost.savings import Retirements
+from lakegraph.answers.cost.storage import Storage, storage
 from lakegraph.answers.labels import Label, labels_of
 from lakegraph.chargeback.books import Books
 from lakegraph.model.errors import BadInput
@@ -58,6 +59,7 @@ class CostOfAsset(Result, AssetCost):
     unpriced: list[Row]
     estimates: list[Row]
     pending_statements: int
+    storage: Storage | None
     month: MonthState | None
     currency: str | None
     price_basis: str | None
@@ -67,7 +69,9 @@ class CostOfAsset(Result, AssetCost):
     basis: Basis
 
 
-def cost_of(store: Store, reference: str, month: str | None = None) -> CostOfAsset:
+def cost_of(
+    store: Store, reference: str, month: str | None = None, storage_price: float | None = None
+) -> CostOfAsset:
     label, books = _find(store, reference), Books(store)
     period = None if month is None else month_in(books, month)
     iri, ledger, flow, basis = (
@@ -98,6 +102,7 @@ def cost_of(store: Store, reference: str, month: str | None = None) -> CostOfAss
         unpriced=as_rows(row for row in allocation.unpriced() if row["iri"] == iri),
         estimates=as_rows(r for r in allocation.estimates() if iri in (r["job_iri"], r["cluster_iri"])),
         pending_statements=ledger.pending_statements.get(iri, 0),
+        storage=None if period else storage(store, storage_price, iri),
         month=month_state(period) if period else None,
         currency=ledger.bill.currency,
         price_basis=ledger.bill.price_basis,

@@ -13,6 +13,7 @@ from lakegraph.answers.cost.allocation import Allocation
 from lakegraph.answers.cost.cents import add_up
 from lakegraph.answers.cost.ledger import CostLedger
 from lakegraph.answers.cost.savings import Retirements
+from lakegraph.answers.cost.storage import monthly_storage
 from lakegraph.answers.labels import Label, labels_of
 from lakegraph.curation.holds import Hold, holds_of
 from lakegraph.model import results
@@ -29,7 +30,8 @@ Row = dict[str, Any]
 class Orphan:
     """`dead_chain` is the orphans that it feeds, nearest first; `dead_feeders` those that feed it.
 
-    `savings` is its part of what retiring all the listed orphans would save.
+    `savings` is its part of what retiring all the listed orphans would save. `storage` is the estimate
+    for a month of its files, which is in neither that nor `cost`.
     """
 
     fqn: str
@@ -38,6 +40,7 @@ class Orphan:
     cost: float | None
     savings: float | None
     size_bytes: int | None
+    storage: float | None
     created: str
     last_read: str | None
     last_write: str | None
@@ -66,6 +69,7 @@ class Orphans(Result):
 
     orphans: list[Orphan]
     savings: float | None
+    storage: float | None
     unknown: list[results.Row]
     settle: list[Settlement]
     # Of the orphans and the unknown tables.
@@ -83,15 +87,20 @@ class Orphans(Result):
         return super().caveats() + [unjudged] * bool(self.unknown)
 
 
-def orphans(store: Store, scope: str | None = None, owner: str | None = None) -> Orphans:
+def orphans(
+    store: Store, scope: str | None = None, owner: str | None = None, storage_price: float | None = None
+) -> Orphans:
     blind_spots, ledger, tables = blind_spots_of(store), CostLedger(store), ask(store, "orphans/statuses")
     is_asked_for, costs = _filter(tables, scope, owner), Allocation(store, ledger).of_asset
 
     def rows(query: str) -> list[Row]:
         return [_in_cents(row, costs) for row in ask(store, query) if is_asked_for(row)]
 
-    found = _OrphanEvidence(store, ledger, rows("orphans"), blind_spots.basis).orphans()
-    unknown = rows("unjudged-tables")
+    def stored(query: str) -> list[Row]:
+        return [row | {"storage": monthly_storage(row["size_bytes"], storage_price)} for row in rows(query)]
+
+    found = _OrphanEvidence(store, ledger, stored("orphans"), blind_spots.basis).orphans()
+    unknown = stored("unjudged-tables")
     unused = {*(orphan.iri for orphan in found), *(row["iri"] for row in unknown)}
     holds = [hold for table, hold in holds_of(store).items() if table in unused]
     unsure = sum(orphan.savings is None for orphan in found) if ledger.saw_jobs else 0
@@ -99,6 +108,7 @@ def orphans(store: Store, scope: str | None = None, owner: str | None = None) ->
     return Orphans(
         orphans=found,
         savings=_total(orphan.savings for orphan in found) if found or not ledger.saw_jobs else 0.0,
+        storage=_total(orphan.storage for orphan in found),
         unknown=as_rows(unknown),
         settle=_settlements(unknown),
         holds=holds,

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 from filelock import FileLock
 
-from lakegraph.actions.notify.news import News, news_of_diff, news_of_notice
+from lakegraph.actions.notify.news import News, news_of_diff, news_of_notice, news_of_spend
 from lakegraph.actions.notify.outbox import Message, Outbox
 from lakegraph.actions.retire.notices import Notice, notices_to_send
 from lakegraph.answers.history.diff import diff
@@ -57,6 +57,8 @@ def notify(
             old = kept[-1] if kept else None
         if old and old != latest.scan_id:
             news += _changes(settings, policy, old, latest.scan_id)
+        if any("spend" in each.events for each in policy.subscriptions):
+            news += news_of_spend(View.of(snapshot_of(settings, latest.scan_id), policy).graph().open())
         outbox.add(news, old)
         if dry_run:
             return outbox.messages()
