@@ -140,10 +140,31 @@ def test_where_did_the_spend_go_and_does_it_add_up(app):
     assert len(parts) == 3 and sum(parts) == billed
     app.check("cost")
     tab(app, "Owners")
-    expect(app.card("Allocated by owner")).to_contain_text("data-platform")
+    expect(app.card("Billed by owner")).to_contain_text("data-platform")
     app.check("cost-owners")
     tab(app, "Unpriced")
     expect(page.get_by_role("table")).to_contain_text("PREMIUM_AI_GATEWAY_PREVIEW")
+
+
+def test_what_does_each_team_owe_for_a_month_and_why_did_it_change(app):
+    page = app.open("/cost")
+    app.card("Month by month").get_by_role("button", name="closed").last.click()
+    expect(page).to_have_url(re.compile(r"month=\d{4}-\d\d"))
+    expect(page.get_by_text("is closed, and unchanged since")).to_be_visible()
+    expect(page.get_by_role("table", name="movers")).to_contain_text("ERP migration")
+    teams = app.card("What each team owes")
+    expect(row(teams, "sales")).to_contain_text("schema-tag")
+    app.check("cost-month")
+
+    teams.get_by_role("button", name="sales", exact=True).click()
+    teams.get_by_role("button", name="order_snapshots").click()
+    # $36 a night, in a month of 28 to 31.
+    expect(row(teams, "gold.sales.order_snapshots")).to_contain_text(re.compile(r"\$1,(008|044|080|116).00"))
+    app.check("cost-team")
+    lines = app.downloaded(teams.get_by_role("link", name="CSV statement")).decode().splitlines()
+    assert {line.split(",")[2] for line in lines} == {"Team", "sales"}
+    page.go_back()
+    expect(teams.get_by_role("button", name="order_snapshots")).to_be_visible()
 
 
 def test_where_does_tagged_personal_data_end_up_and_who_can_read_it(app):

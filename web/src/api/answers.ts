@@ -2,8 +2,11 @@
 
 import { type Reply, type Schemas, api, useApi } from "./client";
 
-export function useCost() {
-  return useApi(["cost"], () => api.GET("/api/v1/cost") as Reply<Schemas["Cost"]>);
+export type CostQuestion = Partial<Record<"by" | "month" | "compare" | "team" | "resource", string>>;
+
+export function useCost(query: CostQuestion = {}, enabled = true) {
+  const ask = () => api.GET("/api/v1/cost", { params: { query } }) as Reply<Schemas["Cost"]>;
+  return useApi(["cost", query], ask, { enabled });
 }
 
 export function useBriefScorecard() {

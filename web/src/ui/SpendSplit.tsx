@@ -24,7 +24,7 @@ export function SpendSplit({ cost }: { cost: Schemas["Cost"] }) {
   return (
     <>
       <Stat
-        label={`Billed in ${cost.basis.window_days} days`}
+        label={`Billed in ${cost.month?.month ?? `${cost.basis.window_days} days`}`}
         value={money(cost.billed, cost.currency)}
         hint={`Through ${moment(cost.billed_through)}.${unpriced}`}
       />

@@ -20,11 +20,16 @@ export function money(value: Maybe<number>, currency: Maybe<string>): string {
   );
 }
 
+/** A change, which shows its sign. */
+export function signed(value: Maybe<number>, currency: Maybe<string>): string {
+  return (value && value > 0 ? "+" : "") + money(value, currency);
+}
+
 export function bytes(value: Maybe<number>): string {
   if (value == null) return UNKNOWN;
-  const units = ["B", "KiB", "MiB", "GiB", "TiB", "PiB"];
-  const power = Math.min(units.length - 1, Math.floor(Math.log2(Math.max(value, 1)) / 10));
-  return `${count(value / 1024 ** power)} ${units[power]}`;
+  const units = ["B", "kB", "MB", "GB", "TB", "PB"];
+  const power = Math.min(units.length - 1, Math.floor(Math.log10(Math.max(value, 1)) / 3));
+  return `${count(value / 1000 ** power)} ${units[power]}`;
 }
 
 export function percent(fraction: Maybe<number>): string {

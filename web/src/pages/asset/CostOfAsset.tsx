@@ -40,6 +40,7 @@ function Figures({ cost }: { cost: Schemas["CostOfAsset"] }) {
               {stat("With upstream", cost.propagated, "to produce it and its sources")}
             </>
           )}
+          {cost.storage && stat("Storage, estimated", cost.storage.amount, "a month, not in the bill")}
           {savings &&
             stat(
               "Retiring it saves",

@@ -1,23 +1,60 @@
-import { useCost } from "../../api/answers";
+import { type CostQuestion, useCost } from "../../api/answers";
 import { type Schemas, api, useApi } from "../../api/client";
 import { Bars } from "../../ui/charts";
-import { QueryTable, type Row, amount, asset, fact, number, optional, state } from "../../ui/columns";
+import { QueryTable, amount, asset, fact, number, optional, size, state } from "../../ui/columns";
 import { DataTable } from "../../ui/DataTable";
-import { money } from "../../ui/format";
+import { bytes, money, some } from "../../ui/format";
 import { Gaps, basisText } from "../../ui/Gaps";
-import { Card, Page } from "../../ui/layout";
+import { Card, Page, Select, Stat, Switcher } from "../../ui/layout";
 import ontology from "../../ui/ontology.json";
 import { Sections } from "../../ui/Sections";
 import { SpendSplit } from "../../ui/SpendSplit";
 import { Answer } from "../../ui/states";
+import { useParam, useSetParams } from "../../ui/url";
+import { MonthChart, MonthState, Movers } from "./Months";
+import { Teams } from "./Teams";
 
 type Cost = Schemas["Cost"];
 const MOST_BARS = 8;
+const STACKS = { team: "By team", product: "By product", owner: "By owner" };
 
 export default function CostPage() {
-  const answer = useCost();
+  const [month] = useParam("month");
+  const [by, setBy] = useParam("stack", "team");
+  const set = useSetParams();
+  const history = useApi(
+    ["months", by],
+    () => api.GET("/api/v1/cost/months", { params: { query: { by } } }),
+    {
+      placeholderData: (earlier) => earlier,
+    },
+  );
+  const months = history.data?.months ?? [];
+  const at = months.findIndex((each) => each.month === month);
+  const isComparable = at > 0 && months[at - 1]?.currency === months[at]?.currency;
+  const period = month ? { month, ...(isComparable && { compare: "previous" }) } : {};
+  const answer = useCost(period, !month || !history.isPending);
+  const choose = (month: string) => set({ month, team: null, resource: null }, false);
+  const periods = {
+    "": `The last ${history.data?.basis.window_days ?? 30} days`,
+    ...Object.fromEntries(months.toReversed().map(({ month, state }) => [month, `${month} (${state})`])),
+  };
   return (
-    <Page title="Cost" lead={answer.data && basisText(answer.data.basis)}>
+    <Page
+      title="Cost"
+      lead={answer.data && basisText(answer.data.basis)}
+      actions={<Select label="Period" options={periods} value={month} onChange={choose} />}
+    >
+      {(months.length > 0 || history.error) && (
+        <Card
+          title="Month by month"
+          actions={<Switcher label="Stacked" options={STACKS} value={by} onChange={setBy} />}
+        >
+          <Answer of={history}>
+            {() => <MonthChart months={months} chosen={month} onChoose={choose} />}
+          </Answer>
+        </Card>
+      )}
       <Answer of={answer}>
         {(cost) =>
           cost.billed === null ? (
@@ -25,7 +62,7 @@ export default function CostPage() {
               <SpendSplit cost={cost} />
             </Card>
           ) : (
-            <Breakdown cost={cost} />
+            <Breakdown cost={cost} period={period} />
           )
         }
       </Answer>
@@ -33,7 +70,7 @@ export default function CostPage() {
   );
 }
 
-function Breakdown({ cost }: { cost: Cost }) {
+function Breakdown({ cost, period }: { cost: Cost; period: CostQuestion }) {
   const { currency } = cost;
   const assets = (
     <Card title="Allocated to each asset">
@@ -109,6 +146,7 @@ function Breakdown({ cost }: { cost: Cost }) {
   );
   return (
     <>
+      {cost.month && <MonthState month={cost.month} />}
       <Gaps gaps={cost.gaps} notes={cost.notes} />
       <div className="columns">
         <Card title="Spend">
@@ -122,15 +160,20 @@ function Breakdown({ cost }: { cost: Cost }) {
           <Bars bars={cost.products.map((row) => bar(`${row.product}`, row.billed, currency))} />
         </Card>
       </div>
+      {cost.comparison && <Movers of={cost.comparison} currency={currency} />}
       <Sections
         of={{
+          teams: ["Teams", <Teams period={period} />],
           assets: ["Assets", assets],
           resources: ["Resources", resources],
-          owner: ["Owners", <RollUp by="owner" />],
-          catalog: ["Catalogs", <RollUp by="catalog" />],
-          schema: ["Schemas", <RollUp by="schema" />],
-          tag: ["Tags", <RollUp by="tag" />],
-          unused: ["Unused compute", unused],
+          owner: ["Owners", <RollUp by="owner" month={period.month} />],
+          catalog: ["Catalogs", <RollUp by="catalog" month={period.month} />],
+          schema: ["Schemas", <RollUp by="schema" month={period.month} />],
+          tag: ["Tags", <RollUp by="tag" month={period.month} />],
+          ...(!period.month && { unused: ["Unused compute", unused] }),
+          ...(cost.storage && {
+            storage: ["Storage", <StorageEstimate storage={cost.storage} currency={currency} />],
+          }),
           unpriced: ["Unpriced", unpriced],
         }}
       />
@@ -142,43 +185,57 @@ function bar(label: string, value: unknown, currency: string | null) {
   return { label, value: Number(value), text: money(value as number | null, currency) };
 }
 
-function RollUp({ by }: { by: "owner" | "catalog" | "schema" | "tag" }) {
-  const nameOf = (row: Row) =>
-    (by === "tag" ? [row.key, row.value].filter(Boolean).join(" = ") : `${row[by] ?? ""}`) || `No ${by}`;
+function RollUp({ by, month }: { by: "owner" | "catalog" | "schema" | "tag"; month?: string }) {
   return (
-    <Card title={`Allocated by ${by}`}>
-      <Answer of={useApi(["cost", by], () => api.GET("/api/v1/cost", { params: { query: { by } } }))}>
-        {(answer) => {
-          const { groups, currency, gaps } = answer as Cost;
-          return (
-            <>
-              {by === "tag" && (
-                <p className="muted">
-                  A table counts under each of its tags, so these add up to more than was allocated.
-                </p>
-              )}
-              <Gaps gaps={gaps.filter(({ source }) => ontology.sources.tables.includes(source))} />
-              <Bars
-                bars={(groups ?? [])
-                  .slice(0, MOST_BARS)
-                  .map((row) => bar(nameOf(row), row.allocated, currency))}
-              />
-              <DataTable
-                name={`${by}s`}
-                rows={groups ?? []}
-                empty="No cost could be traced to an asset."
-                columns={[
-                  { title: "Name", value: nameOf },
-                  amount("Allocated", "allocated", currency),
-                  amount("Producing", "producing", currency),
-                  amount("Querying", "querying", currency),
-                  number("Assets", "assets"),
-                ]}
-              />
-            </>
-          );
-        }}
+    <Card title={`Billed by ${by}`}>
+      <Answer of={useCost({ by, month })}>
+        {({ groups, currency, gaps, overlaps }) => (
+          <>
+            {overlaps && (
+              <p className="muted">
+                A table counts under each of its tags, so these do not add up to the bill.
+              </p>
+            )}
+            <Gaps gaps={gaps.filter(({ source }) => ontology.sources.tables.includes(source))} />
+            <Bars
+              bars={(groups ?? []).slice(0, MOST_BARS).map((row) => bar(`${row.name}`, row.amount, currency))}
+            />
+            <DataTable
+              name={`${by}s`}
+              rows={groups ?? []}
+              empty="Nothing was billed."
+              columns={[
+                fact("Name", "name"),
+                amount("Amount", "amount", currency),
+                amount("Producing", "producing", currency),
+                amount("Querying", "querying", currency),
+                amount("Idle", "idle", currency),
+                amount("Unallocated", "unallocated", currency),
+                number("Assets", "assets"),
+              ]}
+            />
+          </>
+        )}
       </Answer>
+    </Card>
+  );
+}
+
+function StorageEstimate({ storage, currency }: { storage: Schemas["Storage"]; currency: string | null }) {
+  const unsized = storage.unsized ? ` The size of ${some(storage.unsized, "table")} is not known.` : "";
+  return (
+    <Card title="Storage, estimated">
+      <Stat
+        label="A month at today's sizes, not in the bill"
+        value={money(storage.amount, currency)}
+        hint={`${bytes(storage.size_bytes)} at ${money(storage.price_per_tb_month, currency)} a TB.${unsized}`}
+      />
+      <DataTable
+        name="largest"
+        rows={storage.largest}
+        empty="No table's size is known."
+        columns={[asset("Largest tables"), size("Size", "size_bytes"), amount("A month", "amount", currency)]}
+      />
     </Card>
   );
 }

@@ -72,7 +72,7 @@ function Use({ counts, basis }: Schemas["Orphans"]) {
   );
 }
 
-function Proven({ orphans, holds, savings, currency, basis }: Schemas["Orphans"]) {
+function Proven({ orphans, holds, savings, storage, currency, basis }: Schemas["Orphans"]) {
   const [ticked, setTicked] = useState<string[]>([]);
   const isEditor = useCan("editor");
   const kept = new Set(holds.map(({ fqn }) => fqn));
@@ -134,6 +134,7 @@ function Proven({ orphans, holds, savings, currency, basis }: Schemas["Orphans"]
           amount("Cost", "cost", currency),
           amount("Would save", "savings", currency),
           size("Size", "size_bytes"),
+          ...(storage === null ? [] : [amount<Schemas["Orphan"]>("Storage, estimated", "storage", currency)]),
           date("Last read", "last_read", "none seen"),
           date("Last write", "last_write"),
           {
