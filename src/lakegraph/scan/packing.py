@@ -67,6 +67,8 @@ def _take_in(settings: Settings, path: Path, staged: WorkspaceStore) -> Unpacked
     manifest = _without_profile(read_pack(path, staged.scans_dir))
     scan_id, identity = manifest.scan_id, manifest.identity
     home = WorkspaceStore.of(settings.data_dir, identity.workspace_id)
+    if not manifest.is_scanned and set(home.directory.parent.glob(f"*/{home.pointer.name}")) - {home.pointer}:
+        raise BadInput(f"{path} holds only imports, and {settings.data_dir} has a scan. Unpack it elsewhere.")
     place: Place = "already-here"
     if not _holds(home, manifest):
         # With no profile at all, it could be chosen in place of a local workspace that has the same host.

@@ -102,7 +102,10 @@ def test_the_next_import_of_a_name_replaces_it_and_a_removal_leaves_the_scan_as_
     report, replaced = imported(
         workspace.data_dir,
         "edges",
-        {"other.csv": "source,target\nsales.idle,Mail\ndev.sales.orders,Mail\ngold.sales.net_sale,Mail\n"},
+        {
+            "other.csv": "source,target\nsales.idle,Mail\ndev.sales.orders,Mail\ngold.sales.net_sale,Mail\n"
+            "gold.sales. orders,Mail\n"
+        },
         "board",
     )
     assert statuses(replaced) == {SALES: "orphan", ORDERS: "orphan", IDLE: "unknown"}
@@ -110,6 +113,7 @@ def test_the_next_import_of_a_name_replaces_it_and_a_removal_leaves_the_scan_as_
         "sales.idle": f"{IDLE}?",
         "dev.sales.orders": f"{ORDERS}?",
         "gold.sales.net_sale": f"{SALES}?",
+        "gold.sales. orders": f"{ORDERS}?",
     }
     assert [each.ref for each in graph.diff().removed] == ["dashboard:Board pack"]
 
@@ -139,6 +143,7 @@ def test_sensitive_data_is_followed_to_what_was_imported(workspace, estate):
     [
         "\ufeff" + BOARD.replace("\n", "\r\n"),
         BOARD.replace(",", ";"),
+        BOARD.replace(" ", "\xa0").replace("gold", "\u200bgold"),
         "Who needs what\n\n" + BOARD.replace("source,target", '"Source" , TARGET') + ",,,\n",
         BOARD.encode("utf-16"),
     ],

@@ -4,6 +4,7 @@ import io
 import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from unicodedata import normalize
 
 from lakegraph.model.csv_files import LARGEST_FILE, TITLE_ROWS, csv_text, heading_words, rows_below
 from lakegraph.model.errors import BadInput
@@ -33,8 +34,8 @@ def read(files: Sequence[ImportFile]) -> Iterator[Record]:
         return things.setdefault(name.lower(), {"key": [name.lower()], "name": name, "needs": {}})
 
     for file in files:
-        for line, row in _rows(file):
-            where = f"{file.name}, line {line}"
+        for line, cells in _rows(file):
+            where, row = f"{file.name}, line {line}", {name: _plain(cell) for name, cell in cells.items()}
             if not (row.get("source") and row.get("target")):
                 raise BadInput(f"{where} needs both a source and a target.")
             if any(len(cell) > LONGEST_CELL for cell in row.values()):
@@ -51,6 +52,11 @@ def read(files: Sequence[ImportFile]) -> Iterator[Record]:
         raise BadInput(f"{files[0].name} has no row below its headings.")
     for each in things.values():
         yield each | {"needs": [_outline(things[name]) for name in each["needs"]]}
+
+
+def _plain(cell: str) -> str:
+    """A pasted name may carry spaces and marks that do not show."""
+    return " ".join(normalize("NFC", re.sub("[\u200b\u200e\u200f\u2060\ufeff]", "", cell)).split())
 
 
 def _outline(thing: Record) -> Record:
@@ -109,8 +115,9 @@ def _named(thing: Record, context: ImportContext, *, is_source: bool) -> tuple[T
         context.unmatched(typed, f"The scan has no {ref[1].lower()} with this id.")
     elif is_source and not kind and name and context.tables.ending_in(name):
         context.may_mean(name)
-    elif is_source and not kind and len(name) == 2 and context.is_scanned:
-        context.unmatched(typed, context.tables.why_not(name))
+    elif is_source and not kind and context.is_scanned and "." in typed and not re.search("[:/]", typed):
+        # It may be a table's name with a slip in it.
+        context.unmatched(typed, context.tables.why_not(tuple(filter(None, parse_name(typed))) or (typed,)))
     return context.outside(kind or ("Consumer" if thing.get("is_target", True) else "Dataset"), typed), None
 
 
