@@ -17,7 +17,7 @@ def growth(scratch: Path) -> Iterator[Figure]:
     times = _SIZES[1] // _SIZES[0]
     for what, jobs, kept in (("more runs", (200, 200), 1.2), ("more jobs", (200, 2_000), times)):
         small, large = (
-            isolated(_import, _write(scratch / f"events-{size}-{count}.jsonl", size, count), count)
+            isolated(_import, _write(scratch / f"{what} {size}.jsonl", size, count), count)
             for size, count in zip(_SIZES, jobs, strict=True)
         )
         parts = (("time", "s", times), ("peak memory", "MiB", times), ("records", "kB", kept))

@@ -14,6 +14,7 @@ from lakegraph.server.state.service import Service
 from lakegraph.settings import Settings
 from lakegraph.simulator import Simulator, company
 from lakegraph.sparql.catalogue import ask, catalogue, rows
+from tests.support.importing import imported
 from tests.support.parity import CUSTOMERS, as_lines, cases, differences, rounded, urls
 from tests.support.scanning import Workspace
 from tests.support.serving import client_of
@@ -205,3 +206,14 @@ def test_every_route_answers_or_says_that_it_cannot(demo):
         assert statuses["get", path] == 501
     for path in ("/readyz", "/metrics", "/api/v1/status", "/api/v1/workspaces", "/api/v1/summary"):
         assert statuses["get", path] == 200
+
+
+def test_what_was_imported_is_answered_the_same(both, tmp_path):
+    rows = "source,target,owner\na.b.c.id,a.b.d.id,\na.b.d,Board pack,cfo@example.com\nb.c,Board pack,\n"
+    imported(tmp_path, "edges", {"board.csv": rows})
+    servers = both(Settings(data_dir=tmp_path), "imports")
+
+    for url in ("imports", "impact?asset=a.b.c", "impact?asset=a.b.c.id", "queries/edges?asset=a.b.d"):
+        expected, found = (http.get(f"/api/v1/{url}") for http in (servers.local, servers.remote))
+        assert '"board"' in expected.text, url
+        assert differences(rounded(expected.json()), rounded(found.json())) == [], url

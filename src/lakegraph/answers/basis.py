@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pyoxigraph import Store
 
 from lakegraph.sparql.catalogue import ask
-from lakegraph.store.manifest import NO_WORKSPACE
+from lakegraph.store.manifest import NO_WORKSPACE, NOT_SCANNED
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,9 @@ class Gap:
         return f"{self.source}{place}: {self.state}: {self.reason}"
 
 
+NO_SCAN = Gap("workspace", "*", "skipped", *NOT_SCANNED)
+
+
 def each_once(gaps: Sequence[Gap]) -> list[Gap]:
     """For people: a source's summary loses its example where that is listed by itself."""
     reasons = {(gap.source, gap.reason) for gap in gaps}
@@ -56,7 +59,10 @@ def basis_of(store: Store) -> Basis:
 
 def coverage_gaps(store: Store, *sources: str) -> list[Gap]:
     """Where these sources, or else any, were not read completely."""
-    return [gap for gap in steps_by_gap(store) if not sources or gap.source in sources]
+    gaps = [gap for gap in steps_by_gap(store) if not sources or gap.source in sources]
+    return (
+        gaps if sources else list(dict.fromkeys(NO_SCAN if g.reason == NO_SCAN.reason else g for g in gaps))
+    )
 
 
 def steps_by_gap(store: Store) -> dict[Gap, str]:

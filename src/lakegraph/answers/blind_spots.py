@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from pyoxigraph import Store
 
-from lakegraph.answers.basis import Basis, Gap, basis_of, steps_by_gap
+from lakegraph.answers.basis import NO_SCAN, Basis, Gap, basis_of, steps_by_gap
 from lakegraph.answers.labels import labels_of
 from lakegraph.model.kinds import listings_of, sources_of
 from lakegraph.sparql.catalogue import ask
@@ -16,7 +16,6 @@ COLUMN_SOURCES = sources_of("feedsInto", "hasReader", on="Column")
 _OF_COST = sources_of("hasCharge", "wroteInWindow", "hasCostTag", "estimatedFor")
 _OTHER_SOURCES = (*_OF_COST, *sources_of("sizeBytes", "hasGrant", "hasTag"), MODEL_SOURCE)
 _MOST_ASSET_GAPS = 50
-_NO_SCAN = Gap("workspace", "*", "skipped", "no workspace has been scanned", "Run `lakegraph scan`.")
 
 
 @dataclass(frozen=True)
@@ -40,7 +39,7 @@ class BlindSpots:
 
     def gaps(self, cut_at: Collection[str] = (), *, of_columns: bool = False) -> list[Gap]:
         if not self.basis.is_scanned:
-            return [_NO_SCAN, *self.lesser_gaps]
+            return [NO_SCAN, *self.lesser_gaps]
         sources = [gap for gap in self.source_gaps if of_columns or gap.source not in COLUMN_SOURCES]
         return [*sources, *(gap for asset, gap in self.cuts.items() if asset in cut_at), *self.lesser_gaps]
 
@@ -73,7 +72,7 @@ def blind_spots_of(store: Store) -> BlindSpots:
         )
     doubts = [UseDoubt(**row) for row in ask(store, "internal/scan-doubts")]
     if not basis.is_scanned:
-        doubts = [UseDoubt(_NO_SCAN.reason, str(_NO_SCAN.grant))]
+        doubts = [UseDoubt(NO_SCAN.reason, str(NO_SCAN.grant))]
     notes = [
         f"No table can be called unused, since {each}." for each in dict.fromkeys(d.doubt for d in doubts)
     ][:3]

@@ -39,6 +39,7 @@ class Identity(_Frozen):
 NO_WORKSPACE = Identity(
     host="https://imports.invalid", workspace_id="imports", metastore_id=None, user="nobody"
 )
+NOT_SCANNED = "no workspace has been scanned", "Run `lakegraph scan`."
 
 
 class ScopeRequest(_Frozen):
@@ -124,7 +125,7 @@ class Manifest(_Frozen):
         told = {row.source for row in self.coverage} | listed_within().keys()
         reason, step = "it is not in this scan", "Scan the whole workspace again."
         if not self.is_scanned:
-            reason, step = "no workspace has been scanned", "Run `lakegraph scan`."
+            reason, step = NOT_SCANNED
         return self.coverage + tuple(
             Coverage(source=source, scope=(), state="skipped", read_at=self.clock, reason=reason, grant=step)
             for source in sources

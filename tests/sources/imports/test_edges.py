@@ -116,6 +116,7 @@ def test_the_next_import_of_a_name_replaces_it_and_a_removal_leaves_the_scan_as_
         "gold.sales. orders": f"{ORDERS}?",
     }
     assert [each.ref for each in graph.diff().removed] == ["dashboard:Board pack"]
+    assert graph.diff().breaking == []
 
     lakegraph.remove_import("board", data_dir=workspace.data_dir)
     assert {orphan.fqn for orphan in graph.orphans().orphans} >= set(before) == {SALES, ORDERS, IDLE}

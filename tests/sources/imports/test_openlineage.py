@@ -15,6 +15,7 @@ from openlineage.client import OpenLineageClient, event_v2
 from openlineage.client.facet_v2 import ownership_job, sql_job
 
 import lakegraph
+from lakegraph.answers.history.gate import breaking_gate
 from lakegraph.model.errors import BadInput
 from lakegraph.scan.purging import purge
 from lakegraph.scan.streaming import fold_inbox
@@ -225,7 +226,12 @@ def test_tables_match_by_name_symlink_or_path_and_a_job_of_the_workspace_counts_
     assert "outside job load writes it" in stored.values("lg:caveat")[names["dead"]]
     assert "dataset:gs://b/o.key" in [each.ref for each in graph.impact(f"{ORDERS}.id").affected]
     assert graph.impact(f"{ORDERS}.note").verdict == "unknown"
-    assert "outsidejob:airflow/export" in [each.ref for each in graph.diff().added]
+    changes = graph.diff()
+    assert ("outsidejob:airflow/export", ORDERS, "added") in {
+        (c.ref, c.target, c.change) for c in changes.edges
+    }
+    assert [(each.ref, each.column) for each in changes.column_edges] == [(ORDERS, "id")]
+    assert breaking_gate(changes).exit_status == 4
     assert graph.validate("integrity").findings == []
 
 

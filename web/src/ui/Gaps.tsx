@@ -16,7 +16,9 @@ export function Gaps({ gaps, notes = [] }: { gaps: Schemas["Gap"][]; notes?: str
       {gaps.length > 0 && (
         <details>
           <summary>
-            The scan could not see everything: {some(gaps.length, "gap")} in {sources.join(", ")}.
+            {gaps.every(({ reason }) => reason === "no workspace has been scanned")
+              ? "No workspace has been scanned, so only imports are known."
+              : `The scan could not see everything: ${some(gaps.length, "gap")} in ${sources.join(", ")}.`}
           </summary>
           <ul className="stack tight">
             {gaps.slice(0, MOST_SHOWN).map((gap, index) => (

@@ -32,14 +32,15 @@ def column_edge_changes(sides: Mapping[Side, Store]) -> Iterator[Change]:
         doubt = earlier.limits.misses_lineage(
             ComparedEdge(source, "feedsInto", target), sources_of("feedsInto", on="Column")
         )
-        if doubt or earlier.limits.looks_back_to(row["last_seen"]):
+        doubt = None if row["imported_from"] else doubt
+        if doubt or row["imported_from"] or earlier.limits.looks_back_to(row["last_seen"]):
             change = replace(
                 later.change(source, "column_edge", ""),
                 column=column,
                 item="feedsInto",
-                target=f"{later.change(target, '', '').ref}.{target_column}",
+                target=f"{later.change(target, '', '').ref}.{target_column}".removesuffix("."),
             )
-            yield later.only_here(change, "observed", doubt)
+            yield later.only_here(change, "defined" if row["imported_from"] else "observed", doubt)
 
 
 def _stem(relation: str) -> str:

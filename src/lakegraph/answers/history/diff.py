@@ -13,7 +13,7 @@ from lakegraph.answers.history.access import MOST_ACCESS_CHANGES, AccessChange, 
 from lakegraph.answers.history.breaking import Breaking, is_breaking, with_impact
 from lakegraph.answers.history.changes import Change, Named, Pair, ScanComparison, paired
 from lakegraph.answers.history.column_edges import column_edge_changes
-from lakegraph.answers.history.view import ComparedScan, add_columns, column_digests, spelt, view_of
+from lakegraph.answers.history.view import Asset, ComparedScan, add_columns, column_digests, spelt, view_of
 from lakegraph.model.results import Result
 from lakegraph.store.manifest import scope_key
 
@@ -94,7 +94,11 @@ def diff(old_store: Store, new_store: Store) -> Diff:
     as_it_was = {after.iri: before for before, after in pairs}
     breaking = with_impact(
         old_store,
-        [(old.assets[change.iri], change) for change in sections["removed"]]
+        [
+            (old.assets[change.iri], change)
+            for change in sections["removed"]
+            if not _is_outside(old.assets[change.iri])
+        ]
         + [(as_it_was[change.iri], change) for change in filter(is_breaking, sections["changed"])],
     )
     scope, identity = _settings(old, new, _SCOPE), _settings(old, new, ("identity", "admin"))
@@ -117,6 +121,11 @@ def diff(old_store: Store, new_store: Store) -> Diff:
         old=basis_of(old_store),
         new=basis_of(new_store),
     )
+
+
+def _is_outside(asset: Asset) -> bool:
+    """That an import no longer tells of it breaks nothing."""
+    return bool(asset.imported_from and not asset.fqn)
 
 
 def _read(old_store: Store, new_store: Store) -> tuple[ComparedScan, ComparedScan, list[Pair]]:

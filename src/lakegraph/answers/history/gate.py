@@ -29,7 +29,7 @@ def breaking_gate(diff: Diff) -> BreakingGate:
         *[f"The later scan could not see {counted(len(lost), 'asset')} that the earlier saw."] * bool(lost),
         *(f"{gap.source} in {gap.scope} is {gap.state}; see `lakegraph doctor`." for gap in unread[:1]),
         *(note for note in diff.notes if note != ACCESS_IS_CUT),
-        *["A scan was compared with itself."] * (diff.old.scan == diff.new.scan),
+        *["A scan was compared with itself."] * (diff.old.clock == diff.new.clock),
     ]
     if doubts:
         return BreakingGate(4, f"The gate could not be evaluated. {' '.join(doubts)}")

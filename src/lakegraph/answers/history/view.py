@@ -163,7 +163,9 @@ def key_in(iri: str) -> tuple[str, ...]:
 
 
 def column_parts(iri: str) -> tuple[str, str]:
-    """A column's relation, and its path in that."""
+    """A column's relation, and its path in that. What lies outside stands for itself."""
+    if not iri.startswith(_COLUMN):
+        return iri, ""
     relation = "/".join(iri.removeprefix(_COLUMN).split("/")[:_PARTS_OF_A_RELATION])
     return _RELATION + relation, ".".join(key_in(iri)[3:])
 
@@ -211,7 +213,8 @@ def _links(store: Store, new_names: dict[str, str]) -> dict[ComparedEdge, Eviden
         start, end = (new_names.get(row[name], row[name]) for name in ("start", "end"))
         links[ComparedEdge(start, row["edge"].rpartition("#")[2], end)] |= (
             Evidence(last_seen=row["last_seen"], is_current=bool(row["current"]))
-            if row["origin"] == "observed"
+            # An import has an edge or lacks it, whatever lineage could be read.
+            if row["origin"] == "observed" and not row["imported_from"]
             else Evidence(is_defined=True)
         )
     return dict(links)
