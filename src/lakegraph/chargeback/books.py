@@ -68,6 +68,8 @@ class Books:
     def __init__(self, store: Store) -> None:
         self.store = store
         self._billables: dict[str, Billable] = {}
+        # The assets that bear cost. Few answers ask about any, and those ask about all.
+        self._expected: set[str] = set()
         # What billing calls each resource, and its kind.
         self._as_billed: dict[str, tuple[str, str]] = {}
 
@@ -130,12 +132,13 @@ class Books:
             for payer, line in lines
             for each in portions[payer] or shares[payer] or [{"fraction": 1.0}]
         ]
-        self.look_up(iri for piece in pieces for iri in (piece.line.resource, piece.asset, piece.job) if iri)
+        self.look_up(iri for piece in pieces for iri in (piece.line.resource, piece.job) if iri)
+        self._expected.update(piece.asset for piece in pieces if piece.asset)
         return pieces
 
     def about(self, iri: str) -> Billable:
         if iri not in self._billables:
-            self.look_up([iri])
+            self.look_up([iri, *self._expected])
         return self._billables[iri]
 
     def look_up(self, iris: Iterable[str]) -> None:

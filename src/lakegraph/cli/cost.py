@@ -28,6 +28,7 @@ _COLUMNS = {
     "resource": ("name", "type", "id", "billed", "allocated", "idle", "unallocated", "dbus", "stub"),
     "product": ("product", "billed", "dbus", "has_unpriced"),
 }
+_OF_TABLES = ("type", "owner", "producing", "querying", "propagated", "assets")
 _PLACED = ("name", "amount", "allocated", "idle", "unallocated", "placed_by")
 _CHANGE = ("previous", "change", "price", "quantity", "new", "gone")
 _MONTH_COLUMNS = ("month", "billed", "currency", "state", "unchanged_since", "restated")
@@ -112,13 +113,10 @@ def _groups_table(answer: dict[str, Any], *, for_people: bool) -> tuple[Sequence
         groups = [row | {"name": row["asset"]} for row in _named(groups)] if for_people else groups
     if not for_people:
         return tuple(dict.fromkeys((*columns, "name", "amount", *changes))), groups
-    if changes or by not in ("resource", "product"):
-        details = [each for each in columns if each in ("type", "owner", *_SPLIT[1:], "propagated", "assets")]
-        named = by if by != "resource" else "name"
-        return (named, "amount", *(changes or [each for each in details if each != by])), [
-            row | {named: row["name"]} for row in groups
-        ]
-    return columns, groups
+    if not changes and "billed" in columns:
+        return columns, groups
+    details = [each for each in columns if each in _OF_TABLES and each != by]
+    return (by, "amount", *(changes or details)), [row | {by: row["name"]} for row in groups]
 
 
 def _rule(part: dict[str, Any]) -> str:

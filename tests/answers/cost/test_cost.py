@@ -116,6 +116,15 @@ def test_the_bill_is_split_once_and_its_cents_add_up(graph):
     assert "overlap" in cost(graph.store, By.TAG).notes[-1]
 
 
+def test_compute_counts_for_its_owner_where_no_table_s_owner_is_known(graph):
+    amounts = {group.name: group.amount for group in cost(graph.store, By.OWNER).groups}
+
+    # 26.83 of tables, 3.33 of job 7 on a dropped one, 4.00 of BI, and 11.00 of the cluster, app and database.
+    assert amounts.pop(OWNER) == pytest.approx(45.17, abs=0.011)
+    assert amounts.pop("ada@example.com") == pytest.approx(15.33, abs=0.011)
+    assert amounts == {"(idle)": 8, "(unplaced)": 3.5, "(no owner)": 0}
+
+
 def test_producing_cost_flows_to_the_end_products(graph):
     ends = {end.name: end.propagated for end in cost(graph.store).end_products}
 

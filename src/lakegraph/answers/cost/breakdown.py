@@ -174,6 +174,10 @@ def cost(
     assets = _assets(ledger, allocation, carried)
     products, unpriced = as_rows(allocation.products()), allocation.unpriced()
 
+    resources = allocation.resources()
+    sources = sources_behind(By.TEAM if team else by, policy, is_of_a_month=bool(period))
+    sources += sources_of("estimatedFor") if any(row["type"] == "Cluster" for row in resources) else ()
+
     def if_read(amount: float) -> float | None:
         return amount if ledger.has_amounts else None
 
@@ -190,7 +194,7 @@ def cost(
         unpriced=as_rows(unpriced),
         assets=assets,
         end_products=_end_products(ledger, flow, carried, add_up(*(a.producing or 0 for a in assets))),
-        resources=as_rows(allocation.resources()),
+        resources=as_rows(resources),
         products=products,
         by=by or By.ASSET,
         groups=None if rows is None else as_rows({k: v for k, v in r.items() if k != "group"} for r in rows),
@@ -202,9 +206,7 @@ def cost(
         estimates=as_rows(allocation.estimates()),
         pending_statements=sum(ledger.pending_statements.values()) if ledger.saw_statements else None,
         storage=None if period or only else storage(store, policy.storage_per_tb_month),
-        gaps=gaps_of(
-            store, basis, *sources_behind(By.TEAM if team else by, policy, is_of_a_month=bool(period))
-        ),
+        gaps=gaps_of(store, basis, *sources),
         notes=remarks(groups, by, policy),
         basis=basis,
     )

@@ -1,12 +1,13 @@
 """The rows of each breakdown. Every piece of the bill is in one, so their amounts add up to `billed`."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from enum import StrEnum
 from functools import cached_property
 from typing import Any
 
 from lakegraph.answers.cost.allocation import Allocation
-from lakegraph.answers.cost.cents import add_up, costliest_first, rounded, split
+from lakegraph.answers.cost.cents import add_up, apportion, costliest_first, rounded, split
 from lakegraph.answers.cost.ledger import CostLedger
 from lakegraph.chargeback.books import Piece
 from lakegraph.chargeback.placing import IDLE, UNPLACED, UNTAGGED, Placed, Teams
@@ -87,17 +88,15 @@ class Groups:
     def _key(self, piece: Piece) -> str:
         if self._by in (By.RESOURCE, By.PRODUCT):
             return str(getattr(piece.line, self._by))
-        if piece.asset:
-            is_named = self._by not in (By.ASSET, By.TAG)
-            return (
-                getattr(self._books.about(piece.asset), self._by) or _NONE[By(self._by)]
-                if is_named
-                else piece.asset
-            )
         if piece.kind == "idle":
             return IDLE
-        computes = (piece.job, piece.line.resource) if self._by == By.OWNER else ()
-        return next((owner for iri in computes if iri and (owner := self._books.about(iri).owner)), UNPLACED)
+        rest = _NONE.get(By(self._by), UNPLACED) if piece.asset else UNPLACED
+        if self._by == By.OWNER:
+            owned = (piece.asset, piece.job, piece.line.resource)
+            return next((owner for iri in owned if iri and (owner := self._books.about(iri).owner)), rest)
+        if piece.asset and self._by in (By.SCHEMA, By.CATALOG):
+            return getattr(self._books.about(piece.asset), self._by) or rest
+        return piece.asset or rest
 
     def _exact(self, group: str, *kinds: str) -> float:
         pieces = (each.piece for each in self.members.get(group, ()))
@@ -128,18 +127,25 @@ class Groups:
         return name or _NONE[By(self._by)]
 
     def _with_the_rest(self, rows: list[Row], empty: Row) -> list[Row]:
-        """Adds what reached no table."""
+        """Adds what reached no table. A table without an owner counts for the owner of its compute."""
         by_group = {row["group"]: row | {"idle": 0.0, "unallocated": 0.0} for row in rows}
-        for kind, total in (("idle", self.allocation.idle), ("unallocated", self.allocation.unallocated)):
-            parts = [
-                {"group": g, kind: amount} for g in sorted(self.members) if (amount := self._exact(g, kind))
-            ]
-            for part in rounded(total, kind, parts):
-                group = part["group"]
+
+        def add(total: float, column: str | None, is_part: Callable[[Piece], bool]) -> None:
+            sums = {
+                g: sum(p.amount for p, _, _ in some if is_part(p)) for g, some in sorted(self.members.items())
+            }
+            parts = {group: amount for group, amount in sums.items() if round(amount, 6)}
+            for group, amount in zip(parts, apportion(total, list(parts.values())), strict=True):
                 owner = {} if group in _REMAINDERS else {self._by: group}
                 new = empty | owner | _named(group, 0.0) | {"idle": 0.0, "unallocated": 0.0}
                 row = by_group.setdefault(group, new)
-                row |= part | {"amount": add_up(row["amount"], part[kind])}
+                row |= {"amount": add_up(row["amount"], amount)} | ({column: amount} if column else {})
+
+        if ownerless := by_group.get(_NONE[By.OWNER]):
+            total, ownerless["amount"] = ownerless["amount"], 0.0
+            add(total, None, lambda piece: bool(piece.asset and not self._books.about(piece.asset).owner))
+        add(self.allocation.idle, "idle", lambda piece: piece.kind == "idle")
+        add(self.allocation.unallocated, "unallocated", lambda piece: piece.kind == "unallocated")
         return list(by_group.values())
 
     def _placed_rows(self) -> list[Row]:

@@ -91,6 +91,7 @@ def cost_of(
     bill = next((row for row in allocation.resources() if row["iri"] == iri), None)
     paid = [share for share in ledger.shares if share.resource == iri]
     amounts = apportion((bill or {}).get("billed") or 0.0, [share.amount for share in paid])
+    terms = ["hasLine"] * bool(period) + ["estimatedFor"] * (label.type in ("Job", "Cluster"))
     return CostOfAsset(
         **vars(own if is_consumer else replace(own, propagated=None)),
         savings=_retirement(store, ledger, flow, iri) if is_consumer and not period else None,
@@ -108,7 +109,7 @@ def cost_of(
         price_basis=ledger.bill.price_basis,
         billed_from=ledger.bill.since,
         billed_through=ledger.bill.through,
-        gaps=gaps_of(store, basis, *sources_of("hasReader", on="Relation")),
+        gaps=gaps_of(store, basis, *sources_of("hasReader", on="Relation"), *sources_of(*terms)),
         basis=basis,
     )
 

@@ -88,6 +88,16 @@ def test_without_lineage_only_direct_cost_is_allocated(workspace):
     assert cost_of(graph.store, DEAD_END).savings.amount is None
 
 
+def test_without_the_runs_of_jobs_no_estimate_passes_for_none(workspace):
+    workspace.faults.deny("job_run_timeline")
+
+    graph = workspace.scan(shallow=True)
+
+    assert split(graph) == (72, 45.5, 8, 18.5)
+    assert "job_run_timeline" in gaps(graph)["cluster_runs"].grant
+    assert "cluster_runs" in {gap.source for gap in cost_of(graph.store, "job:7").gaps}
+
+
 def test_old_system_tables_leave_statements_unallocated(workspace):
     workspace.faults.old_system_tables()
 
