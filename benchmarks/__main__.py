@@ -13,6 +13,7 @@ from benchmarks import (
     exporting,
     importing_dbt,
     key_quality,
+    release,
     rescanning,
     rules,
     scanning,
@@ -25,6 +26,7 @@ from lakegraph.scan.run import ScanResult
 PARTS = (
     "quality",
     "scans",
+    "release",
     "latency",
     "answers",
     "check",
@@ -48,6 +50,7 @@ def sections(sizes: list[int], scratch: Path) -> Iterator[tuple[str, str, Iterab
     for size in sizes:
         tables, data_dir = f"{size:,} tables", scratch / str(size)
         yield "scans", f"scan --shallow, {tables}", scanning.shallow_scan(size, data_dir, scans)
+        yield "release", f"Against {release.RELEASE}, {tables}", release.against_release(size, scratch)
         slow = scanning.with_latency(size, scratch / f"{size}-slow", scans.get(size))
         yield "latency", f"With 50 ms for each request, {tables}", slow
         yield "answers", f"Answers, {tables}", answering.answers(data_dir, has_targets=size == scanning.USUAL)

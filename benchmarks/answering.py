@@ -84,8 +84,8 @@ def _searching(snapshot: Snapshot, store: Store, has_target: bool) -> Iterator[F
 
 
 @contextmanager
-def served(data_dir: Path) -> Iterator[httpx.Client]:
-    command = [sys.executable, "-m", "lakegraph", "serve", "--port", "0", "--data-dir", str(data_dir)]
+def served(data_dir: Path, python: str = sys.executable) -> Iterator[httpx.Client]:
+    command = [python, "-I", "-m", "lakegraph", "serve", "--port", "0", "--data-dir", str(data_dir)]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
         try:
             assert server.stderr
