@@ -12,15 +12,16 @@ from lakegraph.actions.check.verdicts import MAX_AGE_DAYS, ChangeCheck
 from lakegraph.actions.retire.status import PlanStatus, status, statuses
 from lakegraph.answers.basis import Basis, basis_of
 from lakegraph.answers.blind_spots import blind_spots_of
-from lakegraph.answers.cost.breakdown import Cost, cost
+from lakegraph.answers.cost.breakdown import Cost
 from lakegraph.answers.cost.groups import By, grouping
-from lakegraph.answers.cost.months import CostMonths, TeamLine, charge_lines, cost_months
+from lakegraph.answers.cost.months import CostMonths, TeamLine, charge_lines
 from lakegraph.answers.cost.of_asset import CostOfAsset, cost_of
 from lakegraph.answers.history.diff import Diff, diff
 from lakegraph.answers.impact.impact import Impact, impact
 from lakegraph.answers.imports import ImportReport, imports
 from lakegraph.answers.search.search import Hits, search
-from lakegraph.answers.use.orphans import Orphans, orphans
+from lakegraph.answers.use.orphans import Orphans
+from lakegraph.api.overviews import Overviews
 from lakegraph.chargeback.periods import Period
 from lakegraph.chargeback.policy import CostPolicy
 from lakegraph.curation.view import View
@@ -57,8 +58,11 @@ class Scans(Protocol):
     def snapshot(self, scan: str | None = None) -> Snapshot:
         """With the findings of today's policy, and with what people said."""
 
-    def store(self) -> Store:
+    def premises(self) -> Snapshot:
         """For an answer that needs no findings."""
+
+    def store(self) -> Store:
+        """That of `premises`."""
 
     def open(self, snapshot: Snapshot) -> Store: ...
 
@@ -125,7 +129,7 @@ class Graph:
 
     def orphans(self, scope: str | None = None, owner: str | None = None) -> Orphans:
         """The tables that nothing uses, and those that cannot be judged, the costliest first."""
-        return orphans(self.scans.store(), scope, owner, self._cost_policy().storage_per_tb_month)
+        return self.overviews().orphans(scope, owner).value()
 
     @overload
     def cost(
@@ -156,23 +160,27 @@ class Graph:
         `compare="previous"` says why a month changed, and `invoice` sets it against that amount. `team` and
         `resource` narrow the bill.
         """
-        store = self.scans.store()
         if asset is None:
-            return cost(store, by, self._cost_policy(), month=month, **of_the_bill)
+            return self.overviews().cost(by, month=month, **of_the_bill).value()
         given = [name for name, value in of_the_bill.items() if value is not None]
         for name in ["by"] if by and grouping(by) != By.ASSET else given:
             raise BadInput(f"A roll-up covers the whole workspace. Give either an asset or `{name}`.")
-        return cost_of(store, asset, month, self._cost_policy().storage_per_tb_month)
+        return cost_of(self.scans.store(), asset, month, self._cost_policy().storage_per_tb_month)
 
     def cost_months(self, by: str | None = None) -> CostMonths:
         """Each month's state and total, and with `by`, its amount for each group."""
-        return cost_months(self.scans.store(), self._cost_policy(), by)
+        return self.overviews().cost_months(by).value()
 
     def charge_lines(
         self, month: str | None = None, *, by_asset: bool = False
     ) -> tuple[Period, list[TeamLine]]:
         """A month's bill line by line, with each team's part. By default, the last month that has ended."""
         return charge_lines(self.scans.store(), self._cost_policy(), month, by_asset=by_asset)
+
+    def overviews(self, snapshot: Snapshot | None = None) -> Overviews:
+        """`orphans`, `cost` and the like, for a front that hands on their JSON."""
+        snapshot = snapshot or self.scans.premises()
+        return Overviews(snapshot, self.scans.open(snapshot), self._cost_policy())
 
     def _cost_policy(self) -> CostPolicy:
         return load_policy(self.scans.settings()).cost

@@ -60,8 +60,11 @@ class DataDirectory:
     def snapshot(self, scan: str | None = None) -> Snapshot:
         return self.view(scan).graph()
 
+    def premises(self) -> Snapshot:
+        return self.view().premises()
+
     def store(self) -> Store:
-        return self.open(self.view().premises())
+        return self.open(self.premises())
 
     def open(self, snapshot: Snapshot) -> Store:
         return self._open(snapshot)

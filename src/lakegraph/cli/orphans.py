@@ -104,7 +104,8 @@ def _print_for_people(answer: "Orphans", limit: int) -> None:
 
 
 def _orphan_row(orphan: "Orphan", cost: str, *, is_kept: bool, has_storage: bool) -> dict[str, object]:
-    fed = f"feeds only orphans ({len(orphan.dead_chain)})" if orphan.dead_chain else None
+    or_more = " or more" * orphan.is_chain_cut
+    fed = f"feeds only orphans ({len(orphan.dead_chain)}{or_more})" if orphan.dead_chain else None
     writers = ", ".join(writer.name for writer in orphan.writers)
     return {
         "table": orphan.fqn,

@@ -22,6 +22,7 @@ _PHASES = {
     "insights": "Suggesting domains, keys and more",
     "model": "Asking the language model",
     "judge": "Applying the rules",
+    "answers": "Preparing the answers",
 }
 
 

@@ -105,6 +105,7 @@ def scan_and_report(
     from lakegraph.scan import run
     from lakegraph.scan.keeping import deletion_notice
     from lakegraph.server.state.durable.state import user_state
+    from lakegraph.server.state.preparing import prepare_answers
     from lakegraph.server.state.retiring import judge_plans
     from lakegraph.sources.vanishing import loss_notice
 
@@ -112,6 +113,8 @@ def scan_and_report(
         result = run.scan(
             credentials, settings, scope, progress, partial(user_state, settings), scope_options
         )
+        progress.phase("answers")
+        prepare_answers(settings, result)
     manifest = result.manifest
     this_scan = [row for row in manifest.coverage if row.read_at == manifest.clock]
     print_coverage(this_scan, format, with_counts=True)

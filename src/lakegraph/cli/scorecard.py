@@ -62,7 +62,6 @@ def scorecard(
     profile: ProfileOption = None,
 ) -> None:
     """Grade the workspace, and list what lowers its score."""
-    from lakegraph.answers.scorecard.scorecard import scorecard
     from lakegraph.curation.editing import local_user
     from lakegraph.curation.notes import set_scorecard_note
     from lakegraph.server.state.durable.state import user_state
@@ -70,14 +69,14 @@ def scorecard(
 
     settings = settings_from(data_dir, profile)
     workspace = workspace_from(settings)
-    store = graph_from(data_dir, profile, scan, config).scans.store()
+    overviews = graph_from(data_dir, profile, scan, config).overviews()
     if note is not None:
         set_scorecard_note(user_state(settings, workspace), local_user(), note)
     history = history_of(settings, workspace)
     top = top or {ScorecardFormat.TABLE: _TERMINAL_ITEMS, ScorecardFormat.MARKDOWN: _MARKDOWN_ITEMS}.get(
         format
     )
-    card = scorecard(store, history, catalog, without or (), staleness_days, top)
+    card = overviews.scorecard(history, catalog, without or (), staleness_days, top).value()
     if format is ScorecardFormat.TABLE:
         _print_for_people(card)
         return

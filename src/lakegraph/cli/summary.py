@@ -9,11 +9,9 @@ from lakegraph.cli.common import (
     FormatOption,
     ProfileOption,
     ScanOption,
-    current_snapshot,
-    settings_from,
 )
 from lakegraph.cli.output import note, print_json, print_rows, say
-from lakegraph.cli.policy import ConfigOption, under_policy
+from lakegraph.cli.policy import ConfigOption, graph_from
 
 _STYLES = {"critical": "bold red", "high": "red", "medium": "yellow", "info": "cyan"}
 
@@ -26,10 +24,8 @@ def summary(
     profile: ProfileOption = None,
 ) -> None:
     """Sum the estate up, for its leaders and for its engineers."""
-    from lakegraph.answers.estate.summary import summary
-
-    settings = settings_from(data_dir, profile)
-    answer = summary(under_policy(current_snapshot(settings, scan), settings, config).open())
+    graph = graph_from(data_dir, profile, scan, config)
+    answer = graph.overviews(graph.scans.snapshot()).summary().value()
     sections = {"business": answer.business, "technical": answer.technical}
     if format is Format.JSON:
         print_json(asdict(answer))

@@ -26,7 +26,9 @@ class Row(dict[str, Any]):
     @classmethod
     def __get_pydantic_core_schema__(cls, _: type, schema_of: Callable[[Any], Any]) -> Any:
         """To a route it is any JSON object."""
-        return schema_of(dict[str, Any])
+        from pydantic_core.core_schema import no_info_after_validator_function
+
+        return no_info_after_validator_function(cls, schema_of(dict[str, Any]))
 
 
 def as_rows(rows: Iterable[dict[str, Any]]) -> list[Row]:

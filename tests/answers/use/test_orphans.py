@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+from itertools import pairwise
 
 import httpx
 import pytest
@@ -328,3 +329,19 @@ def test_the_named_queries_agree_with_the_answer(scanned):
     assert {row["status"]: row["count"] for row in graph.query("use-counts")} == answer.counts
     assert [row["fqn"] for row in graph.query("unjudged-tables")] == [row["fqn"] for row in answer.unknown]
     assert graph.query("unowned-assets") == answer.unowned
+
+
+@pytest.mark.scenario
+def test_a_long_dead_chain_is_cut_and_says_so(estate, workspace):
+    names = [f"c.s.t{number:03}" for number in range(102)]
+    estate.steady_lineage()
+    for name in names:
+        estate.table(name)
+    for source, target in pairwise(names):
+        estate.lineage(source, target)
+
+    first, second, *_, last = sorted(orphans(workspace.scan(shallow=True).store).orphans, key=lambda o: o.fqn)
+
+    assert (first.dead_chain, first.is_chain_cut) == (names[1:101], True)
+    assert (second.dead_chain, second.is_chain_cut) == (names[2:], False)
+    assert (last.dead_feeders, last.is_chain_cut) == (names[100:0:-1], True)

@@ -2,7 +2,9 @@
 
 import { type Reply, type Schemas, api, useApi } from "./client";
 
-export type CostQuestion = Partial<Record<"by" | "month" | "compare" | "team" | "resource", string>>;
+export type CostQuestion = Partial<Record<"by" | "month" | "compare" | "team" | "resource", string>> & {
+  limit?: number;
+};
 
 export function useCost(query: CostQuestion = {}, enabled = true) {
   const ask = () => api.GET("/api/v1/cost", { params: { query } }) as Reply<Schemas["Cost"]>;
@@ -15,8 +17,8 @@ export function useBriefScorecard() {
   );
 }
 
-export function useOrphans() {
-  return useApi(["orphans"], () => api.GET("/api/v1/orphans"));
+export function useOrphans(limit?: number) {
+  return useApi(["orphans", limit], () => api.GET("/api/v1/orphans", { params: { query: { limit } } }));
 }
 
 export function useScans() {

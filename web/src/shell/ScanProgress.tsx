@@ -17,6 +17,7 @@ const PHASES: Record<string, string> = {
   insights: "Finding insights",
   model: "Asking the language model",
   judge: "Applying the rules",
+  answers: "Preparing the answers",
 };
 const MARKS = {
   waiting: <CircleDashed size={14} role="img" aria-label="waiting" />,

@@ -43,7 +43,8 @@ class Retirements:
     def parts_of(self, retired: Set[str]) -> dict[str, float | None]:
         """Each asset's part of what retiring them all would save. None where that is not known."""
         shares = {asset: self._ongoing(asset) for asset in sorted(retired)}
-        parts = [sum(s.amount for s in each if self._stops(s, retired)) for each in shares.values()]
+        sole, _ = self.writers_of(retired)
+        parts = [sum(s.amount for s in each if self._stops(s, sole)) for each in shares.values()]
         known = (
             self._ledger.saw_jobs and self._unsure.isdisjoint(share.resource for share in each)
             for each in shares.values()
@@ -53,10 +54,9 @@ class Retirements:
             for asset, part, is_known in zip(shares, apportion(sum(parts), parts), known, strict=True)
         }
 
-    def other_outputs(self, asset: str, retired: Set[str]) -> set[str]:
-        """What must go too for the asset's part to be saved."""
-        writers = (share.resource for share in self._ongoing(asset) if self._stops(share, retired))
-        return {output for writer in writers for output in self._outputs.get(writer, ())} - {asset}
+    def stopped_with(self, asset: str, sole: Set[str]) -> set[str]:
+        """The writers that must stop for the asset's part to be saved, of those that `writers_of` lets."""
+        return {share.resource for share in self._ongoing(asset) if self._stops(share, sole)}
 
     def outputs_of(self, writer: str) -> Set[str]:
         return self._outputs.get(writer, set())
@@ -75,9 +75,10 @@ class Retirements:
         retired = flow.retired_with(asset, {row["asset"] for row in ask(self._store, "cost/retirable")})
         stopping: dict[str, float] = defaultdict(float)
         shared: dict[str, float] = defaultdict(float)
+        sole, _ = self.writers_of(retired)
         for each in sorted(retired):
             for share in self._ongoing(each):
-                (stopping if self._stops(share, retired) else shared)[share.resource] += share.amount
+                (stopping if self._stops(share, sole) else shared)[share.resource] += share.amount
         amount = round(sum(stopping.values(), 0.0), 2)
         return Savings(
             amount=amount if ledger.saw_jobs else None,
@@ -94,7 +95,7 @@ class Retirements:
             share for share in self._ledger.by_asset.get(asset, ()) if share.resource not in self._stopped
         ]
 
-    def _stops(self, share: Share, retired: Set[str]) -> bool:
+    def _stops(self, share: Share, sole: Set[str]) -> bool:
         if share.rule == "job-wrote":
-            return share.resource not in self._unsure and self._outputs[share.resource] <= retired
+            return share.resource not in self._unsure and share.resource in sole
         return share.rule == "billed-to-table"

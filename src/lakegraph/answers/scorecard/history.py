@@ -36,6 +36,9 @@ class ScoreHistory:
         earlier = self.scans[: self.scans.index(scan)] if scan in self.scans else []
         return [self._saved(each) or self._worked_out(each) for each in earlier]
 
+    def needs_no_old_graph(self) -> bool:
+        return all(map(self._saved, self.scans[:-1]))
+
     def keep(self, counts: ScoreCounts) -> None:
         if counts.scan not in self.scans or self._saved(counts.scan):
             return

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from heapq import nsmallest
 from typing import Any
 
 from pyoxigraph import Store
@@ -25,10 +26,14 @@ from lakegraph.sparql.catalogue import ask
 
 Row = dict[str, Any]
 
+_LONGEST_CHAIN = 100
+_FEW = 3
+
 
 @dataclass(frozen=True)
 class Orphan:
     """`dead_chain` is the orphans that it feeds, nearest first; `dead_feeders` those that feed it.
+    Each holds the nearest hundred, and `is_chain_cut` says that there are more.
 
     `savings` is its part of what retiring all the listed orphans would save. `storage` is the estimate
     for a month of its files, which is in neither that nor `cost`.
@@ -50,6 +55,7 @@ class Orphan:
     writers: list[Label]
     dead_chain: list[str]
     dead_feeders: list[str]
+    is_chain_cut: bool
     former_dependants: list[Label]
     iri: str
 
@@ -168,6 +174,8 @@ class _OrphanEvidence:
             self._links[link["orphan"], link["link"]].append(link["other"])
             if link["link"] == "feeds":
                 self._links[link["other"], "fed by"].append(link["orphan"])
+        for others in self._links.values():
+            others.sort()
         # By orphan, or under None for what holds of them all.
         self._proofs: dict[str | None, list[str]] = defaultdict(list)
         for row in ask(store, "orphans/proofs"):
@@ -177,13 +185,21 @@ class _OrphanEvidence:
         self._labels = labels_of(store, {*linked, *self._retired})
         self._retirements = Retirements(store, ledger)
         self._savings = self._retirements.parts_of(self._retired)
+        sole, _ = self._retirements.writers_of(self._retired)
+        # Enough of each one's outputs to name a few beside any one of them, and to know that there are more.
+        self._first_outputs = {
+            writer: nsmallest(
+                _FEW + 2, (self._labels[each].ref for each in self._retirements.outputs_of(writer))
+            )
+            for writer in sole
+        }
 
     def orphans(self) -> list[Orphan]:
         return list(map(self._orphan, self._rows))
 
     def _orphan(self, row: Row) -> Orphan:
         iri = row["iri"]
-        fed, savings = self._chain(iri, "feeds"), self._savings[iri]
+        fed, feeders, savings = self._chain(iri, "feeds"), self._chain(iri, "fed by"), self._savings[iri]
         checked = sorted(self._proofs[None] + self._proofs[iri])
         return Orphan(
             **{name: value for name, value in row.items() if name != "history_read_at"},
@@ -192,17 +208,17 @@ class _OrphanEvidence:
             evidence=self._statements(row, fed) + checked,
             checked=checked,
             writers=self._linked(iri, "writer") + self._linked(iri, "paused writer"),
-            dead_chain=fed,
-            dead_feeders=self._chain(iri, "fed by"),
+            dead_chain=fed[:_LONGEST_CHAIN],
+            dead_feeders=feeders[:_LONGEST_CHAIN],
+            is_chain_cut=max(len(fed), len(feeders)) > _LONGEST_CHAIN,
             former_dependants=self._linked(iri, "former"),
         )
 
     def _statements(self, row: Row, fed: list[str]) -> list[str]:
         iri, last_read, read_at = row["iri"], row["last_read"], row["history_read_at"]
         writers, paused = ([w.name for w in self._linked(iri, link)] for link in ("writer", "paused writer"))
-        others = sorted(
-            self._labels[each].ref for each in self._retirements.other_outputs(iri, self._retired)
-        )
+        stopped = self._retirements.stopped_with(iri, self._first_outputs.keys())
+        others = sorted({ref for each in stopped for ref in self._first_outputs.get(each, ())} - {row["fqn"]})
         statements = [
             f"Last read on {last_read[:10]}." if last_read else "Lineage holds no read of it.",
             f"All that it feeds is unused: {_first_few(fed)}." if fed else "Nothing needs it.",
@@ -221,13 +237,16 @@ class _OrphanEvidence:
         return sorted(labels, key=lambda label: label.ref)
 
     def _chain(self, orphan: str, link: str) -> list[str]:
+        """One more than is listed, if there are more."""
         reached, seen = [orphan], {orphan}
-        for each in reached:
-            new = sorted(set(self._links.get((each, link), ())) - seen)
-            seen.update(new)
-            reached += new
+        for other in (other for each in reached for other in self._links.get((each, link), ())):
+            if len(reached) > _LONGEST_CHAIN + 1:
+                break
+            if other not in seen:
+                seen.add(other)
+                reached.append(other)
         return [self._labels[each].ref for each in reached[1:]]
 
 
 def _first_few(names: list[str]) -> str:
-    return ", ".join(names[:3]) + ", …" * (len(names) > 3)
+    return ", ".join(names[:_FEW]) + ", …" * (len(names) > _FEW)

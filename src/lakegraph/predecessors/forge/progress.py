@@ -24,6 +24,7 @@ _PHASES = {
     "insights": ("llm-intelligence", "Suggesting domains, keys and sensitive columns."),
     "model": ("llm-intelligence", "Asking the model."),
     "judge": ("health-scoring", "Checking the rules."),
+    "answers": ("health-scoring", "Preparing the answers."),
 }
 
 

@@ -1,24 +1,19 @@
 """`/api/v1/impact` and `/api/v1/orphans`."""
 
-from functools import lru_cache
 from typing import Annotated
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter, Query, Response
 
-from lakegraph.answers.estate.summary import Summary, summary
+from lakegraph.answers.estate.summary import Summary
 from lakegraph.answers.impact.impact import Impact
 from lakegraph.answers.use.orphans import Orphans
+from lakegraph.server.routes.paging import Paged, reply
 from lakegraph.server.routes.queueing import queued
 from lakegraph.server.state.service import Service
-from lakegraph.store.snapshot import Snapshot
 
 
 def router(service: Service) -> APIRouter:
     routes = APIRouter(prefix="/api/v1", tags=["Answers"])
-
-    @lru_cache(maxsize=1)
-    def summarised(snapshot: Snapshot) -> Summary:
-        return summary(snapshot.open())
 
     @routes.get("/impact", summary="What breaks if this asset or column goes?")
     @queued("answer")
@@ -28,17 +23,18 @@ def router(service: Service) -> APIRouter:
     ) -> Impact:
         return service.graph.impact(asset, certain=certain)
 
-    @routes.get("/orphans", summary="Which tables does nothing use?")
+    @routes.get("/orphans", summary="Which tables does nothing use?", response_model=Orphans)
     @queued("answer")
     def get_orphans(
+        page: Paged,
         scope: Annotated[str | None, Query(description="Only this catalog, schema or table.")] = None,
         owner: Annotated[str | None, Query(description="Only this owner's tables.")] = None,
-    ) -> Orphans:
-        return service.graph.orphans(scope, owner)
+    ) -> Response:
+        return reply(service.graph.overviews().orphans(scope, owner), page, "orphans", "unknown", "unowned")
 
-    @routes.get("/summary", summary="The executive summary")
+    @routes.get("/summary", summary="The executive summary", response_model=Summary)
     @queued("answer")
-    def get_summary() -> Summary:
-        return summarised(service.snapshot())
+    def get_summary() -> Response:
+        return reply(service.graph.overviews().summary())
 
     return routes

@@ -2,11 +2,12 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter, Query, Response
 
 from lakegraph.answers.cost.breakdown import Cost
 from lakegraph.answers.cost.months import CostMonths
 from lakegraph.answers.cost.of_asset import CostOfAsset
+from lakegraph.server.routes.paging import Paged, reply
 from lakegraph.server.routes.queueing import queued
 from lakegraph.server.state.service import Service
 
@@ -18,9 +19,14 @@ _By = Annotated[
 def router(service: Service) -> APIRouter:
     routes = APIRouter(prefix="/api/v1", tags=["Answers"])
 
-    @routes.get("/cost", summary="Where did the money go, or what does this asset cost?")
+    @routes.get(
+        "/cost",
+        summary="Where did the money go, or what does this asset cost?",
+        response_model=Cost | CostOfAsset,
+    )
     @queued("answer")
     def get_cost(
+        page: Paged,
         asset: Annotated[
             str | None, Query(description="An fqn, a type with an id or name (job:42), or an IRI.")
         ] = None,
@@ -30,10 +36,12 @@ def router(service: Service) -> APIRouter:
         invoice: Annotated[str | None, Query(description="The amount of the month's invoice.")] = None,
         team: Annotated[str | None, Query(description="Only this team's part of the bill.")] = None,
         resource: Annotated[str | None, Query(description="Only this resource's part.")] = None,
-    ) -> Cost | CostOfAsset:
-        return service.graph.cost(
-            asset, by, month=month, compare=compare, invoice=invoice, team=team, resource=resource
-        )
+    ) -> Response | CostOfAsset:
+        asked = {"month": month, "compare": compare, "invoice": invoice, "team": team, "resource": resource}
+        if asset is not None:
+            return service.graph.cost(asset, by, **asked)
+        answer = service.graph.overviews().cost(by, **asked)
+        return reply(answer, page, "assets", "end_products", "resources", "groups")
 
     @routes.get("/cost/months", summary="What did each month cost, and is it closed?")
     @queued("answer")

@@ -8,12 +8,14 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Depends, Query, Response
 
 from lakegraph.answers.scorecard.counts import DEFAULT_STALENESS_DAYS
-from lakegraph.answers.scorecard.scorecard import Scorecard, scorecard
+from lakegraph.answers.scorecard.scorecard import Scorecard
 from lakegraph.exports.csv_rows import write_csv
 from lakegraph.exports.scorecard import CSV_COLUMNS, as_markdown, csv_rows
+from lakegraph.server.routes.paging import reply
 from lakegraph.server.routes.queueing import queued
 from lakegraph.server.state.service import Service
 from lakegraph.server.state.work_queue import stoppable
+from lakegraph.store.kept import Kept
 
 
 def router(service: Service) -> APIRouter:
@@ -34,24 +36,28 @@ def router(service: Service) -> APIRouter:
             int | None, Query(ge=1, description="Offenders listed of each group; by default all.")
         ] = None,
         scan: Annotated[str | None, Query(description="A kept scan; by default the latest.")] = None,
-    ) -> Scorecard:
-        store, history = service.store(scan), service.history()
+    ) -> Kept[Scorecard]:
+        overviews, history = service.graph.overviews(service.snapshot(scan)), service.history()
         with one_at_a_time:
-            return scorecard(store, history, catalog, without or (), staleness_days, top_offenders)
+            return overviews.scorecard(history, catalog, without or (), staleness_days, top_offenders)
 
-    @routes.get("/scorecard", summary="How well is the workspace kept, and what would improve it?")
+    @routes.get(
+        "/scorecard",
+        summary="How well is the workspace kept, and what would improve it?",
+        response_model=Scorecard,
+    )
     @queued("answer")
-    def get_scorecard(card: Annotated[Scorecard, Depends(worked_out)]) -> Scorecard:
-        return card
+    def get_scorecard(card: Annotated[Kept[Scorecard], Depends(worked_out)]) -> Response:
+        return reply(card)
 
     @routes.get("/scorecard/export", summary="The scorecard as CSV or Markdown", response_class=Response)
     @queued("answer")
     def export_scorecard(
-        format: Literal["csv", "markdown"], card: Annotated[Scorecard, Depends(worked_out)]
+        format: Literal["csv", "markdown"], card: Annotated[Kept[Scorecard], Depends(worked_out)]
     ) -> Response:
         if format == "markdown":
-            return Response(as_markdown(asdict(card)), media_type="text/markdown")
-        write_csv(text := io.StringIO(), CSV_COLUMNS, csv_rows(asdict(card)))
+            return Response(as_markdown(asdict(card.value())), media_type="text/markdown")
+        write_csv(text := io.StringIO(), CSV_COLUMNS, csv_rows(asdict(card.value())))
         return Response(text.getvalue(), media_type="text/csv")
 
     return routes

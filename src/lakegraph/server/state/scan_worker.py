@@ -18,6 +18,7 @@ from lakegraph.scan import run
 from lakegraph.server.state.durable.state import user_state
 from lakegraph.server.state.jobs import ScanOrder
 from lakegraph.server.state.notifying import failure_text, tell_of_scan
+from lakegraph.server.state.preparing import prepare_answers
 from lakegraph.server.state.retiring import judge_plans
 from lakegraph.sources.reading import Reading
 from lakegraph.sources.vanishing import loss_notice
@@ -72,6 +73,8 @@ def _scan(order: ScanOrder, progress: _Reporter) -> None:
     _tell(deleted=result.deleted, warning=loss_notice(manifest) if manifest.unseen else None)
     _tell(scan=manifest.scan_id, workspace_id=manifest.identity.workspace_id, has_graph=True)
     _tell(remarks=tell_of_scan(order.settings, result, plan_changes))
+    progress.phase("answers")
+    prepare_answers(order.settings, result)
 
 
 def _stop_when_told(progress: _Reporter) -> None:

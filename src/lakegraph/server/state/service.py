@@ -96,6 +96,9 @@ class Service(ActiveWorkspace):
             return self.view(scan).graph()
         return self.graphs.graph(self._built(None), load_policy(self._environment))
 
+    def premises(self) -> Snapshot:
+        return self.snapshot()
+
     def store(self, scan: str | None = None) -> Store:
         return self.open(self.snapshot(scan))
 

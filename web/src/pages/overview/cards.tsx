@@ -44,7 +44,7 @@ export function ScoreCard() {
 export function SpendCard() {
   return (
     <Card title="Spend" actions={<Link to="/cost">See where it went</Link>}>
-      <Answer of={useCost()}>{(cost) => <SpendSplit cost={cost} />}</Answer>
+      <Answer of={useCost({ limit: 0 })}>{(cost) => <SpendSplit cost={cost} />}</Answer>
     </Card>
   );
 }
@@ -52,13 +52,13 @@ export function SpendCard() {
 export function OrphansCard() {
   return (
     <Card title="Costliest orphans" actions={<Link to="/health?tab=orphans">All orphans</Link>}>
-      <Answer of={useOrphans()}>
-        {({ orphans, savings, unknown, currency }) => (
+      <Answer of={useOrphans(FEW)}>
+        {({ orphans, savings, counts, currency }) => (
           <>
             <DataTable
               plain
               name="orphans"
-              rows={orphans.slice(0, FEW)}
+              rows={orphans}
               empty="No table is known to be unused."
               columns={[
                 { title: "Table", value: (row) => row.fqn, render: (row) => <AssetLink asset={row} /> },
@@ -71,9 +71,9 @@ export function OrphansCard() {
               ]}
             />
             <p className="muted small">
-              {orphans.length > 0 && `${some(orphans.length, "orphan")} in all. `}
+              {orphans.length > 0 && `${some(counts.orphan ?? 0, "orphan")} in all. `}
               {savings ? `Retiring them would save ${money(savings, currency)}. ` : ""}
-              {some(unknown.length, "table")} could not be judged.
+              {some(counts.unknown ?? 0, "table")} could not be judged.
             </p>
           </>
         )}
