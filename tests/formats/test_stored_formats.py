@@ -1,6 +1,7 @@
 """Each numbered folder is what a release wrote in that format. It is never changed, and must always open.
 
-It has two scans of a shop, the second with a new table, and one of each thing that people can save.
+Format 1 has two scans of a shop, the second with a new table, and one of each thing that people could save.
+Format 2 has a scan of the bill of three months, an import, a hold and a plan.
 """
 
 import shutil
@@ -8,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+import lakegraph
 from lakegraph.server.state.options import Options
 from lakegraph.server.state.service import Service
 from lakegraph.settings import Settings
@@ -23,9 +25,8 @@ def test_the_format_that_is_written_today_is_kept():
     assert str(max(files.FORMAT, user_state.FORMAT)) in [folder.name for folder in KEPT]
 
 
-@pytest.mark.parametrize("folder", KEPT, ids=lambda folder: folder.name)
-def test_a_data_directory_opens_whole(folder, tmp_path):
-    data_dir = shutil.copytree(folder / "data", tmp_path / "data")
+def test_format_1_opens_whole(tmp_path):
+    data_dir = shutil.copytree(KEPT[0] / "data", tmp_path / "data")
     with client_of(Service(Settings(data_dir=data_dir), Options(refresh_on_start=False))) as http:
 
         def get(route, **params):
@@ -56,8 +57,17 @@ def test_a_data_directory_opens_whole(folder, tmp_path):
     assert stored_profiles(data_dir)["spare"].host == "http://127.0.0.1:9"
 
 
-@pytest.mark.parametrize("folder", KEPT, ids=lambda folder: folder.name)
-def test_a_pack_opens(folder, run, tmp_path):
+def test_format_2_opens_whole(tmp_path):
+    graph = lakegraph.open(shutil.copytree(KEPT[1] / "data", tmp_path / "data"))
+
+    assert [each.billed for each in graph.cost_months().months[:3]] == [160, 210, 474]
+    assert [each.name for each in graph.impact("shop.hr.people").affected] == ["Board pack"]
+    assert [hold.reason for hold in graph.impact("shop.old.legal").holds] == ["Case 7"]
+    assert [table.fqn for table in graph.retirement("q1").tables] == ["shop.old.spare"]
+
+
+@pytest.mark.parametrize(("folder", "asset"), [(KEPT[0], "shop.sales.refunds"), (KEPT[1], "Board pack")])
+def test_a_pack_opens(folder, asset, run, tmp_path):
     assert run("unpack", folder / "scan.pack", "--data-dir", tmp_path).returncode == 0
 
-    assert "shop.sales.refunds" in run("query", "assets", "--format", "csv", "--data-dir", tmp_path).stdout
+    assert asset in run("query", "assets", "--format", "csv", "--data-dir", tmp_path).stdout

@@ -10,7 +10,8 @@ from typing import Any
 
 from lakegraph.model.errors import BadInput
 
-FORMAT = 1
+# Format 2 has months, daily counts and imports, which a release that reads 1 would drop at its next scan.
+FORMAT = 2
 _NO_ROOM = tuple(map(os.strerror, (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)))
 
 

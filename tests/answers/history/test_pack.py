@@ -143,7 +143,7 @@ BAD_PACKS = {
     "corrupted": (lambda packed: packed.replace(b"scanner@", b"scanneR@"), "damaged"),
     "foreign": (lambda packed: zipped({"notes.txt": "hello"}), "no lakegraph pack"),
     "newer": (with_manifest(pack_format=2), "Upgrade lakegraph"),
-    "newer records": (with_manifest(format=2), "Upgrade lakegraph"),
+    "newer records": (with_manifest(format=99), "Upgrade lakegraph"),
     "newer source": (with_file({"key": ["x"]}, source="agents"), "unknown source"),
     "wrong field": (with_manifest(window_days="many"), "window_days is wrong"),
     "no zone": (with_manifest(clock="2026-01-01T00:00:00"), "without a zone"),
