@@ -17,6 +17,7 @@ from lakegraph.actions.writeback.restoring import reversals
 from lakegraph.settings import Settings
 from lakegraph.simulator import Estate, Simulator
 from lakegraph.store.user_state import UserState
+from tests.support.importing import imported
 from tests.support.retiring import reason, states
 from tests.support.scanning import Workspace
 
@@ -151,3 +152,13 @@ def test_a_plan_outlives_a_kill_in_the_middle_of_a_step(planner):
 
     assert killed.returncode == -signal.SIGKILL
     assert planner().status("q1").as_json() == before and states(before) == {PLAIN: "clear"}
+
+
+def test_an_import_blocks_a_table_that_was_clear_until_it_is_removed(site, planner, tmp_path):
+    scripted(site, planner, PLAIN, LONG)
+    imported(tmp_path, "edges", {"board.csv": f"source,target\n{PLAIN},Board pack\n"})
+
+    plan = planner().status("q1").as_json()
+    assert states(plan) == {PLAIN: "blocked", LONG: "clear"} and "Board pack" in reason(plan, PLAIN)
+    lakegraph.remove_import("board", data_dir=tmp_path)
+    assert states(planner().status("q1").as_json())[PLAIN] != "blocked"

@@ -3,6 +3,7 @@
 import pytest
 
 import lakegraph
+from lakegraph.answers.canvas.graph import canvas_graph
 from lakegraph.model.errors import BadInput
 from lakegraph.scan.packing import pack, unpack
 from lakegraph.settings import Settings
@@ -57,6 +58,12 @@ def test_with_no_scan_an_import_answers_and_calls_nothing_unused(tmp_path):
     assert {sql: graph.check(sql=sql).verdict for sql in verdicts} == verdicts
     assert [hit.ref for hit in graph.search("board").hits] == ["dashboard:Board pack"]
     assert stored.query("findings") == []
+
+    canvas = canvas_graph(graph.scans.store())
+    refs, lines = canvas.assets.ref, zip(canvas.edges.source, canvas.edges.target, strict=True)
+    assert {frozenset((refs[start], refs[end])) for start, end in lines} == {
+        frozenset(pair) for pair in ((SALES, "dashboard:Board pack"), (ORDERS, SALES), (ORDERS, IDLE))
+    }
 
 
 @pytest.mark.scenario
@@ -229,3 +236,14 @@ def test_what_one_workspace_imported_counts_when_two_are_combined(tmp_path):
     assert affected(lakegraph.open(tmp_path, "eu,us"), UNUSED) == [("consumer:Mail", "certain", "a")]
     with pytest.raises(BadInput, match="belongs to one workspace"):
         lakegraph.add_import("edges", path, data_dir=tmp_path, profile="eu,us")
+
+
+@pytest.mark.scenario
+def test_what_a_row_says_that_the_workspace_needs_is_in_use(workspace, estate):
+    estate.job(7, "Nightly")
+    estate.pipeline("p1", "Load")
+    workspace.scan()
+    _, stored = imported(
+        workspace.data_dir, "edges", {"a.csv": f"source,target\n{SALES},job:7\n{ORDERS},pipeline:p1"}
+    )
+    assert statuses(stored) == {SALES: "in-use", ORDERS: "in-use", IDLE: "orphan"}

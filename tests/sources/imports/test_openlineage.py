@@ -174,6 +174,8 @@ def test_a_wrong_file_is_refused_with_its_place(text, cause):
         ("https://hunter2@api.example.com/x?sig=hunter2", "https://api.example.com/x"),
         ("jdbc:sqlserver://db;user=a@b;password=hunter2@x", "jdbc:sqlserver://db"),
         ("jdbc:oracle:thin:ann/hunter2@db:1521", "jdbc:oracle:thin:db:1521"),
+        ("AccountName=lake;AccountKey=hunter2==", "AccountName=lake"),
+        ("host=db access_token=hunter2", "host=db "),
         ("Server=db;Uid=ann;Pwd=hunter2", "Server=db"),
         ("abfss://box@account.dfs.core.windows.net", "abfss://box@account.dfs.core.windows.net"),
         ("Who; what? x=1", "Who; what? x=1"),
@@ -183,16 +185,30 @@ def test_an_address_loses_its_credentials(address, kept):
     assert without_secrets(address) == kept
 
 
+def test_a_connection_string_in_a_description_is_not_kept():
+    fields = [{"name": "id", "description": "From pg://ann:hunter2@db or Server=db;Pwd={hunter2; x};Port=1"}]
+    sent = event("copy", 1, "START", [dataset("s3://lake", "a", schema={"fields": fields})])
+    [kept] = events_of(sent, "test")
+    assert kept["inputs"][0]["columns"] == [["id", "", "From pg://db or Server=db;Pwd=;Port=1"]]
+
+
 @pytest.mark.scenario
 def test_tables_match_by_name_symlink_or_path_and_a_job_of_the_workspace_counts_once(workspace, estate):
     names = {name: f"shop.sales.{name}" for name in ("linked", "placed", "once", "ancient", "raw", "dead")}
+    names |= {
+        name: f"shop.sales.{name}" for name in ("missed", "partial", "jdbc", "first", "second", "third")
+    }
     for name in (ORDERS, *names.values()):
         estate.table(name, ["id bigint", "note string"], storage_location=f"s3://lake/{name}")
     estate.job(7, "Nightly")
+    estate.lineage(names["raw"], names["dead"], entity=("JOB", 7))
     estate.steady_lineage()
     estate.audit()
     workspace.scan()
     link = {"identifiers": [{"namespace": "unity-catalog", "name": names["linked"], "type": "TABLE"}]}
+    reused = {
+        "identifiers": [{"namespace": UC, "name": names[each]} for each in ("first", "second", "third")]
+    }
     copy = {"fields": {"key": {"inputFields": [{"namespace": UC, "name": ORDERS.upper(), "field": "ID"}]}}}
     spark = {"environment-properties": {"environment-properties": {"spark.databricks.job.id": "7"}}}
     events = lines(
@@ -210,6 +226,11 @@ def test_tables_match_by_name_symlink_or_path_and_a_job_of_the_workspace_counts_
         event("yearly", 4, "START", [dataset(UC, names["once"])], days_ago=200),
         event("gone", 5, "START", [dataset(UC, names["ancient"])], days_ago=900),
         event("spark", 6, "START", [dataset(UC, names["raw"])], [dataset(UC, names["dead"])], **spark),
+        event("spark", 8, "START", [dataset(UC, names["missed"])], **spark),
+        event("short", 9, "START", [dataset("databricks://host", "sales.partial")]),
+        event("jdbc", 10, "START", [dataset("jdbc:databricks://host:443", names["jdbc"])]),
+        event("path", 11, "START", [dataset("s3://elsewhere", "y", symlinks=reused)]),
+        event("name", 12, "START", [dataset(UC, names["second"])]),
         event("load", 7, "START", [], [dataset(UC, names["dead"])]),
     )
     report, stored = imported(workspace.data_dir, "openlineage", {"runs.jsonl": events})
@@ -217,11 +238,11 @@ def test_tables_match_by_name_symlink_or_path_and_a_job_of_the_workspace_counts_
 
     statuses = stored.values("lg:useStatus")
     assert {name: statuses[fqn] for name, fqn in {"orders": ORDERS, **names}.items()} == {
-        **dict.fromkeys(("orders", "linked", "placed"), "in-use"),
-        "once": "unknown",
+        **dict.fromkeys(("orders", "linked", "placed", "missed", "jdbc", "first", "second"), "in-use"),
+        **dict.fromkeys(("once", "partial", "third"), "unknown"),
         **dict.fromkeys(("ancient", "raw", "dead"), "orphan"),
     }
-    assert [each.name for each in report.unmatched] == ["dev.sales.raw"]
+    assert [each.name for each in report.unmatched] == ["dev.sales.raw", "sales.partial"]
     assert {each.ref for each in graph.impact(names["raw"]).affected} == {"job:7", names["dead"]}
     assert "outside job load writes it" in stored.values("lg:caveat")[names["dead"]]
     assert "dataset:gs://b/o.key" in [each.ref for each in graph.impact(f"{ORDERS}.id").affected]

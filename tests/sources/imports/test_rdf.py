@@ -69,3 +69,10 @@ def test_own_triples_join_the_scan_in_queries_and_shapes_and_change_no_verdict(w
 def test_what_lakegraph_states_or_derives_is_refused(said, cause):
     with pytest.raises(BadInput, match=cause):
         list(rdf.read(as_files({"a.ttl": PREFIXES + said})))
+
+
+def test_credentials_are_cut_and_the_rest_of_a_value_stays():
+    said = 'ex:a ex:b <https://ann:hunter2@x.org/?id=1&sig=hunter2>, "Server=db;Password=hunter2;Port=1" .'
+    [record] = rdf.read(as_files({"a.ttl": PREFIXES + said}))
+    kept = [value for _, value in record["details"]]
+    assert kept == ["<https://x.org/?id=1&sig=>", '"Server=db;Password=;Port=1"']

@@ -10,7 +10,7 @@ from lakegraph.actions.check.places import CannotRead, Place
 from lakegraph.actions.check.queries import definition_of, output_of
 from lakegraph.actions.check.scripts import acceptance_in
 from lakegraph.answers.labels import labels_of
-from lakegraph.model.names import Name
+from lakegraph.model.names import Name, parse_name
 from lakegraph.sources.imports.dbt.artifacts import (
     BUILT,
     DbtArtifact,
@@ -25,8 +25,8 @@ from lakegraph.sparql.catalogue import ask
 
 _Artifact = TypeVar("_Artifact", bound=DbtArtifact)
 _NO_BASE = (
-    "Without --dbt-base, all in a schema that dbt builds into is taken to be dbt's, "
-    "and a schema that lost its last model is not noticed."
+    "Without --dbt-base or an import of the project, all in a schema that dbt builds into is "
+    "taken to be dbt's, and a schema that lost its last model is not noticed."
 )
 
 
@@ -65,7 +65,6 @@ def apply_dbt(draft: CatalogDraft, manifest: str, catalog: str | None, base: str
         draft.cannot_read(Place(), why)
         if not earlier:
             return
-    draft.notes += [] if earlier else [_NO_BASE]
     same = _unchanged(project, earlier) if earlier else set()
     for key in project.in_order():
         node = project.nodes[key]
@@ -111,6 +110,11 @@ def _earlier_models(
             (_slot(node), node.original_file_path) for node in earlier.nodes.values() if node.is_built
         )
         return
+    imports = _imports_of(draft, project)
+    draft.notes += [f"Models that are gone were looked for in the import {name}." for name in imports] or [
+        _NO_BASE
+    ]
+    yield from ((slot, None) for slots in imports.values() for slot in sorted(slots))
     # Tests may store their failures, and sources are other people's.
     named = {
         _slot(node)
@@ -119,7 +123,11 @@ def _earlier_models(
     }
     for name in sorted({_slot(node).name[:2] for node in project.nodes.values() if node.is_built}):
         if schema := draft.scanned(container(name)):
-            held = [row["asset"] for row in ask(draft.store, "walk/contents", container=schema.iri)]
+            if imports:
+                rows = ask(draft.store, "check/made-since-import", container=schema.iri, name=list(imports))
+            else:
+                rows = ask(draft.store, "walk/contents", container=schema.iri)
+            held = [row["asset"] for row in rows]
             slots = (draft.learn(label) for label in labels_of(draft.store, held).values() if not label.stub)
             yield from (
                 (slot, None) for slot in sorted(slots) if slot.space == "relation" and slot not in named
@@ -127,6 +135,15 @@ def _earlier_models(
     for node in (node for nodes in (project.disabled or {}).values() for node in nodes):
         if node.is_built and draft.scanned(_slot(node)):
             yield _slot(node), node.original_file_path
+
+
+def _imports_of(draft: CatalogDraft, project: DbtManifest) -> dict[str, set[Slot]]:
+    """The models of each import of this project. One that shares no table with it is of another target."""
+    found: dict[str, set[Slot]] = {}
+    for row in ask(draft.store, "check/imported-models", project=project.project):
+        found.setdefault(row["name"], set()).add(Slot("relation", parse_name(row["table"])))
+    built = {_slot(node) for node in project.nodes.values() if node.is_built}
+    return {name: found[name] for name in sorted(found) if found[name] & built}
 
 
 def _rebuild(draft: CatalogDraft, node: DbtNode, built: DbtRelation | None, place: Place) -> None:

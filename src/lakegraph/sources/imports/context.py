@@ -58,6 +58,8 @@ class ImportContext:
     ) -> None:
         self.iris, self.is_scanned, self.tables = scan.context.iris, scan.manifest.is_scanned, tables
         self._file, self._scan, self.shared = file, scan, shared
+        self.name = file.scope[0]
+        self.node = self.iris.of("import", self.name)
         # For the importer's own use, from one record to the next.
         self.known: dict[str, Term] = {}
         self._pending: list[Triple] = []
@@ -181,13 +183,16 @@ class ImportContext:
 
     def may_mean(self, name: Name) -> None:
         """A partial name matches nothing, and keeps the tables that it could mean from being orphans."""
-        typed, where = ".".join(name), self._file.scope[0]
-        self.unmatched(typed, self.tables.why_not(name))
+        self.unmatched(typed := ".".join(name), self.tables.why_not(name))
+        step = f"Write {typed} with its catalog and schema, and import {self.name} again."
+        self.doubt(self.tables.ending_in(name), typed, step)
+
+    def doubt(self, tables: Iterable[Name], named_as: str, step: str) -> None:
         self._pending += doubt_triples(
-            [self.iris.of("relation", *full) for full in self.tables.ending_in(name)],
+            list(filter(None, map(self.tables.named, tables))),
             LG.NamedByDefinition,
-            f"the import {where} names {typed}, which may be this table",
-            f"Write {typed} with its catalog and schema, and import {where} again.",
+            f"the import {self.name} names {named_as}, which may be this table",
+            step,
         )
 
     def stated(self) -> list[Triple]:
@@ -196,7 +201,7 @@ class ImportContext:
         return stated
 
     def evidence(self) -> Iterator[Triple]:
-        name, clock = self._file.scope[0], self._scan.manifest.clock
+        name, clock = self.name, self._scan.manifest.clock
         for (start, predicate, end, origin), last in self._edges.items():
             evidence = hashed("evidence", start, predicate, end, origin, name, self._file.path)
             yield from evidenced(evidence, start, predicate, end, origin)
@@ -206,10 +211,9 @@ class ImportContext:
                 yield evidence, LG.ageDays, literal(round(max((clock - last).total_seconds(), 0) / _DAY, 4))
 
     def report(self) -> Iterator[Triple]:
-        file = self._file
-        node = self.iris.of("import", file.scope[0])
+        file, node = self._file, self.node
         yield node, TYPE, LG.Import
-        yield node, LG.importName, text(file.scope[0])
+        yield node, LG.importName, text(self.name)
         yield node, LG.importKind, text(file.source)
         yield node, LG.importedAt, literal(file.read_at)
         yield node, LG.matchedCount, literal(len(self._matched))
@@ -244,7 +248,7 @@ class ImportContext:
             self.shared.stated.add((asset, predicate))
             self._pending.append((asset, predicate, value))
             if self.is_matched(asset):
-                self._pending.append((asset, LG.importedFrom, text(self._file.scope[0])))
+                self._pending.append((asset, LG.importedFrom, text(self.name)))
 
 
 def _link(address: str) -> Term:

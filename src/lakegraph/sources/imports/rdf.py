@@ -13,6 +13,7 @@ from lakegraph.model.names import parse_name
 from lakegraph.model.rdf_text import parsed_quads
 from lakegraph.model.text import with_plain_line_ends
 from lakegraph.model.vocab import PREFIXES, XSD, Term, Triple, text
+from lakegraph.sources.imports.addresses import without_passwords
 from lakegraph.sources.imports.context import ImportContext
 from lakegraph.sources.imports.importer import Importer, ImportFile
 from lakegraph.store.manifest import NO_WORKSPACE
@@ -53,10 +54,11 @@ def _term(node: object, edition: str, blanks: dict[object, Term]) -> Term:
     if isinstance(node, BlankNode):
         return blanks.setdefault(node, hashed("blank", edition, str(len(blanks))))
     if not isinstance(node, Literal):
-        return str(node)
+        return f"<{without_passwords(str(node)[1:-1])}>"
+    value = text(without_passwords(node.value))
     if node.language:
-        return f"{text(node.value)}@{node.language}"
-    return text(node.value) + ("" if str(node.datatype) == XSD.string else f"^^{node.datatype}")
+        return f"{value}@{node.language}"
+    return value + ("" if str(node.datatype) == XSD.string else f"^^{node.datatype}")
 
 
 def _fault(subject: Term, predicate: Term, value: Term) -> str | None:

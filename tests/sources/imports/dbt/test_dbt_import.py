@@ -57,6 +57,8 @@ CASES = {
     "also_just_read": False,
     "branch_not_compiled": False,
     "with_a_hook": False,
+    "with_a_macro_as_its_hook": False,
+    "built_in_a_way_of_its_own": False,
     "not_parsed": False,
 }
 CHANGES = {
@@ -66,6 +68,9 @@ CHANGES = {
     "with_a_hook": {
         "config": {"post-hook": [{"sql": "insert into log select note from {{ source('a', 'b') }}"}]}
     },
+    "with_a_macro_as_its_hook": {"config": {"post-hook": [{"sql": "{{ mend(this) }}"}]}},
+    "built_in_a_way_of_its_own": {"config": {"materialized": "insert_by_period"}},
+    "by_dbt_job": {"config": {"materialized": "table", "post-hook": [{"sql": "optimize {{ this }}"}]}},
     "not_parsed": {"compiled_code": "select from where"},
 }
 
@@ -290,3 +295,21 @@ def test_the_public_projects_have_the_edges_of_dbts_own_map_of_children(tmp_path
         }
         for table, columns in selected.items():
             assert {c.rpartition(".")[2] for t, c in graph.edges("hasColumn") if t == table} == columns
+
+
+@pytest.mark.scenario
+def test_the_imported_project_is_the_base_of_a_check(workspace, estate, tmp_path):
+    for name in ("c.s.kept", "c.s.not_dbts", "c.last.gone", "c.dev.kept"):
+        estate.table(name, ["id int"])
+    estate.table("c.s.newer", created_at=round((datetime.now(UTC) + timedelta(hours=1)).timestamp() * 1000))
+    estate.steady_lineage()
+    estate.lineage("c.last.gone")
+    workspace.scan()
+    kept = node("kept", compiled_code="select cast(1 as int) as id")
+    for name, nodes in (("prod", kept | node("gone", schema="last")), ("dev", node("kept", schema="dev"))):
+        imported(workspace.data_dir, "dbt", {"manifest.json": artifact("manifest", nodes=nodes)}, name)
+    (changed := tmp_path / "manifest.json").write_text(artifact("manifest", nodes=kept))
+
+    answer = lakegraph.open(workspace.data_dir).check(dbt=changed)
+    assert [each.target for each in answer.changes] == ["c.last.gone", "c.s.newer"]
+    assert (answer.changes[0].verdict, answer.exit_status) == ("breaks", 1)

@@ -127,6 +127,13 @@ class DbtManifest(DbtArtifact):
     saved_queries: dict[str, DbtResource] = {}
     functions: dict[str, DbtResource] = {}
 
+    @property
+    def project(self) -> str:
+        first = min(
+            (key for key, node in self.nodes.items() if node.is_built), default=min(self.sources or [""])
+        )
+        return self.metadata.project_name or first.partition(".")[2].partition(".")[0]
+
     def in_order(self) -> list[str]:
         """The nodes, each after those that it selects from."""
         needs = {key: node.depends_on.nodes for key, node in self.nodes.items()}

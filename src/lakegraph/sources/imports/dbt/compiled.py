@@ -14,7 +14,11 @@ _DIALECTS = {"spark": "databricks", "sqlserver": "tsql", "synapse": "tsql"}
 _TAG = re.compile(r"\{[{%#]")
 _ENDS = {"{{": "}}", "{%": "%}", "{#": "#}"}
 _BRANCH = re.compile(r"\{%[-+]?\s*if\b")
-_READS = re.compile(r"\b(?:ref|source)\s*\(|\b(?:select|merge)\b", re.IGNORECASE)
+# A macro may hold any SQL.
+_READS = re.compile(r"\{\{[^{}(]*\(|\{%|\b(?:select|merge|from|using|call)\b", re.IGNORECASE)
+_HOOKS = ("pre-hook", "post-hook", "pre_hook", "post_hook", "sql_header")
+# Any other is the project's own macro.
+_PLAIN_BUILDS = (None, "table", "view", "incremental", "snapshot", "materialized_view", "streaming_table")
 _IS_INCREMENTAL = "macro.dbt.is_incremental"
 
 
@@ -49,11 +53,13 @@ def lineage_fields(
 
 
 def _has_hook_that_reads(node: DbtNode) -> bool:
-    return any(_READS.search(str(node.config.get(name))) for name in ("pre-hook", "post-hook", "sql_header"))
+    return any(_READS.search(str(node.config.get(name))) for name in _HOOKS)
 
 
 def _is_fully_rendered(node: DbtNode, inlined: Iterable[DbtNode], found: References) -> bool:
     """An incremental model runs other SQL once its table exists, and any `if` may go the other way."""
+    if node.config.get("materialized") not in _PLAIN_BUILDS:
+        return False
     if node.config.get("materialized") == "incremental":
         if node.config.get("incremental_strategy") == "microbatch":
             return False  # dbt adds a filter on each input.

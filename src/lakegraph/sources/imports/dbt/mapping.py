@@ -18,6 +18,7 @@ _FAILED = ("fail", "error", "warn")
 
 def to_triples(record: Record, context: ImportContext) -> Iterator[Triple]:
     if "project" in record:
+        yield context.node, LG.dbtProject, text(record["project"])
         for key in record["missing"]:
             context.unmatched(
                 key, "The manifest names it and does not define it. It may be another project's."
@@ -60,6 +61,7 @@ def _table(named: Record, record: Record, context: ImportContext) -> Term:
 def _definition(asset: Term, record: Record, context: ImportContext) -> Iterator[Triple]:
     details = record.get("details", {})
     if record["resource"] not in ("source", "exposure"):
+        yield context.node, LG.dbtBuilds, text(record["about"])
         context.state(asset, LG.dbtNode, text(record["key"][0]))
         where = f" in {details['file']}" if "file" in details else ""
         advice = f"dbt builds it: delete the {record['resource']} {record['name']}{where}"

@@ -10,7 +10,7 @@ from typing import Any
 from lakegraph.model.errors import BadInput
 from lakegraph.model.names import Name, quoted
 from lakegraph.sources.databricks.catalog.joins import join_field
-from lakegraph.sources.imports.addresses import without_secrets
+from lakegraph.sources.imports.addresses import scrubbed, without_secrets
 from lakegraph.sources.imports.dbt.artifacts import (
     DbtArtifact,
     DbtCatalog,
@@ -30,7 +30,6 @@ _BESIDE: dict[str, type[DbtArtifact]] = {"catalog.json": DbtCatalog, "run_result
 # `compile` and `docs generate` report success too, and run nothing.
 _RUNNING = ("build", "run", "seed", "snapshot", "test", "retry")
 _KINDS = {"view": "View", "materialized_view": "MaterializedView", "streaming_table": "StreamingTable"}
-_ADDRESS = re.compile(r"\b(?:jdbc:|[a-z][a-z0-9+.-]{0,30}://)[^\s)>]+", re.IGNORECASE)
 _CALL = re.compile(r"\b(ref|source)\s*\(\s*['\"]([^'\"]+)['\"](?:\s*,\s*['\"]([^'\"]+)['\"])?")
 
 
@@ -105,8 +104,7 @@ class _Project:
                 self._add_test(key, node)
         records = [self._table(key, node) for key, node in self._nodes.items()]
         records += (self._exposure(key, each) for key, each in manifest.exposures.items())
-        name = manifest.metadata.project_name or min(self._nodes).partition(".")[2].partition(".")[0]
-        yield {"key": ["project"], "project": name, "missing": sorted(self._missing)}
+        yield {"key": ["project"], "project": manifest.project, "missing": sorted(self._missing)}
         # A seed that is also declared as a source is one table, which the seed describes first.
         yield from sorted(records, key=lambda record: (record["resource"] == "source", record["key"]))
 
@@ -132,7 +130,7 @@ class _Project:
         known = {node.table, *(self._nodes[parent].table for parent in parents)}
         partial = ([part for part in name if part] for name in found.partial)
         details = {
-            "comment": _scrubbed(node.description),
+            "comment": scrubbed(node.description),
             "owner": self._owner(node),
             "file": node.original_file_path,
             "columns": self._described(node),
@@ -166,7 +164,7 @@ class _Project:
             "type": str(exposure.type or "exposure"),
             "parents": [self._named(parent) for parent in self._needs(exposure)[0]],
             "details": {
-                "comment": _scrubbed(". ".join(filter(None, [exposure.label, exposure.description]))),
+                "comment": scrubbed(". ".join(filter(None, [exposure.label, exposure.description]))),
                 "owner": _person(exposure.owner),
                 "url": exposure.url and without_secrets(exposure.url),
                 "file": exposure.original_file_path,
@@ -206,7 +204,7 @@ class _Project:
             found = [each[name] for each in (listed, documented) if name in each]
             data_type = next(filter(None, (each.type or each.data_type for each in found)), "").lower()
             comment = next(filter(None, (each.description or each.comment for each in reversed(found))), "")
-            described.append([unquoted(found[0].name) if found else name, data_type, _scrubbed(comment)])
+            described.append([unquoted(found[0].name) if found else name, data_type, scrubbed(comment)])
         return described
 
     def _add_test(self, key: str, test: DbtNode) -> None:
@@ -260,7 +258,3 @@ def _person(owner: object) -> str | None:
     if isinstance(owner, list):
         owner = next(iter(owner), None)
     return owner if isinstance(owner, str) else None
-
-
-def _scrubbed(text: str | None) -> str:
-    return _ADDRESS.sub(lambda found: without_secrets(found[0]), text or "")

@@ -10,7 +10,7 @@ from hashlib import blake2b
 from typing import Any
 
 from lakegraph.model.errors import BadInput
-from lakegraph.sources.imports.addresses import without_secrets
+from lakegraph.sources.imports.addresses import scrubbed, without_secrets
 from lakegraph.sources.imports.importer import ImportFile, parsed_json
 from lakegraph.store.records import Record
 
@@ -103,7 +103,7 @@ def _dataset(given: Any, place: str) -> Record:
     """A facet that is malformed is passed over: refusing the event would hide the use that it shows."""
     id_, facets = _id(given, place), given.get("facets")
     columns = [
-        [name, _text(field.get("type")), _text(field.get("description"))]
+        [name, _text(field.get("type")), scrubbed(_text(field.get("description")))]
         for field in _list(facets, "schema", "fields")
         if (name := _text(_at(field, "name")))
     ]

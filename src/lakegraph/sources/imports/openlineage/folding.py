@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import product
 from typing import Any
 
-from lakegraph.model.names import parse_name
+from lakegraph.model.names import Name, parse_name, quoted
 from lakegraph.store.records import Record
 
 # A run's inputs and outputs may come in different events, so some runs of each job are remembered.
@@ -15,7 +15,10 @@ MOST_ENDED_RUNS = 5
 MOST_PAIRS = 10_000
 _ENDS = ("COMPLETE", "FAIL", "ABORT")
 _WORKED_OUT = ("about", "same_as", "of_parent")
-_UNITY_CATALOG = re.compile(r"(unity-?catalog|databricks)(:|$)", re.IGNORECASE)
+_UNITY_CATALOG = re.compile(
+    r"(jdbc:)?((unity-?catalog|databricks)(\+\w+)?(:|$)|(spark|hive2?)://[^/]*databricks\.(com|net)\b)",
+    re.IGNORECASE,
+)
 
 
 class FoldedEvents:
@@ -62,9 +65,14 @@ class FoldedEvents:
         datasets = [self._datasets[id_] for id_ in sorted(self._datasets)]
         linked = {link: each["key"][1] for each in reversed(datasets) for link in each["links"]}
         for dataset in sorted(datasets, key=lambda each: not each["links"]):
-            id_ = dataset["key"][1]
-            names = filter(None, map(_table_named, (id_, *dataset["links"])))
-            found = {"about": next(names, None), "same_as": None if dataset["links"] else linked.get(id_)}
+            names, twin = table_names(dataset), None if dataset["links"] else linked.get(dataset["key"][1])
+            # A path that has had two names does not make one table of them.
+            if twin and names and table_names(self._datasets[twin]) != names:
+                twin = None
+            found = {
+                "about": next((quoted(*name) for name in names if len(name) == 3), None),
+                "same_as": twin,
+            }
             yield dataset | {name: value for name, value in found.items() if value}
         for id_ in sorted(self._jobs):
             job = self._jobs[id_]
@@ -99,9 +107,11 @@ def pairs(inputs: list[str], outputs: list[str]) -> Iterable[tuple[str, str]]:
     return product(inputs, outputs) if len(inputs) * len(outputs) <= MOST_PAIRS else ()
 
 
-def _table_named(id_: str) -> str | None:
-    namespace, _, name = id_.partition("\t")
-    return name if _UNITY_CATALOG.match(namespace) and len(parse_name(name)) == 3 else None
+def table_names(dataset: Record) -> list[Name]:
+    """What it and its symlinks are called in Unity Catalog, in whole or in part."""
+    ids = (each.split("\t") for each in (dataset["key"][1], *dataset["links"]))
+    names = (parse_name(name) for namespace, name in ids if _UNITY_CATALOG.match(namespace))
+    return [name for name in dict.fromkeys(names) if len(name) <= 3 and all(name)]
 
 
 def _latest(facts: Record, name: str, at: int, value: Any) -> None:

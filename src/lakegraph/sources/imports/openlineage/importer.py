@@ -5,12 +5,11 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from lakegraph.model.errors import BadInput
-from lakegraph.model.names import parse_name
 from lakegraph.model.vocab import LG, Term, Triple, literal, text
 from lakegraph.sources.imports.context import ImportContext
 from lakegraph.sources.imports.importer import Importer, ImportFile
 from lakegraph.sources.imports.openlineage.events import events_in
-from lakegraph.sources.imports.openlineage.folding import FoldedEvents, pairs
+from lakegraph.sources.imports.openlineage.folding import FoldedEvents, pairs, table_names
 from lakegraph.store.records import Record
 
 _ENDINGS = (".json", ".jsonl", ".ndjson")
@@ -50,12 +49,19 @@ def to_triples(record: Record, context: ImportContext) -> Iterator[Triple]:
 def _dataset(record: Record, context: ImportContext) -> Term:
     if "same_as" in record:
         return context.known[record["same_as"]]
-    id_, name = record["key"][1], record.get("about")
-    if name and context.tables.named(parse_name(name)):
-        return context.relation(name)
-    if table := next(filter(None, (context.at_path(_path(each)) for each in (id_, *record["links"]))), None):
+    id_, names = record["key"][1], table_names(record)
+    if scanned := [name for name in names if context.tables.named(name)]:
+        table = context.relation(scanned[0])
+        if others := [name for name in scanned if context.tables.named(name) != table]:
+            context.doubt(others, _path(id_), "Import only the events since its symlink last changed.")
         return table
-    return context.relation(name) if name else context.outside("Dataset", *id_.split("\t"))
+    if placed := next(filter(None, (context.at_path(_path(each)) for each in (id_, *record["links"]))), None):
+        return placed
+    if "about" in record:
+        return context.relation(record["about"])
+    for name in names if context.is_scanned else ():
+        context.may_mean(name)
+    return context.outside("Dataset", *id_.split("\t"))
 
 
 def _path(id_: str) -> str:
