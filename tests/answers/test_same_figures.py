@@ -132,6 +132,11 @@ def test_cost_of_tables(fronts):
     assert costs[UNREAD] == ITS_COST and costs[DROPPED] > 0
     assert column(fronts.get("v1/cost")["assets"], "fqn", "allocated") == costs
     assert column(fronts.sheet("Cost"), "Asset", "Allocated") == costs
+    bill, rest = fronts.cli("cost"), column(fronts.mcp_rows("cost-remainder"), "name", "amount")
+    assert sum([*costs.values(), *rest.values()]) == pytest.approx(bill["billed"], abs=0.02)
+    assert "{billed:,.2f}, {idle:,.2f} idle and {unallocated:,.2f}".format(**bill) in str(
+        fronts.sheet("Cost")
+    )
     assert column(fronts.mcp_rows("cost-by-asset"), "fqn", "allocated") == pytest.approx(costs, abs=0.01)
     for fqn in (*fronts.inventory, DROPPED):
         assert fronts.canvas[fqn]["cost"] == costs.get(fqn), fqn

@@ -13,6 +13,8 @@ from lakegraph.model.iris import NAMESPACE_KINDS, Iris, parse
 from lakegraph.model.kinds import kinds_by_word
 from lakegraph.sparql.catalogue import ask
 
+UNREAD = "evidence-unread"
+
 
 @dataclass(frozen=True, eq=False)
 class Line:
@@ -90,6 +92,11 @@ class Books:
         """A row for each group that each is in."""
         return ask(self.store, "cost/principals")
 
+    @cached_property
+    def shares(self) -> list[dict[str, Any]]:
+        """Of the window."""
+        return ask(self.store, "cost/shares")
+
     def lines(self, month: str | None) -> list[tuple[str, Line]]:
         """Each with the node that has its portions."""
         rows = (
@@ -102,14 +109,8 @@ class Books:
             (
                 row["payer"],
                 Line(
-                    *(
-                        row["line"],
-                        row["resource"],
-                        row.get("workspace"),
-                        row["product"],
-                        row["sku"],
-                        row["unit"],
-                    ),
+                    *(row["line"], row["resource"], row.get("workspace")),
+                    *(row["product"], row["sku"], row["unit"]),
                     *(row["quantity"] or 0.0, row.get("price"), row["list"], row["cost"]),
                 ),
             )
@@ -123,7 +124,7 @@ class Books:
             ask(self.store, "cost/portions", payer=sorted({payer for payer, _ in lines})) if lines else ()
         ):
             portions[row.pop("payer")].append(row)
-        for row in () if month else ask(self.store, "cost/shares"):
+        for row in () if month else self.shares:
             shares[row["resource"]].append(
                 {name: row[name] for name in ("rule", "kind", "fraction", "asset")}
             )

@@ -36,6 +36,7 @@ class Period:
     month: str | None = None
     until: str | None = None
     state: str | None = None
+    has_unpriced: bool = False
     unchanged_since: str | None = None
     restatements: list[Restatement] = field(default_factory=list)
     # The sources whose evidence for the month was read in full.
@@ -86,16 +87,18 @@ def _summed(
     state = next(each for each in ("partial", "open", "closed") if each in states)
     own = [each for row in rows for each in details[row["iri"]]]
     is_one_currency = len({row["currency"] for row in rows}) == 1
+    until = f"{next_month(month)}-01T00:00:00Z"
     return Period(
         currency=rows[0]["currency"] if is_one_currency else None,
         total=sum(row["total"] for row in rows) if is_one_currency else None,
         discount=rows[0]["discount"],
         terms=rows[0]["terms"],
         since=f"{month}-01T00:00:00Z",
-        through=min((row["through"] for row in rows if row["through"]), default=None),
+        through=min((min(row["through"], until) for row in rows if row["through"]), default=None),
         month=month,
-        until=f"{next_month(month)}-01T00:00:00Z",
+        until=until,
         state=state,
+        has_unpriced=any(row["unpriced"] for row in rows),
         unchanged_since=None if "open" in states else max(row["unchanged"] for row in rows),
         restatements=[
             Restatement(*each)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from lakegraph.chargeback.books import Books, Piece, containers_of
+from lakegraph.chargeback.books import UNREAD, Books, Piece, containers_of
 from lakegraph.chargeback.policy import TAG_EVIDENCE, TeamPolicy
 from lakegraph.model.errors import BadInput
 from lakegraph.model.iris import hashed
@@ -183,4 +183,4 @@ def _idle(piece: Piece) -> Placed:
 
 
 def _rest(piece: Piece, name: str) -> Placed:
-    return Placed(piece, name, "no-evidence")
+    return Placed(piece, name, UNREAD if piece.rule == UNREAD else "no-evidence")

@@ -130,13 +130,23 @@ def _print_months(answer: "CostMonths", format: Format) -> None:
     if format is Format.JSON:
         print_json(document)
     elif format is Format.CSV:
-        columns = ("month", "name", "amount") if answer.by else _MONTH_COLUMNS
+        columns = (
+            ("month", "name", "amount") if answer.by else (*_MONTH_COLUMNS, "has_unpriced", "has_tables")
+        )
         print_rows(columns, groups if answer.by else months, format)
     else:
         say(counted(len(months), "month") if months else "No month's bill has been read.", "bold")
         _section("Bills", _MONTH_COLUMNS, months)
         _section(f"By {answer.by}", ("month", "name", "amount"), groups)
-    _warn_of_gaps(answer.gaps)
+    warn_of_gaps(answer.gaps)
+    if unpriced := [each.month for each in answer.months if each.has_unpriced]:
+        note(
+            f"Usage without a list price is in no amount, so the bill is higher in {', '.join(unpriced)}.",
+            "dim",
+        )
+    undivided = [each.month for each in answer.months if not each.has_tables]
+    if undivided and answer.by not in (None, "product", "resource"):
+        note(f"Tables place nothing, or less than they might, in {', '.join(undivided)}.", "dim")
 
 
 def _restated(month: Mapping[str, Any]) -> str:
@@ -268,14 +278,14 @@ def _money(amount: float | None, currency: str | None = None) -> str:
     return "unknown" if amount is None else f"{amount:,.2f} {currency or ''}".rstrip()
 
 
-def _warn_of_gaps(gaps: Sequence["Gap"]) -> None:
+def warn_of_gaps(gaps: Sequence["Gap"]) -> None:
     for gap in gaps:
         where = "" if gap.scope == "*" else f" in {gap.scope}"
         warn(f"{gap.source} is {gap.state}{where}: {gap.reason}" + (f"\n{gap.grant}" if gap.grant else ""))
 
 
 def _note_limits(answer: "Cost | CostOfAsset", *, with_basis: bool) -> None:
-    _warn_of_gaps(answer.gaps)
+    warn_of_gaps(answer.gaps)
     if with_basis:
         basis, through = answer.basis, answer.billed_through
         prices = f", at {answer.price_basis}" if answer.price_basis else ""

@@ -9,6 +9,7 @@ from typing import IO, Annotated
 import typer
 
 from lakegraph.cli.common import DataDirOption, ProfileOption, ScanOption, current_snapshot, settings_from
+from lakegraph.cli.cost import warn_of_gaps
 from lakegraph.cli.output import note
 from lakegraph.cli.policy import ConfigOption, graph_from, under_policy
 from lakegraph.exports.formats import OF_THE_BILL, ExportFormat
@@ -40,9 +41,13 @@ def export(
 
     refuse_misfits(format, has_part=any((scope, asset, depth)), month=month, team=team)
     if format in OF_THE_BILL:
-        month, chunks = bill_exported(graph_from(data_dir, profile, scan, config), format, month, team)
+        graph = graph_from(data_dir, profile, scan, config)
+        month, chunks = bill_exported(graph, format, month, team)
         with _writing(output, f", for {month}") as stream:
             stream.writelines(chunks)
+        warn_of_gaps((bill := graph.cost(by="team", month=month)).gaps)
+        for line in bill.notes:
+            note(line, "dim")
         return
     settings = settings_from(data_dir, profile)
     store = under_policy(current_snapshot(settings, scan), settings, config).open()

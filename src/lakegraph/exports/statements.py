@@ -68,5 +68,6 @@ class Statements:
         yield "Unchanged since", self._month.unchanged_since
         yield from (("Restated", f"{each.on[:10]}: {each.cause}") for each in self._month.restatements)
         yield "Prices", self._bill.price_basis
+        yield "Divided among tables", "yes" if self._month.has_tables else "not in full"
         yield "Scan", self._bill.basis.scan
         yield from (("Not seen", str(gap)) for gap in self._bill.gaps)

@@ -62,6 +62,7 @@ _EXAMPLES = 5
 _SEVERITIES = ("violation", "warning", "info")
 _HISTORY = ("writes", "streaming_writes", "optimizes", "vacuums", "merges", "last_write", "last_write_rows")
 _COST_NOTE = "Idle and unallocated cost belongs to no table. `lakegraph cost` has the whole bill."
+_COST_REST = "Of the bill of {:,.2f}, {:,.2f} idle and {:,.2f} unallocated belong to no table."
 
 
 def estate_sheets(
@@ -102,7 +103,7 @@ def estate_sheets(
         ),
         _tags(estate),
         _features(estate),
-        _cost(store, filter(is_chosen, each_row(store, "cost-by-asset"))),
+        _cost(store, filter(is_chosen, each_row(store, "cost-by-asset")), is_whole=chosen is None),
         _findings(filter(is_chosen, each_row(store, "report/findings"))),
         _coverage(store, lambda fqn: chosen is None or fqn in tables),
     ]
@@ -239,15 +240,17 @@ def _features(estate: EstateReport) -> Rows:
             yield feature, category, next(iter(found.values())), state, advice, failing, ", ".join(found)
 
 
-def _cost(store: Store, rows: Iterable[Row]) -> Rows:
-    costs = Allocation(store, CostLedger(store)).of_asset
+def _cost(store: Store, rows: Iterable[Row], *, is_whole: bool) -> Rows:
+    """A part of the estate goes to people who may not see the whole bill."""
+    bill = Allocation(store, ledger := CostLedger(store))
+    rest = _COST_REST.format(bill.billed, bill.idle, bill.unallocated)
     in_cents = (
-        split(row | {"allocated": costs[row["iri"]]}, "allocated", "producing", "querying")
+        split(row | {"allocated": bill.of_asset[row["iri"]]}, "allocated", "producing", "querying")
         if row["iri"]
         else row
         for row in rows
     )
-    for row in chain([{"note": _COST_NOTE}], in_cents):
+    for row in chain([{"note": rest if is_whole and ledger.has_amounts else _COST_NOTE}], in_cents):
         amounts = _picked(row, "type", "owner", "allocated", "producing", "querying", "currency", "note")
         yield row.get("fqn") or row.get("name"), *amounts
 

@@ -124,8 +124,11 @@ def test_under_any_policy_changes_and_the_way_down_add_up(scanned, policy, month
     part = cost(store, by, policy, month=month, compare="previous", team=team.name)
 
     assert cents(teams.groups) == round(bills[month] * 100)
-    assert (part.billed, part.comparison.billed) == (team.amount, team.previous)
-    assert cents(team.rules) == cents(part.groups) == round(team.amount * 100)
+    assert cents(team.rules) == cents(part.groups) == round(team.amount * 100) == round(part.billed * 100)
+    if month == "2026-09":  # The first that is divided among tables, so some changes are unknown.
+        assert (part.comparison is None) == (team.change is None)
+        return
+    assert part.comparison.billed == team.previous
     for answer in (teams, part):
         whole = vars(answer.comparison)
         assert cents(answer.groups, "change") == cents([whole], "change")

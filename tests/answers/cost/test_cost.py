@@ -49,6 +49,7 @@ ANSWERS = [
     ("cost-by-tag", {}, "key value allocated assets", [
         (None, None, 22.8333, 6), ("pii", None, 22.6667, 2), ("tier", "silver", 7.3333, 1),
     ]),
+    ("cost-remainder", {}, "name amount", [("(idle)", 8), ("(unplaced)", 18.5)]),
     ("cost-by-product", {}, "product billed dbus has_unpriced", [
         ("SQL", 36, 20.5, False), ("JOBS", 15, 30, False), ("DLT", 7.5, 15, False),
         ("ALL_PURPOSE", 7, 14, False), ("APPS", 2, 4, False), ("DATABASE", 2, 4, False),

@@ -94,6 +94,10 @@ def test_each_month_has_its_total_and_says_whether_it_is_final(graph, ask):
     assert [astuple(each) for each in november.month.restatements] == [("2026-12-03", -100, "late-rows")]
     assert (november.allocated, november.idle, november.unallocated, november.gaps) == (350, 8, 116, [])
     assert [(row.sku, row.quantity) for row in november.unpriced] == [("PREVIEW", 7)]
+    assert november.billed_through == "2026-12-01T00:00:00Z"
+    assert [m.month for m in cost_months(graph.store, None).months if m.has_unpriced] == ["2026-11"]
+    assert [row["month"] for row in graph.query("cost-by-month") if row["has_unpriced"]] == ["2026-11"]
+    assert "2026-11 has usage without a list price" in ask(month="2026-12", compare="previous").notes[0]
 
 
 @pytest.mark.parametrize(
@@ -373,6 +377,48 @@ def test_months_outlive_the_system_tables_the_scans_and_the_assets(tmp_path):
     assert states(newcomer)["2026-10"][:2] == (20, "partial")
     assert not cost(newcomer.store, month="2026-11").month.has_tables
     assert graph.select("SELECT ?id { [] lg:kind 'Job' ; lg:id ?id }") == {"1", "3", "4"}
+
+
+@pytest.mark.scenario
+def test_a_change_of_evidence_is_no_move_between_teams(tmp_path):
+    with in_december(tmp_path) as (workspace, clock):
+        clock.shift(timedelta(days=60))  # To February, when October is too old to be divided among tables.
+        workspace.simulator.estate.usage(30, at("11-07 10:00"), "JOBS", job_id=3)
+        workspace.simulator.estate.lineage(None, PEOPLE, at("11-07 10:00"), ("JOB", 3))
+        graph = workspace.scan(shallow=True)
+        exported = run(f"lakegraph export statement-csv --month 2026-10 -o - --data-dir {tmp_path}", {})
+
+    def compared(by, **only):
+        return cost(graph.store, by, policy_of(tmp_path), month="2026-11", compare="previous", **only)
+
+    # Job 3 has no tag, so its 30.00 of October is unplaced, and its 60.00 of November goes to hr by a schema.
+    changes = {group.name: group.change for group in compared("team").groups}
+    assert [changes[name] for name in ("hr", "(unplaced)", "sales")] == [None, None, 197.5]
+    assert {group.name: group.change for group in compared("resource").groups}["Legacy"] == 30
+    of_hr = compared("resource", team="hr")
+    assert of_hr.comparison is None and "their change is unknown" in " ".join(of_hr.notes)
+    assert compared(None, team="sales").comparison.change == 197.5
+    assert "(unplaced),Legacy,Job,JOBS,,evidence-unread,false,30.0" in exported.stdout
+    assert "2026-10 is not fully divided" in exported.stderr
+
+
+@pytest.mark.scenario
+def test_a_month_whose_end_no_scan_saw_is_not_closed_once_billing_has_lost_it(tmp_path):
+    with in_december(tmp_path / "data") as (workspace, clock):
+        estate = workspace.simulator.estate
+        workspace.scan(shallow=True)
+        clock.shift(timedelta(days=60))
+        stalled = Workspace(workspace.simulator, tmp_path / "new").scan(shallow=True)
+        estate.system["billing.usage"].rows.clear()
+        estate.usage(1, -55, "JOBS", job_id=1)  # Billing now begins on 3 February.
+        graph = workspace.scan(shallow=True)
+
+    assert [states(graph)[month][:2] for month in ("2026-11", "2026-12", "2027-01")] == [
+        (474, "closed"),
+        (2, "partial"),
+        (0, "partial"),
+    ]
+    assert "billing has shown nothing since 2026-12-09" in cost(stalled.store, month="2026-12").notes[0]
 
 
 @pytest.mark.scenario

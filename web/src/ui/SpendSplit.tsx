@@ -21,12 +21,14 @@ export function SpendSplit({ cost }: { cost: Schemas["Cost"] }) {
   const unpriced = cost.unpriced.length
     ? ` Besides, ${some(cost.unpriced.length, "line")} of usage without a price.`
     : "";
+  const span =
+    cost.month?.state === "closed" ? "The whole month, in UTC" : `Through ${moment(cost.billed_through)}`;
   return (
     <>
       <Stat
         label={`Billed in ${cost.month?.month ?? `${cost.basis.window_days} days`}`}
         value={money(cost.billed, cost.currency)}
-        hint={`Through ${moment(cost.billed_through)}.${unpriced}`}
+        hint={`${span}.${unpriced}`}
       />
       <SplitBar
         parts={[

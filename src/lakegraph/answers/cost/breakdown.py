@@ -9,7 +9,7 @@ from pyoxigraph import Store
 from lakegraph.answers.basis import Basis, Gap, basis_of, coverage_gaps
 from lakegraph.answers.cost.allocation import Allocation
 from lakegraph.answers.cost.cents import add_up, apportion
-from lakegraph.answers.cost.changes import MonthComparison, comparison, with_changes
+from lakegraph.answers.cost.changes import MonthComparison, comparison, unlike_groups, with_changes
 from lakegraph.answers.cost.flow import CostFlow
 from lakegraph.answers.cost.groups import ONE_TAG, By, Groups, grouping
 from lakegraph.answers.cost.invoice import Invoice, against, invoice_amount
@@ -49,6 +49,7 @@ class MonthState:
     billed: float | None
     currency: str | None
     has_tables: bool
+    has_unpriced: bool
     restatements: list[Restatement]
 
 
@@ -162,13 +163,21 @@ def cost(
         [period] if period is None or compare is None else [period, _previous(books, period, compare, by)]
     )
     ledgers = [CostLedger(store, each, books) for each in periods]
+    whole = ledgers
     for name, value in only.items() if ledgers[0].has_amounts else ():
         ledgers = narrowed(ledgers, policy.teams, By(name), value)
     ledger, bill, flow = ledgers[0], ledgers[0].bill, CostFlow.of(store)
     groups, by_resource = (
         [Groups(each, way, policy.teams) for each in ledgers] for way in (by or By.ASSET, By.RESOURCE)
     )
-    rows = None if by is None else with_changes(*groups) if compare else groups[0].rows()
+    is_compared, unlike = bool(compare), set[str]()
+    if compare and team is not None:
+        own = {each.name for part in ledgers for each in part.placed or ()}
+        unlike = own & unlike_groups(*(Groups(each, By.TEAM, policy.teams) for each in whole))
+        is_compared = not unlike
+    if is_compared and by:
+        unlike = unlike_groups(*groups)
+    rows = None if by is None else with_changes(*groups, unlike=unlike) if is_compared else groups[0].rows()
     allocation = groups[0].allocation
     carried = flow.propagate(ledger.producing())
     assets = _assets(ledger, allocation, carried)
@@ -201,13 +210,13 @@ def cost(
         overlaps=by == By.TAG,
         month=month_state(period) if period else None,
         only=only,
-        comparison=comparison(*by_resource) if compare else None,
+        comparison=comparison(*by_resource) if is_compared else None,
         invoice=None if invoiced is None else against(invoiced, bill, allocation.billed, unpriced),
         estimates=as_rows(allocation.estimates()),
         pending_statements=sum(ledger.pending_statements.values()) if ledger.saw_statements else None,
         storage=None if period or only else storage(store, policy.storage_per_tb_month),
         gaps=gaps_of(store, basis, *sources),
-        notes=remarks(groups, by, policy),
+        notes=remarks(groups, by, policy, are_unlike=bool(unlike)),
         basis=basis,
     )
 
@@ -231,6 +240,7 @@ def month_state(period: Period) -> MonthState:
         billed=period.total and round(period.total, 2) + 0.0,
         currency=period.currency,
         has_tables=period.divided_by >= set(sources_of("fraction")),
+        has_unpriced=period.has_unpriced,
         restatements=period.restatements,
     )
 

@@ -6,14 +6,18 @@ the later quantity.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 from lakegraph.answers.cost.cents import add_up, apportion
 from lakegraph.answers.cost.groups import Groups
+from lakegraph.answers.cost.ledger import CostLedger
+from lakegraph.chargeback.books import UNREAD
 from lakegraph.chargeback.placing import Placed
 from lakegraph.model import results
+from lakegraph.model.kinds import sources_of
 
 Row = dict[str, Any]
 CAUSES = ("price", "quantity", "new", "gone")
@@ -34,15 +38,43 @@ class MonthComparison:
     movers: list[results.Row]
 
 
-def with_changes(now: Groups, before: Groups) -> list[Row]:
-    """A group that only the month before has gets a row too."""
+def unlike_groups(now: Groups, before: Groups) -> set[str]:
+    """Those among which a resource's cost moves, where one month has evidence for it that the other lacks."""
+    later, earlier = (_unseen(each.ledger) for each in (now, before))
+    unlike = {iri for iri in later.keys() & earlier.keys() if later[iri] != earlier[iri]}
+    holders = defaultdict(set)
+    for groups in (now, before) if unlike else ():
+        for piece, group, _ in chain(*groups.members.values()):
+            if piece.amount and piece.line.resource in unlike:
+                holders[piece.line.resource].add(group)
+    return {group for some in holders.values() if len(some) > 1 for group in some}
+
+
+def _unseen(ledger: CostLedger) -> dict[str, str | None]:
+    """What is not known of each resource. A month that was old when first read has its runners."""
+    saw_runs = ledger.bill.divided_by.issuperset(sources_of("estimatedFor"))
+    with_jobs = {piece.line.resource for piece in ledger.pieces if piece.job}
+    unseen: dict[str, str | None] = {}
+    for piece in ledger.pieces:
+        iri = piece.line.resource
+        if piece.rule == UNREAD:
+            unseen[iri] = "tables" if piece.runner else unseen.get(iri) or "all"
+        else:
+            lacks_runs = not saw_runs and iri not in with_jobs and ledger.books.about(iri).type == "Cluster"
+            unseen.setdefault(iri, "all" if lacks_runs else None)
+    return unseen
+
+
+def with_changes(now: Groups, before: Groups, *, unlike: Collection[str] = ()) -> list[Row]:
+    """A group that only the month before has gets a row too. The change of those `unlike` is unknown."""
     rows, earlier = {row["group"]: row for row in now.rows()}, {row["group"]: row for row in before.rows()}
     for group in (group for group in earlier if group not in rows):
         rows[group] = {name: _emptied(value) for name, value in earlier[group].items()}
     for group, row in rows.items():
         previous = earlier[group]["amount"] if group in earlier else 0.0
         causes = _causes(now.members.get(group, ()), before.members.get(group, ()))
-        row |= {"previous": previous} | _in_cents(row["amount"], previous, causes)
+        change = _in_cents(row["amount"], previous, causes)
+        row |= {"previous": previous} | (dict.fromkeys(change) if group in unlike else change)
     return list(rows.values())
 
 
@@ -63,12 +95,12 @@ def _emptied(value: object) -> object:
 
 
 def _used(placed: Iterable[Placed]) -> dict[tuple[str | None, ...], tuple[float, float]]:
-    """The quantity and the amount."""
+    """The quantity and the amount. Usage that gained or lost its price is neither new nor gone."""
     sums: dict[tuple[str | None, ...], tuple[float, float]] = defaultdict(lambda: (0.0, 0.0))
     for piece, _, _ in placed:
-        if (line := piece.line).cost is not None:
-            quantity, amount = sums[key := (line.resource, line.sku, line.unit)]
-            sums[key] = quantity + line.quantity * piece.fraction, amount + piece.amount
+        line = piece.line
+        quantity, amount = sums[key := (line.resource, line.sku, line.unit)]
+        sums[key] = quantity + line.quantity * piece.fraction, amount + piece.amount
     return dict(sums)
 
 

@@ -49,7 +49,7 @@ class CostLedger:
             self._take(self._shares_of(self.pieces))
         else:
             unread = {gap.source for gap in coverage_gaps(store, *SOURCES)}
-            self._take([Share(**row) for row in ask(store, "cost/shares")])
+            self._take([Share(**row) for row in self.books.shares])
         self.saw_statements = self.has_amounts and unread.isdisjoint(_OF_STATEMENTS)
         self.saw_jobs = self.has_amounts and unread.isdisjoint(_OF_JOBS)
         pending = ask(store, "cost/pending") if self.bill.state in (None, "open") else []

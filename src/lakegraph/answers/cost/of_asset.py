@@ -17,6 +17,7 @@ from lakegraph.chargeback.books import Books
 from lakegraph.model.errors import BadInput
 from lakegraph.model.kinds import kinds_with, sources_of
 from lakegraph.model.results import Result, Row, as_rows
+from lakegraph.sparql.catalogue import ask
 from lakegraph.sparql.lookup import find_asset
 
 # Retiring one of these frees what feeds it.
@@ -80,16 +81,22 @@ def cost_of(
         CostFlow.of(store),
         basis_of(store),
     )
-    labels = ledger.labels({iri, *ledger.by_asset, *(s.resource for s in ledger.shares if s.asset)})
     allocation = Allocation(store, ledger)
-    bearers = allocation.within(iri) or {iri}
+    bearers = (label.type.endswith(("Catalog", "Schema")) and allocation.within(iri)) or {iri}
     amounts_by_iri = allocation.of_asset if iri in bearers else allocation.of_container()
     shares = _merged([share for share in ledger.shares if share.asset in bearers])
+    paid = [share for share in ledger.shares if share.resource == iri]
+    labels = ledger.labels({iri, *(s.resource for s in shares), *(s.asset for s in paid if s.asset)})
     carried = flow.propagate(ledger.producing()).get(iri, 0.0)
     own = described(ledger, labels, iri, shares, amounts_by_iri.get(iri, 0.0), carried)
     is_consumer = label.type in _CONSUMERS
-    bill = next((row for row in allocation.resources() if row["iri"] == iri), None)
-    paid = [share for share in ledger.shares if share.resource == iri]
+    # Few tables have a bill of their own, and the others need none of the bill's lines.
+    is_billed = period or not label.fqn or ask(store, "cost/charged", resource=iri)
+    resources, unpriced, estimates = (
+        rows() if is_billed else []
+        for rows in (allocation.resources, allocation.unpriced, allocation.estimates)
+    )
+    bill = next((row for row in resources if row["iri"] == iri), None)
     amounts = apportion((bill or {}).get("billed") or 0.0, [share.amount for share in paid])
     terms = ["hasLine"] * bool(period) + ["estimatedFor"] * (label.type in ("Job", "Cluster"))
     return CostOfAsset(
@@ -100,8 +107,8 @@ def cost_of(
             BillPart(share.asset and labels[share.asset].ref, share.kind, share.rule, amount)
             for share, amount in zip(paid, amounts, strict=True)
         ],
-        unpriced=as_rows(row for row in allocation.unpriced() if row["iri"] == iri),
-        estimates=as_rows(r for r in allocation.estimates() if iri in (r["job_iri"], r["cluster_iri"])),
+        unpriced=as_rows(row for row in unpriced if row["iri"] == iri),
+        estimates=as_rows(r for r in estimates if iri in (r["job_iri"], r["cluster_iri"])),
         pending_statements=ledger.pending_statements.get(iri, 0),
         storage=None if period else storage(store, storage_price, iri),
         month=month_state(period) if period else None,

@@ -14,13 +14,20 @@ _STATES = {
 }
 
 
-def remarks(groups: Sequence[Groups], by: str | None, policy: CostPolicy) -> list[str]:
+def remarks(groups: Sequence[Groups], by: str | None, policy: CostPolicy, *, are_unlike: bool) -> list[str]:
     """`groups` has the period that was asked about, and then the one that it is compared with."""
     ledger, notes = groups[0].ledger, []
     if any(piece.line.cost is None for piece in ledger.pieces):
         notes.append("Usage without a list price is in no amount, so the real bill is higher.")
+    if any(piece.line.cost is None for each in groups[1:] for piece in each.ledger.pieces):
+        notes.append(f"{groups[1].ledger.bill.month} has usage without a list price, so its bill was higher.")
     for each in groups:
         notes += _of_a_month(each.ledger, by)
+    if are_unlike:
+        notes.append(
+            "One month has evidence that the other lacks, and that alone moves cost between rows, so their "
+            "change is unknown. The whole bill can be compared by resource or by product."
+        )
     if count := sum(ledger.pending_statements.values()):
         notes.append(
             f"The cost of {counted(count, 'statement')} is pending, as their hours are not billed yet."
@@ -39,7 +46,10 @@ def _of_a_month(ledger: CostLedger, by: str | None) -> Iterator[str]:
     month = ledger.bill.month
     if ledger.bill.state in _STATES:
         yield _STATES[ledger.bill.state].format(month)
-    if month and by not in (By.PRODUCT, By.RESOURCE) and not (ledger.saw_jobs and ledger.saw_statements):
+    elif month and (through := ledger.bill.through) and through < str(ledger.bill.until):
+        yield f"{month} counts as closed, though billing has shown nothing since {through[:10]}."
+    by_evidence = by not in (By.PRODUCT, By.RESOURCE) or ledger.placed is not None
+    if month and by_evidence and not (ledger.saw_jobs and ledger.saw_statements):
         yield f"{month} is not fully divided among tables, so their tags and owners place less of it."
 
 

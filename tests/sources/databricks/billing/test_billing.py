@@ -48,7 +48,7 @@ def test_an_earlier_bill_never_passes_for_one_that_was_denied(workspace):
     assert (table.allocated, table.propagated, table.savings.amount) == (None,) * 3
     assert grant in gaps(graph)["billing_usage"].grant
     assert graph.select("SELECT ?p { VALUES ?p { lg:billedCost lg:billedDbus lg:amount } ?s ?p ?o }") == set()
-    for name in (*QUERIES, "unpriced-usage", "cost-sources"):
+    for name in (*QUERIES, "cost-remainder", "unpriced-usage", "cost-sources"):
         [row] = graph.query(name, **({"asset": GOLD} if name == "cost-sources" else {}))
         assert grant in row.pop("note") and set(row.values()) == {None}, name
     assert verdicts(graph) == {None: "unknown"}

@@ -7,6 +7,11 @@ import { StackedBars } from "../../ui/StackedBars";
 import { Notice } from "../../ui/states";
 
 const CAUSES = { price: "Price", quantity: "Quantity", new: "New", gone: "Gone" } as const;
+const RESTATED_FOR: Record<string, string> = {
+  "late-rows": "billing sent corrections or late usage",
+  discount: "the discounts changed",
+  "price-or-usage": "a list price or the usage changed",
+};
 const STATES: Record<string, string> = {
   open: "is open: more usage may be billed",
   partial: "is partial: billing does not hold all of it",
@@ -22,10 +27,10 @@ interface ChartProps {
 export function MonthChart({ months, chosen, onChoose }: ChartProps) {
   return (
     <StackedBars
-      stacks={months.map(({ month, state, billed, currency, groups, has_tables }) => ({
+      stacks={months.map(({ month, state, billed, currency, groups, has_tables, has_unpriced }) => ({
         label: month,
         total: money(billed, currency),
-        note: has_tables ? state : `${state}, no tables`,
+        note: [state, !has_tables && "no tables", has_unpriced && "some unpriced"].filter(Boolean).join(", "),
         parts: groups.map((row) => ({ name: `${row.name}`, value: Number(row.amount) })),
       }))}
       chosen={chosen}
@@ -43,7 +48,7 @@ export function MonthState({ month }: { month: Schemas["MonthState"] }) {
       <p>{`${month.month} ${STATES[month.state]}${since}.`}</p>
       {month.restatements.map(({ on, amount, cause }, index) => (
         <p key={index}>
-          Restated by {signed(amount, month.currency)} on {day(on)}: {cause}.
+          Restated by {signed(amount, month.currency)} on {day(on)}: {RESTATED_FOR[cause] ?? cause}.
         </p>
       ))}
     </Notice>

@@ -61,6 +61,9 @@ class _Months:
             if not kind.late_on
         )
         self._oldest = min(on_time, default=self._today)
+        # Before this day, no rows may mean no memory. Billing that has lost days we hold has a shorter one.
+        has_lost_days = any(self._forgotten(month, each) for month, each in self._earlier.items())
+        self._known_from = self._oldest if has_lost_days else min(self._expiry, self._oldest)
 
     def records(self) -> Iterator[Record]:
         ours = [m for m, bills in self._fresh.items() if any(node[0] != "workspace" for node in bills)]
@@ -130,7 +133,7 @@ class _Months:
             return "closed"
         # Up to which day an earlier scan has all of it.
         held = date.fromisoformat(earlier["read_on"]) - _LAG if earlier.get("state") == "open" else start
-        if held < min(self._expiry, self._oldest):
+        if held < self._known_from:
             return "partial"
         has_arrived = (through := moment(self._through)) is not None and through.date() >= end
         return "closed" if self._today >= end + (_LAG if has_arrived else _STALL) else "open"
