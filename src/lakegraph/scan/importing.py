@@ -4,7 +4,7 @@ import json
 import re
 import shutil
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from datetime import UTC, datetime
 from functools import partial
 from io import SEEK_END, BytesIO
@@ -22,7 +22,7 @@ from lakegraph.settings import Settings
 from lakegraph.sources.imports.family import IMPORTERS, imports_of, redacted
 from lakegraph.sources.imports.importer import LARGEST_IMPORT, Importer, ImportFile
 from lakegraph.sources.source import Context
-from lakegraph.store.files import explaining_a_full_disk
+from lakegraph.store.files import Damaged, explaining_a_full_disk
 from lakegraph.store.manifest import NO_WORKSPACE, Coverage, Manifest, RecordFile, ScopeRequest
 from lakegraph.store.records import Record, encode, read_records, write_lines
 from lakegraph.store.snapshot import Snapshot
@@ -118,11 +118,17 @@ def add_import(
     )
 
     def change(amendment: Amendment) -> None:
-        if not given and (old := amendment.imports.get(chosen)) and old.source != kind:
-            raise Conflict(
-                f"An import of {old.source} is named {chosen} already. Give this one a name of its own, "
-                f"or the name {chosen} to replace that one."
-            )
+        if not given and (old := amendment.imports.get(chosen)):
+            clash = None
+            # With no scan nothing is called unused. A damaged import is mended by importing it again.
+            if old.source == kind and store != WorkspaceStore.of_imports(settings.data_dir):
+                with suppress(Damaged):
+                    clash = importer.clash(amendment.records(chosen), records)
+            if clash or old.source != kind:
+                raise Conflict(
+                    f"An import of {old.source} is named {chosen} already. {f'{clash} ' if clash else ''}"
+                    f"Give this one a name of its own, or the name {chosen} to replace that one."
+                )
         amendment.put(kind, chosen, records)
 
     return chosen, amend(settings, store, change)

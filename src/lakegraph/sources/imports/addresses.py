@@ -6,11 +6,13 @@ from lakegraph.model.storage_paths import without_credentials
 
 _SECRET = r"(?:password|passwd|pwd|secret|token|(?:account|access|api|private)[_-]?key|signature|\bsig)\s*="
 _OPTIONS = re.compile(rf"[;?&]\s*[\w .-]{{1,64}}=.*|\w{{0,64}}{_SECRET}.*", re.IGNORECASE | re.DOTALL)
-_SECRET_VALUE = re.compile(rf"""({_SECRET})(?:\s*"[^"]*"|\s*'[^']*'|\{{[^}}]*\}}|[^\s;&]+)""", re.IGNORECASE)
+_SECRET_VALUE = re.compile(
+    rf"""({_SECRET})(?:\s*"[^"]*"|\s*'[^']*'|\{{[^}}]{{0,500}}\}}|[^\s;&]+)""", re.IGNORECASE
+)
 _ADDRESS = re.compile(r"\b(?:jdbc:|[a-z][a-z0-9+.-]{0,30}://)[^\s)>]+", re.IGNORECASE)
 # A password may hold any sign. Oracle's form has no slashes before it.
 _LOGIN = re.compile(r"^([^/]*://)(?:[^/:]*:.*|[^/]*)@|^((?:jdbc:)?oracle:\w+:).*@", re.IGNORECASE | re.DOTALL)
-_PASSWORD = re.compile(r"(?<=://)[^\s/:]*:[^\s/]*@|(?<=oracle:thin:)[^\s/@]+/\S*@", re.IGNORECASE)
+_PASSWORD = re.compile(r"(?<=://)[^\s/:]*:[^\s/]*@|(?<=oracle:thin:)[^\s/@:]+/\S{0,200}@", re.IGNORECASE)
 _AZURE = re.compile(r"(abfs|wasb)s?://[^/:]*@", re.IGNORECASE)
 
 

@@ -68,3 +68,5 @@ class Importer:
     paths: Callable[[Path], Sequence[Path]] = lambda path: [path]
     # Without one, an import is named after its first file.
     default_name: Callable[[Sequence[Record]], str | None] = lambda records: None
+    # Why the new records are no later edition of the old, which they would replace by that name alone.
+    clash: Callable[[Iterable[Record], Sequence[Record]], str | None] = lambda old, new: None

@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 import lakegraph
-from lakegraph.model.errors import BadInput
+from lakegraph.model.errors import BadInput, Conflict
 from lakegraph.simulator import Estate, Simulator
 from lakegraph.sources.imports.dbt.project import read
 from lakegraph.sources.imports.family import redacted
@@ -174,13 +174,15 @@ def test_an_orphan_names_its_model_until_an_exposure_needs_it(shop, scanned, run
 
 @pytest.mark.scenario
 def test_a_dev_target_or_another_system_is_not_taken_for_the_scanned_tables(scanned):
-    report, graph = imported(scanned, "dbt", {"manifest.json": project("idle", idle={"schema": "dbt_ann"})})
+    report, graph = imported(
+        scanned, "dbt", {"manifest.json": project("idle", idle={"schema": "dbt_ann"})}, "p"
+    )
     [unmatched] = report.unmatched
     assert unmatched.name == "c.dbt_ann.idle_mart" and "c.s.idle_mart" in unmatched.reason
     assert "c.s.idle_mart" not in graph.values("lg:dbtNode")
     assert graph.values("lg:useStatus")["c.s.idle_mart"] == "orphan"
 
-    report, _ = imported(scanned, "dbt", {"manifest.json": project("idle", adapter="snowflake")})
+    report, _ = imported(scanned, "dbt", {"manifest.json": project("idle", adapter="snowflake")}, "p")
     assert (report.matched, report.outside, report.unmatched) == (0, 2, [])
 
 
@@ -313,3 +315,34 @@ def test_the_imported_project_is_the_base_of_a_check(workspace, estate, tmp_path
     answer = lakegraph.open(workspace.data_dir).check(dbt=changed)
     assert [each.target for each in answer.changes] == ["c.last.gone", "c.s.newer"]
     assert (answer.changes[0].verdict, answer.exit_status) == ("breaks", 1)
+
+
+@pytest.mark.scenario
+def test_another_target_replaces_an_import_only_by_its_name(scanned):
+    production = {"manifest.json": project("idle")}
+    local = {"manifest.json": project("idle", idle={"schema": "dbt_ann"})}
+    imported(scanned, "dbt", production, "p")
+    with pytest.raises(Conflict, match=r"builds c\.s\.idle_mart, and this one c\.dbt_ann\.idle_mart"):
+        imported(scanned, "dbt", local)
+    assert lakegraph.open(scanned).imports()[0].unmatched == []
+    assert imported(scanned, "dbt", local, "p")[0].unmatched != []
+    imported(scanned, "dbt", production, "p")
+
+
+def test_a_model_without_a_name_is_refused():
+    with pytest.raises(BadInput, match=r"gives model\.p\. no name"):
+        list(read(as_files({"manifest.json": artifact("manifest", nodes=node(""))})))
+
+
+def test_with_no_scan_a_view_has_its_source_and_a_model_that_is_gone_is_noticed(tmp_path):
+    view = node("v", needs=["model.p.t"], schema="last", config={"materialized": "view"})
+    table = node("t", compiled_code="select cast(1 as int) as id")
+    _, graph = imported(tmp_path, "dbt", {"manifest.json": artifact("manifest", nodes=view | table)})
+    (changed := tmp_path / "manifest.json").write_text(artifact("manifest", nodes=table))
+
+    figures = {row["figure"]: row["value"] for row in graph.query("estate-figures")}
+    assert figures["views_with_sources"] == 1
+    changes = lakegraph.open(tmp_path).check(dbt=changed).changes
+    assert [(each.target, each.verdict) for each in changes if each.kind == "drop"] == [
+        ("c.last.v", "unknown")
+    ]

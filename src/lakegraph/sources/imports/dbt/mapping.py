@@ -6,7 +6,7 @@ from datetime import datetime
 from lakegraph.model.vocab import LG, TRUE, Term, Triple, literal, text
 from lakegraph.sources.databricks.catalog.joins import join_triples
 from lakegraph.sources.imports.context import ImportContext
-from lakegraph.sources.imports.dbt.project import paths, project_name, read
+from lakegraph.sources.imports.dbt.project import other_target, paths, project_name, read
 from lakegraph.sources.imports.importer import Importer
 from lakegraph.store.records import Record
 
@@ -123,4 +123,4 @@ def _tests(asset: Term, record: Record, context: ImportContext) -> Iterator[Trip
             )
 
 
-DBT = Importer("dbt", read, to_triples, paths=paths, default_name=project_name)
+DBT = Importer("dbt", read, to_triples, paths=paths, default_name=project_name, clash=other_target)

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC
 from pathlib import Path, PurePath
 from typing import Any
@@ -69,6 +69,19 @@ def project_name(records: Sequence[Record]) -> str | None:
     return records[0].get("project")
 
 
+def other_target(old: Iterable[Record], new: Sequence[Record]) -> str | None:
+    """Most of the models have moved. Replacing production's would lose the use that its exposures show."""
+    before, after = (
+        {each["key"][0]: ".".join(each["table"]) for each in records if each.get("resource") == "model"}
+        for records in (old, new)
+    )
+    both = sorted(before.keys() & after.keys())
+    moved = [key for key in both if before[key] != after[key]]
+    if 2 * len(moved) > len(both):
+        return f"It is of another target: it builds {before[moved[0]]}, and this one {after[moved[0]]}."
+    return None
+
+
 class _Project:
     def __init__(self, manifest: DbtManifest, catalog: DbtCatalog | None, run: DbtRunResults | None) -> None:
         self._manifest, self._adapter = (
@@ -77,6 +90,8 @@ class _Project:
         )
         built = {key: node for key in manifest.in_order() if (node := manifest.nodes[key]).is_built}
         self._nodes = manifest.sources | built
+        if nameless := [key for key, node in self._nodes.items() if not node.table[-1]]:
+            raise BadInput(f"The dbt manifest gives {nameless[0]} no name. Write it again with dbt.")
         self._others: dict[str, DbtResource] = {**manifest.nodes, **manifest.metrics, **manifest.functions}
         self._others |= manifest.semantic_models | manifest.saved_queries
         self._owners = {group.name: group.owner for group in manifest.groups.values()}
