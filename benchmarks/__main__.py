@@ -32,6 +32,7 @@ PARTS = (
     "check",
     "exports",
     "rescan",
+    "rows",
     "rules",
     "shapes",
     "dbt",
@@ -60,6 +61,11 @@ def sections(sizes: list[int], scratch: Path) -> Iterator[tuple[str, str, Iterab
         title = f"Exports of {sizes[-1]:,} tables against {sizes[0]:,}"
         yield "exports", title, exporting.memory_of_exports(smallest, largest)
     yield "rescan", "1,800 tables and 200 views", rescanning.first_scan_and_rescan(deep)
+    yield (
+        "rows",
+        "200 tables with a whole year of history",
+        rescanning.rows_read_a_day_later(scratch / "year"),
+    )
     yield "rules", "Shipped rules, 2,000 tables, in CPU time", rules.against_pyshacl(deep)
     yield "rules", f"Shipped rules, {sizes[-1]:,} tables", rules.growth(deep, largest)
     for name, shape in shapes.SHAPES.items():

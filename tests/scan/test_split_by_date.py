@@ -3,19 +3,16 @@
 from datetime import UTC, datetime, time, timedelta
 
 import pytest
-from pyoxigraph import BlankNode, Literal
 
 from lakegraph.answers.cost.breakdown import cost
-from lakegraph.model.vocab import LG
 from lakegraph.scan import run
 from lakegraph.simulator import Simulator
 from tests.support.billed_estate import BRONZE, GOLD, SILVER
 from tests.support.full_estate import full_estate
-from tests.support.scanning import Workspace
+from tests.support.scanning import Workspace, plain_triples
 
 pytestmark = pytest.mark.faults
 
-OF_THE_SCAN_ITSELF = {LG.durationSeconds, LG.statementCount, LG.requestCount}
 SPARK = "Apache-HttpClient/4.5"
 
 
@@ -61,17 +58,6 @@ def long_estate():
     return estate
 
 
-def triples(graph):
-    def plain(term):
-        if isinstance(term, BlankNode):
-            return "blank"
-        is_double = isinstance(term, Literal) and term.datatype.value.endswith("#double")
-        return round(float(term.value), 7) if is_double else str(term)
-
-    found = {(plain(quad.subject), str(quad.predicate), plain(quad.object)) for quad in list(graph.store)}
-    return {triple for triple in found if triple[1] not in OF_THE_SCAN_ITSELF}
-
-
 @pytest.fixture
 def one_clock(monkeypatch):
     now = datetime.now(UTC) + timedelta(minutes=1)
@@ -88,7 +74,7 @@ def test_a_scan_in_parts_gives_the_same_graph(tmp_path, one_clock):
 
     assert split.incomplete() == {}
     assert split.manifest.statements > whole.manifest.statements + 100
-    assert triples(split) ^ triples(whole) == set()
+    assert plain_triples(split) ^ plain_triples(whole) == set()
     status = split.values("lg:useStatus")
     assert {name for name in status if name.startswith("c.t.") and status[name] != "orphan"} == {
         f"c.t.{name}" for name in ("quarterly", "cached", "noted", "renamed_2")

@@ -38,9 +38,10 @@ ANSWERS = [
         (RECENT, "recent", "View", "views", "unparsed", "Odd SQL."),
     ]),
     ("scan", {},
-     "scan clock host identity admin scope excludes window_days lookback_days seconds requests statements", [
+     "scan clock host identity admin scope excludes window_days lookback_days seconds requests statements"
+     " warehouse_seconds", [
         ("s1", "2026-03-01T06:30:00Z", "https://shop.example", "ada", False, "hr, shop", None,
-         30, 365, 1.5, 12, 4),
+         30, 365, 1.5, 12, 4, None),
     ]),
     ("columns", {"table": "`Shop`.`Sales-EU`.ORDERS"},
      "position column data_type nullable partition_index comment", [

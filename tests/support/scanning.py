@@ -1,6 +1,8 @@
 """Scanning a simulator in this process, and asking the graph short questions."""
 
-from lakegraph.model.vocab import PREFIXES
+from pyoxigraph import BlankNode, Literal
+
+from lakegraph.model.vocab import LG, PREFIXES
 from lakegraph.scan import run
 from lakegraph.scan.keeping import set_retention
 from lakegraph.scan.scoping import ScopeOptions
@@ -10,6 +12,8 @@ from lakegraph.sparql.values import solutions_as_rows
 from lakegraph.store.scope import Scope
 from lakegraph.store.user_state import UserState
 from lakegraph.store.workspaces import WorkspaceStore
+
+OF_THE_SCAN_ITSELF = {LG.durationSeconds, LG.statementCount, LG.requestCount, LG.warehouseSeconds}
 
 
 class Workspace:
@@ -81,6 +85,19 @@ class Graph:
     def coverage(self, source, scope="*"):
         [row] = [c for c in self.query("coverage") if (c["source"], c["scope"]) == (source, scope)]
         return row
+
+
+def plain_triples(graph):
+    """For comparing two scans: all but what the scan itself cost."""
+
+    def plain(term):
+        if isinstance(term, BlankNode):
+            return "blank"
+        is_double = isinstance(term, Literal) and term.datatype.value.endswith("#double")
+        return round(float(term.value), 7) if is_double else str(term)
+
+    found = {(plain(quad.subject), str(quad.predicate), plain(quad.object)) for quad in list(graph.store)}
+    return {triple for triple in found if triple[1] not in OF_THE_SCAN_ITSELF}
 
 
 def _spelt(node, spelling):

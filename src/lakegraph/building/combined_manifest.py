@@ -52,6 +52,7 @@ def combined_manifest(members: Sequence[Member]) -> Manifest:
             "seconds": sum(manifest.seconds for manifest in manifests),
             "rest_calls": sum(manifest.rest_calls for manifest in manifests),
             "statements": sum(manifest.statements for manifest in manifests),
+            "warehouse_seconds": _sum_if_known([manifest.warehouse_seconds for manifest in manifests]),
             "words": "".join(manifest.words for manifest in manifests),
         }
     )
@@ -93,3 +94,7 @@ def _coverage(members: Sequence[Member], clock: datetime) -> Iterator[Coverage]:
                 "has_only_gaps": bool(incomplete) and all(row.has_only_gaps for _, row in incomplete),
             }
         )
+
+
+def _sum_if_known(figures: list[float | None]) -> float | None:
+    return None if None in figures else sum(figure or 0.0 for figure in figures)

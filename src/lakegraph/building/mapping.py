@@ -56,6 +56,8 @@ def about_the_scan(whole: ScanRecords, mapped: Sequence[ScanRecords]) -> Iterato
         LG.requestCount: manifest.rest_calls,
         LG.statementCount: manifest.statements,
     }
+    if manifest.warehouse_seconds is not None:
+        facts[LG.warehouseSeconds] = float(manifest.warehouse_seconds)
     for predicate, value in facts.items():
         yield scan, predicate, literal(value)
     if unseen := sum(manifest.unseen.values()):

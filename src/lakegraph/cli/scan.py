@@ -41,7 +41,9 @@ def scan(
     scopes: ScopeArgument = None,
     exclude: ExcludeOption = None,
     shallow: Annotated[bool, typer.Option("--shallow", help="Run no statement for each table.")] = False,
-    full: Annotated[bool, typer.Option("--full", help="Describe every table, changed or not.")] = False,
+    full: Annotated[
+        bool, typer.Option("--full", help="Describe every table and read every day, changed or not.")
+    ] = False,
     accept_loss: Annotated[
         bool, typer.Option("--accept-loss", help="Agree that the assets which vanished in a mass are gone.")
     ] = False,
@@ -138,7 +140,8 @@ def scan_and_report(
     note(
         f"\nSaved scan {manifest.scan_id} of {manifest.identity.host} in "
         f"{sum(result.seconds_by_phase.values()):.1f} s, with {manifest.rest_calls:,} REST calls "
-        f"and {manifest.statements:,} SQL statements.",
+        f"and {manifest.statements:,} SQL statements, which kept the warehouse busy for "
+        f"{manifest.warehouse_seconds or 0:,.1f} s.",
         "green",
     )
     for line in (plan_changes := judge_plans(settings, result)):

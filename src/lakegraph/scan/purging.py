@@ -29,6 +29,7 @@ def purge(store: WorkspaceStore, pattern: str) -> Purged:
     with explaining_a_full_disk(store.directory), store.writing():
         store.discard_unfinished()
         store.journal_path.unlink(missing_ok=True)
+        store.kept_days().forget()
         for each in (store, *map(WorkspaceStore, sorted(store.aside_dir.glob("*/")))):
             for scan_id in each.scan_ids():
                 try:

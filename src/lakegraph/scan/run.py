@@ -37,6 +37,7 @@ from lakegraph.sources.registry import all_sources, families
 from lakegraph.sources.source import Context, Source
 from lakegraph.store.files import explaining_a_full_disk
 from lakegraph.store.journal import Journal
+from lakegraph.store.kept_days import KeptDays
 from lakegraph.store.ledger import Ledger
 from lakegraph.store.manifest import Coverage, Identity, Manifest, PinnedPolicy
 from lakegraph.store.revision import Revision
@@ -110,9 +111,11 @@ def scan(
         journal = Journal(store.journal_path, clock, is_full=settings.full)
         try:
             store.begin(scan_id)
-            with phases("fetch"), closing(client.warehouse):
+            with phases("fetch"), closing(client.warehouse), closing(store.kept_days()) as kept:
                 plan = _plan(client, sources, settings, resolved, previous, clock)
-                plan = replace(plan, journal=journal, discounts=policy.cost.discounts)
+                plan = replace(
+                    plan, journal=journal, kept_days=_usable(kept, plan), discounts=policy.cost.discounts
+                )
                 manifest = _read(client, sources, plan, store.scans_dir, scan_id, previous, progress)
                 manifest = _revised(with_imports(manifest), store, previous, plan, resolved, scope_options)
             del plan
@@ -193,6 +196,15 @@ def _revised(
     return revision.manifest()
 
 
+def _usable(kept: KeptDays, plan: Plan) -> KeptDays | None:
+    """They hold all the names and edges of the metastore's lineage, which an exclusion or a cap forbids."""
+    has_exclusions = any(request.exclude for request in (*plan.scope.requests, *plan.all_scopes.requests))
+    is_limited = has_exclusions or plan.settings.lineage_query_limit is not None
+    if is_limited or plan.settings.full:
+        kept.forget()
+    return None if is_limited else kept
+
+
 def _pinned(policy: Policy) -> PinnedPolicy | None:
     return PinnedPolicy(text=policy.text, shapes_digest=policy.shapes_digest) if policy.path else None
 
@@ -271,6 +283,7 @@ def _read(
         seconds=round(time.monotonic() - start, 2),
         rest_calls=client.rest.calls.value,
         statements=client.warehouse.statements.value,
+        warehouse_seconds=round(client.warehouse.busy.seconds, 2),
     )
 
 

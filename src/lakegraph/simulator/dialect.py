@@ -44,7 +44,7 @@ class Translation:
     tables: dict[str, str]
     """The full name of each system table read, by the name that `sql` calls it."""
     spans: list[tuple[str, str]]
-    """For each read of a table of events, its full name and a query for how many days those events span."""
+    """For each read of a table of events, its full name and a query for the days and rows that it reads."""
 
 
 def resolve_identifiers(sql: str, parameters: Mapping[str, Parameter]) -> str:
@@ -118,6 +118,7 @@ def _spans(tree: exp.Query, tables: Mapping[str, str]) -> Iterator[tuple[str, st
         return
     for table in tree.find_all(exp.Table):
         fqn = tables.get(table.name, "")
+        source = table.sql("duckdb", identify=True)
         if (column := DATE_COLUMNS.get(fqn.removeprefix("system."))) and table.parent_select:
             where = table.parent_select.args.get("where")
             conditions = (
@@ -131,8 +132,9 @@ def _spans(tree: exp.Query, tables: Mapping[str, str]) -> Iterator[tuple[str, st
                 and condition.this.name == column
             ]
             span = f"date_diff('day', min({column}), max({column})) + 1"
-            source = table.sql("duckdb", identify=True)
-            yield fqn, f"SELECT {span} FROM {source} WHERE {' AND '.join(bounds) or 'TRUE'}"
+            yield fqn, f"SELECT {span}, count(*) FROM {source} WHERE {' AND '.join(bounds) or 'TRUE'}"
+        elif fqn.removeprefix("system.") in EVENT_TABLES:
+            yield fqn, f"SELECT 0, count(*) FROM {source}"
 
 
 def _syntax_error(message: str) -> SqlError:

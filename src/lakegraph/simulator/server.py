@@ -18,7 +18,7 @@ from lakegraph.simulator.estate import Estate
 from lakegraph.simulator.faults import Faults, raise_http_failure
 from lakegraph.simulator.routing import Call
 from lakegraph.simulator.thrift_service import ThriftService
-from lakegraph.simulator.warehouse import Warehouse
+from lakegraph.simulator.warehouse import RowsRead, Warehouse
 from lakegraph.simulator.wire import Hangup, HttpError
 
 _THRIFT_PATH = re.compile(r"/sql/1\.0/(?:warehouses|endpoints)/([^/]+)")
@@ -50,7 +50,8 @@ class Simulator(Address):
         if not estate.assets["warehouse"]:
             estate.warehouse(estate.warehouse_id, "Starter Warehouse")
         self.warehouse_id = estate.warehouse_id
-        self._thrift = ThriftService(Warehouse(estate, self.faults), self.faults, self.statements)
+        self._warehouse = Warehouse(estate, self.faults)
+        self._thrift = ThriftService(self._warehouse, self.faults, self.statements)
         self._stopping = threading.Event()
 
     def __enter__(self) -> Self:
@@ -64,6 +65,11 @@ class Simulator(Address):
         self._stopping.set()
         self._thrift.cancel_all()
         self._server.stop()
+
+    def count_rows_read(self) -> list[RowsRead]:
+        """A new list that fills from now on. Counting slows each statement."""
+        self._warehouse.rows_read = []
+        return self._warehouse.rows_read
 
     def restart_warehouse(self) -> None:
         """As its auto-stop does, which ends every session."""

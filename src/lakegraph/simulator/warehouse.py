@@ -7,6 +7,7 @@ import time
 import uuid
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import duckdb
 import pyarrow as pa
@@ -54,12 +55,21 @@ class Statement:
                 cursor.interrupt()
 
 
+class RowsRead(NamedTuple):
+    """The rows of a table of events that a statement's date filter let through, for one mention of it."""
+
+    sql: str
+    table: str
+    rows: int
+
+
 class Warehouse:
     def __init__(self, estate: Estate, faults: Faults) -> None:
         self._estate = estate
         self._faults = faults
         self._database: duckdb.DuckDBPyConnection | None = None
         self._lock = threading.Lock()
+        self.rows_read: list[RowsRead] | None = None
 
     def run(self, statement: Statement) -> pa.Table:
         start, timer = self._estate.clock(), time.monotonic()
@@ -103,6 +113,11 @@ class Warehouse:
             statement.cursor = cursor
             try:
                 self._refuse_too_much(cursor, query.spans)
+                if self.rows_read is not None:
+                    self.rows_read += [
+                        RowsRead(statement.sql, fqn, cursor.sql(span).fetchall()[0][1])
+                        for fqn, span in query.spans
+                    ]
                 result: pa.Table = cursor.sql(query.sql).to_arrow_table()
             except duckdb.Error as error:
                 raise _as_databricks_error(str(error)) from error

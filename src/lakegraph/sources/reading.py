@@ -13,6 +13,7 @@ from lakegraph.model.vocab import Triple
 from lakegraph.settings import Settings
 from lakegraph.sources.failure import Failure
 from lakegraph.store.journal import Journal
+from lakegraph.store.kept_days import KeptDays
 from lakegraph.store.ledger import Ledger
 from lakegraph.store.manifest import Coverage, Identity, State
 from lakegraph.store.records import Key, Record, encode, key_of
@@ -37,6 +38,7 @@ class Plan:
     # Read just enough to learn whether each source can be read.
     is_probe: bool = False
     journal: Journal | None = None
+    kept_days: KeptDays | None = None
     discounts: tuple[Discount, ...] = ()
     # What each record of a source from outside the workspace says, by the name of the source.
     imported: Mapping[str, Callable[[Record], Iterable[Triple]]] = field(default_factory=dict)

@@ -88,6 +88,7 @@ class Manifest(_Frozen):
     seconds: float
     rest_calls: int
     statements: int
+    warehouse_seconds: float | None = None  # Earlier versions did not measure it.
     policy: PinnedPolicy | None = None
     words: str = ""  # The user's word lists, in Turtle, as they were when the scan began.
     # The scopes and exclusions that outlast this scan. Without them, all of `requests` do.

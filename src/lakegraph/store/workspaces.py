@@ -19,6 +19,7 @@ from lakegraph.model.errors import BadInput, Conflict, NoSnapshot
 from lakegraph.profiles import PRIMARY, configured_host, is_combination
 from lakegraph.store.files import Damaged, read_versioned, write_versioned
 from lakegraph.store.graph_cache import GraphCache
+from lakegraph.store.kept_days import KeptDays
 from lakegraph.store.manifest import NO_WORKSPACE, Manifest
 from lakegraph.store.snapshot import Snapshot
 from lakegraph.store.stored_profiles import stored_profiles
@@ -65,6 +66,9 @@ class WorkspaceStore:
     @property
     def journal_path(self) -> Path:
         return self.directory / "resume.jsonl"
+
+    def kept_days(self) -> KeptDays:
+        return KeptDays(self.directory / "days")
 
     @property
     def aside_dir(self) -> Path:

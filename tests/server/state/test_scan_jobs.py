@@ -34,6 +34,8 @@ def test_a_first_scan_shows_the_topology_while_the_warehouse_still_works(estate,
 
         job = ended(http, job)
         assert job["state"] == "complete"
+        # The two tables were described side by side, and each stalled for four seconds.
+        assert job["statements"] > 4 and job["warehouse_seconds"] >= 4
         assert {"source": "tables", "state": "complete", "count": 2} in job["sources"]
         assert answer(http.get("/api/v1/impact", params={"asset": ORDERS}))["verdict"] == "no-use-observed"
         assert [scan["id"] for scan in answer(http.get("/api/v1/scans"))] == [job["scan"]]

@@ -66,6 +66,9 @@ class ScanJob:
     error: str | None = None
     scan: str | None = None
     workspace_id: str | None = None
+    # What the finished scan cost.
+    statements: int | None = None
+    warehouse_seconds: float | None = None
     # The earlier scans that the retention policy no longer kept.
     deleted: list[str] = field(default_factory=list)
     # Set while assets that vanished in a mass are carried forward as unseen.

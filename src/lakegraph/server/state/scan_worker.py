@@ -71,6 +71,7 @@ def _scan(order: ScanOrder, progress: _Reporter) -> None:
     read = result.scope.requests
     _tell(scopes=[".".join(request.scope) for request in read if request.scope], exclude=read[0].exclude)
     _tell(deleted=result.deleted, warning=loss_notice(manifest) if manifest.unseen else None)
+    _tell(statements=manifest.statements, warehouse_seconds=manifest.warehouse_seconds)
     _tell(scan=manifest.scan_id, workspace_id=manifest.identity.workspace_id, has_graph=True)
     _tell(remarks=tell_of_scan(order.settings, result, plan_changes))
     progress.phase("answers")

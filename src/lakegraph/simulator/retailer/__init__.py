@@ -20,10 +20,15 @@ def check_size(tables: int) -> None:
         raise BadInput(f"The simulated company has {SMALLEST} to {LARGEST:,} tables, not {tables:,}.")
 
 
-def company(tables: int = 200, seed: int = 0, now: datetime | None = None) -> Estate:
-    """Exactly `tables` relations, not counting the `system` catalog and the information schemas."""
+def company(
+    tables: int = 200, seed: int = 0, now: datetime | None = None, *, has_every_day: bool = False
+) -> Estate:
+    """Exactly `tables` relations, not counting the `system` catalog and the information schemas.
+
+    Its history is a sample of days, which thins out with age, unless it `has_every_day`.
+    """
     check_size(tables)
-    platform = Platform(Estate(now), tables, seed)
+    platform = Platform(Estate(now), tables, seed, has_every_day=has_every_day)
     products = DataProducts(platform)
     # The first product of each domain has the same names at every size: the rest is built on those.
     for domain in DOMAINS:

@@ -3,7 +3,7 @@
 import random
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from typing import Any
 
@@ -90,11 +90,13 @@ class Run:
 
 
 class Platform:
-    def __init__(self, estate: Estate, tables: int, seed: int) -> None:
+    def __init__(self, estate: Estate, tables: int, seed: int, *, has_every_day: bool) -> None:
         self.estate = estate
         self.size = tables
         self.random = random.Random(seed)
         self.density = next(density for density in _DENSITIES if tables <= density.tables)
+        if has_every_day:
+            self.density = replace(self.density, nightly=tuple(range(364)), column_events=364)
         self.nightly = self.density.nightly
         self.history = History(estate, self.density.column_events, self.nightly)
         self.robot: str = estate.service_principal("platform-automation")["applicationId"]

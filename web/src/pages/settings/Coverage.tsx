@@ -13,6 +13,7 @@ interface Scan {
   identity: string;
   admin: boolean;
   seconds: number;
+  warehouse_seconds: number | null;
   requests: number;
   statements: number;
 }
@@ -38,6 +39,9 @@ export function Coverage() {
                   <Stat label="Seconds of reading" value={count(last.seconds)} />
                   <Stat label="REST calls" value={count(last.requests)} />
                   <Stat label="SQL statements" value={count(last.statements)} />
+                  {last.warehouse_seconds != null && (
+                    <Stat label="Seconds of warehouse time" value={count(last.warehouse_seconds)} />
+                  )}
                 </div>
               </>
             )

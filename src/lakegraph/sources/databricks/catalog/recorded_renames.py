@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from lakegraph.model.names import Name, endings, parse_name
 from lakegraph.sources.databricks.reading import WorkspaceReading
-from lakegraph.sources.databricks.system.dated import dated_rows, within
+from lakegraph.sources.databricks.system.dated import within
 from lakegraph.sources.databricks.system.history_sql import CODE, CODE_PATTERNS, NAME
+from lakegraph.sources.databricks.system.incremental import incremental_rows, piece
 from lakegraph.sources.databricks.system.system_tables import DAY_IN_MILLIS, HISTORY_TABLE, days_back
 from lakegraph.store.records import Key, Record
 
@@ -17,7 +18,7 @@ _PATTERNS = CODE_PATTERNS | {
 _RENAMES = f"""
 WITH renames AS (
   SELECT regexp_extract(code, :rename, 1) AS old_name, regexp_extract(code, :rename, 2) AS new_name,
-         start_time
+         start_time, {piece("to_date(start_time)")["piece"]} AS piece
   FROM (
     SELECT {CODE} AS code, start_time
     FROM {HISTORY_TABLE}
@@ -25,11 +26,11 @@ WITH renames AS (
       AND execution_status = 'FINISHED' AND lower(statement_text) LIKE '%rename%'
   ) AS statements
 )
-SELECT old_name, new_name, count(*) AS event_count,
+SELECT old_name, new_name, piece, count(*) AS event_count,
        unix_millis(min(start_time)) AS first_seen, unix_millis(max(start_time)) AS last_seen
 FROM renames
 WHERE old_name <> ''
-GROUP BY old_name, new_name"""
+GROUP BY old_name, new_name, piece"""
 
 
 class Rename(NamedTuple):
@@ -53,7 +54,7 @@ def recorded_renames(reading: WorkspaceReading, tables: Mapping[Key, Record]) ->
             row["last_seen"],
             row["event_count"],
         )
-        for row in dated_rows(reading, _RENAMES, _PATTERNS | {"since": since})
+        for row in incremental_rows(reading, "renames", _RENAMES, _PATTERNS | {"since": since}, HISTORY_TABLE)
     ]
     by_old = defaultdict(list)
     for rename in _in_full(stated, tables):

@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -27,6 +28,33 @@ _MOST_ATTEMPTS = 60
 _CLOSING_SECONDS = 3
 
 
+class BusyTime:
+    """For how long at least one statement was under way. A warehouse is billed by time, not by statement."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._running, self._since, self._before = 0, 0.0, 0.0
+
+    @property
+    def seconds(self) -> float:
+        with self._lock:
+            return self._before + (time.monotonic() - self._since if self._running else 0)
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        self._change(+1)
+        try:
+            yield
+        finally:
+            self._change(-1)
+
+    def _change(self, by: int) -> None:
+        with self._lock:
+            now = time.monotonic()
+            self._before += now - self._since if self._running else 0
+            self._running, self._since = self._running + by, now
+
+
 class Warehouse:
     """Every method raises `Failure` and nothing else. Nothing connects until the first statement."""
 
@@ -35,6 +63,7 @@ class Warehouse:
     ) -> None:
         self.id: str | None = config.warehouse_id or None
         self.statements = Counter()
+        self.busy = BusyTime()
         self._config, self._rest, self._settings, self._secrets = config, rest, settings, secrets
         self._grant = f"Give {user} CAN USE on the SQL warehouse {self.id}."
         self._slots = threading.BoundedSemaphore(settings.concurrency)
@@ -84,7 +113,7 @@ class Warehouse:
         with self._slots:
             session = self._take_session()
             try:
-                with session.cursor(arraysize=_ROWS_PER_FETCH) as cursor:
+                with self.busy.running(), session.cursor(arraysize=_ROWS_PER_FETCH) as cursor:
                     # Given even an empty dict, the connector rewrites %(x)s within names and literals.
                     self._execute(cursor, statement, dict(parameters) if parameters else None)
                     yield cursor

@@ -8,7 +8,8 @@ from lakegraph.sources.databricks.lineage.lineage import TABLE_LINEAGE_TABLE, da
 from lakegraph.sources.databricks.lineage.lineage_sql import RECENT, TARGET, LineageTable, end
 from lakegraph.sources.databricks.listing import fields
 from lakegraph.sources.databricks.reading import WorkspaceReading
-from lakegraph.sources.databricks.system.dated import dated_rows
+from lakegraph.sources.databricks.system.incremental import incremental_rows, piece
+from lakegraph.sources.databricks.system.tallies import span_of
 from lakegraph.sources.failure import Failure
 from lakegraph.store.records import Key, Record, encode, key_of
 
@@ -20,19 +21,18 @@ _WEEK_IN_MILLIS = 7 * 86_400_000
 _WRITES = """
 WITH events AS (
   SELECT {target_table} AS target_table, {target_location} AS target_location,
-         unix_millis(event_time) AS written, {event} AS event,
+         unix_millis(event_time) AS written, {event} AS event, {piece} AS piece,
          CAST(floor(unix_millis(event_time) / {week}) AS BIGINT) AS week_number
   FROM {table}
   WHERE {recent} AND {target} IS NOT NULL
 ), dated AS (
-  SELECT *, max(week_number) OVER (PARTITION BY target_table, target_location) AS last_week FROM events
+  SELECT *, max(week_number) OVER (PARTITION BY target_table, target_location, piece) AS last_week FROM events
 )
-SELECT target_table, target_location, week_number, max(written) AS last_seen,
+SELECT target_table, target_location, week_number, piece, max(written) AS last_seen,
        count(DISTINCT event) AS event_count
 FROM dated
 WHERE week_number >= last_week - 1
-GROUP BY target_table, target_location, week_number"""
-_NEWEST = f"SELECT unix_millis(max(event_time)) AS last_seen FROM {TABLE_LINEAGE_TABLE} WHERE {RECENT}"
+GROUP BY target_table, target_location, week_number, piece"""
 
 
 @dataclass(frozen=True)
@@ -64,18 +64,19 @@ def read_signs(reading: WorkspaceReading) -> ChangeSigns:
         lineage = LineageTable.probed(reading, TABLE_LINEAGE_TABLE)
         statement = _WRITES.format(
             **end("target"),
+            **piece(),
             event=lineage.event,
             table=lineage.name,
             recent=RECENT,
             target=TARGET,
             week=_WEEK_IN_MILLIS,
         )
-        rows = list(dated_rows(reading, statement, lineage.parameters))
-        [latest] = dated_rows(reading, _NEWEST, lineage.parameters)
+        rows = list(incremental_rows(reading, "last_writes", statement, lineage.parameters, lineage.name))
+        newest = span_of(reading, lineage.name).get("last", 0)
     except Failure:
         return ChangeSigns(user, doubt=unread)
     writes: dict[Key, list[int]] = {}
-    # A statement that was split gives the last weeks of each of its parts.
+    # The statement gives the last weeks of each range of days.
     last_weeks: dict[tuple[str, str], int] = {}
     for row in sorted(rows, key=lambda row: -row["week_number"]):
         target = row["target_table"], row["target_location"]
@@ -86,6 +87,6 @@ def read_signs(reading: WorkspaceReading) -> ChangeSigns:
         if kind == "relation":
             last, count = writes.get(tuple(name), (0, 0))
             writes[tuple(name)] = [max(last, row["last_seen"]), count + row["event_count"]]
-    if has_stopped(latest["last_seen"] or 0, plan.clock):
+    if has_stopped(newest, plan.clock):
         return ChangeSigns(user, writes, f"lineage has no event in the last {LONG_WEEKEND} days")
     return ChangeSigns(user, writes)

@@ -28,7 +28,7 @@ def fetch(reading: WorkspaceReading) -> None:
         in_graph = {node for node in nodes_in_graph(reading) if node[0] == "relation"}
         reads: dict[Node, dict[str, Record]] = defaultdict(dict)
         writes: dict[Node, dict[str, list[Any]]] = defaultdict(dict)
-        for row in events.rows(reading, events.column_reads()):
+        for row in events.rows(reading, "column_reads", events.column_reads()):
             nodes = data_nodes(reading, row, "source")
             if row["may_be_ours"] or (row["written"] and named_node(reading, row["written"]) in nodes):
                 continue
@@ -36,7 +36,7 @@ def fetch(reading: WorkspaceReading) -> None:
                 reader = reader_of(row)
                 entry = reads[node].setdefault(reader["reader"], {**reader, "columns": []})
                 entry["columns"].append([*_column_row(row), row["is_direct"]])
-        for row in events.rows(reading, events.column_writes()):
+        for row in events.rows(reading, "column_writes", events.column_writes()):
             for node in in_graph.intersection(data_nodes(reading, row, "target")):
                 # A table may be written under several names and paths.
                 name, last, count_7d, count_30d = _column_row(row)

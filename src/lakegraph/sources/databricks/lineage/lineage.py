@@ -31,8 +31,8 @@ from lakegraph.sources.databricks.lineage.rebuilds import is_of_earlier_table, r
 from lakegraph.sources.databricks.listing import fields
 from lakegraph.sources.databricks.reading import WorkspaceReading
 from lakegraph.sources.databricks.source import WorkspaceSource
-from lakegraph.sources.databricks.system.dated import dated_rows
 from lakegraph.sources.databricks.system.folding import merged
+from lakegraph.sources.databricks.system.incremental import incremental_rows
 from lakegraph.sources.databricks.system.system_tables import select_grant
 from lakegraph.sources.describe import evidenced, gap_triples
 from lakegraph.sources.reading import Part
@@ -134,7 +134,12 @@ def _table_edges(reading: WorkspaceReading) -> Iterator[Record]:
     }
     # All rows come first, so that no session is held while a path waits for the tables to be listed.
     results = {
-        variety: [*map(with_shared_strings, dated_rows(reading, sql, table.parameters))]
+        variety: [
+            *map(
+                with_shared_strings,
+                incremental_rows(reading, f"{variety}_edges", sql, table.parameters, table.name),
+            )
+        ]
         for variety, sql in statements.items()
     }
     for row in results.pop("flow"):
@@ -229,7 +234,7 @@ def fetch_column_lineage(reading: WorkspaceReading) -> None:
 
         def edges() -> Iterator[Record]:
             deferred = []  # Only these can have a second row, and there may be too many to hold them all.
-            for row in dated_rows(reading, statement, table.parameters):
+            for row in incremental_rows(reading, "column_edges", statement, table.parameters, table.name):
                 names = {"start_column": row["source_column"], "end_column": row["target_column"]}
                 for source, target in _flows(reading, row):
                     is_near = (source, target) in walked or covers(source[1:]) or covers(target[1:])

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from lakegraph.sources.databricks.reading import WorkspaceReading
 from lakegraph.sources.databricks.system.dated import within
 from lakegraph.sources.databricks.system.folding import LONGEST_BREAK_DAYS, SHORTEST_PAUSE_DAYS
+from lakegraph.sources.databricks.system.incremental import piece
 from lakegraph.sources.databricks.system.system_tables import columns_of, days_back, metastore_id
 
 _PAUSE = f"CASE WHEN days_since > {SHORTEST_PAUSE_DAYS} THEN days_since END"
@@ -101,6 +102,7 @@ class LineageTable:
         }
 
     def edges(self, ends: dict[str, str], condition: str) -> str:
+        ends = ends | piece()
         return _EDGES.format(
             expressions=", ".join(f"{expression} AS {name}" for name, expression in ends.items()),
             ends=", ".join(ends),

@@ -11,7 +11,7 @@ from lakegraph.sources.databricks.describe import instant, moment, properties
 from lakegraph.sources.databricks.lineage import outside_reads_sql as sql
 from lakegraph.sources.databricks.lineage.holes import has_stopped
 from lakegraph.sources.databricks.lineage.lineage import TABLE_LINEAGE_TABLE, Node, data_node
-from lakegraph.sources.databricks.lineage.outside_reads_sql import AUDIT_TABLE, EXPLAINED, TOO_RECENT
+from lakegraph.sources.databricks.lineage.outside_reads_sql import EXPLAINED, TOO_RECENT
 from lakegraph.sources.databricks.lineage.reads import (
     Doubt,
     nodes_in_graph,
@@ -22,15 +22,17 @@ from lakegraph.sources.databricks.lineage.reads import (
 from lakegraph.sources.databricks.lineage.use_sql import Events
 from lakegraph.sources.databricks.reading import WorkspaceReading
 from lakegraph.sources.databricks.source import WorkspaceSource
-from lakegraph.sources.databricks.system.dated import dated_rows
 from lakegraph.sources.databricks.system.folding import merged
+from lakegraph.sources.databricks.system.incremental import incremental_rows
 from lakegraph.sources.databricks.system.system_tables import (
+    AUDIT_TABLE,
     HISTORY_TABLE,
     metastore_id,
     millis_back,
     moments_of,
     select_grant,
 )
+from lakegraph.sources.databricks.system.tallies import span_of
 from lakegraph.sources.failure import Failure
 from lakegraph.sources.reading import Part
 from lakegraph.sources.source import Context
@@ -90,8 +92,11 @@ def _just_described(reading: WorkspaceReading) -> set[Node]:
 def _read_the_log(reading: WorkspaceReading, part: Part) -> Record:
     """Returns the span of the log."""
     events = Events.probed(reading, TABLE_LINEAGE_TABLE)
-    span = list(events.rows(reading, sql.SPAN))
-    rows = _unexplained(list(dated_rows(reading, sql.credentials(events), events.parameters | sql.PATTERNS)))
+    span = span_of(reading, AUDIT_TABLE)
+    statement, parameters = sql.credentials(events), events.parameters | sql.PATTERNS
+    rows = _unexplained(
+        list(incremental_rows(reading, "credentials", statement, parameters, AUDIT_TABLE, *events.tables))
+    )
     in_graph = nodes_in_graph(reading)
     by_id = {table.get("id"): ("relation", *table["key"]) for table in reading.after("tables").records()}
     described = _just_described(reading) if any(r["standing"] == sql.OURS_TOO_RECENT for r in rows) else set()
@@ -114,7 +119,7 @@ def _read_the_log(reading: WorkspaceReading, part: Part) -> Record:
             )
     for read in merged(reads):
         part.add(read)
-    return {"first": span[0]["first_seen"], "last": span[0]["last_seen"]} if span else {}
+    return span
 
 
 def fetch(reading: WorkspaceReading) -> None:

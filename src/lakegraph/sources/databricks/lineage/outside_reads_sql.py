@@ -4,13 +4,8 @@ from lakegraph.sources.databricks.lineage.lineage_sql import IN_METASTORE
 from lakegraph.sources.databricks.lineage.use_sql import Events, read_totals
 from lakegraph.sources.databricks.system.dated import around, within
 from lakegraph.sources.databricks.system.history_sql import CODE, CODE_PATTERNS
-from lakegraph.sources.databricks.system.system_tables import HISTORY_TABLE
-
-AUDIT_TABLE = "system.access.audit"
-SPAN = f"""
-SELECT unix_millis(min(event_time)) AS first_seen, unix_millis(max(event_time)) AS last_seen
-FROM {AUDIT_TABLE}
-WHERE {within("event_date")}"""
+from lakegraph.sources.databricks.system.incremental import piece
+from lakegraph.sources.databricks.system.system_tables import AUDIT_TABLE, HISTORY_TABLE
 
 # Clients that are never Databricks' own compute, whoever runs them.
 _ENGINES = (
@@ -108,7 +103,7 @@ _EVENTS = """vended AS (
   LEFT JOIN busy_hours b ON v.reader_login = b.login AND v.hour_number = b.hour_number
   LEFT JOIN our_minutes m ON v.reader_login = m.login AND v.minute_number = m.minute_number
 ), events AS (
-  SELECT {groups}, event_date, event_time, event, TRUE AS is_direct, TRUE AS is_final
+  SELECT {groups}, {piece} AS piece, event_date, event_time, event, TRUE AS is_direct, TRUE AS is_final
   FROM judged
   WHERE standing IS NOT NULL
 )"""
@@ -146,5 +141,6 @@ def credentials(events: Events) -> str:
         chore_hours=_numbers_around("start_time", "stop_time", _HOUR),
         chore_minutes=_numbers_around("start_time", "stop_time", _MINUTE),
         groups=_GROUPS,
+        **piece(),
     )
-    return read_totals(judged, _GROUPS)
+    return read_totals(judged, f"{_GROUPS}, piece")

@@ -31,7 +31,7 @@ from lakegraph.sources.databricks.lineage.use_sql import Events
 from lakegraph.sources.databricks.reading import WorkspaceReading
 from lakegraph.sources.databricks.source import WorkspaceSource
 from lakegraph.sources.databricks.system.folding import merged
-from lakegraph.sources.databricks.system.system_tables import millis_back, select_grant
+from lakegraph.sources.databricks.system.system_tables import days_back, millis_back, select_grant
 from lakegraph.sources.source import Context
 from lakegraph.store.records import Record
 
@@ -54,14 +54,16 @@ def fetch(reading: WorkspaceReading) -> None:
     with reading.part(grant=select_grant(reading, TABLE_LINEAGE_TABLE)) as part:
         events = Events.probed(reading, TABLE_LINEAGE_TABLE)
         # All rows come first, so that no session is held while other sources are waited for.
+        settings = reading.plan.settings
+        window = days_back(reading, min(settings.window_days, settings.lookback_days))
         reads, by_anyone, runners, writes, days = (
-            [*map(with_shared_strings, events.rows(reading, statement))]
-            for statement in (
-                events.table_reads(),
-                events.reads_by_anyone(),
-                events.runners(),
-                events.table_writes(),
-                events.days(),
+            [*map(with_shared_strings, rows)]
+            for rows in (
+                events.rows(reading, "table_reads", events.table_reads()),
+                events.rows(reading, "reads_by_anyone", events.reads_by_anyone()),
+                events.rows(reading, "runners", events.runners(), since=window),
+                events.rows(reading, "table_writes", events.table_writes()),
+                events.rows(reading, "days", events.days()),
             )
         )
         if days:

@@ -10,8 +10,9 @@ from lakegraph.sources.databricks.client.rest import Json
 from lakegraph.sources.databricks.lineage.identities import identities
 from lakegraph.sources.databricks.lineage.lineage_sql import PAUSES, RECENT, SOURCE, TARGET, LineageTable, end
 from lakegraph.sources.databricks.reading import WorkspaceReading
-from lakegraph.sources.databricks.system.dated import are_near, around, dated_rows
+from lakegraph.sources.databricks.system.dated import are_near, around
 from lakegraph.sources.databricks.system.history_sql import History
+from lakegraph.sources.databricks.system.incremental import incremental_rows, piece
 from lakegraph.sources.databricks.system.system_tables import HISTORY_TABLE, moments_of
 from lakegraph.sources.failure import Failure
 
@@ -61,7 +62,8 @@ WITH events AS (
 SELECT {groups}, unix_millis(last_time) AS last_seen, count_7d, count_30d FROM totals"""
 
 _DAYS = """
-SELECT event_date, unix_millis(min(event_time)) AS first_seen, unix_millis(max(event_time)) AS last_seen
+SELECT CAST(event_date AS STRING) AS day, {expressions},
+       unix_millis(min(event_time)) AS first_seen, unix_millis(max(event_time)) AS last_seen
 FROM {events}
 WHERE {recent} AND {not_ours}
 GROUP BY event_date"""
@@ -99,7 +101,7 @@ class Events:
     def probed(cls, reading: WorkspaceReading, table: str) -> "Events":
         lineage = LineageTable.probed(reading, table)
         parameters = lineage.parameters | moments_of(reading) | {"me": reading.plan.identity.user.lower()}
-        former_names = (".".join(name) for name in identities(reading).former_names)
+        former_names = sorted(".".join(name) for name in identities(reading).former_names)
         parameters["former_names"] = (
             f" {' '.join(n for n in former_names if not re.search(TEMPORARY_SUFFIX, n))} "
         )
@@ -108,6 +110,10 @@ class Events:
                 history = History.probed(reading)
                 return cls(lineage, parameters | history.parameters, history, history.shows_ours(reading))
         return cls(lineage, parameters, None, history_shows_ours=False)
+
+    @property
+    def tables(self) -> list[str]:
+        return [self.lineage.name, HISTORY_TABLE] if self.history else [self.lineage.name]
 
     def table_reads(self) -> str:
         return self._reads(end("source") | _WRITTEN | self._reader())
@@ -121,10 +127,10 @@ class Events:
         return self._reads(end("source"))
 
     def runners(self) -> str:
-        """Who ran notebooks and saved queries in the window. Lineage names those as the readers."""
+        """Who ran notebooks and saved queries. Lineage names those as the readers."""
         kind = self.lineage.entity()["entity_kind"]
         by_hand = f"{kind} IN ('NOTEBOOK', 'DBSQL_QUERY') AND lower(created_by) <> 'system-user'"
-        condition = f"{by_hand} AND {SOURCE} IS NOT NULL AND event_date >= :window_date"
+        condition = f"{by_hand} AND {SOURCE} IS NOT NULL"
         return self._format(_TOTALS, end("source") | {"runner": "created_by"}, condition=condition)
 
     def table_writes(self) -> str:
@@ -138,12 +144,14 @@ class Events:
     def column_writes(self) -> str:
         return self._format(_TOTALS, _column("target"), condition=_has_column("target"))
 
-    def rows(self, reading: WorkspaceReading, statement: str) -> Iterator[Json]:
-        return dated_rows(reading, statement, self.parameters)
+    def rows(
+        self, reading: WorkspaceReading, name: str, statement: str, **parameters: object
+    ) -> Iterator[Json]:
+        return incremental_rows(reading, name, statement, self.parameters | parameters, *self.tables)
 
     def _reads(self, groups: dict[str, str]) -> str:
         return read_totals(
-            self._format(_READ_EVENTS, groups, source=SOURCE, target=TARGET), ", ".join(groups)
+            self._format(_READ_EVENTS, groups, source=SOURCE, target=TARGET), ", ".join(groups | piece())
         )
 
     def _reader(self) -> dict[str, str]:
@@ -165,7 +173,7 @@ class Events:
         }
 
     def _format(self, template: str, groups: dict[str, str], **parts: str) -> str:
-        events, not_ours = self.lineage.name, "TRUE"
+        events, not_ours, groups = self.lineage.name, "TRUE", groups | piece()
         if self.history:
             events += (
                 f"\n  LEFT JOIN (SELECT statement_id AS history_id, start_time, client_application AS client,"

@@ -15,7 +15,7 @@ from lakegraph.sources.failure import Failure
 # Warehouses end a statement after two days by default, and forget a cached result after one.
 NEAR_DAYS = 2
 # The last part stays open, so that a slow clock of ours hides no event.
-_NEVER = date(2999, 1, 1)
+NEVER = date(2999, 1, 1)
 
 
 def within(column: str) -> str:
@@ -33,7 +33,9 @@ def are_near(day: str, time: str) -> str:
     return f"abs(datediff({day}, to_date({time}))) <= {NEAR_DAYS}"
 
 
-def dated_rows(reading: WorkspaceReading, statement: str, parameters: Mapping[str, object]) -> Iterator[Json]:
+def dated_rows(
+    reading: WorkspaceReading, statement: str, parameters: Mapping[str, object], end: date = NEVER
+) -> Iterator[Json]:
     """The rows for the dates from the parameter `since`. `folding` says how those of parts are joined."""
     last_day = days_back(reading, 0)
 
@@ -55,11 +57,11 @@ def dated_rows(reading: WorkspaceReading, statement: str, parameters: Mapping[st
 
     since, has_begun = cast(date, parameters["since"]), False
     try:
-        for row in rows(since, _NEVER):
+        for row in rows(since, end):
             has_begun = True
             yield row
     except TooMuchData:
         if has_begun:
             raise
         # Nothing is given until every part has come, as some of the dates would pass for all.
-        yield from folded(chain.from_iterable(halves(since, _NEVER)))
+        yield from folded(chain.from_iterable(halves(since, end)))

@@ -2,9 +2,10 @@
 
 import re
 import threading
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from datetime import date, timedelta
+from typing import Any, TypeVar, cast
 from weakref import WeakKeyDictionary
 
 from lakegraph.sources.databricks.client.warehouse import Warehouse
@@ -12,7 +13,10 @@ from lakegraph.sources.databricks.reading import WorkspaceReading
 from lakegraph.sources.failure import Failure
 from lakegraph.store.records import Key
 
+T = TypeVar("T")
+
 HISTORY_TABLE = "system.query.history"
+AUDIT_TABLE = "system.access.audit"
 DAY_IN_MILLIS = 86_400_000
 _LONGEST_IN_LIST = 100
 # How long a statement may take to reach query history, and its events to reach lineage.
@@ -22,22 +26,28 @@ _LAG_DAYS = 3 / 24
 @dataclass
 class _Probe:
     lock: threading.Lock = field(default_factory=threading.Lock)
-    columns: dict[str, str] | None = None
+    answer: Any = None
 
 
 _PROBES: WeakKeyDictionary[Warehouse, dict[str, _Probe]] = WeakKeyDictionary()
 
 
 def columns_of(reading: WorkspaceReading, query: str, parameters: Mapping[str, object]) -> dict[str, str]:
-    """The names and types of a query's columns. The sources of a scan share the first answer."""
-    warehouse = reading.client.warehouse
-    probe = _PROBES.setdefault(warehouse, {}).setdefault(query, _Probe())
+    """The names and types of a query's columns."""
+    return shared_answer(
+        reading, query, lambda: reading.client.warehouse.columns(f"{query} LIMIT 0", parameters)
+    )
+
+
+def shared_answer(reading: WorkspaceReading, query: str, ask: Callable[[], T]) -> T:
+    """The sources of a scan share the first answer."""
+    probe = _PROBES.setdefault(reading.client.warehouse, {}).setdefault(query, _Probe())
     # A probe that stalls must not hold up the others for longer than asking for themselves would.
     has_turn = probe.lock.acquire(timeout=reading.plan.settings.retry_timeout)
     try:
-        if probe.columns is None:
-            probe.columns = warehouse.columns(f"{query} LIMIT 0", parameters)
-        return probe.columns
+        if probe.answer is None:
+            probe.answer = ask()
+        return cast(T, probe.answer)
     finally:
         if has_turn:
             probe.lock.release()
