@@ -5,6 +5,7 @@ from pyoxigraph import Store
 from lakegraph.model.kinds import listings_of, sources_of
 from lakegraph.sparql.catalogue import NamedQuery, ask
 from lakegraph.sparql.coverage import CoverageMap
+from lakegraph.store.manifest import NOT_SCANNED
 
 
 def unmet_needs(store: Store, query: NamedQuery) -> list[str]:
@@ -19,6 +20,8 @@ def unmet_needs(store: Store, query: NamedQuery) -> list[str]:
         # What was denied or failed matters more than what the user chose to skip, or not to read again.
         gaps.sort(key=lambda gap: (gap.state == "complete", gap.state == "skipped"))
         first, where = gaps[0], gaps[0].where
+        if first.reason == NOT_SCANNED[0]:
+            return ["The answer may be incomplete or out of date: " + ". ".join(NOT_SCANNED)]
         if len(gaps) > 1:
             where += f", and incomplete in {len(gaps) - 1:,} more (see `lakegraph query coverage`)"
         grant = next((" ".join(gap.grant.splitlines()) for gap in gaps if gap.grant), None)

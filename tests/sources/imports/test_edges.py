@@ -58,6 +58,7 @@ def test_with_no_scan_an_import_answers_and_calls_nothing_unused(tmp_path):
     assert {sql: graph.check(sql=sql).verdict for sql in verdicts} == verdicts
     assert [hit.ref for hit in graph.search("board").hits] == ["dashboard:Board pack"]
     assert stored.query("findings") == []
+    assert len(graph.query("assets").warnings) == 1
 
     canvas = canvas_graph(graph.scans.store())
     refs, lines = canvas.assets.ref, zip(canvas.edges.source, canvas.edges.target, strict=True)
