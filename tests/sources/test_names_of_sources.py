@@ -15,6 +15,7 @@ OTHER_SENSES = {
     "actions/retire/status.py": {"tables"},
     "actions/writeback/restoring.py": {"catalogs", "schemas", "tables"},
     "answers/access/readers.py": {"shares"},
+    "answers/cost/changes.py": {"tables"},
     "answers/estate/summary.py": {"tables"},
     "answers/history/access.py": {"shares"},
     "cli/retire.py": {"tables"},
