@@ -76,10 +76,11 @@ def _scan(python: str, workspace: Address, folder: Path) -> tuple[float, float, 
     _, status, usage = os.wait4(scan.pid, 0)
     if status:
         raise RuntimeError(f"{' '.join(command)} failed.")
-    built = at.get("Preparing", at["Saved"])
+    ended = max(at.values())
+    built = at.get("Preparing", ended)
     return (
         built - at["Loading"],
-        at["Saved"] - built,
+        ended - built,
         usage.ru_maxrss / 2 ** (30 if sys.platform == "darwin" else 20),
     )
 
