@@ -30,6 +30,7 @@ def _tables(estate: Estate, count: int) -> list[str]:
     names = [f"lake.core.t{number}" for number in range(count)]
     for name in names:
         estate.table(name, _COLUMNS, column_tags={"email": {"pii": "email"}} if name == _SOURCE else None)
+    estate.steady_lineage()  # Or no table could be shown to be an orphan.
     estate.job(1, "Load")
     estate.lineage(None, _SOURCE, 2, ("JOB", 1))
     estate.job_run(1, 1, "FAILED")
@@ -95,9 +96,10 @@ def _answers(snapshot: Snapshot, asked: str, expected: int) -> list[Figure]:
     answer, seconds = timed(lambda: impact(store, asked))
     if len(answer.affected) != expected:
         raise RuntimeError(f"{asked} affects {expected:,} assets, and impact gave {len(answer.affected):,}")
+    unused, searched = timed(lambda: orphans(store))
     return [
         Figure(f"impact, {expected:,} affected", seconds, "s"),
-        Figure("orphans", timed(lambda: orphans(store))[1], "s"),
+        Figure(f"orphans, {len(unused.orphans):,} found", searched, "s"),
         Figure("cost", timed(lambda: cost(store))[1], "s"),
         Figure("peak memory of these", peak_gib(), "GiB"),
     ]
