@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from datetime import datetime
 from decimal import Decimal
 
 from lakegraph.answers.cost.months import TeamLine
@@ -29,22 +28,21 @@ def _row(period: Period, line: TeamLine, unpriced: list[str]) -> dict[str, objec
     # FOCUS wants each cost to be its unit price times the quantity, so nothing is rounded to cents.
     quantity, list_price = _exact(line.quantity), _exact(line.list_price or 0)
     price = _exact((line.cost or 0) / line.quantity)
-    cost, start = _Number(price * quantity), datetime.fromisoformat(f"{period.month}-01")
-    end = start.replace(year=start.year + start.month // 12, month=start.month % 12 + 1)
+    cost = _Number(price * quantity)
     is_resource = line.resource_type != "Product"
     return {
         "BilledCost": cost,
         "BillingAccountId": line.account,
         "BillingAccountName": None,
         "BillingCurrency": line.currency,
-        "BillingPeriodEnd": _time(end),
-        "BillingPeriodStart": _time(start),
+        "BillingPeriodEnd": period.until,
+        "BillingPeriodStart": period.since,
         "ChargeCategory": "Usage",
         "ChargeClass": None,
         "ChargeDescription": f"{line.sku} of {line.resource_name}",
         "ChargeFrequency": "Usage-Based",
-        "ChargePeriodEnd": _time(end),
-        "ChargePeriodStart": _time(start),
+        "ChargePeriodEnd": period.until,
+        "ChargePeriodStart": period.since,
         "CommitmentDiscountStatus": None,
         "ConsumedQuantity": _Number(quantity),
         "ConsumedUnit": line.unit,
@@ -97,10 +95,6 @@ class _Number(Decimal):
 
 def _exact(amount: float) -> Decimal:
     return Decimal(repr(amount)).quantize(_PLACES)
-
-
-def _time(moment: datetime) -> str:
-    return f"{moment:%Y-%m-%dT%H:%M:%S}Z"
 
 
 def _category(product: str) -> str:
