@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from lakegraph.model.iris import hashed
 from lakegraph.model.vocab import LG, TRUE, TYPE, Term, Triple, text
+from lakegraph.sources.databricks.sql.references import ALL_COLUMNS, COLUMN_COUNT
 from lakegraph.sources.source import Context
 from lakegraph.store.records import Record
 
@@ -13,9 +14,9 @@ def column_use(use: Term, table: Term, table_name: Sequence[str], columns: Itera
     yield use, TYPE, LG.ColumnUse
     yield use, LG.columnsOf, table
     for name in columns:
-        if name == "*":
+        if name == ALL_COLUMNS:
             yield use, LG.usesAllColumns, TRUE
-        elif name == "*#":
+        elif name == COLUMN_COUNT:
             yield use, LG.countsColumns, TRUE
         else:
             yield use, LG.columnFqn, text(".".join([*table_name, name.lower()]))
