@@ -11,6 +11,7 @@ demo: .venv/.installed web
 
 test: .venv/.installed-dev web
 	$(PYTEST) -m 'not ($(SLOW))' $(ARGS)
+	$(if $(shell command -v npm),cd web && npm test --silent)
 
 # Tests that need Chromium, Virtuoso, Spark or dbt are skipped without them.
 test-slow: .venv/.installed-dev web
