@@ -4,13 +4,13 @@ import type { Asset, Estate, Link } from "./estate";
 import type { Certainty, Scene } from "./scene";
 
 /** Each affected asset hangs on the last step of its path. Readers and gaps are drawn too. Nearest first. */
-export function impactScene(impact: Schemas["Impact"], estate?: Estate): Scene {
+export function impactScene(impact: Schemas["Impact"], find: Estate["find"]): Scene {
   const byRef = new Map<string, Asset>();
   const certainty = new Map<Asset, Certainty>();
   const links: Link[] = [];
   const assets: Asset[] = [];
   function add(label: Asset): Asset {
-    const asset = estate?.find(label.iri) ?? label;
+    const asset = find(label.iri) ?? label;
     if (label.ref) byRef.set(label.ref, asset);
     assets.push(asset);
     return asset;

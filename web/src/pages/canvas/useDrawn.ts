@@ -101,7 +101,7 @@ function useWhole(estate: Estate, { focus, impact: subject, part, steps }: View)
   const table = fqn?.split(".").slice(0, 3).join(".") ?? "";
   const root = focus ? (estate.find(focus) ?? estate.find(iri) ?? estate.find(table)) : undefined;
   const whole = useMemo(() => {
-    if (subject) return answer ? impactScene(answer, estate) : NOTHING;
+    if (subject) return answer ? impactScene(answer, estate.find) : NOTHING;
     if (focus) return root ? around(estate, root, steps) : NOTHING;
     return partOf(estate, part);
   }, [estate, subject, answer, focus, root, steps, part]);
