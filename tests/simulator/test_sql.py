@@ -53,6 +53,10 @@ def test_named_parameters_keep_their_types(simulator):
     ) == [values]
 
 
+def test_positional_parameters_fill_the_markers_outside_quotes_and_comments(simulator):
+    assert rows(simulator, "SELECT ?, '?' /* ? */, ? AS `?`", ["a", 7]) == [("a", "?", 7)]
+
+
 @pytest.mark.parametrize(
     ("statement", "error_class"),
     [

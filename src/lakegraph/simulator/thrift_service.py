@@ -13,7 +13,7 @@ from thrift.transport.TTransport import TMemoryBuffer
 from lakegraph.simulator.dialect import Parameter, resolve_identifiers
 from lakegraph.simulator.faults import Fault, Faults, sql_failure
 from lakegraph.simulator.thrift_results import Result, success
-from lakegraph.simulator.tokens import substitute_variables
+from lakegraph.simulator.tokens import name_markers, substitute_variables
 from lakegraph.simulator.warehouse import Statement, Warehouse
 from lakegraph.simulator.wire import Hangup, HttpError, SqlError
 
@@ -204,9 +204,13 @@ class ThriftService:
         if session not in self._sessions:
             raise _CallFailed("Invalid SessionHandle.")
         warehouse_id, session_tags = self._sessions[session]
-        parameters = {item.name: _parameter(item) for item in request.parameters or ()}
+        sent = request.parameters or ()
+        parameters = {item.name or f"_{place}": _parameter(item) for place, item in enumerate(sent)}
         _check_size(parameters)
-        sql = resolve_identifiers(substitute_variables(request.statement), parameters)
+        sql = substitute_variables(request.statement)
+        if not any(item.name for item in sent):
+            sql = name_markers(sql) if sent else sql
+        sql = resolve_identifiers(sql, parameters)
         tags = session_tags | _query_tags(request.confOverlay)
         is_refused = bool(tags) and self._faults.refuses_query_tags
         due = {} if is_refused else self._faults.due(sql)

@@ -2,15 +2,15 @@
 
 import re
 from collections.abc import Callable
+from itertools import count
 from typing import TypeVar
 
 from lakegraph.simulator.wire import SqlError
 
 T = TypeVar("T")
 
-_TOKEN = re.compile(
-    r"""\s*('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|`(?:[^`]|``)+`|:?\w+|[^\s'"`])""", re.S | re.A
-)
+_QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|`(?:[^`]|``)+`"""
+_TOKEN = re.compile(rf"""\s*({_QUOTED}|:?\w+|[^\s'"`])""", re.S | re.A)
 _ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8}|[01][0-7]{2}|.)", re.S)
 _ESCAPES = {"0": "\0", "b": "\b", "n": "\n", "r": "\r", "t": "\t", "Z": "\x1a", "%": "\\%", "_": "\\_"}
 
@@ -18,6 +18,13 @@ _ESCAPES = {"0": "\0", "b": "\b", "n": "\n", "r": "\r", "t": "\t", "Z": "\x1a", 
 def substitute_variables(sql: str) -> str:
     """Spark does this before it parses, so also within quotes. No variable is set here."""
     return re.sub(r"\$\{\S+?\}", "", sql)
+
+
+def name_markers(sql: str) -> str:
+    """Each `?` outside quotes and comments becomes `:_0`, `:_1` and so on."""
+    places = count()
+    parts = rf"--[^\n]*|/\*.*?\*/|{_QUOTED}|\?"
+    return re.sub(parts, lambda found: f":_{next(places)}" if found[0] == "?" else found[0], sql, flags=re.S)
 
 
 class Tokens:

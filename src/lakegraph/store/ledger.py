@@ -4,6 +4,7 @@ import threading
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from datetime import datetime
+from functools import lru_cache
 from itertools import repeat
 from pathlib import Path
 
@@ -39,6 +40,7 @@ class Ledger:
         self._old_records: dict[str, dict[Key, Record]] = {}
         self._old_ids: dict[Key, tuple[str | None, datetime]] | None = None
         self._outline: list[Record] | None = None
+        self._outline_of = lru_cache(maxsize=32)(self._read_outline)
         self._lock = threading.RLock()
 
     def add(self, coverage: Coverage, lines: Mapping[Key, str], *, replaces: bool) -> None:
@@ -88,6 +90,7 @@ class Ledger:
                 if not self.replaces(file.scope) or file.scope in parents_of_kept:
                     self._inherit(file)
             self._old_records.clear()
+            self._outline_of.cache_clear()
 
     def records(self) -> list[Record]:
         """One list for all the sources that build on this one, once it is final. None needs columns."""
@@ -107,6 +110,16 @@ class Ledger:
         for file in self._old_files:
             with suppress(Damaged):
                 yield from zip(read_records(self._scans_dir / file.path), repeat(file.read_at))
+
+    def earlier_outline(self, key: Key) -> Record:
+        """What the last scan had of an asset, without columns. Only a few files are held at once."""
+        files = (file for file in self._old_files if is_within(key, file.scope))
+        return next((old for file in files if (old := self._outline_of(file.path).get(key))), {})
+
+    def _read_outline(self, path: str) -> dict[Key, Record]:
+        with suppress(Damaged):
+            return {key_of(old): old | {"columns": None} for old in read_records(self._scans_dir / path)}
+        return {}
 
     def earlier_ids(self) -> dict[Key, tuple[str | None, datetime]]:
         """One look-up table for all the sources that ask."""

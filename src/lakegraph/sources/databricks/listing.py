@@ -1,6 +1,7 @@
 """Reading a REST listing, with a call for each item's details where the listing leaves them out."""
 
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -42,6 +43,8 @@ class Listing:
     details: Callable[[WorkspaceReading, Record], Record] | None = None
     needs_details: Callable[[Json], bool] = lambda item: True
     details_name: str = "its details"
+    # The same fields without a call, if the item proves that those of the last scan still hold.
+    known_details: Callable[[WorkspaceReading, Json, Record], Record | None] = lambda *_: None
     cap_setting: str | None = None
 
     def fetch(self, reading: WorkspaceReading) -> None:
@@ -71,10 +74,12 @@ class Listing:
                 if cap is not None and len(part.lines) + len(wanting) >= cap:
                     part.capped(cap, self.cap_setting or "")
                     break
-                if needs_details:
-                    wanting[key] = record
-                else:
+                if not needs_details:
                     part.add(record)
+                elif known := self._known(reading, item, record):
+                    part.add({**record, **known})
+                else:
+                    wanting[key] = record
                 # Privileges differ most from catalog to catalog, so a probe tries them all.
                 if reading.plan.is_probe and reading.ledger.source != "catalogs":
                     break
@@ -85,6 +90,11 @@ class Listing:
         for record in wanting.values():
             part.add({**record, "gaps": [part.unread(self.details_name, too_late)]})
         reading.each(wanting.values(), lambda record: part.add(self._detailed(reading, part, record)))
+
+    def _known(self, reading: WorkspaceReading, item: Json, record: Record) -> Record | None:
+        with suppress(Failure, *ODD_REPLY):
+            return None if reading.plan.settings.full else self.known_details(reading, item, record)
+        return None
 
     def _detailed(self, reading: WorkspaceReading, part: Part, record: Record) -> Record:
         assert self.details

@@ -1,6 +1,6 @@
 """Walking Unity Catalog's tree of catalogs, schemas and their contents, within the scope."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from lakegraph.model.names import quoted, split_name
 from lakegraph.model.storage_paths import normal_path
@@ -63,14 +63,16 @@ def catalog_grant(reading: WorkspaceReading, key: Key, template: str = BROWSE_GR
     return template.format(catalog=quoted(key[0]) if key else "<each catalog>", who=reading.grantee)
 
 
-def list_children(reading: WorkspaceReading, listing: Listing, parent: Key) -> None:
+def list_children(
+    reading: WorkspaceReading, listing: Listing, parent: Key, *, is_empty: bool = False
+) -> None:
     """List all of the parent's children, or just those that lead to a narrower scope."""
     scope = reading.plan.scope
     named = sorted({key[: len(parent) + 1] for key in scope.below(parent)})
     query = {**listing.query, **dict(zip(_PARENT_PARAMETERS, parent, strict=False))}
     for part_scope in [parent] if scope.covers(parent) else named:
         with reading.part(part_scope, catalog_grant(reading, part_scope, listing.grant)) as part:
-            items = reading.rest.items(listing.path, listing.list_key, **query)
+            items = () if is_empty else reading.rest.items(listing.path, listing.list_key, **query)
             listing.read(reading, part, items, lambda key: _admit(reading, key))
 
 
@@ -86,13 +88,20 @@ def _admit(reading: WorkspaceReading, key: Key) -> bool:
 
 
 def list_below(
-    reading: WorkspaceReading, listing: Listing, parent_source: str, *, whole_only: bool = False
+    reading: WorkspaceReading,
+    listing: Listing,
+    parent_source: str,
+    *,
+    whole_only: bool = False,
+    known_empty: Collection[Key] = (),
 ) -> None:
     """List the children of each parent that this scan saw, and take on what hid the other parents."""
     scope = reading.plan.scope
     parents = reading.after(parent_source)
     wanted = [key for key in sorted(parents.fresh_keys) if scope.covers(key) or not whole_only]
-    reading.each(wanted, lambda parent: list_children(reading, listing, parent))
+    reading.each(
+        wanted, lambda parent: list_children(reading, listing, parent, is_empty=parent in known_empty)
+    )
 
     hindrances = {c.scope: c for c in parents.coverage if c.read_at == reading.plan.clock}
     # The replacing marks come last, so that an interrupted scan removes nothing that it did not reach.

@@ -1,6 +1,7 @@
 """Schemas, and the volumes, models and functions in them."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
@@ -21,9 +22,11 @@ from lakegraph.sources.databricks.listing import Listing
 from lakegraph.sources.databricks.reading import WorkspaceReading
 from lakegraph.sources.databricks.source import WorkspaceSource
 from lakegraph.sources.databricks.sql.references import references, unreadable
-from lakegraph.sources.failure import Failure
+from lakegraph.sources.failure import ODD_REPLY, Failure
 from lakegraph.sources.source import Context
 from lakegraph.store.records import Key, Record, key_of
+
+_SCHEMAS_WORTH_ONE_LISTING = 10
 
 
 def _source(
@@ -54,14 +57,39 @@ def _source(
     )
 
 
-def _in_schemas(kind: str, listing: Listing) -> WorkspaceSource:
+def _in_schemas(
+    kind: str, listing: Listing, known_empty: Callable[[WorkspaceReading], set[Key]] = lambda reading: set()
+) -> WorkspaceSource:
     # A scope that names one table leaves the rest of its schema alone.
     return _source(
         kind,
         f"explore/data/{kind}s",
         listing,
-        lambda reading: list_below(reading, listing, "schemas", whole_only=True),
+        lambda reading: list_below(
+            reading, listing, "schemas", whole_only=True, known_empty=known_empty(reading)
+        ),
     )
+
+
+def _without_models(reading: WorkspaceReading) -> set[Key]:
+    """One listing covers the metastore, and shows which schemas need none of their own.
+
+    A closed schema is still asked, for the refusal that coverage reports. So is one that had models before.
+    """
+    listed = reading.after("schemas")
+    closed = {
+        key_of(r) for r in (*listed.records(), *reading.after("catalogs").records()) if "browse_only" in r
+    }
+    schemas = {key for key in listed.fresh_keys if closed.isdisjoint((key, key[:1]))}
+    if len(schemas) < _SCHEMAS_WORTH_ONE_LISTING or reading.plan.is_probe:
+        return set()
+    with suppress(Failure, *ODD_REPLY):
+        models = reading.rest.items(
+            f"{UC}/models", "registered_models", max_results=1000, include_browse=True
+        )
+        names = {*(key_of(securable(item)) for item in models), *reading.ledger.earlier_ids()}
+        return schemas - {name[:2] for name in names}
+    return set()
 
 
 def _function(item: Json) -> Record:
@@ -138,6 +166,7 @@ MODELS = _in_schemas(
         PAGED_WITH_BROWSE,
         cap_setting="model_limit",
     ),
+    _without_models,
 )
 _LISTED_FUNCTIONS = _in_schemas(
     "function",

@@ -14,7 +14,7 @@ from lakegraph.sources.databricks.catalog.namespace import (
     list_below,
     securable,
 )
-from lakegraph.sources.databricks.catalog.view_definition import view_fields
+from lakegraph.sources.databricks.catalog.view_definition import unchanged_view_fields, view_fields
 from lakegraph.sources.databricks.client.rest import UC, Json
 from lakegraph.sources.databricks.definitions import may_name_triples
 from lakegraph.sources.databricks.delta.properties import allowed_properties, property_triples
@@ -85,6 +85,7 @@ LISTING = Listing(
     details=_details,
     needs_details=lambda item: item.get("table_type") in _KINDS,
     details_name="what it selects from",
+    known_details=unchanged_view_fields,
     cap_setting="table_limit",
 )
 

@@ -13,7 +13,7 @@ from lakegraph.sources.databricks.listing import dig, fields
 from lakegraph.sources.databricks.reading import WorkspaceReading
 from lakegraph.sources.databricks.sql.references import References, references
 from lakegraph.sources.failure import Failure
-from lakegraph.store.records import Key, Record
+from lakegraph.store.records import Key, Record, key_of
 
 
 def view_fields(reading: WorkspaceReading, item: Json, key: Key) -> Record:
@@ -32,16 +32,39 @@ def view_fields(reading: WorkspaceReading, item: Json, key: Key) -> Record:
     )
     namespace = _namespace_of_author(item)
     found = read(*(namespace or key[:2])) if namespace or declared else in_own_schema(reading, key, read)
-    # Which columns a metric view's expressions take is not worked out.
-    columns = fields(
-        used_columns=None if found.gaps or is_metric else used_columns(found),
-        needs=_needs(found, declared),
-        **join_field(found),
-    )
+    columns = _column_fields(found, declared, is_metric=is_metric)
     if declared:
         # Unity Catalog declares no paths.
         return {"sources": declared + [volume_or_path(path) for path in sorted(found.paths)], **columns}
     return {**parsed_sources(reading, found), "sources_origin": "parsed", **columns}
+
+
+def unchanged_view_fields(reading: WorkspaceReading, item: Json, record: Record) -> Record | None:
+    """The listing has a view's text. That must name exactly what Unity Catalog declared for it last time.
+
+    A pipeline can change the sources of a materialized view or streaming table, and leave no sign in either.
+    """
+    if item.get("table_type") != "VIEW" or not item.get("view_definition") or item.get("browse_only"):
+        return None
+    before = reading.ledger.earlier_outline(key_of(record))
+    is_same = all(name in record and record[name] == before.get(name) for name in ("id", "updated"))
+    if not is_same or not before.get("sources") or before.keys() & {"sources_origin", "gaps", "carried_from"}:
+        return None
+    namespace = _namespace_of_author(item) or (None, None)
+    found = references(item["view_definition"], *namespace, with_needs=True)
+    named = {("relation", *name) for name in found.tables} | {("function", *name) for name in found.functions}
+    if found.gaps or found.paths or named != set(map(tuple, before["sources"])):
+        return None
+    return {"sources": before["sources"], **_column_fields(found, before["sources"])}
+
+
+def _column_fields(found: References, declared: list[list[str]], *, is_metric: bool = False) -> Record:
+    # Which columns a metric view's expressions take is not worked out.
+    return fields(
+        used_columns=None if found.gaps or is_metric else used_columns(found),
+        needs=_needs(found, declared),
+        **join_field(found),
+    )
 
 
 def _needs(found: References, declared: list[list[str]]) -> list[Record] | None:

@@ -3,7 +3,7 @@
 import logging
 import threading
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import Any
 from urllib.parse import urlsplit
@@ -72,6 +72,7 @@ class Warehouse:
         self._idle: list[Any] = []
         self._unreachable: Failure | None = None
         self._routing = routing
+        self._is_awake = False
         self._takes_tags = True
 
     def rows(self, statement: str, parameters: Mapping[str, object] | None = None) -> Iterator[Json]:
@@ -97,12 +98,13 @@ class Warehouse:
 
     def close(self) -> None:
         """End all sessions, which cancels what still runs in them, without waiting on a stalled warehouse."""
-        closer = threading.Thread(target=self._close_sessions, daemon=True)
+        sessions, self._sessions, self._idle, self._is_awake = self._sessions, [], [], False
+        closer = threading.Thread(target=self._close_sessions, args=[sessions], daemon=True)
         closer.start()
         closer.join(_CLOSING_SECONDS)
 
-    def _close_sessions(self) -> None:
-        for session in list(self._sessions):
+    def _close_sessions(self, sessions: list[Any]) -> None:
+        for session in sessions:
             with suppress(Exception):
                 session.close()
 
@@ -119,8 +121,14 @@ class Warehouse:
                     yield cursor
             except Exception as error:
                 if isinstance(error, ServerOperationError):
-                    self._idle.append(session)
+                    self._give_back(session)
+                else:
+                    self._is_awake = False  # It may have stopped, and need time to start.
                 raise sql_failure(error, self._secrets, self._grant) from None
+            self._give_back(session)
+
+    def _give_back(self, session: Any) -> None:
+        if session in self._sessions:
             self._idle.append(session)
 
     def _execute(self, cursor: Any, statement: str, values: dict[str, object] | None) -> None:
@@ -147,22 +155,29 @@ class Warehouse:
                 return self._idle.pop()
             if self._unreachable:
                 raise self._unreachable
-            try:
-                self._sessions.append(session := self._connect(self.id))
-            except Failure as failure:
-                # Each later statement would spend the whole retry budget on learning the same.
-                self._unreachable = failure
-                raise
-            return session
+            if not self._is_awake:
+                session = self._open_session(self.id, self._seconds_to_wait_for)
+                self._is_awake = True
+                return session
+        # Once one is open, the others need not wait for each other.
+        return self._open_session(self.id, lambda _: self._settings.retry_timeout)
 
-    def _connect(self, warehouse_id: str) -> Any:
+    def _open_session(self, warehouse_id: str, patience: Callable[[str], float]) -> Any:
+        try:
+            self._sessions.append(session := self._connect(warehouse_id, patience(warehouse_id)))
+        except Failure as failure:
+            # Each later statement would spend the whole retry budget on learning the same.
+            self._unreachable = failure
+            raise
+        return session
+
+    def _connect(self, warehouse_id: str, wait_seconds: float) -> Any:
         from databricks import sql
 
         # On import, the connector sets this logger to format every request and reply.
         logging.getLogger("databricks.sql.unsafe").disabled = True
         host = urlsplit(self._config.host)
         path = f"/sql/1.0/warehouses/{segment(warehouse_id)}{self._routing}"
-        wait_seconds = self._seconds_to_wait_for(warehouse_id)
         try:
             return sql.connect(
                 server_hostname=host.netloc,
