@@ -24,6 +24,7 @@ from tests.support.scanning import Workspace, plain_triples
 pytestmark = pytest.mark.scenario
 
 LINEAGE, HISTORY = "access.table_lineage", "query.history"
+VIEW = "c.t.view"
 TABLES = [BRONZE, SILVER, GOLD, "c.t.quarterly", "c.t.quiet", "c.t.mine"]
 
 
@@ -87,6 +88,21 @@ class Story:
         rows, end = self.estate.system[LINEAGE].rows, self.estate.ago(age - self.today)
         rows[:] = [row for row in rows if not end - timedelta(days=7) < row["event_time"] < end]
 
+    def correct(self, age):
+        """A retraction and a restatement, which arrive today."""
+        late = {"ingestion_date": self.estate.ago(-self.today).date(), "job_id": "7"}
+        self.estate.usage(-1, age - self.today, "JOBS", record_type="RETRACTION", **late)
+        self.estate.usage(3, age - self.today, "JOBS", record_type="RESTATEMENT", **late)
+
+    def redefine(self, table):
+        """The view keeps its id and its stamps."""
+        view = self.estate.tables[VIEW]
+        stamps = {name: view[name] for name in ("table_id", "created_at", "updated_at")}
+        self.estate.view(VIEW, [self.names[table]], **stamps)
+
+    def register(self, schema):
+        self.estate.model(f"c.empty{schema}.model")
+
     def deny(self, table):
         self.options["denied"] = table
 
@@ -120,10 +136,16 @@ def year_long_estate():
     estate = full_estate()
     for name in TABLES[3:]:
         estate.table(name)
+    estate.view(VIEW, [GOLD])
+    estate.view("c.t.steady", [SILVER])
+    for number in range(10):
+        estate.schema(f"c.empty{number}")
     estate.lineage(SILVER, GOLD, [*range(1, 45), *range(45, 368, 2)], ("JOB", 7), [("id", "id")])
     estate.lineage("c.t.quarterly", None, [60, 151, 152, 242, 335, 364], ("JOB", 7), [("id", None)])
     estate.lineage(BRONZE, "c.t.quarterly", [3, 11, 100, 101, 200, 290, 356], ("JOB", 7), [("id", "id")])
     estate.lineage(GOLD, None, [n / 3 for n in range(15, 100)], ("NOTEBOOK", 5), [("id", None)])
+    estate.lineage("c.t.mine", None, 40, ("JOB", 99))
+    estate.job_run(99, 40, run_type="SUBMIT_RUN")
     estate.credential("c.t.quiet", [20, 50], user_agent="Apache-HttpClient/4.5")
     for day in (9, 27, 29):
         ours = estate.statement(days_ago=day, query_tags={"application": "lakegraph"})
@@ -132,11 +154,14 @@ def year_long_estate():
 
 
 _AGES = st.sampled_from([0.05, 2, 6.9, 7.1, 12, 20, 29.9, 30.1, 50, 150, 360])
+_OF_ROWS = ("read", "write", "vend", "explain", "rename", "lose")
 _EVENTS = st.one_of(
     st.tuples(
         st.sampled_from(["read", "write", "vend", "explain", "rename"]), st.sampled_from(TABLES), _AGES
     ),
-    st.tuples(st.just("lose"), _AGES),
+    st.tuples(st.sampled_from(["lose", "correct"]), _AGES),
+    st.tuples(st.just("redefine"), st.sampled_from(TABLES)),
+    st.tuples(st.just("register"), st.integers(0, 9)),
     st.tuples(st.just("deny"), st.sampled_from([LINEAGE, HISTORY, "access.audit", "column_lineage"])),
     st.sampled_from(
         [
@@ -154,9 +179,9 @@ _PAUSES = st.tuples(st.sampled_from([0.3, 1, 1, 3, 9, 40]), st.lists(_EVENTS, ma
 @given(st.lists(_PAUSES, min_size=1, max_size=2))
 @example(
     [
-        (1, [("read", "c.t.quiet", 150), ("explain", "c.t.quiet", 21)]),
-        (0.3, [("lose", 12), ("deny", HISTORY)]),
-        (9, [("rename", "c.t.quarterly", 50)]),
+        (1, [("write", "c.t.mine", 2), ("correct", 50), ("redefine", "c.t.quiet"), ("register", 4)]),
+        (0.3, [("read", "c.t.quiet", 30.1), ("explain", "c.t.quiet", 21), ("lose", 12), ("deny", HISTORY)]),
+        (9, [("rename", "c.t.quarterly", 50), ("read", "c.t.quiet", 150)]),
     ]
 )
 @settings(
@@ -170,6 +195,11 @@ def test_any_sequence_of_rescans_gives_the_graph_of_a_full_scan(pauses):
             story.wait(days)
             for name, *arguments in events:
                 getattr(story, name)(*arguments)
+            # A row that is more than a month late may take another month to be noticed.
+            if any(name in _OF_ROWS and arguments[-1] > 32 for name, *arguments in events):
+                story.wait(14)
+                story.scan(story.workspace)
+                story.wait(16)
             story.compare()
 
 
@@ -203,6 +233,32 @@ def test_a_rescan_reads_only_what_changed_and_anything_unfit_is_read_again(tmp_p
         assert days_read() == 365
         assert days_read(exclude=["secret"]) == 365
         assert not kept_files(workspace)
+
+
+def test_a_rescan_counts_the_window_and_a_share_of_older_days_unless_a_row_was_very_late(tmp_path):
+    estate = Estate(datetime.combine(datetime.now(UTC).date(), time(12), UTC) - timedelta(days=4))
+    estate.table("c.s.busy")
+    estate.table("c.s.quiet")
+    estate.lineage("c.s.busy", None, range(365))
+    estate.statement = lambda *reads, **row: None
+    with Simulator(estate) as simulator:
+        workspace = Workspace(simulator, tmp_path)
+
+        def scan(day):
+            read = simulator.count_rows_read()
+            with at(estate.ago(-day)):
+                graph = workspace.scan(shallow=True)
+            return graph, sum(each.rows for each in read if "hidden_count" in each.sql)
+
+        assert scan(0)[1] == 365
+        # The 33 days from two before the last window, the 3 oldest, and at most one turn of 13.
+        assert 33 + 3 <= scan(1)[1] <= 33 + 3 + 13
+        estate.lineage("c.s.quiet", None, [200])
+        estate.lineage("c.s.busy", None, [20])
+
+        graph, counted = scan(2)
+
+        assert counted > 365 and "c.s.quiet" in graph.values("lg:lastReadAt")
 
 
 def test_statements_whose_text_comes_to_show_are_read_again(estate, workspace):

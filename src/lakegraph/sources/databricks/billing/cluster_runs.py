@@ -20,19 +20,18 @@ from lakegraph.sources.databricks.listing import fields
 from lakegraph.sources.databricks.reading import WorkspaceReading
 from lakegraph.sources.databricks.source import WorkspaceSource
 from lakegraph.sources.databricks.system.dated import around, dated_rows
-from lakegraph.sources.databricks.system.system_tables import select_grant
+from lakegraph.sources.databricks.system.system_tables import TIMELINE_TABLE, select_grant
 from lakegraph.sources.source import Context
 from lakegraph.store.records import Key, Record
 
 SOURCE = "cluster_runs"
-_TIMELINE = "system.lakeflow.job_run_timeline"
 
 # Most runs do not name their compute, and are then taken to use what their job's tasks name today.
 _SPLIT = f"""
 WITH {{billed_hours}}, runs AS (
   SELECT job_id, compute_ids, unix_millis(period_start_time) AS first_ms,
          greatest(unix_millis(period_end_time), unix_millis(period_start_time) + 1) AS last_ms
-  FROM {_TIMELINE}
+  FROM {TIMELINE_TABLE}
   WHERE workspace_id = :workspace AND {around("period_end_time")} AND job_id IS NOT NULL
 ), declared AS (
   SELECT explode(split(:jobs_on_clusters, ',')) AS pair
@@ -67,7 +66,7 @@ def _declared(reading: WorkspaceReading) -> str:
 
 
 def fetch(reading: WorkspaceReading) -> None:
-    with reading.part(grant=select_grant(reading, _TIMELINE)) as part:
+    with reading.part(grant=select_grant(reading, TIMELINE_TABLE)) as part:
         spans = Spans(reading, with_older=True)
         costs: dict[Key, dict[str, float]] = defaultdict(lambda: defaultdict(float))
         if reading.plan.is_probe or any(key[0] == "cluster" for key in spans.billed):

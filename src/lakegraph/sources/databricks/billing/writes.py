@@ -20,7 +20,7 @@ from lakegraph.sources.databricks.lineage.lineage import (
 from lakegraph.sources.databricks.lineage.lineage_sql import RECENT, TARGET, LineageTable, end
 from lakegraph.sources.databricks.reading import WorkspaceReading
 from lakegraph.sources.databricks.source import WorkspaceSource
-from lakegraph.sources.databricks.system.dated import dated_rows
+from lakegraph.sources.databricks.system.incremental import incremental_rows, piece
 from lakegraph.sources.databricks.system.system_tables import select_grant
 from lakegraph.sources.source import Context
 from lakegraph.store.records import Record
@@ -40,7 +40,7 @@ def _statement(table: LineageTable) -> str:
     columns = {"writer_kind": f"lower({entity['entity_kind']})", "writer_key": entity["entity_key"]}
     columns["usage_month"] = month_text(utc_day("event_time"))
     columns["in_window"] = "unix_millis(event_time) >= :window_start"
-    selected = ", ".join(f"{value} AS {name}" for name, value in (columns | end("target")).items())
+    selected = ", ".join(f"{value} AS {name}" for name, value in (columns | end("target") | piece()).items())
     return f"""
 SELECT DISTINCT {selected}
 FROM {table.name}
@@ -56,7 +56,8 @@ def fetch(reading: WorkspaceReading) -> None:
         outputs = defaultdict(set)
         if writers or reading.plan.is_probe:
             table = LineageTable.probed(reading, TABLE_LINEAGE_TABLE)
-            for row in list(dated_rows(reading, _statement(table), table.parameters | spans.parameters())):
+            parameters = table.parameters | spans.parameters()
+            for row in list(incremental_rows(reading, _SOURCE, _statement(table), parameters, table.name)):
                 if (writer := (row["writer_kind"], row["writer_key"])) in writers:
                     for span in spans.of(row):
                         outputs[*span, *writer].add(data_node(reading, row, "target"))

@@ -2,7 +2,6 @@
 
 A statement gives its rows apart for a few ranges of days. A range is used again only while its fingerprint
 stays the same, which takes in the statement, who asks, and the tally of each day in each table that it reads.
-So no guess is made of how late a row can be.
 """
 
 from bisect import bisect_right
@@ -20,7 +19,7 @@ from lakegraph.sources.databricks.reading import WorkspaceReading
 from lakegraph.sources.databricks.system.dated import NEAR_DAYS, NEVER, dated_rows
 from lakegraph.sources.databricks.system.folding import folded
 from lakegraph.sources.databricks.system.system_tables import days_back, moments_of, named_in
-from lakegraph.sources.databricks.system.tallies import DayTally, tallies
+from lakegraph.sources.databricks.system.tallies import DayTally, first_tallied_day, tallies
 from lakegraph.store.kept_days import DayRange, PackedRows
 
 # A statement that is still running changes its row in query history, which no tally shows.
@@ -116,7 +115,7 @@ def incremental_rows(
 
     The statement groups by `piece`, and uses the clock only to compare its own rows' times with `moments_of`.
     """
-    if not (kept := reading.plan.kept_days):
+    if not (kept := reading.plan.kept_days) or cast(date, parameters["since"]) < first_tallied_day(reading):
         for row in dated_rows(reading, sql, {**parameters, "first_day": parameters["since"], "pieces": ""}):
             del row["piece"]
             yield row

@@ -17,6 +17,7 @@ T = TypeVar("T")
 
 HISTORY_TABLE = "system.query.history"
 AUDIT_TABLE = "system.access.audit"
+TIMELINE_TABLE = "system.lakeflow.job_run_timeline"
 DAY_IN_MILLIS = 86_400_000
 _LONGEST_IN_LIST = 100
 # How long a statement may take to reach query history, and its events to reach lineage.
@@ -90,6 +91,7 @@ def moments_of(reading: WorkspaceReading) -> dict[str, object]:
     days = {"lag_start": _LAG_DAYS, "week_ago": 7, "month_ago": 30, "window_start": window}
     return {
         "window_date": days_back(reading, window),
+        "to_millis": millis_back(reading, 0),
         **{n: millis_back(reading, d) for n, d in days.items()},
     }
 

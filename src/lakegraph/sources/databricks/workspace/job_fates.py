@@ -6,14 +6,14 @@ from lakegraph.model.vocab import LG, TRUE, Triple
 from lakegraph.sources.databricks.describe import instant
 from lakegraph.sources.databricks.reading import WorkspaceReading
 from lakegraph.sources.databricks.source import WorkspaceSource
-from lakegraph.sources.databricks.system.dated import dated_rows, within
-from lakegraph.sources.databricks.system.system_tables import days_back, select_grant
+from lakegraph.sources.databricks.system.dated import within
+from lakegraph.sources.databricks.system.incremental import incremental_rows, piece
+from lakegraph.sources.databricks.system.system_tables import TIMELINE_TABLE, days_back, select_grant
 from lakegraph.sources.failure import Failure
 from lakegraph.sources.source import Context
 from lakegraph.store.records import Key, Record
 
 _JOBS = "system.lakeflow.jobs"
-_TIMELINE = "system.lakeflow.job_run_timeline"
 
 # A job has a row for each change, and only the newest says how it stands.
 _DELETED = f"""
@@ -27,8 +27,9 @@ FROM (
 ) AS changes
 WHERE newness = 1 AND delete_time IS NOT NULL"""
 _SUBMITTED = f"""
-SELECT DISTINCT CAST(workspace_id AS STRING) AS workspace, job_id
-FROM {_TIMELINE}
+SELECT DISTINCT CAST(workspace_id AS STRING) AS workspace, job_id,
+       {piece("to_date(period_end_time)")["piece"]} AS piece
+FROM {TIMELINE_TABLE}
 WHERE {within("period_end_time")} AND run_type IN ('SUBMIT_RUN', 'WORKFLOW_RUN')"""
 
 
@@ -47,10 +48,11 @@ def _named_jobs(reading: WorkspaceReading) -> set[Key]:
 def fetch(reading: WorkspaceReading) -> None:
     jobs = _named_jobs(reading)
     parameters = {"since": days_back(reading, reading.plan.settings.lookback_days)}
-    with reading.part(grant=select_grant(reading, _JOBS, _TIMELINE)) as part:
+    with reading.part(grant=select_grant(reading, _JOBS, TIMELINE_TABLE)) as part:
         if not (jobs or reading.plan.is_probe):
             return
-        for rows in (dated_rows(reading, _SUBMITTED, parameters), reading.rows(_DELETED)):
+        submitted = incremental_rows(reading, "submitted_runs", _SUBMITTED, parameters, TIMELINE_TABLE)
+        for rows in (submitted, reading.rows(_DELETED)):
             try:
                 for row in rows:
                     if (key := (row.pop("workspace"), str(row.pop("job_id")))) in jobs:

@@ -14,11 +14,14 @@ from lakegraph.sources.databricks.listing import fields
 from lakegraph.sources.databricks.reading import WorkspaceReading
 from lakegraph.sources.databricks.source import WorkspaceSource
 from lakegraph.sources.databricks.system.dated import dated_rows, within
-from lakegraph.sources.databricks.system.system_tables import days_back, millis_back, select_grant
+from lakegraph.sources.databricks.system.system_tables import (
+    TIMELINE_TABLE,
+    days_back,
+    millis_back,
+    select_grant,
+)
 from lakegraph.sources.source import Context
 from lakegraph.store.records import Record, key_of
-
-_TIMELINE = "system.lakeflow.job_run_timeline"
 
 _UNFINISHED = ("RUNNING", "SKIPPED")
 _NO_FAILURE = (*_UNFINISHED, "SUCCEEDED", "CANCELLED", "CANCELED")
@@ -33,7 +36,7 @@ SELECT job_id, run_id,
          unix_millis(period_end_time) * 2 + CASE WHEN result_state IS NULL THEN 0 ELSE 1 END
        ) AS last_outcome,
        max(CASE WHEN trigger_type NOT IN {_BY_HAND} THEN 1 ELSE 0 END) AS is_triggered
-FROM {_TIMELINE}
+FROM {TIMELINE_TABLE}
 WHERE workspace_id = :workspace AND period_end_time >= timestamp_millis(:lookback_start) AND {{dates}}
 GROUP BY job_id, run_id"""
 _TALLIES = f"""
@@ -111,7 +114,7 @@ def fetch(reading: WorkspaceReading) -> None:
         if record["key"][0] == "job":
             jobs.setdefault(key_of(record)[1:], KnownAsset({}, is_fresh=False))
 
-    with keeping_facts_of(reading, jobs), reading.part(grant=select_grant(reading, _TIMELINE)) as part:
+    with keeping_facts_of(reading, jobs), reading.part(grant=select_grant(reading, TIMELINE_TABLE)) as part:
         runs = _tallies(reading)
         for key, job in jobs.items():
             counts = runs.get(key[0], {"run_count": 0, "failure_count": 0})
