@@ -6,11 +6,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks import (
+    against_datahub,
     answering,
     canvas,
     checking,
     events,
     exporting,
+    first_answers,
     importing_dbt,
     key_quality,
     release,
@@ -33,6 +35,9 @@ PARTS = (
     "exports",
     "rescan",
     "rows",
+    "days",
+    "first",
+    "datahub",
     "rules",
     "shapes",
     "dbt",
@@ -66,6 +71,13 @@ def sections(sizes: list[int], scratch: Path) -> Iterator[tuple[str, str, Iterab
         "200 tables with a whole year of history",
         rescanning.rows_read_a_day_later(scratch / "year"),
     )
+    yield "days", "A rescan on each of 30 days, 2,000 tables, 2% written", rescanning.day_after_day()
+    yield (
+        "first",
+        "A first scan, 2,000 tables, 200 ms a request, 1 s a statement",
+        first_answers.first_answers(),
+    )
+    yield "datahub", "Against DataHub, 2,000 tables", against_datahub.side_by_side(scratch)
     yield "rules", "Shipped rules, 2,000 tables, in CPU time", rules.against_pyshacl(deep)
     yield "rules", f"Shipped rules, {sizes[-1]:,} tables", rules.growth(deep, largest)
     for name, shape in shapes.SHAPES.items():

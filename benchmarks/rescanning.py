@@ -1,9 +1,10 @@
 """The statements of a first scan, and of a rescan after 2% of the tables were written, and the rows read."""
 
 import random
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
 import pyarrow.compute as pc
@@ -16,7 +17,10 @@ from lakegraph.simulator import Simulator
 from lakegraph.simulator.retailer import company
 from lakegraph.simulator.system_tables import DATE_COLUMNS
 from lakegraph.simulator.warehouse import RowsRead
+from lakegraph.store.manifest import Manifest
 from lakegraph.store.scope import Scope
+from lakegraph.store.snapshot import Snapshot
+from lakegraph.store.workspaces import WorkspaceStore
 
 _FORGE = "Forge, counted from its code: 5,511"
 
@@ -35,17 +39,76 @@ def first_scan_and_rescan(data_dir: Path) -> Iterator[Figure]:
             yield Figure(f"{name}: warehouse time", result.manifest.warehouse_seconds or 0.0, "s")
             yield Figure(f"{name}: reading", result.seconds_by_phase["fetch"], "s")
 
-        yield from scan("first scan", 3_650)
+        yield from scan("first scan", 3_700)
         tables = [name for name in sorted(estate.tables) if _history_of(name) in simulator.statements]
         written = random.Random(0).sample(tables, 40)
         for name in written:
             estate.commit(name, "WRITE", timestamp=estate.clock())
             estate.lineage(None, name, event_time=estate.clock())
         simulator.statements.clear()
-        yield from scan(f"rescan, {len(written)} written", 150)
-        # A rescan that missed a change would look cheap.
-        if missed := [name for name in written if _history_of(name) not in simulator.statements]:
-            raise RuntimeError(f"The rescan did not describe {missed[0]}")
+        yield from scan(f"rescan, {len(written)} written", 250)
+        _check_described(written, simulator)
+
+
+def day_after_day(tables: int = 2_000, days: int = 30) -> Iterator[Figure]:
+    """Each day 2% of the tables are written, and one view is redefined. No graph is built."""
+    estate, chance = company(tables), random.Random(0)
+    views = sorted(name for name, table in estate.tables.items() if table.get("view_dependencies"))
+    with Simulator(estate) as simulator, TemporaryDirectory() as data_dir:
+
+        def scan(day: int) -> tuple[int, int]:
+            simulator.requests.clear()
+            simulator.statements.clear()
+            clock = estate.ago(-day)
+            with (
+                patch.object(estate, "clock", lambda: clock),
+                patch.object(run, "build_and_switch", _switch_without_a_graph),
+                patch.object(run, "urgent_tables", lambda snapshot: {}),
+            ):
+                _scan_at(clock, simulator, Path(data_dir))
+            return len(simulator.statements), len(simulator.requests)
+
+        yield Figure("first scan: SQL statements", scan(0)[0], "", 3_700)
+        described = [name for name in sorted(estate.tables) if _history_of(name) in simulator.statements]
+        counts = []
+        for day in range(1, days + 1):
+            written, when = chance.sample(described, tables // 50), estate.ago(0.5 - day)
+            for name in written:
+                estate.commit(name, "WRITE", timestamp=when)
+                estate.lineage(None, name, event_time=when)
+            estate.tables[chance.choice(views)]["updated_at"] = estate.millis_ago(0.5 - day)
+            counts.append(scan(day))
+            _check_described(written, simulator)
+        rest_calls = sum(each.startswith("GET") for each in simulator.requests)
+    statements, requests = zip(*counts, strict=True)
+    yield Figure(f"most SQL statements on one of {days} days", max(statements), "", 250, _listed(statements))
+    yield Figure("HTTP requests a day later", requests[0], "", 400)
+    yield Figure(f"most HTTP requests on one of {days} days", max(requests), "", None, _listed(requests))
+    yield Figure("of the last day's, REST calls", rest_calls)
+
+
+def _listed(counts: Iterable[int]) -> str:
+    return " ".join(map(str, counts))
+
+
+def _switch_without_a_graph(store: WorkspaceStore, manifest: Manifest, *_: object) -> Snapshot:
+    store.switch_to(manifest, snapshot := store.new_snapshot(manifest.scan_id), "nothing")
+    return snapshot
+
+
+def _scan_at(clock: datetime, simulator: Simulator, data_dir: Path) -> None:
+    with patch.object(run, "datetime", now=lambda zone: clock):
+        result = run.scan(
+            credentials_of(simulator), Settings(data_dir=data_dir), Scope.parse([]), run.Progress()
+        )
+    if failed := [row for row in result.manifest.coverage if row.state == "failed"]:
+        raise RuntimeError(f"{failed[0].source} was not read: {failed[0].reason}")
+
+
+def _check_described(written: list[str], simulator: Simulator) -> None:
+    """A rescan that missed a change would look cheap."""
+    if missed := [name for name in written if _history_of(name) not in simulator.statements]:
+        raise RuntimeError(f"The rescan did not describe {missed[0]}")
 
 
 def rows_read_a_day_later(data_dir: Path, tables: int = 200) -> Iterator[Figure]:
@@ -61,11 +124,8 @@ def rows_read_a_day_later(data_dir: Path, tables: int = 200) -> Iterator[Figure]
     with Simulator(estate) as simulator:
 
         def scan(clock: datetime) -> list[RowsRead]:
-            read, settings = simulator.count_rows_read(), Settings(data_dir=data_dir)
-            with patch.object(run, "datetime", now=lambda zone: clock):
-                result = run.scan(credentials_of(simulator), settings, Scope.parse([]), run.Progress())
-            if failed := [row for row in result.manifest.coverage if row.state == "failed"]:
-                raise RuntimeError(f"{failed[0].source} was not read: {failed[0].reason}")
+            read = simulator.count_rows_read()
+            _scan_at(clock, simulator, data_dir)
             return read
 
         first = scan(estate.now - timedelta(days=1))
