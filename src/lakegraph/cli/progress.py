@@ -10,7 +10,7 @@ from rich.spinner import Spinner
 from rich.text import Text
 
 from lakegraph.cli.output import note
-from lakegraph.scan.run import Progress
+from lakegraph.scan.run import Progress, ScanResult
 from lakegraph.sources.reading import Reading
 
 _PHASES = {
@@ -26,7 +26,12 @@ _PHASES = {
 }
 
 
-class _Lines(Progress):
+class _Announcing(Progress):
+    def published(self, early: ScanResult) -> None:
+        note("Impact, orphans and cost answer from now on. The tables are described next.", "green")
+
+
+class _Lines(_Announcing):
     """For a log: one line for each phase."""
 
     def phase(self, name: str) -> None:
@@ -35,7 +40,7 @@ class _Lines(Progress):
             note(f"{_PHASES.get(name, name)}…", "dim")
 
 
-class _TerminalProgress(Progress):
+class _TerminalProgress(_Announcing):
     """For a terminal: every source with its count, redrawn in place."""
 
     def __init__(self) -> None:

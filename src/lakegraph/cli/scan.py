@@ -42,7 +42,7 @@ def scan(
     exclude: ExcludeOption = None,
     shallow: Annotated[bool, typer.Option("--shallow", help="Run no statement for each table.")] = False,
     full: Annotated[
-        bool, typer.Option("--full", help="Describe every table and read every day, changed or not.")
+        bool, typer.Option("--full", help="Read every table, view and day, changed or not.")
     ] = False,
     accept_loss: Annotated[
         bool, typer.Option("--accept-loss", help="Agree that the assets which vanished in a mass are gone.")

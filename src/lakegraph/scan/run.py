@@ -19,6 +19,7 @@ from lakegraph.model.kinds import listings_of
 from lakegraph.rules.policy import Policy
 from lakegraph.rules.policy_file import load_policy
 from lakegraph.rules.rulebook import rulebook_of
+from lakegraph.scan.deferring import drop_first_half, has_described_nothing, is_pending, urgent_tables
 from lakegraph.scan.exclusions import keep_exclusions
 from lakegraph.scan.importing import inheriting_imports
 from lakegraph.scan.keeping import delete_expired, keep_at_least
@@ -29,6 +30,7 @@ from lakegraph.sources.databricks import backfill
 from lakegraph.sources.databricks.client.chat import ServedChat
 from lakegraph.sources.databricks.client.connection import Client, check_still_accepted, connect
 from lakegraph.sources.databricks.comparison import Comparison
+from lakegraph.sources.databricks.delta.descriptions import DEFERRED_SOURCES
 from lakegraph.sources.databricks.reading import WorkspaceReading
 from lakegraph.sources.databricks.scope_check import check_scope
 from lakegraph.sources.databricks.source import WorkspaceSource
@@ -59,6 +61,9 @@ class Progress:
     def sources(self, readings: Mapping[str, Reading]) -> None:
         pass
 
+    def published(self, early: "ScanResult") -> None:
+        """All but the descriptions of tables now answers, and the scan goes on."""
+
 
 @dataclass(frozen=True)
 class ScanResult:
@@ -80,7 +85,7 @@ def scan(
     state_of: Callable[[WorkspaceStore], UserState] = UserState,
     scope_options: ScopeOptions = _AS_NAMED,
 ) -> ScanResult:
-    """If this raises, the previous snapshot still stands, unless the switch to this one came just before."""
+    """If this raises, the last snapshot that was published stands: an earlier scan's, or one of this scan."""
     policy = load_policy(settings)
     rulebook_of(policy)  # A broken policy is refused now, and not after an hour of reading.
     words = users_words(settings)
@@ -107,21 +112,35 @@ def scan(
         # The records of a source that is no longer installed carry forward until their loss is accepted.
         sources = all_sources(previous) if previous and not scope_options.accepts_loss else all_sources()
         clock = datetime.now(UTC)
-        scan_id = store.new_scan_id(clock)
         journal = Journal(store.journal_path, clock, is_full=settings.full)
-        try:
-            store.begin(scan_id)
+        plan = _plan(client, sources, settings, resolved, previous, clock)
+        plan = replace(plan, journal=journal, discounts=policy.cost.discounts)
+        first_half: Manifest | None = None
+
+        def read(plan: Plan, sources: Sequence[Source[Any]]) -> Manifest:
+            store.begin(scan_id := store.new_scan_id(clock))
             with phases("fetch"), closing(client.warehouse), closing(store.kept_days()) as kept:
-                plan = _plan(client, sources, settings, resolved, previous, clock)
-                plan = replace(
-                    plan, journal=journal, kept_days=_usable(kept, plan), discounts=policy.cost.discounts
-                )
+                plan = replace(plan, kept_days=_usable(kept, plan))
                 manifest = _read(client, sources, plan, store.scans_dir, scan_id, previous, progress)
                 manifest = _revised(with_imports(manifest), store, previous, plan, resolved, scope_options)
+            seconds = round(manifest.seconds + (first_half.seconds if first_half else 0), 2)
+            update = {"policy": _pinned(policy), "words": words, "seconds": seconds}
+            (manifest := manifest.model_copy(update=update)).write(store.manifest_path(scan_id))
+            return manifest
+
+        try:
+            if settings.full:
+                store.kept_days().forget()
+            manifest = read(replace(plan, may_defer=has_described_nothing(previous)), sources)
+            if is_pending(manifest):
+                first_half, snapshot = manifest, build_and_switch(store, manifest, phases, policy)
+                progress.published(
+                    ScanResult(manifest, snapshot, previous, phases.seconds, [], resolved.scope)
+                )
+                deferred = [source for source in sources if source.name in DEFERRED_SOURCES]
+                manifest = read(replace(plan, urgent=urgent_tables(snapshot)), deferred)
             del plan
             gc.collect()
-            manifest = manifest.model_copy(update={"policy": _pinned(policy), "words": words})
-            manifest.write(store.manifest_path(scan_id))
             suggester = Suggester(store, manifest)
             if settings.model_endpoint:
                 suggester = ConsultingSuggester(
@@ -130,7 +149,11 @@ def scan(
             snapshot = build_and_switch(store, manifest, phases, policy, suggester)
         except BaseException:
             store.discard_unfinished()
+            if first_half:
+                store.remove_unneeded()  # Its records as they were before the exclusions.
             raise
+        if first_half:
+            drop_first_half(store, first_half.scan_id)
         with suppress(OSError):
             journal.settle()
         deleted = delete_expired(store, clock)
@@ -200,7 +223,7 @@ def _usable(kept: KeptDays, plan: Plan) -> KeptDays | None:
     """They hold all the names and edges of the metastore's lineage, which an exclusion or a cap forbids."""
     has_exclusions = any(request.exclude for request in (*plan.scope.requests, *plan.all_scopes.requests))
     is_limited = has_exclusions or plan.settings.lineage_query_limit is not None
-    if is_limited or plan.settings.full:
+    if is_limited:
         kept.forget()
     return None if is_limited else kept
 

@@ -21,6 +21,9 @@ from lakegraph.store.scope import Scope
 
 T = TypeVar("T")
 
+# The reason in the coverage of a source that was deferred.
+PENDING = "the tables are still to be described: wait for the scan to end, or scan again if it was stopped"
+
 
 class Abandoned(BaseException):
     """Unwinds the threads of a source whose deadline has passed."""
@@ -39,6 +42,10 @@ class Plan:
     is_probe: bool = False
     journal: Journal | None = None
     kept_days: KeptDays | None = None
+    # If there are many tables to describe, leave them pending, so that all else can be published first.
+    may_defer: bool = False
+    # The tables to describe before the others, by their place in the queue.
+    urgent: Mapping[Key, int] = field(default_factory=dict)
     discounts: tuple[Discount, ...] = ()
     # What each record of a source from outside the workspace says, by the name of the source.
     imported: Mapping[str, Callable[[Record], Iterable[Triple]]] = field(default_factory=dict)

@@ -15,6 +15,7 @@ from functools import partial
 from typing import Any
 
 from lakegraph.scan import run
+from lakegraph.scan.deferring import drop_first_half
 from lakegraph.server.state.durable.state import user_state
 from lakegraph.server.state.jobs import ScanOrder
 from lakegraph.server.state.notifying import failure_text, tell_of_scan
@@ -42,6 +43,9 @@ class _Reporter(run.Progress):
             self._reported_at = time.monotonic()
             _tell(sources=[(source, _state(each), each.count) for source, each in readings.items()])
 
+    def published(self, early: run.ScanResult) -> None:
+        _tell(has_graph=True)
+
 
 def _state(reading: Reading) -> str:
     if not reading.finished.is_set():
@@ -64,9 +68,8 @@ def _scan(order: ScanOrder, progress: _Reporter) -> None:
     result = run.scan(order.credentials, order.settings, order.scope, progress, state_of, order.scope_options)
     manifest = result.manifest
     if outline:
-        # It was this scan's first half, and would read as a change in every diff and trend.
         store = WorkspaceStore.of(order.settings.data_dir, outline.identity.workspace_id)
-        store.manifest_path(outline.scan_id).unlink(missing_ok=True)
+        drop_first_half(store, outline.scan_id)
     plan_changes = judge_plans(order.settings, result)
     read = result.scope.requests
     _tell(scopes=[".".join(request.scope) for request in read if request.scope], exclude=read[0].exclude)

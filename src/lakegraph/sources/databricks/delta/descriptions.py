@@ -20,13 +20,17 @@ from lakegraph.sources.databricks.listing import fields, not_understood
 from lakegraph.sources.databricks.reading import WorkspaceReading
 from lakegraph.sources.databricks.source import WorkspaceSource
 from lakegraph.sources.failure import ODD_REPLY, Failure
-from lakegraph.sources.reading import Part
+from lakegraph.sources.reading import PENDING, Part
 from lakegraph.sources.source import Context
 from lakegraph.store.records import Key, Record, key_of
 
 SOURCE = "delta"
 
-_BUILDS_ON_THIS = "shallow_clones"
+# With the source that builds on this one.
+DEFERRED_SOURCES = (SOURCE, "shallow_clones")
+# Fewer are described in about the time that a second graph takes to build.
+WORTH_DEFERRING = 250
+
 _SELECT_GRANT = "GRANT USE CATALOG, USE SCHEMA, SELECT ON CATALOG {catalog} TO {who};"
 _REMOTE_CATALOGS = ("FOREIGN_CATALOG", "DELTASHARING_CATALOG", "SYSTEM_CATALOG")
 # The rest of the deadline is for the statements that are under way.
@@ -179,11 +183,14 @@ def _is_describable(table: Record, catalogs: Mapping[Key, KnownAsset]) -> bool:
 
 
 def _sessions_to_take(reading: WorkspaceReading) -> int:
-    """A quarter of the sessions stay free for the system tables. A single one is theirs first."""
-    concurrency = reading.plan.settings.concurrency
+    """A quarter of the sessions stay free while other sources read. A single one is theirs first."""
+    concurrency, readings = reading.plan.settings.concurrency, reading.plan.readings
+    others = readings.keys() - DEFERRED_SOURCES
     if concurrency == 1:
-        for source in reading.plan.readings.keys() - {SOURCE, _BUILDS_ON_THIS}:
+        for source in others:
             reading.after(source)
+    if all(readings[source].finished.is_set() for source in others):
+        return concurrency
     return max(1, concurrency - max(1, concurrency // 4))
 
 
@@ -197,12 +204,15 @@ def fetch(reading: WorkspaceReading) -> None:
         if not reading.client.warehouse.id:
             raise Failure("skipped", "no SQL warehouse is configured: set DATABRICKS_WAREHOUSE_ID")
         fresh = {key: table.record for key, table in tables.items() if table.is_fresh}
+        if plan.may_defer and len(fresh) >= WORTH_DEFERRING:
+            raise Failure("skipped", PENDING)
         sessions = _sessions_to_take(reading)
         start = time.monotonic()
         signs = read_signs(reading) if fresh else ChangeSigns(plan.identity.user)
         interrupted = plan.journal.take(lambda k: k in fresh or plan.scope.covers(k)) if plan.journal else {}
         choice = choose(fresh, earlier, interrupted, signs, plan.settings, plan.clock)
-        queue = choice.queue[:1] if plan.is_probe else choice.queue
+        queue = sorted(choice.queue, key=lambda key: plan.urgent.get(key, len(plan.urgent)))
+        queue = queue[:1] if plan.is_probe else queue
         remarks = [choice.remark] if choice.remark else []
         if unread := len(tables.keys() - fresh.keys() - earlier.keys()):
             remarks.append(f"{unread:,} of {len(tables):,} tables are outside this scan, and never described")
