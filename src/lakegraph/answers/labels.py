@@ -8,6 +8,7 @@ from pyoxigraph import Store
 
 from lakegraph.model.kinds import kinds_with
 from lakegraph.sparql.catalogue import ask
+from lakegraph.sparql.lookup import named_exactly
 from lakegraph.sparql.walk import Ask, WalkStep
 
 
@@ -26,6 +27,13 @@ class Label:
 
 def labels_of(store: Store, iris: Iterable[str]) -> dict[str, Label]:
     return labels_by(partial(ask, store), iris)
+
+
+def labels_named(store: Store, references: Iterable[str]) -> dict[str, Label]:
+    """By reference. One that names nothing is left out."""
+    iris = {each: found[0].value for each in references if (found := named_exactly(store, each))}
+    labels = labels_of(store, iris.values()) if iris else {}
+    return {reference: labels[iri] for reference, iri in iris.items() if iri in labels}
 
 
 def labels_by(ask: Ask, iris: Iterable[str]) -> dict[str, Label]:

@@ -15,7 +15,7 @@ from lakegraph.answers.scorecard.scorecard import Scorecard, scorecard
 from lakegraph.answers.use.orphans import Orphans, orphans
 from lakegraph.chargeback.policy import CostPolicy
 from lakegraph.curation.holds import holds_of
-from lakegraph.curation.notes import scorecard_note
+from lakegraph.curation.notes import dimensions_left_out, scorecard_note
 from lakegraph.store.kept import Kept, kept
 from lakegraph.store.snapshot import Snapshot
 from lakegraph.store.user_state import UserState
@@ -52,6 +52,9 @@ class Overviews:
         staleness_days: int = DEFAULT_STALENESS_DAYS,
         top_offenders: int | None = None,
     ) -> Kept[Scorecard]:
+        """`without` stands in for the dimensions that the workspace leaves out."""
+        without = without or dimensions_left_out(UserState(history.workspace))
+
         def work(store: Store) -> Scorecard:
             if top_offenders is None:
                 return scorecard(store, history, catalog, without, staleness_days)

@@ -15,7 +15,10 @@ from lakegraph.cli.policy import ConfigOption, graph_from
 if TYPE_CHECKING:
     from lakegraph.answers.impact.impact import Affected, Impact
 
-_CSV_COLUMNS = ("fqn", "name", "type", "depth", "certainty", "path", "owner", "edge", "origin", "last_seen")
+_CSV_COLUMNS = (
+    *("fqn", "name", "type", "depth", "certainty", "path", "owner", "edge", "origin", "last_seen"),
+    "path_names",
+)
 _VERDICT_STYLES = {"breaks": "bold red", "no-use-observed": "bold green", "unknown": "bold yellow"}
 _DEEPEST_INDENT = 12
 _MOST_POSSIBLE = 5
@@ -40,9 +43,11 @@ def impact(
     if format is Format.JSON:
         print_json(answer.as_json())
     elif format is Format.CSV:
-        print_rows(
-            _CSV_COLUMNS, ({**vars(each), "path": " > ".join(each.path)} for each in answer.affected), format
+        rows = (
+            {**vars(each), "path": " > ".join(each.path), "path_names": " > ".join(each.path_names)}
+            for each in answer.affected
         )
+        print_rows(_CSV_COLUMNS, rows, format)
         # No rows is not the verdict: a table that only a BI tool reads has none.
         (warn if answer.verdict == "unknown" else note)(f"{answer.verdict}: {answer.reason}")
         print_footer(answer.gaps, answer.notes, answer.basis, note)

@@ -40,9 +40,12 @@ def scorecard(
         typer.Option(
             metavar="DIMENSION",
             help="Leave out freshness, cost_efficiency, orphan_rate, tag_coverage or compute_utilization. "
-            "Repeatable.",
+            "Repeatable. By default the saved ones, and with none, all count.",
         ),
     ] = None,
+    save: Annotated[
+        bool, typer.Option("--save", help="Keep the choice of --without for the workspace.")
+    ] = False,
     staleness_days: Annotated[
         int, typer.Option(min=1, help="The days without a read that make a table cold.")
     ] = 30,
@@ -62,8 +65,9 @@ def scorecard(
     profile: ProfileOption = None,
 ) -> None:
     """Grade the workspace, and list what lowers its score."""
+    from lakegraph.answers.scorecard.scorecard import dimension_keys
     from lakegraph.curation.editing import local_user
-    from lakegraph.curation.notes import set_scorecard_note
+    from lakegraph.curation.notes import leave_out_dimensions, set_scorecard_note
     from lakegraph.server.state.durable.state import user_state
     from lakegraph.server.state.scan_history import history_of
 
@@ -72,6 +76,8 @@ def scorecard(
     overviews = graph_from(data_dir, profile, scan, config).overviews()
     if note is not None:
         set_scorecard_note(user_state(settings, workspace), local_user(), note)
+    if save:
+        leave_out_dimensions(user_state(settings, workspace), local_user(), dimension_keys(without or ()))
     history = history_of(settings, workspace)
     top = top or {ScorecardFormat.TABLE: _TERMINAL_ITEMS, ScorecardFormat.MARKDOWN: _MARKDOWN_ITEMS}.get(
         format

@@ -22,11 +22,11 @@ def list_(
 ) -> None:
     """List the workspaces, and which one a server starts with."""
     from lakegraph.profiles import PRIMARY
-    from lakegraph.server.state.workspaces import starting_workspace, workspaces
+    from lakegraph.server.state.workspaces import listed_workspaces, starting_workspace
 
     settings = settings_from(data_dir, profile)
     active = settings.profile or starting_workspace(settings.data_dir) or PRIMARY
-    rows = [asdict(each) | {"active": each.name == active} for each in workspaces(settings.data_dir)]
+    rows = [asdict(each) | {"active": each.name == active} for each in listed_workspaces(settings.data_dir)]
     print_rows(("name", "host", "source", "active"), rows, format)
 
 
@@ -73,13 +73,12 @@ def switch(name: Name, data_dir: DataDirOption = None, profile: ProfileOption = 
 
 @app.command()
 def remove(name: Name, data_dir: DataDirOption = None, profile: ProfileOption = None) -> None:
-    """Forget a stored workspace's token and settings. Its scans and annotations stay."""
+    """Forget a stored workspace's token and settings. Its scans stay, listed until it is removed again."""
     from lakegraph.server.state.service import Service
     from lakegraph.server.state.workspaces import remove_workspace
 
     service = Service(settings := settings_from(data_dir, profile))
-    remove_workspace(settings.data_dir, name)
-    service.forget(name)
+    service.forget(name, is_unlisted=remove_workspace(settings.data_dir, name))
     note(f"Removed {name}.", "green")
 
 

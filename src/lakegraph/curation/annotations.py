@@ -9,8 +9,9 @@ from functools import cached_property
 from pyoxigraph import Store
 
 from lakegraph.curation.editing import Editor
+from lakegraph.curation.notes import OVERTAKEN
 from lakegraph.curation.subjects import Subject, as_it_is_now, key_of, locate, one_asset, subject_of
-from lakegraph.model.errors import BadInput, UnknownName
+from lakegraph.model.errors import BadInput, Conflict, UnknownName
 from lakegraph.model.iris import hashed
 from lakegraph.model.vocab import LG, TYPE, Term, Triple, literal, text
 from lakegraph.store.user_state import Edit, Entry
@@ -44,6 +45,8 @@ class AnnotationEdit:
     untag: Sequence[str] = ()
     replaces_tags: bool = False
     replaces_note: bool = False
+    # The note that the author saw. If there is another by now, the edit is refused.
+    old_note: str | None = None
 
     @cached_property
     def added(self) -> list[str]:
@@ -157,6 +160,8 @@ def _changed(edit: Edit, found: _Found, change: AnnotationEdit) -> _Found:
     kept = [] if change.replaces_tags else [tag for tag in old_tags if tag not in change.removed]
     tags = list(dict.fromkeys([*kept, *change.added]))
     note = change.note.replace("\r\n", "\n").strip()
+    if change.old_note is not None and old_note not in (change.old_note, note):
+        raise Conflict(OVERTAKEN)
     if not change.replaces_note:
         # Sending the same line twice, as a retry or a second import does, adds it once.
         note = old_note if f"\n{note}\n" in f"\n{old_note}\n" else f"{old_note}\n{note}".strip()

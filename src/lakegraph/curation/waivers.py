@@ -6,7 +6,7 @@ from datetime import date
 from pyoxigraph import Store
 
 from lakegraph.curation.editing import Editor
-from lakegraph.curation.subjects import as_it_is_now, key_of, locate, one_asset, subject_of
+from lakegraph.curation.subjects import as_it_is_now, key_of, locate, one_asset, subject_of, value_of
 from lakegraph.model.errors import BadInput, UnknownName
 from lakegraph.model.iris import hashed, is_securable, parse
 from lakegraph.model.names import did_you_mean
@@ -28,6 +28,9 @@ class ListedWaiver:
     expires: date
     expired: bool
     source: str
+    # Of a typed one's asset, while the graph has it. One of the policy file may be a pattern.
+    name: str | None = None
+    iri: str | None = None
 
 
 def waive(editor: Editor, rule: str, asset: str, reason: str, expires: date) -> ListedWaiver:
@@ -48,7 +51,7 @@ def waive(editor: Editor, rule: str, asset: str, reason: str, expires: date) -> 
             ):
                 edit.remove(KIND, earlier.key)
         entry = edit.put(KIND, hashed(KIND, rule, key_of(subject))[-17:-1], body)
-    return _listed(entry.key, _waiver(editor.store, entry), Policy())
+    return _typed(editor.store, entry, Policy())
 
 
 def withdraw(editor: Editor, waiver_id: str) -> None:
@@ -62,7 +65,7 @@ def withdraw(editor: Editor, waiver_id: str) -> None:
 
 def all_waivers(store: Store, state: UserState, policy: Policy) -> list[ListedWaiver]:
     """`policy` is that of the file."""
-    typed = [_listed(entry.key, _waiver(store, entry), policy) for entry in state.entries(KIND)]
+    typed = [_typed(store, entry, policy) for entry in state.entries(KIND)]
     return [*(_listed(None, waiver, policy) for waiver in policy.waivers), *typed]
 
 
@@ -80,6 +83,13 @@ def _waiver(store: Store, entry: Entry) -> Waiver:
     asset = subject["name"] if is_securable(subject["iri"]) else f"{kind}:{'/'.join(key)}"
     where = f"Typed by {entry.author} on {entry.updated_at[:10]}"
     return Waiver(body["rule"], asset, body["reason"], date.fromisoformat(body["expires"]), False, where)
+
+
+def _typed(store: Store, entry: Entry, policy: Policy) -> ListedWaiver:
+    listed = _listed(entry.key, _waiver(store, entry), policy)
+    if not (node := locate(store, entry.body["subject"])):
+        return listed
+    return replace(listed, name=value_of(store, node, "fqn") or value_of(store, node, "name"), iri=node[1:-1])
 
 
 def _listed(id_: str | None, waiver: Waiver, policy: Policy) -> ListedWaiver:

@@ -8,7 +8,7 @@ Document = Mapping[str, Any]
 
 CSV_COLUMNS = (
     *("category", "fqn", "name", "owner", "created_at", "last_queried", "query_count_30d"),
-    *("detail", "impact_score"),
+    *("detail", "impact_score", "score"),
 )
 # With the colon, the at sign and the period of www, no renderer makes a link or a mention of the text.
 _MARKUP = re.compile(r"[\\`*_\[\]<>|#~!&$@]|:(?=\S)|(?<=www)\.|^[-+=]|(?<=\d)[.)](?= |$)", re.IGNORECASE)
@@ -116,7 +116,17 @@ def _observation_row(observation: Document) -> dict[str, object]:
 
 
 def csv_rows(card: Document) -> Iterator[dict[str, object]]:
-    """The note, what was left out, and then the offenders."""
+    """The score and its dimensions, the note, what was left out, and then the offenders."""
+    score = card["score"] or {}
+    yield {
+        "category": "score",
+        "name": score.get("grade"),
+        "detail": headline(card),
+        "score": score.get("composite"),
+    }
+    for each in card["dimensions"]:
+        good = _dimension_row(each)["good"]
+        yield {"category": "dimension", "name": each["key"], "detail": good, "score": each["score"]}
     if card["notes"]:
         yield {"category": "notes", "detail": card["notes"]}
     for each in card["left_out"]:

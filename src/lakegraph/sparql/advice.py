@@ -7,6 +7,7 @@ from itertools import pairwise
 from lakegraph.model.names import did_you_mean
 from lakegraph.model.ontology import defined_terms
 from lakegraph.model.vocab import PREFIXES
+from lakegraph.sparql.grouping import ungrouped_variables
 from lakegraph.sparql.tokens import Tokens, expand, prefixes_of, tokenise
 from lakegraph.sparql.unmatchable import (
     doubtful_comparisons,
@@ -78,7 +79,11 @@ def _likely_causes(tokens: Tokens) -> list[str]:
     ]
     if not re.match("(?i)SELECT|ASK|CONSTRUCT|DESCRIBE|PREFIX|BASE|VERSION", tokens[0].text):
         causes.append("A query starts with SELECT, ASK, CONSTRUCT, DESCRIBE or PREFIX.")
-    return causes
+    return causes or [
+        f"{name} is selected, but is neither grouped nor aggregated. Add it to GROUP BY, or select "
+        f"(SAMPLE({name}) AS {name}_sample)."
+        for name in ungrouped_variables(tokens)[:3]
+    ]
 
 
 def _unknown_terms(tokens: Tokens, prefixes: dict[str, str]) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """Finding what a user named. A name that matches nothing is an error, since no rows reads as good news."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from difflib import get_close_matches
 
 from pyoxigraph import Literal, NamedNode, Store
@@ -38,7 +39,7 @@ def find_asset(store: Store, reference: str) -> list[NamedNode]:
         return found
     if not colon or _subjects(store, _FQN, normalise_fqn(reference)):
         return find_fqn(store, reference)
-    if kind := asset_kinds().get(prefix.lower().replace("-", "").replace("_", "")):
+    if kind := _kind_named(prefix):
         return [_find_by_key(store, kind, key)]
     try:
         node = NamedNode(reference.removeprefix("<").removesuffix(">"))
@@ -50,6 +51,26 @@ def find_asset(store: Store, reference: str) -> list[NamedNode]:
             "Name an asset by its fqn, by its type and id (job:42), or by its IRI."
         )
     return [node]
+
+
+def named_exactly(store: Store, reference: str) -> list[NamedNode]:
+    """What an fqn, an id, a type with its id or name, or an IRI may mean. For a guess, none is no error."""
+    reference, found = reference.strip(), []
+    prefix, _, key = reference.partition(":")
+    with suppress(BadInput):
+        found += _subjects(store, _FQN, normalise_fqn(reference))
+    found += _subjects(store, _ID, reference)
+    if kind := _kind_named(prefix):
+        keyed = (*_subjects(store, _ID, key), *_subjects(store, _NAME, key))
+        found += (node for node in keyed if kind in _values(store, node, _KIND))
+    with suppress(ValueError):
+        found.append(NamedNode(reference))
+    assets = (n for n in found if any(_values(store, n, _KIND)) or any(_values(store, n, _FQN)))
+    return sorted(dict.fromkeys(assets), key=lambda node: any(_values(store, node, _STUB)))
+
+
+def _kind_named(prefix: str) -> str | None:
+    return asset_kinds().get(prefix.lower().replace("-", "").replace("_", ""))
 
 
 def find_choice(store: Store, parameter: Parameter, typed: str) -> str:

@@ -35,11 +35,11 @@ def test_the_summary_says_what_the_figures_say(graph):
     assert {"figure": "tables", "part": "Table", "value": 4} in graph.query("estate-figures")
     assert said["landscape"][1] == (
         "The scan saw 5 tables, views included, in 3 schemas of 2 catalogs. "
-        "Size is known for 4 of them, and comes to 4.0 KiB."
+        "Size is known for 4 of them, and comes to 4.1 kB."
     )
     assert said["self_service"][0] == "high" and "4 (80%) of 5" in said["self_service"][1]
     assert said["privacy"][0] == "critical" and "1 column of 1 table" in said["privacy"][1]
-    assert "1 (1 archive)" in said["redundancy"][1] and "512 bytes" in said["redundancy"][1]
+    assert "1 (1 archive)" in said["redundancy"][1] and "512 B" in said["redundancy"][1]
     assert "say so: 2. Declared foreign keys: 0" in said["relationships"][1]
     assert said["views"] == ("info", "A source is known for 1 (100%) of 1 views.")
     scores = [row["governance"] for row in graph.query("table-scores")]
@@ -62,7 +62,13 @@ def test_the_summary_gives_no_zero_for_what_was_denied(estate, workspace):
 
 
 def test_sizes():
-    assert [size_text(n) for n in (0, 1023, 1536, 2**40)] == ["0 bytes", "1,023 bytes", "1.5 KiB", "1.0 TiB"]
+    assert [size_text(n) for n in (0, 999, 1536, 999_990, 2**40)] == [
+        "0 B",
+        "999 B",
+        "1.5 kB",
+        "1 MB",
+        "1.1 TB",
+    ]
 
 
 @pytest.mark.parametrize(

@@ -351,7 +351,8 @@ def test_the_command_and_the_route_agree(scans, run):
     assert json.loads(command(*options, "--format", "json")) == served
     assert "50 of 100, grade C: Needs attention. What could not be seen may raise it to 55. +10" in command()
     lines = list(csv.DictReader(io.StringIO(command("--format", "csv", "--note", NOTE))))
-    assert (lines[0]["category"], lines[0]["detail"]) == ("notes", NOTE)
+    assert (lines[0]["category"], lines[0]["name"], lines[0]["score"]) == ("score", "C", "50")
+    assert [line["detail"] for line in lines if line["category"] == "notes"] == [NOTE]
     assert [line["name"] for line in lines if line["category"] == "stale_jobs"] == [f"'{ODD_JOB}"]
 
 

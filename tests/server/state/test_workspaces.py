@@ -53,6 +53,8 @@ def test_each_workspace_has_its_own_graph_and_annotations(tmp_path, monkeypatch)
                 ("primary", "env"),
                 ("eu", "scanned"),
             ]
+            answer(http.delete("/api/v1/workspaces/eu"))
+            assert [w["name"] for w in answer(http.get("/api/v1/workspaces"))] == ["primary"]
 
 
 def test_a_stored_token_is_private_and_goes_to_its_own_host_alone(tmp_path):

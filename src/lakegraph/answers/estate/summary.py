@@ -14,7 +14,7 @@ from lakegraph.sparql.catalogue import named_query, rows
 
 Severity = Literal["critical", "high", "medium", "info"]
 _QUERY = "estate-figures"
-_UNITS = ("bytes", "KiB", "MiB", "GiB", "TiB", "PiB")
+_UNITS = ("B", "kB", "MB", "GB", "TB", "PB")
 _LISTINGS = listings_of("Catalog", "Schema", "Table")
 _TAGS, _LINEAGE = sources_of("hasTag"), sources_of("readsFrom")
 # What each finding's numbers rest on.
@@ -84,8 +84,9 @@ def _qualified(finding: SummaryFinding, unread: set[str]) -> SummaryFinding:
 
 
 def size_text(count: float) -> str:
-    power = next((n for n in range(len(_UNITS)) if count < 1024 ** (n + 1)), len(_UNITS) - 1)
-    return f"{count / 1024**power:,.{1 if power else 0}f} {_UNITS[power]}"
+    """In powers of 1,000, as storage is priced and as the web app shows sizes."""
+    power = next((n for n in range(len(_UNITS)) if round(count / 1000**n, 1) < 1000), len(_UNITS) - 1)
+    return f"{count / 1000**power:,.1f}".removesuffix(".0") + f" {_UNITS[power]}"
 
 
 def _business(figures: _Figures) -> Iterator[SummaryFinding]:

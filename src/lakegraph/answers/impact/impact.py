@@ -37,11 +37,15 @@ _BATCHED = (*_BY_ASSET, "impact/known-columns", "walk/dependants", "walk/column-
 
 @dataclass(frozen=True)
 class Affected(Label):
-    """`path` runs from what was asked about to this. The fields after it are its last step's."""
+    """`path` runs from what was asked about to this, and `path_names` has a job's name for its id.
+
+    The fields after those are the last step's.
+    """
 
     depth: int
     certainty: Literal["certain", "possible"]
     path: list[str]
+    path_names: list[str]
     edge: str | None
     origin: str | None
     last_seen: str | None
@@ -254,11 +258,13 @@ class _ImpactAnalysis:
         label = labels[step.there]
         if table := self.reach.holders.get(step.there):
             label = replace(label, owner=labels[table].owner)
+        path = [labels[asset] for asset in route.assets()][::-1]
         return Affected(
             **vars(label),
             depth=route.depth,
             certainty="certain" if step.there in self.reach.certain else "possible",
-            path=[labels[asset].ref for asset in route.assets()][::-1],
+            path=[each.ref for each in path],
+            path_names=[each.fqn or each.name for each in path],
             edge=step.edge or None,
             origin=step.origin or None,
             last_seen=step.last_seen or None,

@@ -132,6 +132,8 @@ class Scorecard:
     gaps: list[Gap]
     caveats: list[str]
     basis: Basis
+    # The keys of the dimensions that are turned off.
+    without: list[str]
 
 
 def scorecard(
@@ -143,7 +145,7 @@ def scorecard(
     top_offenders: int | None = None,
     formulas: type[ScoreCounts] = ScoreCounts,
 ) -> Scorecard:
-    basis, without = basis_of(store), _dimension_keys(without)
+    basis, without = basis_of(store), dimension_keys(without)
     catalog = None if catalog is None else _catalog_name(store, catalog)
     _check_staleness(staleness_days, basis)
     counts, offending, doubts = read_counts(store, staleness_days)
@@ -183,12 +185,14 @@ def scorecard(
         gaps=gaps,
         caveats=blind_spots_of(store).notes,
         basis=basis,
+        without=sorted(without),
     )
 
 
-def _dimension_keys(typed: Collection[str]) -> set[str]:
+def dimension_keys(typed: Collection[str]) -> set[str]:
+    """`none` says that all count, whatever the workspace leaves out."""
     keys = [definition.key for definition in definitions()]
-    chosen = {name.strip().lower().replace("-", "_") for name in typed}
+    chosen = {name.strip().lower().replace("-", "_") for name in typed} - {"none"}
     for name in sorted(chosen.difference(keys)):
         raise BadInput(
             f"There is no dimension {name!r}.{did_you_mean(name, keys)} They are {', '.join(keys)}."
@@ -229,7 +233,10 @@ def _left_out(
     if definition not in counts.wanted(catalog, without):
         return LeftOut(definition.key, definition.name, "it is of the whole workspace, and not of a catalog")
     own = [gap for gap in gaps if gap.source in (*definition.sources, *definition.listed_by)]
-    reason = "; ".join(dict.fromkeys(f"{gap.source} is {gap.state}: {gap.reason}" for gap in own))
+    states = {
+        why: [f"{g.source} is {g.state}" for g in own if g.reason == why] for why in (g.reason for g in own)
+    }
+    reason = "; ".join(f"{', '.join(dict.fromkeys(its))}: {why}" for why, its in states.items())
     grant = "\n".join(dict.fromkeys(line for gap in own for line in (gap.grant or "").splitlines()))
     if not own and set(sources_of("hasReader", on="Relation")).intersection(definition.sources):
         reason = "; ".join(dict.fromkeys(each["doubt"] for each in doubts))

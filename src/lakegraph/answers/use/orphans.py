@@ -249,4 +249,4 @@ class _OrphanEvidence:
 
 
 def _first_few(names: list[str]) -> str:
-    return ", ".join(names[:_FEW]) + ", …" * (len(names) > _FEW)
+    return ", ".join(names[:_FEW]) + " and others" * (len(names) > _FEW)

@@ -6,6 +6,7 @@ from fastapi import APIRouter, Query, Request, Response
 
 from lakegraph.answers.estate.description import Description, describe
 from lakegraph.answers.impact.lineage import Direction, Lineage, lineage
+from lakegraph.answers.labels import Label, labels_named
 from lakegraph.answers.search.search import Hits
 from lakegraph.answers.selection import select_assets
 from lakegraph.exports.excerpt import PROMPT_CHARACTERS, excerpt
@@ -21,10 +22,15 @@ _ASSET = "An fqn, a type with an id or name (job:42), or an IRI."
 def router(service: Service) -> APIRouter:
     routes = APIRouter(prefix="/api/v1", tags=["Assets"])
 
-    @routes.get("/search", summary="Find assets by name, column, comment, owner, tag or annotation")
+    @routes.get("/search", summary="Find assets by name, id, column, comment, owner, tag or annotation")
     @queued("answer")
     def get_search(q: str, type: Annotated[list[str] | None, Query()] = None, limit: int = 20) -> Hits:
         return service.graph.search(q, type or (), limit)
+
+    @routes.get("/labels", summary="The name, type and owner of each of these assets")
+    @queued("answer")
+    def get_labels(asset: Annotated[list[str], Query(description=_ASSET)]) -> dict[str, Label]:
+        return labels_named(service.store(), asset)
 
     @routes.get("/lineage", summary="What lies upstream and downstream of this?")
     @queued("answer")

@@ -1,4 +1,4 @@
-"""`/api/v1`: annotations, decisions on insights, domains, waivers and the scorecard's note."""
+"""`/api/v1`: annotations, decisions on insights, domains, waivers and the scorecard's choices."""
 
 from datetime import date
 from typing import Annotated, Literal
@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Body, Depends, Request
 from pydantic import BaseModel, ConfigDict, Field
 
+from lakegraph.answers.scorecard.scorecard import dimension_keys
 from lakegraph.curation import annotations, decisions, domains, notes, waivers
 from lakegraph.curation.annotation_csv import import_csv
 from lakegraph.curation.annotations import Annotation, AnnotationEdit
@@ -16,6 +17,7 @@ from lakegraph.server.state.service import Service
 from lakegraph.store.user_state import UserState
 
 _CSV_BODY = {"requestBody": {"required": True, "content": {"text/csv": {"schema": {"type": "string"}}}}}
+_REPLACES = "The note that this one replaces. If there is another by now, the answer is 409."
 
 
 class StrictBody(BaseModel):
@@ -32,6 +34,7 @@ class AnnotationChange(StrictBody):
     replace: bool = Field(
         default=False, description="Replace the tags and the note, instead of adding to them."
     )
+    replaces: str | None = Field(default=None, description=_REPLACES)
 
 
 class Decision(StrictBody):
@@ -67,7 +70,8 @@ def router(service: Service) -> APIRouter:
 
     @routes.post("/annotations", summary="Tag or note one asset or many", openapi_extra=EDITOR)
     def annotate(body: AnnotationChange, author: Author) -> list[Annotation]:
-        change = AnnotationEdit(body.tags, body.note, body.untag, body.replace, body.replace)
+        replaces_note = body.replace or body.replaces is not None
+        change = AnnotationEdit(body.tags, body.note, body.untag, body.replace, replaces_note, body.replaces)
         return annotations.annotate(service.editor(author), body.assets, change)
 
     @routes.post("/annotations/import", summary="Add annotations from CSV", openapi_extra=EDITOR | _CSV_BODY)
@@ -113,7 +117,20 @@ def router(service: Service) -> APIRouter:
     @routes.put(
         "/scorecard/notes", summary="Replace the scorecard's note", status_code=204, openapi_extra=EDITOR
     )
-    def set_notes(text: Annotated[str, Body(embed=True)], author: Author) -> None:
-        notes.set_scorecard_note(service.editor(author).state, author, text)
+    def set_notes(
+        text: Annotated[str, Body()],
+        author: Author,
+        replaces: Annotated[str | None, Body(description=_REPLACES)] = None,
+    ) -> None:
+        notes.set_scorecard_note(service.editor(author).state, author, text, replaces)
+
+    @routes.put(
+        "/scorecard/dimensions",
+        summary="Choose the dimensions that the workspace's scorecard leaves out",
+        status_code=204,
+        openapi_extra=EDITOR,
+    )
+    def set_dimensions(without: Annotated[list[str], Body(embed=True)], author: Author) -> None:
+        notes.leave_out_dimensions(service.editor(author).state, author, dimension_keys(without))
 
     return routes

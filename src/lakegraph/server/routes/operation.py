@@ -3,8 +3,9 @@
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Annotated
 
-from fastapi import APIRouter, Request
+from fastapi import APIRouter, Query, Request
 from pydantic import Field
 
 from lakegraph.model.errors import Conflict, LakegraphError, NoSnapshot, UnknownName
@@ -20,6 +21,9 @@ from lakegraph.server.state.jobs import ScanJob
 from lakegraph.server.state.preferences import Preferences
 from lakegraph.server.state.service import Service
 from lakegraph.server.state.workspaces import Workspace
+from lakegraph.store.user_state import UserState
+
+_UNLIST = "Take it off the list too. Without it, that takes a second removal."
 
 
 @dataclass(frozen=True)
@@ -31,6 +35,8 @@ class Status:
     wizard_completed: bool
     # Null until there is a scan. It changes with each scan and each edit.
     snapshot: str | None
+    # It also changes with the edits that are not in the graph, such as drafts and plans.
+    revision: str | None
     # Findings and scores are being brought up to date with an edit.
     is_judging: bool
     job: ScanJob | None
@@ -82,9 +88,10 @@ def router(service: Service) -> APIRouter:
 
     @routes.get("/status", summary="Who is asking, of which workspace, and what is going on?")
     def get_status(request: Request) -> Status:
-        snapshot = None
+        snapshot, revision = None, None
         with suppress(NoSnapshot):
             snapshot = service.snapshot()
+            revision = None if service.is_external else UserState(service.workspace()).revision()
         return Status(
             version=__version__,
             caller=request.state.caller,
@@ -92,6 +99,7 @@ def router(service: Service) -> APIRouter:
             can_scan=service.can_scan(),
             wizard_completed=service.wizard_completed,
             snapshot=f"{snapshot.origin.directory.name}/{snapshot.directory.name}" if snapshot else None,
+            revision=revision,
             is_judging=service.graphs.is_judging,
             job=next((job for job in service.jobs.all() if job.workspace == service.active), None),
             next_scan=service.next_scan(),
@@ -99,7 +107,7 @@ def router(service: Service) -> APIRouter:
 
     @routes.get("/workspaces", summary="The workspaces to choose from")
     def list_workspaces() -> list[Workspace]:
-        return workspaces.workspaces(data_dir)
+        return workspaces.listed_workspaces(data_dir)
 
     @routes.post("/workspaces", summary="Store a workspace, or change a stored one")
     def add_workspace(body: NewWorkspace) -> Workspace:
@@ -123,9 +131,9 @@ def router(service: Service) -> APIRouter:
         service.switch(name)
 
     @routes.delete("/workspaces/{name}", summary="Forget a stored workspace's token", status_code=204)
-    def remove_workspace(name: str) -> None:
-        workspaces.remove_workspace(data_dir, name)
-        service.forget(name)
+    def remove_workspace(name: str, unlist: Annotated[bool, Query(description=_UNLIST)] = False) -> None:
+        is_unlisted = workspaces.remove_workspace(data_dir, name) or unlist
+        service.forget(name, is_unlisted=is_unlisted)
 
     @routes.get("/settings", summary="How the active workspace is scanned")
     def get_settings() -> WorkspaceSettings:
@@ -145,7 +153,7 @@ def router(service: Service) -> APIRouter:
 
     @routes.get("/settings/choices", summary="The workspace's catalogs and warehouses", openapi_extra=ADMIN)
     def get_choices() -> Choices:
-        return choices(service.credentials(), service.settings())
+        return choices(service.profile_credentials(), service.settings())
 
     @routes.post("/settings/wizard-complete", summary="Note that the first run is over", status_code=204)
     def complete_wizard() -> None:

@@ -56,7 +56,10 @@ def shortened(message: str) -> str:
 
 def faults_in(error: RequestValidationError) -> str:
     faults = error.errors()
-    named = [f"{_place(each['loc'])}: {each['msg']}." for each in faults[:_MOST_FAULTS_NAMED]]
+    named = [
+        f"{_place(each['loc'])}: {each['msg'].removeprefix('Value error, ').rstrip('.')}."
+        for each in faults[:_MOST_FAULTS_NAMED]
+    ]
     return " ".join(named) + (f" {len(faults) - len(named):,} more." if len(faults) > len(named) else "")
 
 

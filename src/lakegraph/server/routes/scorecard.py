@@ -27,7 +27,8 @@ def router(service: Service) -> APIRouter:
     def worked_out(
         catalog: Annotated[str | None, Query(description="Score the tables of this catalog alone.")] = None,
         without: Annotated[
-            list[str] | None, Query(description="The keys of dimensions to leave out.")
+            list[str] | None,
+            Query(description="The keys of dimensions to leave out, or none. By default, the saved ones."),
         ] = None,
         staleness_days: Annotated[
             int, Query(ge=1, description="The days without a read that make a table cold.")

@@ -100,9 +100,13 @@ class ActiveWorkspace:
 
     def credentials(self) -> dict[str, str]:
         with self._lock:
-            chosen = self.preferences().warehouse_id
-            credentials = self._given.get(self.active) or credentials_of(self.settings())
+            chosen, credentials = self.preferences().warehouse_id, self.profile_credentials()
         return credentials | ({"warehouse_id": chosen} if chosen else {})
+
+    def profile_credentials(self) -> dict[str, str]:
+        """Without the warehouse that was chosen here."""
+        with self._lock:
+            return self._given.get(self.active) or credentials_of(self.settings())
 
     def can_scan(self) -> bool:
         if self.pinned_scan:
@@ -134,9 +138,11 @@ class ActiveWorkspace:
                 saved.active = name
             self._turn_to(name)
 
-    def forget(self, name: str) -> None:
+    def forget(self, name: str, *, is_unlisted: bool = False) -> None:
         """After a workspace was removed."""
         with self._lock:
+            with self._editing_saved() as saved:
+                saved.unlisted = sorted({*saved.unlisted} - {name}) + [name] * is_unlisted
             successor = stand_in(self._environment.data_dir, self._given)
             with self._editing_saved() as saved:
                 saved.workspaces.pop(name, None)

@@ -59,6 +59,8 @@ class SavedChoices(BaseModel):
     active: str | None = None
     wizard_completed: bool = False
     workspaces: dict[str, Preferences] = {}
+    # Removed workspaces whose scans are no longer offered.
+    unlisted: list[str] = []
 
 
 def saved_path(data_dir: Path) -> Path:

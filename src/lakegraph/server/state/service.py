@@ -123,8 +123,8 @@ class Service(ActiveWorkspace):
         self.snapshot()
         self.graphs.wait(_SECONDS_TO_SETTLE)
 
-    def forget(self, name: str) -> None:
-        super().forget(name)
+    def forget(self, name: str, *, is_unlisted: bool = False) -> None:
+        super().forget(name, is_unlisted=is_unlisted)
         self.checker.forget(name)
         for job in self.jobs.all():
             if job.workspace == name:

@@ -56,6 +56,12 @@ def workspaces(data_dir: Path) -> list[Workspace]:
     return sorted(found.values(), key=lambda workspace: workspace.name != PRIMARY)
 
 
+def listed_workspaces(data_dir: Path) -> list[Workspace]:
+    """Without those that were taken off the list. Their names stay taken, as their scans stay."""
+    unlisted = read_saved(data_dir).unlisted
+    return [each for each in workspaces(data_dir) if each.source != "scanned" or each.name not in unlisted]
+
+
 def find_workspace(data_dir: Path, name: str) -> Workspace:
     known = {workspace.name: workspace for workspace in workspaces(data_dir)}
     if name not in known:
@@ -77,7 +83,7 @@ def starting_workspace(data_dir: Path, given: Collection[str] = ()) -> str | Non
 
 def stand_in(data_dir: Path, given: Collection[str] = ()) -> str | None:
     """The workspace to serve once the active one is gone: one with a graph, and if possible credentials."""
-    known = sorted(workspaces(data_dir), key=lambda workspace: workspace.source == "scanned")
+    known = sorted(listed_workspaces(data_dir), key=lambda workspace: workspace.source == "scanned")
     for name in (*given, *(workspace.name for workspace in known)):
         if _has_a_graph(data_dir, name):
             return name
@@ -116,12 +122,14 @@ def add_workspace(
     return Workspace(name, profiles[name].host, "stored")
 
 
-def remove_workspace(data_dir: Path, name: str) -> None:
-    """Its scans and what people typed stay."""
+def remove_workspace(data_dir: Path, name: str) -> bool:
+    """Its scans and what people typed stay. True if they were all that was left of it."""
     with editing_profiles(data_dir) as profiles:
-        if not profiles.pop(name, None):
-            source = find_workspace(data_dir, name).source
-            raise BadInput(f"{name} is not stored by lakegraph (its source is {source}). Remove it there.")
+        if profiles.pop(name, None):
+            return False
+    if (source := find_workspace(data_dir, name).source) != "scanned":
+        raise BadInput(f"{name} is not stored by lakegraph (its source is {source}). Remove it there.")
+    return True
 
 
 def signed_in_user(settings: Settings, name: str | None, host: str = "", token: str = "") -> str:
