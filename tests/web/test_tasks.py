@@ -189,13 +189,14 @@ def test_which_assets_have_nobody_accountable(app):
 
 def test_a_finding_has_its_remedy_and_can_be_waived(app):
     page = app.open("/")
-    page.get_by_role("link", name="dashboard_source_gone").click()
+    page.get_by_role("link", name="A dashboard's datasets name something").click()
     app.card("Findings").get_by_text("queries gold.sales.store_targets").click()
     expect(app.card("Findings")).to_contain_text("grant the scanning identity BROWSE")
     app.check("health-findings")
     page.get_by_role("button", name="Waive", exact=True).click()
     page.get_by_label("Reason").fill("Being rebuilt.")
     page.get_by_role("button", name="Save the waiver").click()
+    page.get_by_label("Show 1 waived").check()
     expect(app.card("Findings")).to_contain_text("waived until")
 
     tab(app, "Rules")
@@ -216,6 +217,7 @@ def test_the_scorecard_leaves_a_dimension_out_and_exports_its_note(app):
     expect(app.card("Offenders")).not_to_contain_text("Cold + Costly Tables")
     page.get_by_label("Notes on the scorecard").fill("Reviewed in March")
     page.keyboard.press("Tab")
+    page.keyboard.press("Enter")
     expect(page.get_by_text("Saved at")).to_be_visible()
 
     for name in ("CSV", "Markdown", "JSON"):
@@ -226,7 +228,7 @@ def test_the_scorecard_leaves_a_dimension_out_and_exports_its_note(app):
 def test_which_costly_jobs_feed_only_tables_that_nobody_reads(app):
     page = app.open("/query")
     page.get_by_role("button", name="Run").click()
-    expect(row(app.card("Results"), "order_snapshots").get_by_role("link")).to_have_text("job:201")
+    expect(row(app.card("Results"), "order_snapshots").get_by_role("link")).to_have_text("order_snapshots")
     app.check("query")
 
     page.get_by_role("textbox", name="SPARQL query").press("ControlOrMeta+a")

@@ -51,7 +51,7 @@ def test_a_viewer_sees_unknown_where_the_system_tables_were_denied(browser, deni
         expect(app.card("Job runs")).to_contain_text("Nightly")
         expect(app.card("Job runs")).not_to_contain_text("none seen")
         app.open("/settings")
-        expect(page.get_by_label("SQL warehouse")).to_have_text("That of the profile, if it has one")
+        expect(page.get_by_role("main")).to_contain_text("That of the profile, if it has one")
 
 
 def test_savings_are_not_known_without_the_bill(browser, estate, workspace):
@@ -86,7 +86,7 @@ def test_a_note_outlasts_another_edit_and_a_failed_request(browser, denied):
         with app.holding("**/api/v1/annotations"):
             page.get_by_role("button", name="Save the annotation").click()
             expect(page.get_by_role("button", name="Save the annotation")).to_be_disabled()
-        expect(page.get_by_role("button", name="Save the annotation")).to_be_enabled()
+        expect(app.card("Annotation")).to_contain_text("Saved.")
         expect(app.card("Annotation")).not_to_contain_text("meanwhile")
         assert app.get("/api/v1/annotations")[0]["note"] == "mine"
 

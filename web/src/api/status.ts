@@ -20,3 +20,9 @@ export function useStatus() {
 export function useCan(role: "editor" | "admin"): boolean {
   return RANKS.indexOf(useStatus().data?.caller.role ?? "") >= RANKS.indexOf(role);
 }
+
+/** The first scan shows the inventory early, and then reads the rest. */
+export function useIsFirstScan(): boolean {
+  const job = useStatus().data?.job;
+  return isRunning(job) && Boolean(job?.has_graph) && !job?.scan;
+}

@@ -1,20 +1,27 @@
-import { api, useEdit } from "../api/client";
+import { useState } from "react";
+
+import { api } from "../api/client";
+import { Form } from "../ui/Action";
 import { Card, Field, Page } from "../ui/layout";
-import { Failure } from "../ui/states";
 
 export function Login() {
-  const logIn = useEdit((token: string) => api.POST("/api/v1/session", { body: { token } }));
+  const [token, setToken] = useState("");
   return (
     <main className="centred">
       <Page title="lakegraph">
         <Card title="Log in">
-          <form className="stack" action={(form) => logIn.mutate(String(form.get("token")))}>
+          <Form needs="anyone" button="Log in" send={() => api.POST("/api/v1/session", { body: { token } })}>
             <Field label="Token" hint="One of this server's tokens, and not a Databricks token.">
-              <input name="token" type="password" autoComplete="current-password" required autoFocus />
+              <input
+                type="password"
+                value={token}
+                onChange={(event) => setToken(event.target.value)}
+                autoComplete="current-password"
+                required
+                autoFocus
+              />
             </Field>
-            <Failure error={logIn.error} />
-            <button className="primary">Log in</button>
-          </form>
+          </Form>
         </Card>
       </Page>
     </main>

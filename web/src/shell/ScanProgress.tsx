@@ -1,10 +1,12 @@
 import { CircleCheck, CircleDashed, LoaderCircle, TriangleAlert } from "lucide-react";
 
-import { type Schemas, api, useEdit } from "../api/client";
-import { isRunning, useCan } from "../api/status";
+import { type Schemas, api } from "../api/client";
+import { isRunning } from "../api/status";
+import { Action } from "../ui/Action";
 import { StateBadge } from "../ui/Badge";
 import { count, words } from "../ui/format";
-import { Notice } from "../ui/states";
+import { Failure, Notice } from "../ui/states";
+import { plainly } from "../ui/wording";
 
 type Job = Schemas["ScanJob"];
 
@@ -31,10 +33,6 @@ export function phaseText({ state, phase = "connect" }: Job): string {
 }
 
 export function ScanProgress({ job }: { job: Job }) {
-  const cancel = useEdit(() =>
-    api.DELETE("/api/v1/scan-jobs/{id}", { params: { path: { id: job.id ?? "" } } }),
-  );
-  const isAdmin = useCan("admin");
   return (
     <div className="stack">
       <div className="row">
@@ -43,14 +41,18 @@ export function ScanProgress({ job }: { job: Job }) {
         ) : (
           <StateBadge state={job.state ?? ""} />
         )}
-        {isRunning(job) && isAdmin && (
-          <button type="button" className="push" onClick={() => cancel.mutate(null)}>
+        {isRunning(job) && (
+          <Action
+            needs="admin"
+            className="push"
+            send={() => api.DELETE("/api/v1/scan-jobs/{id}", { params: { path: { id: job.id ?? "" } } })}
+          >
             Cancel the scan
-          </button>
+          </Action>
         )}
       </div>
-      {job.error && <Notice tone="bad">{job.error}</Notice>}
-      {job.warning && <Notice tone="warn">{job.warning}</Notice>}
+      <Failure error={job.error} />
+      {job.warning && <Notice tone="warn">{plainly(job.warning)}</Notice>}
       {isRunning(job) && job.stage === "topology" && (
         <p className="muted">The inventory comes first. Use, lineage and cost follow.</p>
       )}

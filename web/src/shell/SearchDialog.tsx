@@ -18,7 +18,7 @@ export function SearchDialog({ onClose }: { onClose: () => void }) {
   const hasWord = /[\p{L}\p{N}]/u.test(text);
   const ask = () => api.GET("/api/v1/search", { params: { query: { q: text } } });
   const found = useApi(["search", text], ask, { enabled: hasWord, placeholderData: keepPreviousData });
-  const hits = hasWord ? (found.data?.hits ?? []) : [];
+  const hits = hasWord ? (found.data?.hits ?? []).flatMap(withColumn) : [];
 
   useEffect(() => {
     document.getElementById(`hit-${place}`)?.scrollIntoView({ block: "nearest" });
@@ -50,7 +50,7 @@ export function SearchDialog({ onClose }: { onClose: () => void }) {
         aria-expanded={hits.length > 0}
         aria-controls="hits"
         aria-activedescendant={hits.length ? `hit-${place}` : undefined}
-        placeholder="A name, column, comment, owner or tag"
+        placeholder="A name, id, column, owner or tag, or a question"
         value={text}
         onChange={(event) => {
           setText(event.target.value);
@@ -63,7 +63,7 @@ export function SearchDialog({ onClose }: { onClose: () => void }) {
       <ul id="hits" className="hits" role="listbox" aria-label="Hits" hidden={!hits.length}>
         {hits.map((hit, index) => (
           <li
-            key={hit.iri}
+            key={index}
             id={`hit-${index}`}
             role="option"
             aria-selected={index === place}
@@ -77,13 +77,25 @@ export function SearchDialog({ onClose }: { onClose: () => void }) {
           </li>
         ))}
       </ul>
-      {found.data && hits.length > 0 && found.data.total > hits.length && (
+      {found.data && hits.length > 0 && found.data.total > found.data.hits.length && (
         <p className="muted small">
-          The best {hits.length} of {count(found.data.total)}. Add a word to narrow it.
+          The best {found.data.hits.length} of {count(found.data.total)}. Add a word to narrow it.
         </p>
       )}
     </Dialog>
   );
+}
+
+/** A table that was found by a column is followed by that column. */
+function withColumn(hit: Hit, index: number, all: Hit[]): Hit[] {
+  const fqn = `${hit.fqn}.${hit.columns[0]?.toLowerCase()}`;
+  if (
+    !hit.columns.length ||
+    hit.matched.includes("name") ||
+    all.slice(0, index).some((each) => each.fqn === fqn)
+  )
+    return [hit];
+  return [hit, { ...hit, type: "Column", fqn, ref: fqn, matched: ["name"], owner: null, reads_30d: null }];
 }
 
 function detail(hit: Hit): string {

@@ -85,7 +85,8 @@ function NotFound() {
 }
 
 /** After a scan or someone's edit, all is asked for again. Another workspace's answers are not shown meanwhile. */
-function useFreshAnswers({ snapshot, workspace }: Status) {
+function useFreshAnswers({ workspace, ...status }: Status) {
+  const snapshot = `${status.snapshot} ${status.revision}`;
   const cache = useQueryClient();
   const seen = useRef({ snapshot, workspace });
   useEffect(() => {

@@ -2,8 +2,10 @@ import { LoaderCircle, LogOut, Moon, RefreshCw, Search, Sun } from "lucide-react
 import { useEffect, useState } from "react";
 import { useNavigate } from "react-router";
 
-import { api, useApi, useEdit } from "../api/client";
+import { useWorkspaces } from "../api/answers";
+import { api, useEdit } from "../api/client";
 import { type Status, isRunning, useCan } from "../api/status";
+import { Action } from "../ui/Action";
 import { Badge } from "../ui/Badge";
 import { Dialog } from "../ui/Dialog";
 import { Select } from "../ui/layout";
@@ -72,8 +74,7 @@ export function TopBar({ status }: { status: Status }) {
 
 function ScanButton({ status: { job, can_scan } }: { status: Status }) {
   const [isOpen, setOpen] = useState(false);
-  const start = useEdit(() => api.POST("/api/v1/scan-jobs"));
-  const mayScan = useCan("admin") && can_scan;
+  const [refusal, setRefusal] = useState<Error>();
   return (
     <>
       {job?.state === "failed" && (
@@ -91,15 +92,19 @@ function ScanButton({ status: { job, can_scan } }: { status: Status }) {
           <LoaderCircle size={14} className="spin" aria-hidden /> {phaseText(job)}
         </button>
       ) : (
-        mayScan && (
-          <button type="button" onClick={() => start.mutate(null, { onError: () => setOpen(true) })}>
+        can_scan && (
+          <Action needs="admin" send={() => api.POST("/api/v1/scan-jobs")} onError={setRefusal}>
             <RefreshCw size={14} aria-hidden /> Scan now
-          </button>
+          </Action>
         )
+      )}
+      {refusal && (
+        <Dialog title="Scan" onClose={() => setRefusal(undefined)}>
+          <Failure error={refusal} />
+        </Dialog>
       )}
       {isOpen && (
         <Dialog title="Scan" onClose={() => setOpen(false)}>
-          <Failure error={start.error} />
           {job && <ScanProgress job={job} />}
         </Dialog>
       )}
@@ -108,7 +113,7 @@ function ScanButton({ status: { job, can_scan } }: { status: Status }) {
 }
 
 function WorkspaceSwitcher({ active }: { active: string }) {
-  const workspaces = useApi(["workspaces"], () => api.GET("/api/v1/workspaces"));
+  const workspaces = useWorkspaces();
   const activate = useEdit((name: string) =>
     api.POST("/api/v1/workspaces/{name}/activate", { params: { path: { name } } }),
   );

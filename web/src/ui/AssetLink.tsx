@@ -1,6 +1,9 @@
-import { useState } from "react";
+/** Wherever an asset is mentioned, it is its name and a link. */
+
+import { Fragment, useState } from "react";
 import { Link } from "react-router";
 
+import { useLabel } from "../api/labels";
 import { count } from "./format";
 import { KindIcon } from "./kinds";
 import { assetUrl } from "./url";
@@ -13,13 +16,20 @@ export interface Named {
   type?: string | null;
 }
 
+interface Props {
+  asset: Named;
+  tab?: string;
+}
+
 /** A long name wraps after a period, and not in the middle of a word. */
 function breakable(name: string) {
   return name.split(/(?<=\.)/).flatMap((part, index) => (index ? [<wbr key={index} />, part] : part));
 }
 
-export function AssetLink({ asset, tab }: { asset: Named; tab?: string }) {
+export function AssetLink({ asset, tab }: Props) {
   const ref = asset.ref ?? asset.fqn ?? asset.iri ?? (asset.type && `${asset.type}:${asset.name}`);
+  // A full name is its own label. An id, an IRI or a pattern is looked up.
+  if (ref && !asset.fqn && !asset.name && /[:*]/.test(ref)) return <LookedUp reference={ref} tab={tab} />;
   const content = (
     <>
       {asset.type && <KindIcon type={asset.type} />}
@@ -35,26 +45,54 @@ export function AssetLink({ asset, tab }: { asset: Named; tab?: string }) {
   );
 }
 
+function LookedUp({ reference, tab }: { reference: string; tab?: string }) {
+  const label = useLabel(reference);
+  return <AssetLink asset={label ? { ...label, ref: reference } : { name: reference }} tab={tab} />;
+}
+
+const named = (asset: string | Named) => (typeof asset === "string" ? { ref: asset } : asset);
 const FEW = 3;
 const MORE = 100;
 
-/** The first few, and more on request, since there may be thousands. */
-export function AssetLinks({ refs, known }: { refs: string[]; known?: Map<string, Named> }) {
+/** The first few, and more on request, since there may be thousands. `total` counts those not given too. */
+export function AssetLinks({
+  assets,
+  total = assets.length,
+}: {
+  assets: (string | Named)[];
+  total?: number;
+}) {
   const [shown, setShown] = useState(FEW);
   return (
     <ul>
-      {refs.slice(0, shown).map((ref) => (
-        <li key={ref}>
-          <AssetLink asset={known?.get(ref) ?? { ref }} />
+      {assets.slice(0, shown).map((asset, index) => (
+        <li key={index}>
+          <AssetLink asset={named(asset)} />
         </li>
       ))}
-      {refs.length > shown && (
+      {assets.length > shown ? (
         <li>
           <button type="button" className="quiet" onClick={() => setShown(shown + MORE)}>
-            and {count(refs.length - shown)} more
+            and {count(total - shown)} more
           </button>
         </li>
+      ) : (
+        total > assets.length && <li className="muted">and {count(total - assets.length)} more</li>
       )}
     </ul>
+  );
+}
+
+/** Assets in a line of text, such as the steps of a path. */
+export function AssetLine({ assets, between }: { assets: (string | Named)[]; between: string }) {
+  return (
+    <span className="asset-line">
+      {assets.map((asset, index) => (
+        <Fragment key={index}>
+          {index > 0 && between}
+          <AssetLink asset={named(asset)} />
+        </Fragment>
+      ))}
+    </span>
   );
 }

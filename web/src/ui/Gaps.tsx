@@ -1,56 +1,106 @@
+import { useCoverage } from "../api/answers";
 import type { Schemas } from "../api/client";
+import { useIsFirstScan } from "../api/status";
+import { AssetLink } from "./AssetLink";
 import { StateBadge } from "./Badge";
-import { Code } from "./Code";
-import { count, moment, some, words } from "./format";
+import { count, moment } from "./format";
+import { type Cause, byCause, gapsHeadline, grantsOf, sourceName } from "./gapCount";
 import { Notice } from "./states";
+import { Steps } from "./Steps";
+import { plainly } from "./wording";
 
 const MOST_SHOWN = 30;
+const MOST_PLACES = 12;
 
 /** What an answer could not see, with the grants that would mend it. */
 export function Gaps({ gaps, notes = [] }: { gaps: Schemas["Gap"][]; notes?: string[] }) {
+  if (useIsFirstScan() && gaps.length)
+    return (
+      <Notice>The first scan is still reading use, lineage and cost. Until it ends, they are unknown.</Notice>
+    );
   if (!gaps.length && !notes.length) return null;
-  const sources = [...new Set(gaps.map((gap) => words(gap.source).toLowerCase()))];
-  const grants = [...new Set(gaps.flatMap((gap) => gap.grant?.split("\n") ?? []))];
+  const causes = byCause(gaps);
   return (
     <Notice tone="unknown">
       {gaps.length > 0 && (
         <details>
-          <summary>
-            {gaps.every(({ reason }) => reason === "no workspace has been scanned")
-              ? "No workspace has been scanned, so only imports are known."
-              : `The scan could not see everything: ${some(gaps.length, "gap")} in ${sources.join(", ")}.`}
-          </summary>
+          <summary>{gapsHeadline(gaps)}</summary>
           <ul className="stack tight">
-            {gaps.slice(0, MOST_SHOWN).map((gap, index) => (
-              <li key={index}>
-                <StateBadge state={gap.state} /> <strong>{words(gap.source)}</strong>
-                {gap.scope !== "*" && ` in ${gap.scope}`}: {gap.reason}
-              </li>
+            {causes.slice(0, MOST_SHOWN).map((cause) => (
+              <OfCause key={cause.reason} {...cause} />
             ))}
-            {gaps.length > MOST_SHOWN && <li>… and {count(gaps.length - MOST_SHOWN)} more.</li>}
+            {causes.length > MOST_SHOWN && <li>Coverage, under Settings, has the rest.</li>}
           </ul>
-          {grants.length > 0 && <Code text={grants.join("\n")} />}
+          <Steps steps={grantsOf(gaps)} />
         </details>
       )}
       {notes.map((note) => (
-        <p key={note}>{note}</p>
+        <p key={note}>{plainly(note)}</p>
       ))}
     </Notice>
   );
 }
 
+function OfCause({ reason, gaps }: Cause) {
+  return (
+    <li>
+      {[...new Set(gaps.map((gap) => gap.state))].map((state) => (
+        <StateBadge key={state} state={state} />
+      ))}{" "}
+      {gaps.slice(0, MOST_PLACES).map(({ source, scope }, index) => (
+        <span key={index}>
+          {index > 0 && ", "}
+          {scope.includes(":") ? (
+            <AssetLink asset={{ ref: scope }} />
+          ) : (
+            <>
+              <strong>{sourceName(source)}</strong>
+              {scope !== "*" && ` in ${scope}`}
+            </>
+          )}
+        </span>
+      ))}
+      {gaps.length > MOST_PLACES && ` and ${count(gaps.length - MOST_PLACES)} more`}: {plainly(reason)}
+    </li>
+  );
+}
+
+/** The gaps of the sources that a text names: a named query's `warnings`, or why rules were not evaluated. */
+export function GapsNamedIn({ text, otherwise }: { text: string | null; otherwise?: React.ReactNode }) {
+  const coverage = useCoverage(Boolean(text));
+  if (!text) return null;
+  const named = new Set(
+    [...text.matchAll(/(\w+) is |a gap in (\w+)/g)].map(([, one, other]) => one ?? other),
+  );
+  const gaps = (coverage.data?.rows ?? []).filter(
+    ({ source, state }) => named.has(source) && state !== "complete",
+  );
+  return gaps.length ? <Gaps gaps={gaps} /> : otherwise;
+}
+
 /** A named query's `warnings`. */
 export function Caveat({ text }: { text: string | null }) {
-  if (!text) return null;
+  const lines = [...new Set(text?.split(/(?:^|, )The answer may be incomplete or out of date: /))].filter(
+    Boolean,
+  );
+  const asSaid = (some: string[]) =>
+    some.length > 0 && (
+      <Notice tone="unknown">
+        <details>
+          <summary>This list may be incomplete or out of date.</summary>
+          {some.map((line) => (
+            <p key={line}>{plainly(line)}</p>
+          ))}
+        </details>
+      </Notice>
+    );
+  const isOld = (line: string) => line.includes(" is from an earlier scan");
+  const unread = lines.filter((line) => !isOld(line));
   return (
-    <Notice tone="unknown">
-      <details>
-        <summary>This list may be incomplete, as the scan could not see everything.</summary>
-        {[...new Set(text.split(/(?:^|, )The answer may be incomplete or out of date: /))].map(
-          (line) => line && <p key={line}>{line}</p>,
-        )}
-      </details>
-    </Notice>
+    <>
+      <GapsNamedIn text={unread.map((line) => line.split(":")[0]).join(" ")} otherwise={asSaid(unread)} />
+      {asSaid(lines.filter(isOld))}
+    </>
   );
 }
 

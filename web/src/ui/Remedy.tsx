@@ -1,12 +1,14 @@
 import { useState } from "react";
 
-import { api, useEdit } from "../api/client";
+import { api } from "../api/client";
 import { useCan } from "../api/status";
+import { Form } from "./Action";
 import { Badge } from "./Badge";
 import { Code } from "./Code";
 import { Dialog } from "./Dialog";
+import { field, useDraft } from "./draft";
 import { Field } from "./layout";
-import { Failure } from "./states";
+import { ofRule } from "./wording";
 
 export interface Finding {
   rule: string;
@@ -28,7 +30,11 @@ export function Remedy({ finding, asset, open }: { finding: Finding; asset: stri
       </summary>
       {waiver_reason && <p className="muted prose">Waived: {waiver_reason}</p>}
       {remedy &&
-        (/^[A-Z]{4,} /.test(remedy) ? <Code text={remedy} /> : <p className="muted prose">{remedy}</p>)}
+        (/^[A-Z]{4,} /.test(remedy) ? (
+          <Code text={remedy} />
+        ) : (
+          <p className="muted prose">{ofRule(remedy)}</p>
+        ))}
       {mayWaive && (
         <button type="button" onClick={() => setWaiving(true)}>
           Waive
@@ -40,28 +46,25 @@ export function Remedy({ finding, asset, open }: { finding: Finding; asset: stri
 }
 
 function WaiverDialog({ finding, asset, onClose }: { finding: Finding; asset: string; onClose: () => void }) {
-  const [reason, setReason] = useState("");
-  const [expires, setExpires] = useState(() =>
-    new Date(Date.now() + 90 * 86_400_000).toISOString().slice(0, 10),
-  );
-  const waive = useEdit(() =>
-    api.POST("/api/v1/waivers", { body: { rule: finding.rule, asset, reason, expires } }),
-  );
+  const [usual] = useState(() => new Date(Date.now() + 90 * 86_400_000).toISOString().slice(0, 10));
+  const draft = useDraft(`waiver of ${finding.rule} for ${asset}`, { reason: "", expires: usual });
+  const body = { rule: finding.rule, asset, ...draft.value };
   return (
-    <Dialog title={`Waive ${finding.rule}`} onClose={onClose}>
+    <Dialog title="Waive this finding" onClose={onClose}>
       <p className="muted prose">{finding.message}</p>
-      <form className="stack" action={() => waive.mutate(null, { onSuccess: onClose })}>
-        <Field label="Reason" hint="The finding stays visible, and deducts nothing until the waiver expires.">
-          <input required value={reason} onChange={(event) => setReason(event.target.value)} />
+      <Form
+        button="Save the waiver"
+        drafts={[draft]}
+        send={() => api.POST("/api/v1/waivers", { body })}
+        onDone={onClose}
+      >
+        <Field label="Reason" hint="The finding is set aside, and deducts nothing until the waiver expires.">
+          <input required {...field(draft, "reason")} />
         </Field>
         <Field label="Expires">
-          <input type="date" required value={expires} onChange={(event) => setExpires(event.target.value)} />
+          <input type="date" required {...field(draft, "expires")} />
         </Field>
-        <Failure error={waive.error} />
-        <button className="primary" disabled={waive.isPending}>
-          Save the waiver
-        </button>
-      </form>
+      </Form>
     </Dialog>
   );
 }

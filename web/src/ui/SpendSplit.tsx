@@ -1,4 +1,5 @@
 import type { Schemas } from "../api/client";
+import { useIsFirstScan } from "../api/status";
 import { SplitBar } from "./charts";
 import { moment, money, some } from "./format";
 import { Gaps } from "./Gaps";
@@ -7,7 +8,10 @@ import { Empty } from "./states";
 
 /** The bill, and the three parts that add up to it. */
 export function SpendSplit({ cost }: { cost: Schemas["Cost"] }) {
+  const isReading = useIsFirstScan();
   if (cost.billed === null) {
+    if (isReading) return <Empty title="The first scan is still reading the bill." />;
+    if (cost.basis.identity === "nobody") return <Empty title="There is no bill without a scan." />;
     return (
       <>
         <Empty title="The bill could not be read." />

@@ -10,6 +10,7 @@ import type { Cell } from "./download";
 import { bytes, day, money } from "./format";
 import { Caveat } from "./Gaps";
 import { Answer } from "./states";
+import { briefly } from "./wording";
 
 export type Row = Record<string, unknown>;
 type Maker<Extra extends unknown[] = []> = <R extends object = Row>(
@@ -23,6 +24,18 @@ export const fact: Maker = (title, key) => ({ title, value: (row) => row[key] as
 
 /** Null is shown as nothing, since there is none. */
 export const optional: Maker = (title, key) => ({ title, value: (row) => (row[key] as Cell) ?? "" });
+
+/** Why something is not known, in the words of the browser. */
+export const reason: Maker = (title, key) => ({
+  title,
+  value: (row) => briefly(`${row[key] ?? ""}`),
+});
+
+/** An asset that the row names by its reference. Null is none. */
+export const reference: Maker = (title, key) => ({
+  ...optional(title, key),
+  render: (row) => (row[key] ? <AssetLink asset={{ ref: `${row[key]}` }} /> : ""),
+});
 
 export const evidence = {
   title: "Evidence",
@@ -60,7 +73,7 @@ export function asset<R extends object = Row>(
   const named = (row: R) => pick(row) as Named;
   return {
     title,
-    value: (row) => named(row).fqn ?? named(row).name,
+    value: (row) => named(row).fqn ?? named(row).name ?? named(row).ref,
     render: (row) => <AssetLink asset={named(row)} tab={tab} />,
   };
 }
@@ -73,6 +86,7 @@ interface Props {
   keep?: (row: Row) => boolean;
   tools?: ReactNode;
   plain?: boolean;
+  pageSize?: number;
 }
 
 /** A named query's rows, below what they could not see. */

@@ -28,7 +28,8 @@ export function signed(value: Maybe<number>, currency: Maybe<string>): string {
 export function bytes(value: Maybe<number>): string {
   if (value == null) return UNKNOWN;
   const units = ["B", "kB", "MB", "GB", "TB", "PB"];
-  const power = Math.min(units.length - 1, Math.floor(Math.log10(Math.max(value, 1)) / 3));
+  const fitting = units.findIndex((_, power) => Math.round((value / 1000 ** power) * 10) < 10_000);
+  const power = fitting < 0 ? units.length - 1 : fitting;
   return `${count(value / 1000 ** power)} ${units[power]}`;
 }
 
@@ -48,5 +49,6 @@ export function moment(time: Maybe<string>): string {
 /** `StreamingTable`, `feedsInto` and `table_lineage` as words. */
 export function words(name: string): string {
   const spaced = name.replace(/([a-z])([A-Z0-9])/g, "$1 $2").replace(/[_-]/g, " ");
-  return spaced.charAt(0).toUpperCase() + spaced.slice(1).toLowerCase();
+  const sentence = spaced.charAt(0).toUpperCase() + spaced.slice(1).toLowerCase();
+  return sentence.replace(/\b(pii|cdf)\b/gi, (acronym) => acronym.toUpperCase());
 }

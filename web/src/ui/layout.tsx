@@ -1,4 +1,4 @@
-import type { ReactNode } from "react";
+import { type ReactNode, useEffect, useRef } from "react";
 
 interface Titled {
   title: string;
@@ -22,9 +22,14 @@ export function Page({ title, lead, actions, children }: Titled & { lead?: React
   );
 }
 
-export function Card({ title, actions, children }: Titled) {
+/** An address that ends in `#anchor` opens at the card, which may come after the browser has looked for it. */
+export function Card({ title, actions, anchor, children }: Titled & { anchor?: string }) {
+  const element = useRef<HTMLElement>(null);
+  useEffect(() => {
+    if (anchor && location.hash === `#${anchor}`) element.current?.scrollIntoView();
+  }, [anchor]);
   return (
-    <section className="card" aria-label={title}>
+    <section className="card" aria-label={title} ref={element}>
       <header className="card-head">
         <h2>{title}</h2>
         <div className="row">{actions}</div>

@@ -3,6 +3,7 @@ import { Inbox } from "lucide-react";
 import type { ReactNode } from "react";
 
 import { TONE_ICONS, type Tone } from "./Badge";
+import { errorText, plainly } from "./wording";
 
 export function Notice({ tone = "info", children }: { tone?: Exclude<Tone, "plain">; children: ReactNode }) {
   const Icon = TONE_ICONS[tone];
@@ -14,14 +15,9 @@ export function Notice({ tone = "info", children }: { tone?: Exclude<Tone, "plai
   );
 }
 
-export function Failure({ error }: { error: Error | null }) {
+export function Failure({ error }: { error: Error | string | null | undefined }) {
   if (!error) return null;
-  const isOffline = error instanceof TypeError && /fetch|load failed/i.test(error.message);
-  return (
-    <Notice tone="bad">
-      {isOffline ? "The server does not answer. Check that it is running." : error.message}
-    </Notice>
-  );
+  return <Notice tone="bad">{typeof error === "string" ? plainly(error) : errorText(error)}</Notice>;
 }
 
 export function Loading() {

@@ -1,13 +1,20 @@
+import { Suspense, lazy } from "react";
+
 import { AssetLink } from "../../ui/AssetLink";
 import { Badge } from "../../ui/Badge";
-import { asset as assetColumn, optional } from "../../ui/columns";
+import { asset as assetColumn, fact } from "../../ui/columns";
 import { DataTable } from "../../ui/DataTable";
 import { Decide } from "../../ui/Decide";
-import { bytes, count, moment, percent, words } from "../../ui/format";
+import { UNKNOWN, bytes, count, moment, percent, words } from "../../ui/format";
 import { Gaps, basisText } from "../../ui/Gaps";
 import { Card } from "../../ui/layout";
+import { Loading } from "../../ui/states";
+import { briefly } from "../../ui/wording";
 import { AnnotationForm } from "./AnnotationForm";
+import { Readers } from "./lists";
 import type { Asset } from "./useAsset";
+
+const ColumnPicture = lazy(() => import("../canvas/ColumnPicture"));
 
 const FACTS: Record<string, string> = {
   ownerName: "Owner",
@@ -65,15 +72,16 @@ const FACTS: Record<string, string> = {
 
 function shown(name: string, value: string | number | boolean): string {
   if (typeof value === "boolean") return value ? "yes" : "no";
+  if (name === "whyUnknown") return briefly(`${value}`);
   if (typeof value === "string") return name.endsWith("At") ? moment(value) : value;
   return name === "sizeBytes" ? bytes(value) : name === "successRate" ? percent(value) : count(value);
 }
 
 export function About({ asset }: { asset: Asset }) {
-  const parent =
-    asset.type === "Column"
-      ? asset.fqn?.split(".").slice(0, 3).join(".")
-      : asset.fqn?.split(".").slice(0, -1).join(".");
+  const isColumn = asset.type === "Column";
+  const parent = isColumn
+    ? asset.fqn?.split(".").slice(0, 3).join(".")
+    : asset.fqn?.split(".").slice(0, -1).join(".");
   return (
     <>
       <Gaps gaps={asset.gaps} />
@@ -89,7 +97,7 @@ export function About({ asset }: { asset: Asset }) {
             </div>
           )}
           {Object.entries(FACTS).map(([name, title]) => {
-            const value = asset.facts[name];
+            const value = asset.facts[name] ?? (name === "ownerName" && !isColumn ? UNKNOWN : undefined);
             return (
               value !== undefined &&
               value !== "" && (
@@ -111,6 +119,14 @@ export function About({ asset }: { asset: Asset }) {
         )}
         <p className="muted small">{basisText(asset.basis)} What is not listed is not known.</p>
       </Card>
+      {isColumn && (
+        <Card title="Where it comes from and goes">
+          <Suspense fallback={<Loading />}>
+            <ColumnPicture column={asset.ref} />
+          </Suspense>
+        </Card>
+      )}
+      {isColumn && parent && <Readers table={parent} column={asset.name} />}
       {asset.contains.length > 0 && (
         <Card title="Contents">
           <DataTable
@@ -118,7 +134,7 @@ export function About({ asset }: { asset: Asset }) {
             rows={asset.contains}
             pageSize={15}
             empty=""
-            columns={[assetColumn("Asset"), optional("Owner", "owner")]}
+            columns={[assetColumn("Asset"), fact("Owner", "owner")]}
           />
         </Card>
       )}
@@ -133,7 +149,13 @@ export function About({ asset }: { asset: Asset }) {
                 <div>
                   <p className="prose">
                     <strong>{words(insight.kind)}</strong> {insight.column && `of ${insight.column}`} ·{" "}
-                    {[insight.value, insight.target].filter(Boolean).join(", keep ")}
+                    {insight.value}
+                    {insight.target && (
+                      <>
+                        {insight.value && ", keep "}
+                        <AssetLink asset={{ ref: insight.target }} />
+                      </>
+                    )}
                   </p>
                   <p className="muted small prose">
                     {insight.reason} ({insight.method === "model" ? "model-labelled" : insight.method},{" "}

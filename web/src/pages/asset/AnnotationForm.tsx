@@ -1,10 +1,12 @@
-import { useState } from "react";
-
-import { type Schemas, api, useEdit } from "../../api/client";
+import { type Schemas, api } from "../../api/client";
 import { useCan } from "../../api/status";
+import { Form } from "../../ui/Action";
+import { Badge } from "../../ui/Badge";
+import { useDraft } from "../../ui/draft";
 import { moment, some } from "../../ui/format";
 import { Field } from "../../ui/layout";
-import { Failure, Notice } from "../../ui/states";
+import { tagChanges, tagsIn } from "../../ui/merging";
+import { NoteField } from "../../ui/NoteField";
 
 const USUAL_TAGS = [
   "critical",
@@ -15,74 +17,70 @@ const USUAL_TAGS = [
   "verified",
   "bookmark",
 ];
-const SAVED_HERE = "here";
 
-/** With `said`, even if that is null, it replaces one asset's annotation. Without, it adds to each asset's. */
-export function AnnotationForm({
-  assets,
-  said,
-}: {
+interface Props {
   assets: string[];
   said?: Schemas["AssetAnnotation"] | null;
-}) {
-  const saved = { typed: said?.tags.join(", ") ?? "", note: said?.note ?? "", since: said?.updated };
-  // Someone else's edit must not take away what is being typed.
-  const [unsaved, setUnsaved] = useState<typeof saved>();
-  const { typed, note, since } = unsaved ?? saved;
-  const setTyped = (typed: string) => setUnsaved({ typed, note, since });
-  const setNote = (note: string) => setUnsaved({ typed, note, since });
-  const tags = typed
-    .split(",")
-    .map((tag) => tag.trim())
-    .filter(Boolean);
-  const replace = said !== undefined;
-  const save = useEdit(() => api.POST("/api/v1/annotations", { body: { assets, tags, note, replace } }));
+}
+
+/** With `said`, even if that is null, it edits one asset's annotation. Without, it adds to each asset's. */
+export function AnnotationForm({ assets, said }: Props) {
+  const isOne = said !== undefined;
+  const subject = isOne ? assets[0] : "several assets";
+  const savedNote = said?.note ?? "";
+  const typed = useDraft(`tags of ${subject}`, said?.tags.join(", ") ?? "");
+  const note = useDraft(`note on ${subject}`, savedNote);
+  const tags = tagsIn(typed.value);
   const toggle = (tag: string) =>
-    setTyped((tags.includes(tag) ? tags.filter((other) => other !== tag) : [...tags, tag]).join(", "));
-  const onSuccess = () =>
-    setUnsaved((now) => (replace && now === unsaved ? undefined : now && { ...now, since: SAVED_HERE }));
-  const isOvertaken = !save.isPending && since !== SAVED_HERE && since !== saved.since;
+    typed.set((tags.includes(tag) ? tags.filter((other) => other !== tag) : [...tags, tag]).join(", "));
+  // Only what was changed is sent, so a tag that was added meanwhile, such as a bookmark, stays.
+  const body = {
+    assets,
+    ...tagChanges(typed.base, typed.value),
+    ...(note.isChanged && { note: note.value, ...(isOne && { replaces: savedNote }) }),
+  };
+  const byline = said && `By ${said.author} at ${moment(said.updated)}.`;
+  if (!useCan("editor")) return isOne && <Said said={said} byline={byline} />;
   return (
-    <form action={() => save.mutate(null, { onSuccess })}>
-      <fieldset className="stack" disabled={!useCan("editor")}>
-        <Field label="Tags">
-          <input
-            placeholder="Separated by commas"
-            value={typed}
-            onChange={(event) => setTyped(event.target.value)}
-          />
-        </Field>
-        <div className="row chips" role="group" aria-label="Usual tags">
-          {USUAL_TAGS.map((tag) => (
-            <button key={tag} type="button" aria-pressed={tags.includes(tag)} onClick={() => toggle(tag)}>
-              {tag}
-            </button>
-          ))}
-        </div>
-        <Field label="Note">
-          <textarea rows={3} value={note} onChange={(event) => setNote(event.target.value)} />
-        </Field>
-        {isOvertaken && (
-          <Notice tone="warn">
-            {said
-              ? `${said.author} changed it meanwhile, and saving replaces that: ${[saved.typed, saved.note].filter(Boolean).join(" · ")}`
-              : "It was deleted meanwhile."}
-          </Notice>
-        )}
-        <Failure error={save.error} />
-        <div className="row">
-          <button className="primary" disabled={save.isPending}>
-            {replace ? "Save the annotation" : `Add to ${some(assets.length, "asset")}`}
+    <Form
+      button={isOne ? "Save the annotation" : `Add to ${some(assets.length, "asset")}`}
+      send={() => api.POST("/api/v1/annotations", { body })}
+      about={assets}
+      drafts={[typed, note]}
+      isEmpty={!typed.isChanged && !note.isChanged}
+      done="Saved."
+      hint={byline ?? "It stays in lakegraph, and never reaches the workspace."}
+    >
+      <Field label="Tags">
+        <input
+          placeholder="Separated by commas"
+          value={typed.value}
+          onChange={(event) => typed.set(event.target.value)}
+        />
+      </Field>
+      <div className="row chips" role="group" aria-label="Usual tags">
+        {USUAL_TAGS.map((tag) => (
+          <button key={tag} type="button" aria-pressed={tags.includes(tag)} onClick={() => toggle(tag)}>
+            {tag}
           </button>
-          <span className="muted small" role="status">
-            {said
-              ? `By ${said.author} at ${moment(said.updated)}.`
-              : save.isSuccess
-                ? "Saved."
-                : "It stays in lakegraph, and never reaches the workspace."}
-          </span>
-        </div>
-      </fieldset>
-    </form>
+        ))}
+      </div>
+      <NoteField label="Note" draft={note} saved={savedNote} />
+    </Form>
+  );
+}
+
+function Said({ said, byline }: Pick<Props, "said"> & { byline?: string | null }) {
+  if (!said) return <p className="muted">Nobody has annotated it.</p>;
+  return (
+    <>
+      <div className="row chips">
+        {said.tags.map((tag) => (
+          <Badge key={tag}>{tag}</Badge>
+        ))}
+      </div>
+      <p className="prose">{said.note}</p>
+      <p className="muted small">{byline}</p>
+    </>
   );
 }

@@ -11,6 +11,7 @@ import ontology from "../../ui/ontology.json";
 import { Sections } from "../../ui/Sections";
 import { Answer } from "../../ui/states";
 import { canvasUrl } from "../../ui/url";
+import { DomainButton } from "../estate/Domains";
 import { DraftButton } from "../estate/DraftForm";
 import { About } from "./About";
 import { CostOfAsset } from "./CostOfAsset";
@@ -19,6 +20,7 @@ import { Access, Columns, Connections, Findings, Upstream, Use } from "./lists";
 import { type Asset, useAsset } from "./useAsset";
 
 const WRITABLE = [...ontology.grantable, "Column"];
+const HAS_DOMAIN = [...ontology.relations, "Schema", "Catalog", "ForeignCatalog"];
 
 export function AssetBadges({ asset }: { asset: Asset }) {
   const { heat, useStatus, isStale } = asset.facts;
@@ -45,6 +47,7 @@ export function AssetActions({ asset }: { asset: Asset }) {
         <Network size={14} aria-hidden /> Show on the canvas
       </Link>
       {!asset.stub && asset.fqn && WRITABLE.includes(asset.type) && <DraftButton asset={asset.fqn} />}
+      {!asset.stub && asset.fqn && HAS_DOMAIN.includes(asset.type) && <DomainButton asset={asset.fqn} />}
       {/^https?:\/\//.test(console) && (
         <a className="button" href={console} target="_blank" rel="noreferrer">
           <ExternalLink size={14} aria-hidden /> Open in Databricks

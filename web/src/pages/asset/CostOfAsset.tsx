@@ -1,5 +1,5 @@
 import { type Schemas, api, useApi } from "../../api/client";
-import { amount, asset, fact, number, optional } from "../../ui/columns";
+import { amount, asset, fact, number, reference } from "../../ui/columns";
 import { DataTable } from "../../ui/DataTable";
 import { moment, money, percent, some } from "../../ui/format";
 import { Gaps } from "../../ui/Gaps";
@@ -79,7 +79,7 @@ function Figures({ cost }: { cost: Schemas["CostOfAsset"] }) {
             pageSize={15}
             empty=""
             columns={[
-              optional("Asset", "asset"),
+              reference("Asset", "asset"),
               fact("Counts as", "counts_as"),
               fact("Rule", "rule"),
               amount("Amount", "amount", currency),

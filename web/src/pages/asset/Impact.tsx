@@ -2,9 +2,9 @@ import { Suspense, lazy } from "react";
 import { Link } from "react-router";
 
 import { type Schemas, api, useApi } from "../../api/client";
-import { AssetLinks } from "../../ui/AssetLink";
+import { AssetLine, AssetLink, AssetLinks } from "../../ui/AssetLink";
 import { StateBadge } from "../../ui/Badge";
-import { evidence, asset, date, fact, number, optional } from "../../ui/columns";
+import { asset, date, evidence, fact, number, reference as linked } from "../../ui/columns";
 import { type Column, DataTable } from "../../ui/DataTable";
 import { some } from "../../ui/format";
 import { Gaps, basisText } from "../../ui/Gaps";
@@ -12,6 +12,7 @@ import { Card } from "../../ui/layout";
 import { Answer, Loading } from "../../ui/states";
 import { Steps } from "../../ui/Steps";
 import { canvasUrl } from "../../ui/url";
+import { briefly } from "../../ui/wording";
 
 const ImpactPicture = lazy(() => import("../canvas/ImpactPicture"));
 
@@ -29,7 +30,7 @@ export function Impact({ reference }: { reference: string }) {
       {(impact) => (
         <>
           <Card title="If it goes" actions={<StateBadge state={impact.verdict} />}>
-            <p>{impact.reason}</p>
+            <p>{briefly(impact.reason)}</p>
             <Gaps gaps={impact.gaps} notes={impact.notes} />
             <p className="muted small">{basisText(impact.basis)}</p>
           </Card>
@@ -57,7 +58,7 @@ export function Impact({ reference }: { reference: string }) {
                 rows={impact.columns_unknown}
                 pageSize={10}
                 empty=""
-                columns={[asset("Reader"), fact("Reads", "reads")]}
+                columns={[asset("Reader"), linked("Reads", "reads")]}
               />
             </Card>
           )}
@@ -69,8 +70,12 @@ export function Impact({ reference }: { reference: string }) {
                 pageSize={10}
                 empty=""
                 columns={[
-                  fact("Reader", "name"),
-                  fact("Reads", "reads"),
+                  {
+                    ...fact("Reader", "name"),
+                    render: ({ name }) =>
+                      /^\w+:\S+$/.test(name) ? <AssetLink asset={{ ref: name }} /> : name,
+                  },
+                  linked("Reads", "reads"),
                   date("Last read", "last_read"),
                   number("Reads in 30 days", "reads_30d"),
                 ]}
@@ -85,7 +90,7 @@ export function Impact({ reference }: { reference: string }) {
                 rows={impact.writers}
                 pageSize={10}
                 empty=""
-                columns={[asset("Writer"), optional("Owner", "owner")]}
+                columns={[asset("Writer"), fact("Owner", "owner")]}
               />
             </Card>
           )}
@@ -96,7 +101,7 @@ export function Impact({ reference }: { reference: string }) {
                 rows={impact.contains}
                 pageSize={10}
                 empty=""
-                columns={[asset("Asset"), optional("Owner", "owner")]}
+                columns={[asset("Asset"), fact("Owner", "owner")]}
               />
             </Card>
           )}
@@ -109,10 +114,16 @@ export function Impact({ reference }: { reference: string }) {
 const AFFECTED: Column<Schemas["Affected"]>[] = [
   asset("Asset"),
   number("Depth", "depth"),
-  optional("Owner", "owner"),
+  fact("Owner", "owner"),
   evidence,
   date("Last seen", "last_seen", ""),
-  { title: "Through", value: ({ path }) => path.slice(1, -1).join(" → ") },
+  {
+    title: "Through",
+    value: ({ path_names }) => path_names.slice(1, -1).join(" → "),
+    render: ({ path, path_names }) => (
+      <AssetLine between=" → " assets={path.map((ref, at) => ({ ref, name: path_names[at] })).slice(1, -1)} />
+    ),
+  },
 ];
 
 function Affected({ affected }: Schemas["Impact"]) {
@@ -153,8 +164,11 @@ function People({ people, affected }: Schemas["Impact"]) {
           fact("Why", "why"),
           {
             title: "Assets",
-            value: ({ assets }) => assets.join(" "),
-            render: ({ name, assets }) => <AssetLinks key={name} refs={assets} known={known} />,
+            value: ({ assets }) =>
+              assets.map((ref) => known.get(ref)?.fqn ?? known.get(ref)?.name ?? ref).join(" "),
+            render: ({ name, assets }) => (
+              <AssetLinks key={name} assets={assets.map((ref) => known.get(ref) ?? ref)} />
+            ),
           },
         ]}
       />

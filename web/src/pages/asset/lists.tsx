@@ -1,19 +1,22 @@
-import type { Schemas } from "../../api/client";
+import type { RuleRow } from "../../api/answers";
+import { type Schemas, useNamedQuery } from "../../api/client";
 import { AssetLink } from "../../ui/AssetLink";
 import { Badge, StateBadge } from "../../ui/Badge";
 import {
-  evidence,
   QueryTable,
+  type Row,
   asset as assetColumn,
   date,
+  evidence,
   fact,
   number,
   optional,
+  reference,
   state,
 } from "../../ui/columns";
 import { type Column, DataTable } from "../../ui/DataTable";
 import { count, moment, words } from "../../ui/format";
-import { Gaps } from "../../ui/Gaps";
+import { Gaps, GapsNamedIn } from "../../ui/Gaps";
 import { Card, Stat } from "../../ui/layout";
 import ontology from "../../ui/ontology.json";
 import { Remedy } from "../../ui/Remedy";
@@ -27,7 +30,7 @@ function gapsIn(asset: Asset, sources: string[]) {
   return <Gaps gaps={asset.gaps.filter(({ source }) => sources.includes(source))} />;
 }
 
-function links(title: string, key: "made_from" | "feeds"): Column<DescribedColumn> {
+function links(title: string, key: "made_from" | "feeds", isSeen: boolean): Column<DescribedColumn> {
   const link = (fqn: string) => (
     <p key={fqn} className="small">
       <AssetLink asset={{ fqn }} />
@@ -35,18 +38,19 @@ function links(title: string, key: "made_from" | "feeds"): Column<DescribedColum
   );
   return {
     title,
-    value: (column) => column[key].join(", "),
-    render: (column) => (
-      <>
-        {column[key].slice(0, MOST_LINKS).map(link)}
-        {column[key].length > MOST_LINKS && (
-          <details>
-            <summary className="muted small">{count(column[key].length - MOST_LINKS)} more</summary>
-            {column[key].slice(MOST_LINKS).map(link)}
-          </details>
-        )}
-      </>
-    ),
+    value: (column) => column[key].join(", ") || (isSeen ? "" : null),
+    render: (column) =>
+      isSeen || column[key].length ? (
+        <>
+          {column[key].slice(0, MOST_LINKS).map(link)}
+          {column[key].length > MOST_LINKS && (
+            <details>
+              <summary className="muted small">{count(column[key].length - MOST_LINKS)} more</summary>
+              {column[key].slice(MOST_LINKS).map(link)}
+            </details>
+          )}
+        </>
+      ) : null,
   };
 }
 
@@ -58,6 +62,7 @@ function marksOf({ tags, masked }: DescribedColumn): string[] {
 }
 
 export function Columns({ asset }: { asset: Asset }) {
+  const isSeen = !asset.gaps.some(({ source, state }) => source === "column_lineage" && state !== "partial");
   return (
     <Card title="Columns">
       {gapsIn(asset, ontology.sources.columns)}
@@ -88,8 +93,8 @@ export function Columns({ asset }: { asset: Asset }) {
               </div>
             ),
           },
-          links("Made from", "made_from"),
-          links("Feeds", "feeds"),
+          links("Made from", "made_from", isSeen),
+          links("Feeds", "feeds", isSeen),
         ]}
       />
     </Card>
@@ -134,8 +139,16 @@ export function Upstream({ asset }: { asset: Asset }) {
           assetColumn("Step"),
           { ...optional("Why", "verdict"), isBelow: true },
           date("Last write", "last_write"),
-          optional("Writer", "writer"),
-          optional("Its owner", "writer_owner"),
+          {
+            ...optional("Writer", "writer"),
+            render: ({ writer, writer_type: type, writer_id: id }) =>
+              writer ? (
+                <AssetLink asset={{ ref: `${type}:${id ?? writer}`, name: `${writer}`, type: `${type}` }} />
+              ) : (
+                ""
+              ),
+          },
+          { title: "Its owner", value: (row) => (row.writer ? (row.writer_owner as string | null) : "") },
           date("Last run", "last_run", ""),
           optional("Result", "last_result"),
         ]}
@@ -178,18 +191,23 @@ export function Use({ asset }: { asset: Asset }) {
 }
 
 export function Findings({ asset }: { asset: Asset }) {
+  const rules = useNamedQuery<RuleRow>("rules").data?.rows ?? [];
+  const reasons = rules
+    .filter(({ rule }) => asset.rules_not_evaluated.includes(rule))
+    .map((rule) => rule.reason);
   return (
     <Card title="Findings">
       {asset.rules_not_evaluated.length > 0 && (
         <Notice tone="unknown">
-          Not evaluated, for lack of input: {asset.rules_not_evaluated.join(", ")}.
+          Not evaluated, for lack of input: {asset.rules_not_evaluated.map(words).join(", ").toLowerCase()}.
         </Notice>
       )}
+      <GapsNamedIn text={reasons.join(" ")} />
       {asset.findings.length === 0 && <Empty title="No rule that was evaluated has a finding here." />}
       {asset.findings.map((finding) => (
         <div key={finding.rule + finding.message} className="stack tight">
           <div className="row">
-            <StateBadge state={finding.severity} /> <h3>{finding.rule}</h3>
+            <StateBadge state={finding.severity} /> <h3>{words(finding.rule)}</h3>
           </div>
           <Remedy open finding={finding} asset={asset.iri} />
         </div>
@@ -198,31 +216,58 @@ export function Findings({ asset }: { asset: Asset }) {
   );
 }
 
+/** A column is read by whoever reads its table, through any mask. */
+export function Readers({ table, column }: { table: string; column?: string }) {
+  const rows = useNamedQuery<Row>("who-can-read", { table }).data?.rows ?? [];
+  const [first] = rows;
+  return (
+    <Card title="Who can read it">
+      {column && (
+        <p className="muted">
+          Those who can read its table. A view may leave {column} out, and a mask may hide its values.
+        </p>
+      )}
+      {Boolean(first?.row_filter) && (
+        <p>
+          Rows are filtered by <AssetLink asset={{ fqn: `${first?.row_filter}` }} />.
+        </p>
+      )}
+      {Boolean(first?.masks) && <p className="prose">Masked: {`${first?.masks}`}.</p>}
+      {rows.some((row) => !row.all_grants_seen) && (
+        <Notice tone="unknown">
+          There may be more readers, by a grant, group, view or share that was not seen.
+        </Notice>
+      )}
+      <QueryTable
+        query="who-can-read"
+        values={{ table }}
+        pageSize={column ? 10 : undefined}
+        empty="No reader's grant was seen."
+        columns={[
+          fact("Principal", "name"),
+          fact("Access", "access"),
+          fact("By", "privilege"),
+          {
+            ...reference("Granted on", "granted_on"),
+            render: (row) =>
+              row.granted_on ? (
+                <AssetLink asset={{ ref: row.share ? `share:${row.share}` : `${row.granted_on}` }} />
+              ) : (
+                ""
+              ),
+          },
+          optional("Groups", "through"),
+          reference("Through the view", "via"),
+        ]}
+      />
+    </Card>
+  );
+}
+
 export function Access({ asset, isRelation }: { asset: Asset; isRelation: boolean }) {
   return (
     <>
-      {isRelation && (
-        <Card title="Who can read it">
-          <QueryTable
-            query="who-can-read"
-            values={{ table: asset.ref }}
-            empty="No reader's grant was seen."
-            columns={[
-              fact("Principal", "name"),
-              fact("Access", "access"),
-              fact("By", "privilege"),
-              optional("Granted on", "granted_on"),
-              optional("Groups", "through"),
-              optional("Through the view", "via"),
-              {
-                title: "Filter and masks",
-                value: (row) => [row.row_filter, row.masks].filter(Boolean).join(", "),
-              },
-              fact("All readers seen", "all_grants_seen"),
-            ]}
-          />
-        </Card>
-      )}
+      {isRelation && <Readers table={asset.ref} />}
       <Card title="Granted on it directly">
         <QueryTable
           query="grants"

@@ -1,7 +1,8 @@
-import { type CostQuestion, useCost } from "../../api/answers";
-import { type Schemas, api, useApi } from "../../api/client";
+import { type CostQuestion, useCost, useMonths } from "../../api/answers";
+import { type Schemas } from "../../api/client";
+import { AssetLink } from "../../ui/AssetLink";
 import { Bars } from "../../ui/charts";
-import { QueryTable, amount, asset, fact, number, optional, size, state } from "../../ui/columns";
+import { QueryTable, amount, asset, fact, number, optional, reason, size, state } from "../../ui/columns";
 import { DataTable } from "../../ui/DataTable";
 import { bytes, money, some } from "../../ui/format";
 import { Gaps, basisText } from "../../ui/Gaps";
@@ -22,13 +23,7 @@ export default function CostPage() {
   const [month] = useParam("month");
   const [by, setBy] = useParam("stack", "team");
   const set = useSetParams();
-  const history = useApi(
-    ["months", by],
-    () => api.GET("/api/v1/cost/months", { params: { query: { by } } }),
-    {
-      placeholderData: (earlier) => earlier,
-    },
-  );
+  const history = useMonths(by);
   const months = history.data?.months ?? [];
   const at = months.findIndex((each) => each.month === month);
   const isComparable = at > 0 && months[at - 1]?.currency === months[at]?.currency;
@@ -103,7 +98,7 @@ function Breakdown({ cost, period }: { cost: Cost; period: CostQuestion }) {
         empty="Nothing was billed."
         columns={[
           asset("Resource", undefined, "cost"),
-          optional("Owner", "owner"),
+          fact("Owner", "owner"),
           amount("Billed", "billed", currency),
           amount("Allocated", "allocated", currency),
           amount("Idle", "idle", currency),
@@ -123,7 +118,7 @@ function Breakdown({ cost, period }: { cost: Cost; period: CostQuestion }) {
           state("Verdict", "verdict"),
           amount("Billed", "billed", currency),
           amount("Idle", "idle", currency),
-          fact("Reason", "reason"),
+          reason("Reason", "reason"),
         ]}
       />
     </Card>
@@ -205,7 +200,15 @@ function RollUp({ by, month }: { by: "owner" | "catalog" | "schema" | "tag"; mon
               rows={groups ?? []}
               empty="Nothing was billed."
               columns={[
-                fact("Name", "name"),
+                {
+                  ...fact("Name", "name"),
+                  render: ({ name, is_remainder }) =>
+                    ["catalog", "schema"].includes(by) && !is_remainder ? (
+                      <AssetLink asset={{ fqn: `${name}` }} tab="cost" />
+                    ) : (
+                      `${name}`
+                    ),
+                },
                 amount("Amount", "amount", currency),
                 amount("Producing", "producing", currency),
                 amount("Querying", "querying", currency),

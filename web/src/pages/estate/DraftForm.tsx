@@ -2,11 +2,13 @@ import { Pencil } from "lucide-react";
 import { useState } from "react";
 import { useNavigate } from "react-router";
 
-import { type Schemas, api, useEdit } from "../../api/client";
+import { type Schemas, api } from "../../api/client";
 import { useCan } from "../../api/status";
+import { Form } from "../../ui/Action";
 import { Dialog } from "../../ui/Dialog";
+import { field, useDraft } from "../../ui/draft";
 import { Field, Select } from "../../ui/layout";
-import { Failure, Notice } from "../../ui/states";
+import { Notice } from "../../ui/states";
 
 const CHANGES = {
   comment: "Set the comment",
@@ -30,10 +32,10 @@ export function DraftButton({ asset = "" }: { asset?: string }) {
 }
 
 function DraftDialog({ asset: given, onClose }: { asset: string; onClose: () => void }) {
-  const [asset, setAsset] = useState(given);
-  const [change, setChange] = useState<Change>("comment");
-  const [key, setKey] = useState("");
-  const [value, setValue] = useState("");
+  const draft = useDraft(`change to ${given}`, { asset: given, change: "comment", key: "", value: "" });
+  const { asset, key, value } = draft.value;
+  const change = draft.value.change as Change;
+  const [isSoAlready, setSoAlready] = useState(false);
   const navigate = useNavigate();
   const bodies: Record<Change, Schemas["NewDrafts"]> = {
     comment: { comment: value },
@@ -41,45 +43,41 @@ function DraftDialog({ asset: given, onClose }: { asset: string; onClose: () => 
     tag: { tags: { [key]: value } },
     untag: { untag: [key] },
   };
-  const draft = useEdit(() => api.POST("/api/v1/drafts", { body: { asset, ...bodies[change] } }));
   function showDrafts(drafts: unknown[]) {
+    setSoAlready(!drafts.length);
     if (!drafts.length) return;
     onClose();
     void navigate("/estate?tab=drafts");
   }
   return (
     <Dialog title="Draft a change" onClose={onClose}>
-      <form
-        className="stack"
-        onSubmit={(event) => {
-          event.preventDefault();
-          draft.mutate(null, { onSuccess: showDrafts });
-        }}
+      <Form
+        button="Preview the SQL"
+        drafts={[draft]}
+        send={() => api.POST("/api/v1/drafts", { body: { asset, ...bodies[change] } })}
+        onDone={showDrafts}
       >
         <Field label="Asset" hint="The full name of a catalog, schema, table, view, volume or column.">
-          <input required value={asset} onChange={(event) => setAsset(event.target.value)} />
+          <input required {...field(draft, "asset")} />
         </Field>
-        <Select<Change> label="Change" options={CHANGES} value={change} onChange={setChange} />
+        <Select<Change>
+          label="Change"
+          options={CHANGES}
+          value={change}
+          onChange={(change) => draft.set({ ...draft.value, change })}
+        />
         {(change === "tag" || change === "untag") && (
           <Field label="Key">
-            <input required value={key} onChange={(event) => setKey(event.target.value)} />
+            <input required {...field(draft, "key")} />
           </Field>
         )}
         {change !== "untag" && (
           <Field label="New value" hint="Nothing is written until the draft is published.">
-            <input
-              required={change === "owner"}
-              value={value}
-              onChange={(event) => setValue(event.target.value)}
-            />
+            <input required={change === "owner"} {...field(draft, "value")} />
           </Field>
         )}
-        <Failure error={draft.error} />
-        {draft.data?.length === 0 && <Notice>The last scan saw that value already.</Notice>}
-        <button className="primary" disabled={draft.isPending}>
-          Preview the SQL
-        </button>
-      </form>
+        {isSoAlready && !draft.isChanged && <Notice>The last scan saw that value already.</Notice>}
+      </Form>
     </Dialog>
   );
 }

@@ -1,16 +1,18 @@
 import { useState } from "react";
 
-import { type Schemas, api, useApi, useEdit } from "../../api/client";
+import { type Schemas, api, useApi } from "../../api/client";
 import { useCan } from "../../api/status";
+import { Action } from "../../ui/Action";
 import { AssetLink } from "../../ui/AssetLink";
 import { StateBadge } from "../../ui/Badge";
 import { Code } from "../../ui/Code";
-import { asset, fact, optional, state } from "../../ui/columns";
+import { asset, fact, state } from "../../ui/columns";
 import { DataTable } from "../../ui/DataTable";
 import { Dialog } from "../../ui/Dialog";
 import { moment, some } from "../../ui/format";
 import { Card } from "../../ui/layout";
-import { Answer, Failure, Notice } from "../../ui/states";
+import { Answer, Notice } from "../../ui/states";
+import { plainly } from "../../ui/wording";
 import { DraftButton } from "./DraftForm";
 
 type Draft = Schemas["Draft"];
@@ -21,9 +23,8 @@ const before = (draft: Draft) => (draft.before_is_known ? (draft.before ?? "") :
 
 export function Drafts() {
   const drafts = useApi(["drafts"], () => api.GET("/api/v1/drafts"));
-  const discard = useEdit((id: string) => api.DELETE("/api/v1/drafts/{id}", { params: { path: { id } } }));
   const [chosen, setChosen] = useState<Draft[]>();
-  const [isEditor, isAdmin] = [useCan("editor"), useCan("admin")];
+  const isAdmin = useCan("admin");
   const mayPublish = isAdmin && drafts.data?.publishing_enabled;
   const all = drafts.data?.drafts ?? [];
   return (
@@ -43,10 +44,10 @@ export function Drafts() {
       >
         {drafts.data?.publishing_enabled === false && (
           <Notice>
-            Publishing is off. Start the server with LAKEGRAPH_WRITEBACK=true, or run the SQL yourself.
+            Publishing is off on this server. Run the SQL yourself, or ask whoever runs it to set
+            LAKEGRAPH_WRITEBACK.
           </Notice>
         )}
-        <Failure error={discard.error} />
         <Answer of={drafts}>
           {() => (
             <DataTable<Draft>
@@ -71,11 +72,13 @@ export function Drafts() {
                   render: (draft) => (
                     <div className="decide">
                       {draft.author}
-                      {isEditor && (
-                        <button type="button" className="push" onClick={() => discard.mutate(draft.id)}>
-                          Discard
-                        </button>
-                      )}
+                      <Action
+                        key={draft.id}
+                        className="push"
+                        send={() => api.DELETE("/api/v1/drafts/{id}", { params: { path: { id: draft.id } } })}
+                      >
+                        Discard
+                      </Action>
                       {mayPublish && (
                         <button type="button" onClick={() => setChosen([draft])}>
                           Publish
@@ -97,17 +100,24 @@ export function Drafts() {
 
 /** It sends the ids, so that a draft which someone adds meanwhile is not published unseen. */
 function Publishing({ drafts, onClose }: { drafts: Draft[]; onClose: () => void }) {
-  const publish = useEdit(() =>
-    api.POST("/api/v1/writeback/publish", { body: { drafts: drafts.map((draft) => draft.id) } }),
-  );
+  const [outcomes, setOutcomes] = useState<LogEntry[]>();
+  const [isRunning, setRunning] = useState(false);
+  const ids = drafts.map((draft) => draft.id);
+  // A draft leaves the list when it has been written.
+  const left = useApi(["drafts"], () => api.GET("/api/v1/drafts"), { refetchInterval: isRunning && 1000 });
+  const written = ids.length - (left.data?.drafts.filter(({ id }) => ids.includes(id)).length ?? ids.length);
+  async function publish() {
+    setRunning(true);
+    return api.POST("/api/v1/writeback/publish", { body: { drafts: ids } }).finally(() => setRunning(false));
+  }
   return (
     <Dialog title={`Publish ${some(drafts.length, "draft")}`} onClose={onClose}>
-      {publish.data ? (
+      {outcomes ? (
         <ul className="stack tight" aria-label="Outcomes">
-          {publish.data.map((entry) => (
+          {outcomes.map((entry) => (
             <li key={entry.id}>
               <StateBadge state={entry.outcome} /> <AssetLink asset={{ fqn: entry.asset }} /> {what(entry)}
-              <p className="muted small prose">{entry.detail}</p>
+              <p className="muted small prose">{plainly(entry.detail ?? "")}</p>
             </li>
           ))}
           <li className="muted">The graph shows the changes after the next scan.</li>
@@ -118,15 +128,15 @@ function Publishing({ drafts, onClose }: { drafts: Draft[]; onClose: () => void 
             This changes the workspace. A value that changed since its draft is left alone.
           </p>
           <Code text={drafts.map((draft) => `${draft.sql};`).join("\n")} />
-          <Failure error={publish.error} />
-          <button
-            type="button"
-            className="primary"
-            disabled={publish.isPending}
-            onClick={() => publish.mutate(null)}
-          >
+          {isRunning && (
+            <p className="row" role="status">
+              <progress aria-label="Published" max={ids.length} value={written || undefined} />
+              {written} of {ids.length} written. The SQL warehouse may have to start first.
+            </p>
+          )}
+          <Action needs="admin" className="primary" busy="Publishing…" send={publish} onDone={setOutcomes}>
             Run {some(drafts.length, "statement")}
-          </button>
+          </Action>
         </div>
       )}
     </Dialog>
@@ -135,11 +145,8 @@ function Publishing({ drafts, onClose }: { drafts: Draft[]; onClose: () => void 
 
 function Log() {
   const log = useApi(["writeback-log"], () => api.GET("/api/v1/writeback/log"));
-  const revert = useEdit((id: string) => api.POST("/api/v1/drafts", { body: { revert: id } }));
-  const isEditor = useCan("editor");
   return (
     <Card title="Log">
-      <Failure error={revert.error} />
       <Answer of={log}>
         {(rows) => (
           <DataTable<LogEntry>
@@ -149,18 +156,23 @@ function Log() {
             columns={[
               { ...fact("Time", "time"), render: ({ time }) => moment(time) },
               state("Outcome", "outcome"),
+              asset("Asset", (entry) => ({ fqn: entry.asset })),
               { ...fact("SQL", "sql"), render: ({ sql }) => <Code text={sql} /> },
               { title: "Was", value: (entry) => (entry.was_read ? (entry.before ?? "") : null) },
-              optional("Detail", "detail"),
+              { title: "Detail", value: (entry) => plainly(entry.detail ?? "") },
               {
                 ...fact("By", "published_by"),
                 render: (entry) => (
                   <div className="decide">
                     {entry.published_by}
-                    {isEditor && entry.can_revert && (
-                      <button type="button" className="push" onClick={() => revert.mutate(entry.id)}>
+                    {entry.can_revert && (
+                      <Action
+                        key={entry.id}
+                        className="push"
+                        send={() => api.POST("/api/v1/drafts", { body: { revert: entry.id } })}
+                      >
                         Draft its undoing
-                      </button>
+                      </Action>
                     )}
                   </div>
                 ),

@@ -1,13 +1,15 @@
+import { useState } from "react";
 import { Link } from "react-router";
 
-import { api, useEdit } from "../../api/client";
+import { api } from "../../api/client";
 import { useCan } from "../../api/status";
+import { Action } from "../../ui/Action";
 import type { Column } from "../../ui/DataTable";
 import { QueryTable, type Row, asset, fact, number, optional, size, state } from "../../ui/columns";
 import { Decide } from "../../ui/Decide";
 import { Card, Select, Switcher } from "../../ui/layout";
-import { Failure } from "../../ui/states";
 import { useParam } from "../../ui/url";
+import { SetDomains } from "./Domains";
 
 interface Kind {
   title: string;
@@ -84,20 +86,16 @@ const WHY: Column<Row> = {
 };
 
 function DraftIt({ insight }: { insight: string }) {
-  const draft = useEdit(() => api.POST("/api/v1/drafts", { body: { insights: [insight] } }));
-  if (draft.data) return draft.data.length ? <Link to="/estate?tab=drafts">Drafted</Link> : "Already so";
+  const [drafts, setDrafts] = useState<unknown[]>();
+  if (drafts) return drafts.length ? <Link to="/estate?tab=drafts">Drafted</Link> : "Already so";
   return (
-    <>
-      <button
-        type="button"
-        title="Draft it as a change to Unity Catalog"
-        disabled={draft.isPending}
-        onClick={() => draft.mutate(null)}
-      >
-        Draft
-      </button>
-      <Failure error={draft.error} />
-    </>
+    <Action
+      title="Draft it as a change to Unity Catalog"
+      send={() => api.POST("/api/v1/drafts", { body: { insights: [insight] } })}
+      onDone={setDrafts}
+    >
+      Draft
+    </Action>
   );
 }
 
@@ -132,6 +130,7 @@ export function Insights() {
           options={Object.fromEntries(Object.entries(KINDS).map(([key, kind]) => [key, kind.title]))}
         />
       </div>
+      {name === "domain" && <SetDomains />}
       <Card title={title}>
         <p className="muted">
           {isSetAside

@@ -1,13 +1,12 @@
-import { useState } from "react";
-
 import { useOrphans } from "../../api/answers";
 import type { Schemas } from "../../api/client";
 import { useCan } from "../../api/status";
-import { AssetLink, AssetLinks } from "../../ui/AssetLink";
+import { AssetLine, AssetLink, AssetLinks } from "../../ui/AssetLink";
 import { StateBadge } from "../../ui/Badge";
 import { SplitBar } from "../../ui/charts";
-import { amount, asset, date, fact, size } from "../../ui/columns";
+import { amount, asset, date, fact, reason, size } from "../../ui/columns";
 import { DataTable } from "../../ui/DataTable";
+import { useDraft } from "../../ui/draft";
 import { count, money, some } from "../../ui/format";
 import { Gaps, basisText } from "../../ui/Gaps";
 import { Card } from "../../ui/layout";
@@ -42,7 +41,7 @@ export function Orphans() {
                 asset("Table"),
                 fact("Owner", "owner"),
                 amount("Cost", "cost", answer.currency),
-                fact("Reason", "reason"),
+                reason("Reason", "reason"),
               ]}
             />
           </Card>
@@ -73,7 +72,7 @@ function Use({ counts, basis }: Schemas["Orphans"]) {
 }
 
 function Proven({ orphans, holds, savings, storage, currency, basis }: Schemas["Orphans"]) {
-  const [ticked, setTicked] = useState<string[]>([]);
+  const { value: ticked, set: setTicked, discard } = useDraft<string[]>("orphans to retire", []);
   const isEditor = useCan("editor");
   const kept = new Set(holds.map(({ fqn }) => fqn));
   const free = orphans.map(({ fqn }) => fqn).filter((fqn) => !kept.has(fqn));
@@ -85,7 +84,7 @@ function Proven({ orphans, holds, savings, storage, currency, basis }: Schemas["
       <button type="button" onClick={() => setTicked(isAll ? [] : free)}>
         {isAll ? "Select none" : `Select all ${count(free.length)}`}
       </button>
-      <PlanButton tables={[...selected]} />
+      <PlanButton tables={[...selected]} onDone={discard} />
     </>
   );
 
@@ -149,7 +148,7 @@ function Proven({ orphans, holds, savings, storage, currency, basis }: Schemas["
   );
 }
 
-function Evidence({ evidence, checked, writers }: Orphan) {
+function Evidence({ evidence, checked, writers, dead_chain }: Orphan) {
   return (
     <>
       <div className="row">
@@ -158,6 +157,12 @@ function Evidence({ evidence, checked, writers }: Orphan) {
           <AssetLink key={writer.iri} asset={writer} />
         ))}
       </div>
+      {dead_chain.length > 0 && (
+        <details>
+          <summary className="muted small">The unused tables that it feeds</summary>
+          <AssetLine assets={dead_chain} between=", " />
+        </details>
+      )}
       <details>
         <summary className="muted small">{some(checked.length, "way")} of use checked</summary>
         <ul className="stack tight small">
@@ -174,7 +179,7 @@ function Evidence({ evidence, checked, writers }: Orphan) {
 
 function Settlements({ settle, currency }: Schemas["Orphans"]) {
   return (
-    <Card title="To settle the unknown tables">
+    <Card title="To settle the unknown tables" anchor="settle">
       <DataTable<Schemas["Settlement"]>
         name="steps"
         rows={settle}
@@ -185,7 +190,7 @@ function Settlements({ settle, currency }: Schemas["Orphans"]) {
           {
             title: "Tables",
             value: ({ tables }) => tables.join(" "),
-            render: ({ step, tables }) => <AssetLinks key={step} refs={tables} />,
+            render: ({ step, tables }) => <AssetLinks key={step} assets={tables} />,
           },
           amount("Cost", "cost", currency),
         ]}

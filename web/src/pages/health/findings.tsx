@@ -1,20 +1,23 @@
 import { Link } from "react-router";
 
 import type { RuleRow } from "../../api/answers";
-import { type Schemas, api, useApi, useEdit, useNamedQuery } from "../../api/client";
-import { useCan } from "../../api/status";
+import { type Schemas, api, useApi, useNamedQuery } from "../../api/client";
+import { Action } from "../../ui/Action";
 import { Badge } from "../../ui/Badge";
-import { QueryTable, asset, fact, number, optional, state } from "../../ui/columns";
+import { QueryTable, asset, fact, number, optional, reason, state } from "../../ui/columns";
 import { DataTable } from "../../ui/DataTable";
-import { count, some } from "../../ui/format";
+import { count, some, words } from "../../ui/format";
+import { GapsNamedIn } from "../../ui/Gaps";
 import { Card, Select } from "../../ui/layout";
 import { type Finding, Remedy } from "../../ui/Remedy";
-import { Answer, Failure, Notice } from "../../ui/states";
+import { Answer, Notice } from "../../ui/states";
 import { useParam } from "../../ui/url";
+import { briefly, ofRule } from "../../ui/wording";
 
 export function Findings() {
   const [rule, setRule] = useParam("rule");
   const [severity, setSeverity] = useParam("severity");
+  const [waived, setWaived] = useParam("waived");
   const every = useNamedQuery<RuleRow>("rules").data?.rows ?? [];
   const rules = every.filter((row) => !row.alias_of);
   const id = every.find((row) => row.rule === rule)?.alias_of ?? rule;
@@ -23,22 +26,25 @@ export function Findings() {
   const options = Object.fromEntries(
     rules
       .filter((row) => row.failed || row === chosen)
-      .map((row) => [row.rule, `${row.rule} (${count(row.failed)})`]),
+      .map((row) => [row.rule, `${words(row.rule)} (${count(row.failed - (waived ? 0 : row.waived))})`]),
   );
+  const waivedCount = (chosen ? [chosen] : rules).reduce((sum, row) => sum + row.waived, 0);
   if (rule && rules.length && !chosen) return <Notice tone="bad">There is no rule {rule}.</Notice>;
   return (
     <Card title="Findings">
-      {chosen && <p className="muted">{chosen.description}</p>}
+      {chosen && <p className="muted">{ofRule(chosen.description ?? "")}</p>}
       {unjudged.length > 0 && (
         <Notice tone="unknown">
           {chosen
-            ? `${some(chosen.not_evaluated, "asset")} could not be judged: ${chosen.reason}.`
+            ? `${some(chosen.not_evaluated, "asset")} could not be judged: ${briefly(chosen.reason ?? "")}.`
             : `${some(unjudged.length, "rule")} could not be evaluated for every asset.`}{" "}
           <Link to="/health?tab=rules">See the rules</Link>
         </Notice>
       )}
+      <GapsNamedIn text={unjudged.map((row) => row.reason).join(" ")} />
       <QueryTable
         query="findings"
+        keep={(row) => Boolean(waived) || !row.waived}
         values={{ ...(rule && { rule }), ...(severity && { severity }) }}
         empty="There is no such finding."
         tools={
@@ -55,11 +61,21 @@ export function Findings() {
                 info: "Information",
               }}
             />
+            {waivedCount > 0 && (
+              <label className="row">
+                <input
+                  type="checkbox"
+                  checked={Boolean(waived)}
+                  onChange={({ target }) => setWaived(target.checked ? "shown" : "")}
+                />
+                Show {count(waivedCount)} waived
+              </label>
+            )}
           </>
         }
         columns={[
           state("Severity", "severity"),
-          fact("Rule", "rule"),
+          { ...fact("Rule", "rule"), render: (row) => words(`${row.rule}`) },
           asset("Asset", undefined, "findings"),
           {
             title: "Finding and remedy",
@@ -78,12 +94,14 @@ export function Findings() {
 }
 
 export function Rules() {
+  const rules = useNamedQuery<RuleRow>("rules").data?.rows ?? [];
   return (
     <Card title="Rules">
       <p className="muted">
         A rule whose input was not collected neither passes nor fails. Thresholds and your own shapes are set
         in the policy file.
       </p>
+      <GapsNamedIn text={rules.map((row) => row.reason).join(" ")} />
       <QueryTable
         query="rules"
         empty="There are no rules."
@@ -96,7 +114,7 @@ export function Rules() {
                   to={`/health?${new URLSearchParams({ tab: "findings", rule: `${row.rule}` })}`}
                 >{`${row.rule}`}</Link>{" "}
                 {!row.enabled && <Badge>off</Badge>}
-                <p className="muted small">{`${row.description ?? ""}`}</p>
+                <p className="muted small">{ofRule(`${row.description ?? ""}`)}</p>
               </>
             ),
           },
@@ -105,8 +123,9 @@ export function Rules() {
           state("Severity", "severity"),
           number("Checked", "checked"),
           number("Failed", "failed"),
+          number("Waived", "waived"),
           number("Not evaluated", "not_evaluated"),
-          optional("Why not", "reason"),
+          reason("Why not", "reason"),
         ]}
       />
     </Card>
@@ -115,11 +134,8 @@ export function Rules() {
 
 export function Waivers() {
   const waivers = useApi(["waivers"], () => api.GET("/api/v1/waivers"));
-  const withdraw = useEdit((id: string) => api.DELETE("/api/v1/waivers/{id}", { params: { path: { id } } }));
-  const isEditor = useCan("editor");
   return (
     <Card title="Waivers">
-      <Failure error={withdraw.error} />
       <Answer of={waivers}>
         {(rows) => (
           <DataTable<Schemas["ListedWaiver"]>
@@ -128,7 +144,7 @@ export function Waivers() {
             empty="Nothing is waived. Open a finding to waive it."
             columns={[
               fact("Rule", "rule"),
-              fact("Asset", "asset"),
+              asset("Asset", (row) => (row.iri ? row : { ref: row.asset }), "findings"),
               fact("Reason", "reason"),
               {
                 ...fact("Expires", "expires"),
@@ -140,10 +156,14 @@ export function Waivers() {
                 render: ({ id, source }) => (
                   <div className="row">
                     {source}
-                    {id && isEditor && (
-                      <button type="button" className="push" onClick={() => withdraw.mutate(id)}>
+                    {id && (
+                      <Action
+                        key={id}
+                        className="push"
+                        send={() => api.DELETE("/api/v1/waivers/{id}", { params: { path: { id } } })}
+                      >
                         Withdraw
-                      </button>
+                      </Action>
                     )}
                   </div>
                 ),

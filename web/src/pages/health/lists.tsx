@@ -1,6 +1,16 @@
 import { useNamedQuery } from "../../api/client";
 import { Bars } from "../../ui/charts";
-import { QueryTable, type Row, asset, date, fact, number, optional, state } from "../../ui/columns";
+import {
+  QueryTable,
+  type Row,
+  asset,
+  date,
+  fact,
+  number,
+  optional,
+  reference,
+  state,
+} from "../../ui/columns";
 import { count, day, percent } from "../../ui/format";
 import { Card } from "../../ui/layout";
 import { Answer } from "../../ui/states";
@@ -60,7 +70,7 @@ export function Ownership() {
           empty="No asset in use is known to lack an owner."
           columns={[
             asset("Asset"),
-            optional("Owner", "owner"),
+            { title: "Owner", value: (row) => `${row.owner ?? "none"}` },
             fact("Problem", "problem"),
             number("Uses in 30 days", "uses_30d"),
           ]}
@@ -144,7 +154,7 @@ export function SensitiveFlows() {
           asset("Reaches", (row) => ({ fqn: row.reaches, type: row.type }), "access"),
           optional("As", "column"),
           optional("Mask", "mask"),
-          optional("Through", "via"),
+          reference("Through", "via"),
           fact("Basis", "basis"),
           optional("Recipients", "recipients"),
         ]}

@@ -1,8 +1,10 @@
 import { useScans } from "../../api/answers";
-import { type Schemas, api, useApi, useEdit } from "../../api/client";
-import { isRunning, useCan, useStatus } from "../../api/status";
-import { Badge } from "../../ui/Badge";
-import { asset, fact, optional } from "../../ui/columns";
+import { type Schemas, api, useApi } from "../../api/client";
+import { isRunning, useStatus } from "../../api/status";
+import { Action } from "../../ui/Action";
+import { AssetLink, AssetLinks } from "../../ui/AssetLink";
+import { Badge, StateBadge } from "../../ui/Badge";
+import { asset, fact, optional, reason, reference } from "../../ui/columns";
 import { type Column, DataTable } from "../../ui/DataTable";
 import { count, moment } from "../../ui/format";
 import { Gaps } from "../../ui/Gaps";
@@ -10,13 +12,25 @@ import { Card, Page, Select } from "../../ui/layout";
 import { Sections } from "../../ui/Sections";
 import { Answer, Empty, Notice } from "../../ui/states";
 import { useParam } from "../../ui/url";
+import { briefly } from "../../ui/wording";
 
 type Scan = Schemas["KeptScan"];
 type Diff = Schemas["Diff"];
 type Line = Partial<
   Pick<
     Schemas["Change"],
-    "fqn" | "type" | "name" | "ref" | "what" | "change" | "column" | "item" | "target" | "old" | "new"
+    | "fqn"
+    | "type"
+    | "name"
+    | "ref"
+    | "what"
+    | "change"
+    | "column"
+    | "item"
+    | "target"
+    | "old"
+    | "new"
+    | "reason"
   >
 >;
 
@@ -63,41 +77,39 @@ export default function HistoryPage() {
 }
 
 function Loss({ unseen }: { unseen: number }) {
-  const accept = useEdit(() => api.POST("/api/v1/scan-jobs", { body: { accept_loss: true } }));
   const status = useStatus().data;
-  const mayAccept = useCan("admin") && status?.can_scan;
   if (unseen === 0) return null;
   return (
     <Notice tone="warn">
       {count(unseen)} assets vanished at once, and are carried forward as unseen. Restore the scanning
       identity’s access and scan again, or accept that they are gone.{" "}
-      {mayAccept && (
-        <button type="button" disabled={isRunning(status?.job)} onClick={() => accept.mutate(null)}>
+      {status?.can_scan && !isRunning(status.job) && (
+        <Action needs="admin" send={() => api.POST("/api/v1/scan-jobs", { body: { accept_loss: true } })}>
           Accept the loss and scan
-        </button>
+        </Action>
       )}
-      {accept.error?.message}
     </Notice>
   );
 }
 
 function Pin({ scan }: { scan: Scan }) {
   const options = { params: { path: { scan: scan.id } } };
-  const toggle = useEdit(() =>
-    scan.pinned
-      ? api.DELETE("/api/v1/scans/{scan}/pin", options)
-      : api.PUT("/api/v1/scans/{scan}/pin", options),
-  );
-  const mayToggle = useCan(scan.pinned ? "admin" : "editor") && !scan.aside;
   return (
     <>
       {scan.pinned && <Badge tone="good">pinned</Badge>}{" "}
-      {mayToggle && (
-        <button type="button" disabled={toggle.isPending} onClick={() => toggle.mutate(null)}>
+      {!scan.aside && (
+        <Action
+          needs={scan.pinned ? "admin" : "editor"}
+          about={scan.id}
+          send={() =>
+            scan.pinned
+              ? api.DELETE("/api/v1/scans/{scan}/pin", options)
+              : api.PUT("/api/v1/scans/{scan}/pin", options)
+          }
+        >
           {scan.pinned ? "Unpin" : "Pin"}
-        </button>
+        </Action>
       )}
-      {toggle.error && <Notice tone="bad">{toggle.error.message}</Notice>}
     </>
   );
 }
@@ -117,7 +129,15 @@ function Comparison({ scans }: { scans: Scan[] }) {
   if (scans.length < 2) {
     return (
       <Card title="Changes">
-        <Empty title="There is only one scan so far.">Changes show from the next one on.</Empty>
+        <Empty
+          title={
+            scans.every((scan) => scan.identity === "nobody")
+              ? "No workspace has been scanned."
+              : "There is only one scan so far."
+          }
+        >
+          Changes show from the next one on.
+        </Empty>
       </Card>
     );
   }
@@ -143,7 +163,15 @@ const LINES: Column<Line>[] = [
         : asset<Line>("").render?.(line),
   },
   { title: "Change", value: (line) => `${line.what?.replace("_", " ")} ${line.change}` },
-  { title: "Of", value: (line) => [line.column, line.item, line.target].filter(Boolean).join(" ") },
+  {
+    title: "Of",
+    value: (line) => [line.column, line.item, line.target].filter(Boolean).join(" "),
+    render: ({ column, item, target }) => (
+      <>
+        {[column, item].filter(Boolean).join(" ")} {target && <AssetLink asset={{ ref: target }} />}
+      </>
+    ),
+  },
   optional("Before", "old"),
   optional("After", "new"),
 ];
@@ -154,7 +182,37 @@ const ACCESS: Column<Schemas["AccessChange"]>[] = [
   asset("Asset"),
   { title: "Sensitive columns", value: (each) => each.sensitive_columns.join(", ") },
   { title: "Granted", value: (each) => `to ${each.granted_to} on ${each.granted_on}` },
-  optional("Through the view", "via"),
+  reference("Through the view", "via"),
+];
+
+const BREAKING: Column<Schemas["Breaking"]>[] = [
+  {
+    ...fact("Asset", "ref"),
+    // The name is that of the old scan, and the link leads to what is left of it.
+    render: ({ ref, iri, type, column, change }) =>
+      change === "removed" && !column ? ref : <AssetLink asset={{ ref: iri, name: ref, type }} />,
+  },
+  { title: "Change", value: (each) => each.change + (each.new ? `: ${each.old} → ${each.new}` : "") },
+  {
+    title: "Impact",
+    value: ({ impact }) => impact && `${impact.verdict}: ${impact.reason}`,
+    render: ({ impact }) =>
+      impact && (
+        <>
+          <StateBadge state={impact.verdict} /> {briefly(impact.reason)}
+        </>
+      ),
+  },
+  {
+    title: "Affects",
+    value: ({ impact }) => impact && impact.affected.map((each) => each.fqn ?? each.name).join(", "),
+    render: ({ ref, impact }) =>
+      impact && <AssetLinks key={ref} assets={impact.affected} total={impact.affected_count} />,
+  },
+  {
+    title: "Read by",
+    value: ({ impact }) => impact && [...new Set(impact.readers.map((each) => each.name))].join(", "),
+  },
 ];
 
 function Changes({ diff }: { diff: Diff }) {
@@ -163,9 +221,18 @@ function Changes({ diff }: { diff: Diff }) {
     ...diff.removed.map((each) => ({ ...each, what: "asset", change: "removed" })),
     ...diff.changed.flatMap((each) => each.changes.map((detail) => ({ ...each, ...detail }))),
   ];
+  const gone = new Map(diff.removed.map(({ iri, name }) => [iri, name]));
   const section = (name: string, rows: Line[], empty: string): [string, React.ReactNode] => [
     `${name} (${count(rows.length)})`,
-    <DataTable name={name.toLowerCase()} rows={rows} columns={LINES} empty={empty} pageSize={25} />,
+    <DataTable
+      name={name.toLowerCase()}
+      rows={rows}
+      columns={
+        rows.some((line) => line.reason) ? [...LINES, reason<Line>("In the other scan", "reason")] : LINES
+      }
+      empty={empty}
+      pageSize={25}
+    />,
   ];
   const coverage = (
     <DataTable
@@ -177,7 +244,7 @@ function Changes({ diff }: { diff: Diff }) {
         fact("Scope", "scope"),
         optional("Before", "old"),
         optional("After", "new"),
-        optional("Reason", "reason"),
+        reason("Reason", "reason"),
       ]}
     />
   );
@@ -197,15 +264,10 @@ function Changes({ diff }: { diff: Diff }) {
           <Notice tone="bad">Some changes may break what depends on them.</Notice>
           <DataTable<Schemas["Breaking"]>
             name="breaking"
-            rows={diff.breaking}
+            rows={diff.breaking.map((each) => ({ ...each, ref: each.fqn ?? gone.get(each.iri) ?? each.ref }))}
             pageSize={10}
             empty=""
-            columns={[
-              fact("Asset", "ref"),
-              optional("Column", "column"),
-              fact("Change", "change"),
-              { title: "Impact", value: ({ impact }) => impact && `${impact.verdict}: ${impact.reason}` },
-            ]}
+            columns={BREAKING}
           />
         </>
       )}

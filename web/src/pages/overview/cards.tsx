@@ -1,7 +1,14 @@
 import { Link } from "react-router";
 
-import { type RuleRow, useBriefScorecard, useCost, useOrphans, useScans } from "../../api/answers";
-import { api, useApi, useNamedQuery } from "../../api/client";
+import {
+  type RuleRow,
+  useBriefScorecard,
+  useCost,
+  useLatestDiff,
+  useOrphans,
+  useScans,
+} from "../../api/answers";
+import { useNamedQuery } from "../../api/client";
 import { AssetLink } from "../../ui/AssetLink";
 import { Badge, StateBadge } from "../../ui/Badge";
 import { Bars } from "../../ui/charts";
@@ -11,9 +18,8 @@ import { Card, Stat } from "../../ui/layout";
 import { ScoreHeadline, ScoreTrend } from "../../ui/Score";
 import { SpendSplit } from "../../ui/SpendSplit";
 import { Answer, Empty, Notice } from "../../ui/states";
-
-const FEW = 5;
-const GRAVITY = { violation: 0, warning: 1, info: 2 };
+import { openCount, ruleText, worstRules } from "./next";
+import { FEW } from "./NextSteps";
 
 export function ScoreCard() {
   const card = useBriefScorecard();
@@ -91,36 +97,36 @@ export function FindingsCard() {
             <DataTable
               plain
               name="rules"
-              rows={rows
-                .filter((row) => row.failed && !row.alias_of)
-                .sort((a, b) => GRAVITY[a.severity] - GRAVITY[b.severity] || b.failed - a.failed)
-                .slice(0, FEW)}
-              empty="No rule that could be evaluated has a finding."
+              rows={worstRules(rows).slice(0, FEW)}
+              empty="No rule that could be evaluated has a finding that is not waived."
               columns={[
                 {
-                  title: "Rule",
-                  value: (row) => row.rule,
+                  title: "Finding",
+                  value: ruleText,
                   render: (row) => (
                     <Link
-                      className="asset-link"
-                      title={row.description ?? ""}
+                      className="plain-link"
                       to={`/health?${new URLSearchParams({ tab: "findings", rule: row.rule })}`}
                     >
-                      {row.rule}
+                      {ruleText(row)}
                     </Link>
                   ),
                 },
                 {
                   title: "Severity",
-                  value: (row) => GRAVITY[row.severity],
+                  value: (row) => row.severity,
                   render: (row) => <StateBadge state={row.severity} />,
                 },
-                { title: "Assets", numeric: true, value: (row) => row.failed },
+                { title: "Assets", numeric: true, value: openCount },
               ]}
             />
             <p className="muted small">
-              {some(rows.filter((row) => row.not_evaluated).length, "rule")} could not be evaluated for every
-              asset.
+              {some(
+                rows.reduce((sum, row) => sum + (row.alias_of ? 0 : row.waived), 0),
+                "waived finding",
+              )}{" "}
+              left out. {some(rows.filter((row) => row.not_evaluated && !row.alias_of).length, "rule")} could
+              not be evaluated for every asset.
             </p>
           </>
         )}
@@ -137,7 +143,11 @@ export function ChangesCard() {
           scans.filter((scan) => !scan.aside).length > 1 ? (
             <Changes />
           ) : (
-            <p className="muted">This is the first scan. Changes show from the next one on.</p>
+            <p className="muted">
+              {scans.every((scan) => scan.identity === "nobody")
+                ? "No workspace has been scanned. Changes show from the next import or scan on."
+                : "This is the first scan. Changes show from the next one on."}
+            </p>
           )
         }
       </Answer>
@@ -147,7 +157,7 @@ export function ChangesCard() {
 
 function Changes() {
   return (
-    <Answer of={useApi(["diff"], () => api.GET("/api/v1/diff"))}>
+    <Answer of={useLatestDiff()}>
       {(diff) => (
         <>
           <div className="stats">

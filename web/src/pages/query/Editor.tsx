@@ -7,11 +7,7 @@ import { tags } from "@lezer/highlight";
 import { EditorView, minimalSetup } from "codemirror";
 import { useEffect, useEffectEvent, useLayoutEffect, useRef } from "react";
 
-export interface Term {
-  term: string;
-  kind: string;
-  definition: string;
-}
+import { type Term, WORD, completions } from "./completion";
 
 interface Props {
   text: string;
@@ -58,13 +54,23 @@ export function Editor({ text, terms, onChange, onRun }: Props) {
   const changed = useEffectEvent(onChange);
   const run = useEffectEvent(onRun);
   const complete = useEffectEvent((context: CompletionContext) => {
-    const typed = context.matchBefore(/\blg:\w*/);
-    const options = terms.map(({ term, kind, definition }) => ({
+    const typed = context.matchBefore(WORD);
+    const { doc } = context.state;
+    // Not in a comment, a string or an IRI.
+    const before = doc
+      .sliceString(doc.lineAt(context.pos).from, context.pos)
+      .replace(/"[^"]*"|<[^\s>]*>/g, "");
+    if (!typed || /[#"]|<[a-z]\S*$/.test(before)) return null;
+    const found = completions(typed.text, doc.sliceString(0, typed.from) + doc.sliceString(typed.to), terms);
+    // A word that is whole leaves Enter to start a line.
+    if (found.some(({ term }) => term.toLowerCase() === typed.text.toLowerCase()) && !context.explicit)
+      return null;
+    const options = found.map(({ term, kind, definition }) => ({
       label: term,
       detail: kind,
       info: definition,
     }));
-    return typed && { from: typed.from, options, validFor: /^lg:\w*$/ };
+    return { from: typed.from, options };
   });
 
   useLayoutEffect(() => {

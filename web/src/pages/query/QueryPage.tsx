@@ -1,13 +1,16 @@
+import { useIsFetching, useQueryClient } from "@tanstack/react-query";
 import { Play } from "lucide-react";
-import { useState } from "react";
 import { useSearchParams } from "react-router";
 
 import { api, useApi, useNamedQuery } from "../../api/client";
+import { Once } from "../../ui/Action";
 import type { Cell } from "../../ui/download";
+import { field, useDraft } from "../../ui/draft";
 import { Caveat } from "../../ui/Gaps";
 import { Card, Field, Page, Select } from "../../ui/layout";
 import { Answer } from "../../ui/states";
-import { Editor, type Term } from "./Editor";
+import type { Term } from "./completion";
+import { Editor } from "./Editor";
 import { RowsTable, SparqlResults } from "./Results";
 
 interface NamedQuery {
@@ -46,11 +49,11 @@ export default function QueryPage() {
   return (
     <Page
       title="SPARQL"
-      lead="Read-only queries over the whole graph. Type lg: for the vocabulary."
+      lead="Read-only queries over the whole graph. The editor completes terms, keywords and variables."
       actions={choice}
     >
       <Answer of={library}>
-        {() => (example ? <Example key={example.name} query={example} /> : <Own key={params.get("draft")} />)}
+        {() => (example ? <Example key={example.name} query={example} /> : <Own />)}
       </Answer>
     </Page>
   );
@@ -59,23 +62,35 @@ export default function QueryPage() {
 function Own() {
   const [params, setParams] = useSearchParams();
   const asked = params.get("q");
-  const [text, setText] = useState(asked ?? params.get("draft") ?? FIRST_QUERY);
-  const [shown, setShown] = useState(asked);
+  const last = useDraft("last query", FIRST_QUERY);
+  // Each address has its own edits, so Back brings an earlier query as it was left.
+  const start = asked ?? params.get("draft") ?? last.value;
+  const draft = useDraft(`query ${start}`, start);
   const terms = useNamedQuery<Term>("vocabulary").data?.rows ?? [];
-  // Going back in the browser brings an earlier query's results, and so must bring its text.
-  if (asked !== shown) {
-    setShown(asked);
-    if (asked) setText(asked);
+  const cache = useQueryClient();
+  const isRunning = useIsFetching({ queryKey: ["sparql", draft.value] }) > 0;
+
+  function type(text: string) {
+    if (text === draft.value) return;
+    draft.set(text);
+    last.set(start);
   }
-  const run = (q: string) => setParams({ q });
+
+  function run(q: string) {
+    if (q === asked) return void cache.refetchQueries({ queryKey: ["sparql", q] }, { cancelRefetch: false });
+    setParams({ q });
+    draft.discard();
+    last.set(q);
+  }
+
   return (
     <>
       <Card title="Query">
-        <Editor text={text} terms={terms} onChange={setText} onRun={run} />
+        <Editor text={draft.value} terms={terms} onChange={type} onRun={run} />
         <div className="row">
-          <button type="button" className="primary" onClick={() => run(text)}>
+          <Once className="primary" isPending={isRunning} onClick={() => run(draft.value)}>
             <Play size={14} aria-hidden /> Run
-          </button>
+          </Once>
           <kbd>Ctrl+Enter</kbd>
         </div>
       </Card>
@@ -90,9 +105,10 @@ function Own() {
 
 function Example({ query }: { query: NamedQuery }) {
   const [params, setParams] = useSearchParams();
-  const given = (read: (name: string) => unknown) =>
+  const given = (read: (name: string) => string | null | undefined) =>
     Object.fromEntries(query.parameters.flatMap(({ name }) => (read(name) ? [[name, `${read(name)}`]] : [])));
-  const values = given((name) => params.get(name));
+  const values: Record<string, string> = given((name) => params.get(name));
+  const typed = useDraft(`parameters of ${query.name} ${JSON.stringify(values)}`, values);
   const isReady = query.parameters.every(({ name, required }) => !required || name in values);
   const answer = useNamedQuery<Record<string, Cell>>(query.name, values, isReady);
   // An empty block would match nothing, which reads as an answer.
@@ -103,17 +119,25 @@ function Example({ query }: { query: NamedQuery }) {
         {query.description && <p className="muted">{query.description}</p>}
         <form
           className="stack"
-          action={(form) => setParams({ example: query.name, ...given((name) => form.get(name)) })}
+          onSubmit={(event) => {
+            event.preventDefault();
+            setParams({ example: query.name, ...given((name) => typed.value[name]) });
+            typed.discard();
+          }}
         >
           <div className="stats" hidden={!query.parameters.length}>
             {query.parameters.map(({ name, required, description }) => (
               <Field key={name} label={name} hint={description}>
-                <input name={name} required={required} defaultValue={values[name]} />
+                <input required={required} {...field(typed, name)} value={typed.value[name] ?? ""} />
               </Field>
             ))}
           </div>
           <div className="row">
-            {query.parameters.length > 0 && <button className="primary">Run</button>}
+            {query.parameters.length > 0 && (
+              <Once type="submit" className="primary">
+                Run
+              </Once>
+            )}
             <button type="button" onClick={() => setParams({ draft })}>
               Open its SPARQL in the editor
             </button>

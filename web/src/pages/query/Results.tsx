@@ -1,11 +1,13 @@
 import { useQuery } from "@tanstack/react-query";
+import { Download } from "lucide-react";
 
 import { ApiError } from "../../api/client";
 import { AssetLink } from "../../ui/AssetLink";
 import { Code } from "../../ui/Code";
 import { type Column, DataTable } from "../../ui/DataTable";
-import type { Cell } from "../../ui/download";
+import { type Cell, download } from "../../ui/download";
 import { Answer, Notice } from "../../ui/states";
+import { plainly } from "../../ui/wording";
 
 type Binding = Record<string, { type: string; value: string; datatype?: string }>;
 interface Solutions {
@@ -40,12 +42,17 @@ export function SparqlResults({ query }: { query: string }) {
     >
       {({ body, warnings }) => (
         <>
-          {warnings && <Notice tone="warn">{warnings}</Notice>}
+          {warnings && <Notice tone="warn">{plainly(warnings)}</Notice>}
           {typeof body === "string" ? (
             <>
-              {body.length > LONGEST_GRAPH && (
-                <Notice tone="warn">Only the start is shown. Ask /sparql for the whole graph.</Notice>
-              )}
+              <div className="row">
+                <button type="button" onClick={() => download("graph.ttl", body, "text/turtle")}>
+                  <Download size={14} aria-hidden /> Download as Turtle
+                </button>
+                {body.length > LONGEST_GRAPH && (
+                  <span className="muted">Only the start is shown. The file has all of it.</span>
+                )}
+              </div>
               <Code text={body.slice(0, LONGEST_GRAPH)} />
             </>
           ) : body.results ? (
@@ -86,15 +93,7 @@ export function RowsTable({ names, rows }: { names: string[]; rows: Record<strin
 
 function linked(name: string, value: Cell) {
   if (typeof value !== "string") return `${value ?? ""}`;
-  const [, kind, path] = NAMED.exec(value) ?? OTHER_ASSET.exec(value) ?? [];
-  if (path) {
-    const parts = path.split("/").map((part) => new URLSearchParams(`=${part}`).get(""));
-    return (
-      <AssetLink
-        asset={{ ref: value, name: NAMED.test(value) ? parts.join(".") : `${kind}:${parts.join("/")}` }}
-      />
-    );
-  }
+  if (NAMED.test(value) || OTHER_ASSET.test(value)) return <AssetLink asset={{ ref: value }} />;
   if (FQN_COLUMNS.includes(name)) return <AssetLink asset={{ fqn: value }} />;
   return <span className="prose">{value.replace(/^urn:lakegraph:vocab#/, "lg:")}</span>;
 }

@@ -1,18 +1,20 @@
 import { useState } from "react";
 import { Link } from "react-router";
 
-import { type Schemas, api, useEdit } from "../../api/client";
+import { type Schemas, api } from "../../api/client";
 import { useCan } from "../../api/status";
+import { Action, Allowed } from "../../ui/Action";
 import { AssetLink } from "../../ui/AssetLink";
 import { Code } from "../../ui/Code";
-import { asset, fact, optional, state } from "../../ui/columns";
+import { asset, fact, state } from "../../ui/columns";
 import { DataTable } from "../../ui/DataTable";
 import { Dialog } from "../../ui/Dialog";
 import { download } from "../../ui/download";
 import { day, moment, money, some } from "../../ui/format";
 import { Gaps, basisText } from "../../ui/Gaps";
 import { Card } from "../../ui/layout";
-import { Failure, Notice } from "../../ui/states";
+import { Notice } from "../../ui/states";
+import { briefly } from "../../ui/wording";
 import { ReasonDialog, STEPS, type Step } from "./forms";
 
 type Props = { plan: Schemas["PlanStatus"] };
@@ -109,12 +111,12 @@ function Tables({ plan }: Props) {
         columns={[
           asset("Table"),
           state("State", "state"),
-          optional("Owner", "owner"),
+          fact("Owner", "owner"),
           {
             ...fact("Reason", "reason"),
             render: ({ fqn, reason, steps }) => (
               <div className="row">
-                <span className="prose">{reason}</span>
+                <span className="prose">{briefly(reason)}</span>
                 {mayEdit &&
                   steps.map((step, index) => (
                     <button
@@ -138,57 +140,38 @@ function Tables({ plan }: Props) {
 
 function Actions({ plan }: Props) {
   const request = { params: { path: { name: plan.name } } };
-  const step = useEdit((verb: "announce" | "cancel") =>
-    api.POST(`/api/v1/retirements/{name}/${verb}`, request),
-  );
-  const script = useEdit(() => api.POST("/api/v1/retirements/{name}/script", request));
+  const [scripts, setScripts] = useState<Schemas["RetirementScripts"]>();
   const [isCancelling, setCancelling] = useState(false);
-  const [isEditor, isAdmin] = [useCan("editor"), useCan("admin")];
-  if (!isEditor) return null;
   return (
-    <>
-      {!isCancelling && <Failure error={step.error ?? script.error} />}
+    <Allowed>
       {plan.tables.some((table) => table.state === "waiting" && !table.wait_ends) && (
-        <button
-          type="button"
-          className="primary"
-          disabled={step.isPending}
-          onClick={() => step.mutate("announce")}
-        >
+        <Action className="primary" send={() => api.POST("/api/v1/retirements/{name}/announce", request)}>
           Announce
-        </button>
+        </Action>
       )}
-      {isAdmin && plan.tables.some((table) => table.state === "clear") && (
-        <button
-          type="button"
+      {plan.tables.some((table) => table.state === "clear") && (
+        <Action
+          needs="admin"
           className="primary"
-          disabled={script.isPending}
-          onClick={() => script.mutate(null)}
+          send={() => api.POST("/api/v1/retirements/{name}/script", request)}
+          onDone={setScripts}
         >
           Write the scripts
-        </button>
+        </Action>
       )}
       <button type="button" onClick={() => setCancelling(true)}>
         Cancel the plan
       </button>
       {isCancelling && (
         <Dialog title={`Cancel ${plan.name}`} onClose={() => setCancelling(false)}>
-          <div className="stack">
-            <p>This ends its waits for good, and takes back its deprecated tags.</p>
-            <Failure error={step.error} />
-            <button
-              type="button"
-              className="primary"
-              disabled={step.isPending}
-              onClick={() => step.mutate("cancel")}
-            >
-              Yes, cancel it
-            </button>
-          </div>
+          <p>This ends its waits for good, and takes back its deprecated tags.</p>
+          <Action className="primary" send={() => api.POST("/api/v1/retirements/{name}/cancel", request)}>
+            Yes, cancel it
+          </Action>
         </Dialog>
       )}
-      {script.data && <Scripts {...script.data} onClose={script.reset} />}
-    </>
+      {scripts && <Scripts {...scripts} onClose={() => setScripts(undefined)} />}
+    </Allowed>
   );
 }
 

@@ -1,11 +1,11 @@
 import { Link } from "react-router";
 
-import { type Schemas, api, useApi, useEdit } from "../../api/client";
-import { useCan } from "../../api/status";
+import { type Schemas, api, useApi } from "../../api/client";
+import { Action } from "../../ui/Action";
 import { asset, fact, optional } from "../../ui/columns";
 import { DataTable } from "../../ui/DataTable";
 import { Card, Page, Select } from "../../ui/layout";
-import { Answer, Empty, Failure } from "../../ui/states";
+import { Answer, Empty } from "../../ui/states";
 import { useParam } from "../../ui/url";
 import { Plan } from "./Plan";
 
@@ -43,13 +43,8 @@ export default function RetirePage() {
 
 function Holds() {
   const holds = useApi(["holds"], () => api.GET("/api/v1/holds"));
-  const release = useEdit((table: string) =>
-    api.DELETE("/api/v1/holds/{table}", { params: { path: { table } } }),
-  );
-  const isEditor = useCan("editor");
   return (
     <Card title="Holds">
-      <Failure error={release.error} />
       <Answer of={holds}>
         {(rows) => (
           <DataTable<Schemas["Hold"]>
@@ -65,11 +60,13 @@ function Holds() {
                 render: ({ author, fqn }) => (
                   <div className="decide">
                     {author}
-                    {isEditor && (
-                      <button type="button" className="push" onClick={() => release.mutate(fqn)}>
-                        Release
-                      </button>
-                    )}
+                    <Action
+                      key={fqn}
+                      className="push"
+                      send={() => api.DELETE("/api/v1/holds/{table}", { params: { path: { table: fqn } } })}
+                    >
+                      Release
+                    </Action>
                   </div>
                 ),
               },

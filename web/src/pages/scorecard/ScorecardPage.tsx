@@ -1,44 +1,70 @@
 import { keepPreviousData } from "@tanstack/react-query";
 import { Download } from "lucide-react";
-import { useState } from "react";
 
 import { useBriefScorecard } from "../../api/answers";
-import { type Schemas, api, useApi, useEdit } from "../../api/client";
+import { type Schemas, api, useApi } from "../../api/client";
 import { useCan } from "../../api/status";
+import { Action, Form } from "../../ui/Action";
+import { AssetLine } from "../../ui/AssetLink";
 import { Badge } from "../../ui/Badge";
 import { Bars } from "../../ui/charts";
+import { useDraft } from "../../ui/draft";
 import { count, moment, some } from "../../ui/format";
 import { Gaps, basisText } from "../../ui/Gaps";
 import { Card, Page, Select } from "../../ui/layout";
+import { NoteField } from "../../ui/NoteField";
 import { ScoreHeadline, ScoreTrend } from "../../ui/Score";
-import { Answer, Empty, Failure } from "../../ui/states";
+import { Answer, Empty, Notice } from "../../ui/states";
 import { useParam } from "../../ui/url";
+import { briefly } from "../../ui/wording";
 import { Offenders } from "./Offenders";
 
 type Scorecard = Schemas["Scorecard"];
 const FILES = { CSV: "csv", Markdown: "md", JSON: "json" };
 
 export default function ScorecardPage() {
-  const [off, setOff] = useParam("without");
+  const [linked, setLinked] = useParam("without");
+  const unsaved = useDraft("dimensions left out", "");
+  const off = linked || unsaved.value;
+  const setOff = (keys: string) => {
+    unsaved.set(keys);
+    setLinked(keys);
+  };
   const [catalog, setCatalog] = useParam("catalog");
-  const without = off.split(",").filter(Boolean);
+  // The address may try another choice than the workspace's, which is all that a viewer can do.
+  const tried = off.split(",").filter(Boolean);
   const whole = useBriefScorecard();
   const answer = useApi(
     ["scorecard", off, catalog],
-    () => api.GET("/api/v1/scorecard", { params: { query: { without, catalog: catalog || null } } }),
+    () => api.GET("/api/v1/scorecard", { params: { query: { without: tried, catalog: catalog || null } } }),
     {
       placeholderData: keepPreviousData,
     },
   );
   const choice = new URLSearchParams([
-    ...without.map((key) => ["without", key]),
+    ...tried.map((key) => ["without", key]),
     ...(catalog ? [["catalog", catalog]] : []),
   ]);
   const catalogs = Object.fromEntries(
     (whole.data?.by_catalog ?? []).map(({ catalog_name: name }) => [name, name]),
   );
+  const without = (tried.length ? tried : (answer.data?.without ?? [])).filter((key) => key !== "none");
   const toggle = (key: string) =>
-    setOff((without.includes(key) ? without.filter((other) => other !== key) : [...without, key]).join(","));
+    setOff(
+      (without.includes(key) ? without.filter((other) => other !== key) : [...without, key]).join(",") ||
+        "none",
+    );
+  const isTried = tried.length > 0 && whole.data && `${without.toSorted()}` !== `${whole.data.without}`;
+  const keeping = (
+    <Action
+      className="primary"
+      about={without}
+      send={() => api.PUT("/api/v1/scorecard/dimensions", { body: { without } })}
+      onDone={() => setOff("")}
+    >
+      Save for everyone
+    </Action>
+  );
 
   const actions = (
     <>
@@ -66,6 +92,16 @@ export default function ScorecardPage() {
   );
   return (
     <Page title="Scorecard" lead={answer.data && basisText(answer.data.basis)} actions={actions}>
+      {(isTried || (off && answer.error)) && (
+        <Notice>
+          <div className="row">
+            This is not the workspace's choice of dimensions. {!answer.error && keeping}
+            <button type="button" onClick={() => setOff("")}>
+              Back to the saved choice
+            </button>
+          </div>
+        </Notice>
+      )}
       <Answer of={answer}>
         {(card) => (
           <>
@@ -140,6 +176,7 @@ function Dimensions({
                 <input
                   type="checkbox"
                   checked={!without.includes(each.key)}
+                  disabled={!without.includes(each.key) && without.length >= all.length - 1}
                   onChange={() => onToggle(each.key)}
                 />
                 {each.name}
@@ -147,7 +184,7 @@ function Dimensions({
               <span className="muted small">
                 {"score" in each
                   ? `${count(each.percent)}% pass · weight ${each.weight * 100}%${each.not_evaluated ? ` · ${count(each.not_evaluated)} not evaluated` : ""}`
-                  : each.reason}
+                  : briefly(each.reason)}
               </span>
             </>
           ),
@@ -171,7 +208,7 @@ function Structure({ observations }: { observations: Scorecard["workspace_struct
           </Badge>{" "}
           {message}
           <p className="muted small prose">
-            {details.map((detail) => detail.schema ?? detail.catalog).join(", ")}
+            <AssetLine between=", " assets={details.map((detail) => `${detail.schema ?? detail.catalog}`)} />
           </p>
         </div>
       ))}
@@ -180,27 +217,22 @@ function Structure({ observations }: { observations: Scorecard["workspace_struct
 }
 
 function Notes({ card }: { card: Scorecard }) {
-  const [typed, setTyped] = useState<string>();
-  const save = useEdit((text: string) => api.PUT("/api/v1/scorecard/notes", { body: { text } }));
+  const note = useDraft("note on the scorecard", card.notes);
+  const isEditor = useCan("editor");
+  const when = card.notes_updated_at && `Saved at ${moment(card.notes_updated_at)}.`;
+  if (!isEditor && !card.notes) return null;
   return (
     <Card title="Notes">
-      <textarea
-        aria-label="Notes on the scorecard"
-        rows={3}
-        readOnly={!useCan("editor")}
-        value={typed ?? card.notes}
-        onChange={(event) => setTyped(event.target.value)}
-        onBlur={() =>
-          typed !== undefined &&
-          save.mutate(typed, { onSuccess: () => setTyped((now) => (now === typed ? undefined : now)) })
-        }
-      />
-      <Failure error={save.error} />
-      <p className="muted small" role="status">
-        {card.notes_updated_at && typed === undefined
-          ? `Saved at ${moment(card.notes_updated_at)}.`
-          : "They are saved when you leave the box, and are in each export."}
-      </p>
+      {!isEditor && <p className="prose">{card.notes}</p>}
+      <Form
+        button="Save the note"
+        drafts={[note]}
+        isEmpty={!note.isChanged}
+        hint={when ?? "It is in each export."}
+        send={() => api.PUT("/api/v1/scorecard/notes", { body: { text: note.value, replaces: card.notes } })}
+      >
+        <NoteField label="Notes on the scorecard" draft={note} saved={card.notes} />
+      </Form>
     </Card>
   );
 }

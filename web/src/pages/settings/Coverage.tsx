@@ -1,12 +1,14 @@
 import { type Schemas, useNamedQuery } from "../../api/client";
 import { useStatus } from "../../api/status";
 import { StateBadge } from "../../ui/Badge";
-import { Code } from "../../ui/Code";
 import { DataTable } from "../../ui/DataTable";
 import { count, moment, words } from "../../ui/format";
+import { grantsOf } from "../../ui/gapCount";
 import { KindIcon } from "../../ui/kinds";
 import { Card, Stat } from "../../ui/layout";
 import { Answer, Empty } from "../../ui/states";
+import { Steps } from "../../ui/Steps";
+import { plainly } from "../../ui/wording";
 
 interface Scan {
   clock: string;
@@ -70,25 +72,33 @@ export function Coverage() {
 }
 
 export function SourceTable({ rows }: { rows: Schemas["Check"][] }) {
-  const grants = [...new Set(rows.flatMap((row) => row.grant?.split("\n") ?? []))];
+  const grants = grantsOf(rows);
+  const sorted = rows.toSorted((a, b) => Number(a.state === "complete") - Number(b.state === "complete"));
+  const firstWith = new Map(sorted.toReversed().map((row) => [row.reason, row]));
+  function why(row: Schemas["Check"]) {
+    const first = firstWith.get(row.reason);
+    return row.reason && first && first.source !== row.source
+      ? `As for ${first.source}.`
+      : plainly(row.reason ?? "");
+  }
   return (
     <>
       {grants.length > 0 && (
         <div className="stack tight">
           <h3>Grants that would close the gaps</h3>
-          <Code text={grants.join("\n")} />
+          <Steps steps={grants} />
         </div>
       )}
       <DataTable
         name="sources"
         pageSize={15}
-        rows={rows.toSorted((a, b) => Number(a.state === "complete") - Number(b.state === "complete"))}
+        rows={sorted}
         empty="No source was tried."
         columns={[
           { title: "Source", value: (row) => row.source },
           { title: "Scope", value: (row) => (row.scope === "*" ? "all" : row.scope) },
           { title: "State", value: (row) => row.state, render: (row) => <StateBadge state={row.state} /> },
-          { title: "Reason", value: (row) => row.reason ?? "" },
+          { title: "Reason", value: why },
         ]}
       />
     </>

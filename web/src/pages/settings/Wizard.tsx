@@ -1,20 +1,31 @@
-import { api, useEdit } from "../../api/client";
+import { api } from "../../api/client";
 import { type Status, isRunning, useCan } from "../../api/status";
 import { ScanProgress } from "../../shell/ScanProgress";
+import { Action } from "../../ui/Action";
 import { Card, Page } from "../../ui/layout";
-import { Empty, Failure, Notice } from "../../ui/states";
-import { useParam } from "../../ui/url";
+import { Empty, Failure } from "../../ui/states";
+import { useParam, useSetParams } from "../../ui/url";
 import { AccessChecks } from "./AccessChecks";
 import { ScanSettings } from "./ScanSettings";
 import { Workspaces } from "./Workspaces";
 
 /** Stands in for every page until the active workspace has a scan. */
 export function Wizard({ status: { job, can_scan, workspace } }: { status: Status }) {
-  const [step, setStep] = useParam("step", "scope");
-  const start = useEdit(async () => {
+  const [step] = useParam("step", "scope");
+  const [readJob] = useParam("read");
+  const set = useSetParams();
+  // A failed scan's error is left behind with the step that showed it.
+  const setStep = (to: string) => set({ step: to, read: job?.id ?? null }, false);
+  const error = job?.id !== readJob && job?.error;
+  async function start() {
     await api.POST("/api/v1/settings/wizard-complete");
     return api.POST("/api/v1/scan-jobs");
-  });
+  }
+  const back = (to: string) => (
+    <button type="button" onClick={() => setStep(to)}>
+      Back
+    </button>
+  );
   const isAdmin = useCan("admin");
 
   if (job && isRunning(job)) {
@@ -38,22 +49,29 @@ export function Wizard({ status: { job, can_scan, workspace } }: { status: Statu
       </Page>
     );
   }
-  if (!can_scan) {
+  if (!can_scan || step === "connect") {
     return (
       <Page
         title="Welcome to lakegraph"
         lead="Step 1 of 3: connect a workspace. lakegraph reads metadata, and never a table's rows."
       >
-        <Workspaces />
+        <Workspaces onChosen={() => setStep("scope")} />
+        {can_scan && (
+          <div className="row">
+            <button type="button" onClick={() => setStep("scope")}>
+              Go on with {workspace}
+            </button>
+          </div>
+        )}
       </Page>
     );
   }
   if (step !== "access") {
     return (
       <Page title="Welcome to lakegraph" lead="Step 2 of 3: choose what to scan.">
-        {job?.error && <Notice tone="bad">{job.error}</Notice>}
+        <Failure error={error || null} />
         <Card title={`How ${workspace} is scanned`}>
-          <ScanSettings submit="Continue" onSaved={() => setStep("access")} />
+          <ScanSettings submit="Continue" onSaved={() => setStep("access")} beside={back("connect")} />
         </Card>
       </Page>
     );
@@ -66,19 +84,12 @@ export function Wizard({ status: { job, can_scan, workspace } }: { status: Statu
       <Card title="What the scanning identity may read">
         <AccessChecks />
       </Card>
-      {job?.error && <Notice tone="bad">{job.error}</Notice>}
-      <Failure error={start.error} />
+      <Failure error={error || null} />
       <div className="row">
-        <button type="button" onClick={() => setStep("scope")}>
-          Back
-        </button>
-        <button
-          type="button"
-          className="primary"
-          onClick={() => start.mutate(null, { onSuccess: () => setStep("scope") })}
-        >
+        <Action needs="admin" className="primary" send={start} onDone={() => set({ step: null })}>
           Start the first scan
-        </button>
+        </Action>
+        {back("scope")}
       </div>
     </Page>
   );

@@ -1,10 +1,13 @@
 import { useState } from "react";
 
-import { type Schemas, api, useApi, useEdit } from "../../api/client";
+import { useWorkspaces } from "../../api/answers";
+import { type Reply, type Schemas, api } from "../../api/client";
 import { useCan, useStatus } from "../../api/status";
+import { Action, Form } from "../../ui/Action";
 import { Badge } from "../../ui/Badge";
 import { DataTable } from "../../ui/DataTable";
 import { Dialog } from "../../ui/Dialog";
+import { field, useDraft } from "../../ui/draft";
 import { Card, Field } from "../../ui/layout";
 import { Answer, Failure, Notice } from "../../ui/states";
 
@@ -16,30 +19,18 @@ const SOURCES = {
   scanned: "a scan alone",
 };
 
-function useWorkspaces() {
-  return useApi(["workspaces"], () => api.GET("/api/v1/workspaces"));
-}
+const named = (name: string) => ({ params: { path: { name } } });
+const activate = (name: string) => api.POST("/api/v1/workspaces/{name}/activate", named(name));
 
-function useActivate() {
-  return useEdit((name: string) =>
-    api.POST("/api/v1/workspaces/{name}/activate", { params: { path: { name } } }),
-  );
-}
-
-export function Workspaces() {
+export function Workspaces({ onChosen }: { onChosen?: () => void }) {
   const workspaces = useWorkspaces();
   const active = useStatus().data?.workspace;
   const isAdmin = useCan("admin");
-  const activate = useActivate();
-  const remove = useEdit((name: string) =>
-    api.DELETE("/api/v1/workspaces/{name}", { params: { path: { name } } }),
-  );
   const [doomed, setDoomed] = useState<string>();
   return (
     <>
       {workspaces.data?.length !== 0 && (
         <Card title="Workspaces">
-          <Failure error={activate.error ?? remove.error} />
           <Answer of={workspaces}>
             {(rows) => (
               <DataTable
@@ -59,11 +50,11 @@ export function Workspaces() {
                         {name === active ? (
                           <Badge tone="good">active</Badge>
                         ) : (
-                          <button type="button" disabled={!isAdmin} onClick={() => activate.mutate(name)}>
+                          <Action key={name} needs="admin" send={() => activate(name)} onDone={onChosen}>
                             Switch to {name}
-                          </button>
+                          </Action>
                         )}
-                        {source === "stored" && isAdmin && (
+                        {["stored", "scanned"].includes(source) && isAdmin && (
                           <button type="button" onClick={() => setDoomed(name)}>
                             Remove
                           </button>
@@ -77,94 +68,115 @@ export function Workspaces() {
           </Answer>
         </Card>
       )}
-      {isAdmin && <NewWorkspace />}
+      {isAdmin && <NewWorkspace onChosen={onChosen} />}
       {doomed && (
         <Dialog title={`Remove ${doomed}?`} onClose={() => setDoomed(undefined)}>
-          <p>Its token and settings are deleted. Its scans and annotations stay.</p>
-          <button
-            type="button"
+          <p>
+            Its token and settings are deleted, and it leaves this list. Its scans and annotations stay on the
+            server, and are back if you add it again.
+          </p>
+          <Action
+            needs="admin"
             className="primary"
-            onClick={() => remove.mutate(doomed, { onSettled: () => setDoomed(undefined) })}
+            send={() =>
+              api.DELETE("/api/v1/workspaces/{name}", {
+                params: { path: { name: doomed }, query: { unlist: true } },
+              })
+            }
+            onDone={() => setDoomed(undefined)}
           >
             Remove it
-          </button>
+          </Action>
         </Dialog>
       )}
     </>
   );
 }
 
-const BLANK = { name: "", host: "", token: "" };
-
-function NewWorkspace() {
-  const [body, setBody] = useState(BLANK);
-  const test = useEdit(() => api.POST("/api/v1/workspaces/test", { body }));
-  const add = useEdit((replace: boolean) => api.POST("/api/v1/workspaces", { body: { ...body, replace } }));
-  const known = useWorkspaces().data;
-  const [namesake, setNamesake] = useState<Schemas["Workspace"]>();
-  const activate = useActivate();
-  const bound = (name: keyof typeof BLANK) => ({
-    value: body[name],
-    onChange: (event: { target: { value: string } }) => setBody({ ...body, [name]: event.target.value }),
+function NewWorkspace({ onChosen }: { onChosen?: () => void }) {
+  const active = useStatus().data?.workspace;
+  const stored = useWorkspaces().data?.find(({ name, source }) => name === active && source === "stored");
+  // Whoever comes back in the wizard wants to mend what they gave.
+  const draft = useDraft("new workspace", {
+    name: (onChosen && stored?.name) || "",
+    host: (onChosen && stored?.host) || "",
   });
+  // The token is never stored in the browser.
+  const [token, setToken] = useState("");
+  const body = { ...draft.value, token };
+  const typed = JSON.stringify(body);
+  const [tried, setTried] = useState<Schemas["SignInOutcome"] & { typed: string }>();
+  const [taken, setTaken] = useState<string>();
 
-  function saveOrAsk() {
-    const taken = known?.find(
-      ({ name, source }) => name === body.name && ["stored", "scanned"].includes(source),
-    );
-    if (taken) setNamesake(taken);
-    else save(false);
+  async function save(replace: boolean): Reply<unknown> {
+    const added = await api.POST("/api/v1/workspaces", { body: { ...body, replace } });
+    return added.data ? activate(added.data.name) : added;
   }
 
-  function save(replace: boolean) {
-    setNamesake(undefined);
-    add.mutate(replace, {
-      onSuccess: ({ name }) => {
-        setBody(BLANK);
-        activate.mutate(name);
-      },
-    });
+  function saved() {
+    draft.discard();
+    setToken("");
+    setTaken(undefined);
+    onChosen?.();
   }
 
+  const test = (
+    <Action
+      needs="admin"
+      disabled={!body.host}
+      about={typed}
+      send={() => api.POST("/api/v1/workspaces/test", { body })}
+      onDone={(outcome) => setTried({ ...outcome, typed })}
+    >
+      Test the connection
+    </Action>
+  );
   return (
     <Card title="Add a workspace, or change its token">
-      <form className="stack" action={saveOrAsk}>
+      <Form
+        needs="admin"
+        about={typed}
+        button="Save and switch"
+        drafts={[draft]}
+        beside={test}
+        send={() => save(Boolean(onChosen) && body.name === stored?.name)}
+        onDone={saved}
+        onError={({ message }) =>
+          setTaken(/^There is a workspace named .* already, at \S+(?=\. )/.exec(message)?.[0])
+        }
+      >
         <div className="stats">
           <Field label="Name">
-            <input required placeholder="prod" {...bound("name")} />
+            <input required placeholder="prod" {...field(draft, "name")} />
           </Field>
           <Field label="Host">
-            <input required placeholder="https://name.cloud.databricks.com" {...bound("host")} />
+            <input required placeholder="https://name.cloud.databricks.com" {...field(draft, "host")} />
           </Field>
           <Field label="Token">
-            <input type="password" autoComplete="off" {...bound("token")} />
+            <input
+              type="password"
+              autoComplete="off"
+              value={token}
+              onChange={(event) => setToken(event.target.value)}
+            />
           </Field>
         </div>
         <p className="muted small">
           The token is kept on the server, is never shown again, and is sent to this host alone.
         </p>
-        <Failure error={add.error ?? test.error ?? activate.error} />
-        {test.data && (
-          <Notice tone={test.data.user ? "good" : "bad"}>
-            {test.data.error ?? `Signed in as ${test.data.user}.`}
-          </Notice>
-        )}
-        <div className="row">
-          <button type="button" disabled={!body.host || test.isPending} onClick={() => test.mutate(null)}>
-            Test the connection
-          </button>
-          <button className="primary">Save and switch</button>
-        </div>
-      </form>
-      {namesake && (
-        <Dialog title={`Replace ${namesake.name}?`} onClose={() => setNamesake(undefined)}>
-          <p>
-            A workspace of this name is at {namesake.host}. Its host and token are replaced with those that
-            you typed.
-          </p>
-          <button type="button" className="primary" onClick={() => save(true)}>
+        {tried?.typed === typed &&
+          (tried.user ? (
+            <Notice tone="good">Signed in as {tried.user}.</Notice>
+          ) : (
+            <Failure error={tried.error} />
+          ))}
+      </Form>
+      {taken && (
+        <Dialog title={`Replace ${body.name}?`} onClose={() => setTaken(undefined)}>
+          <p>{taken}. Its host and token are replaced with those that you typed.</p>
+          <Action needs="admin" className="primary" send={() => save(true)} onDone={saved}>
             Replace it
-          </button>
+          </Action>
         </Dialog>
       )}
     </Card>
