@@ -35,6 +35,7 @@ def builder_version() -> str:
         *knowledge.ONTOLOGY_DIR.glob("*.ttl"),
         *knowledge.ONTOLOGY_DIR.glob("words/*.ttl"),
         *knowledge.QUERIES_DIR.glob("derive/*.rq"),
+        *knowledge.QUERIES_DIR.glob("insights/*.rq"),
         *(path for package in _BUILDERS for path in (knowledge.PACKAGE_DIR / package).rglob("*.py")),
         knowledge.PACKAGE_DIR / "sparql" / "derivation.py",
     ]

@@ -12,14 +12,13 @@ from pyoxigraph import RdfFormat, Store
 
 from lakegraph.building.inference import entailments
 from lakegraph.building.reconciliation import reconcile_cost
-from lakegraph.memory import release_freed_memory
+from lakegraph.memory import collector_paused, release_freed_memory
 from lakegraph.model.ontology import ontology_triples
 from lakegraph.model.vocab import Triple
-from lakegraph.sparql.derivation import coverage_step, derive
+from lakegraph.sparql.derivation import THREADS, coverage_step, derive
 
 # Together these bound the memory of a build: a triple takes about 1 kB while it loads.
 _TRIPLES_PER_BATCH = 300_000
-_THREADS = 2
 
 
 class Phases:
@@ -49,8 +48,8 @@ def build_store(
     judge: Callable[[Store], None],
 ) -> None:
     store = Store(str(directory))
-    with ThreadPoolExecutor(_THREADS) as threads:
-        with phases("load"):
+    with ThreadPoolExecutor(THREADS) as threads:
+        with phases("load"), collector_paused():
             _load(store, entailments().applied_to(chain(ontology_triples(), triples)), threads)
         # Each batch leaves files of its own, and until they are merged every look-up searches them all.
         with phases("compact"):
@@ -73,7 +72,7 @@ def _load(store: Store, triples: Iterator[Triple], threads: Executor) -> None:
     """The loader works outside the GIL, so one batch loads while the next is mapped."""
     loading: deque[Future[None]] = deque()
     while batch := "".join([f"{s} {p} {o} .\n" for s, p, o in islice(triples, _TRIPLES_PER_BATCH)]):
-        if len(loading) == _THREADS:
+        if len(loading) == THREADS:
             loading.popleft().result()
         # Half of a surrogate pair in someone's comment must not cost the scan. Our IRIs need no checking.
         encoded = batch.encode(errors="replace")

@@ -15,6 +15,7 @@ from lakegraph.insights.model.refinement import Refinement, kept_answers
 from lakegraph.insights.passes import run_passes
 from lakegraph.insights.reading import read_inventory
 from lakegraph.insights.words import lexicon, refuse_stray_words
+from lakegraph.memory import collector_paused
 from lakegraph.model.vocab import Triple
 from lakegraph.rules.rdf_files import read_quads
 from lakegraph.settings import Settings
@@ -56,7 +57,7 @@ class Suggester:
         self._answers = answers
 
     def triples(self, graph: Store, phases: Phases) -> Iterator[Triple]:
-        with phases("insights"):
+        with phases("insights"), collector_paused():
             inventory, words = read_inventory(graph), lexicon(self.manifest.words)
             if records := self._answers or model_records(self.manifest, self._store):
                 return _triples(

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from pyoxigraph import Store
@@ -94,8 +95,11 @@ class Books:
 
     @cached_property
     def shares(self) -> list[dict[str, Any]]:
-        """Of the window."""
-        return ask(self.store, "cost/shares")
+        """Of the window, the largest first."""
+        rows = ask(self.store, "cost/shares")
+        return sorted(
+            rows, key=lambda row: (-row["amount"], row["resource"], row["asset"] or "", row["rule"])
+        )
 
     def lines(self, month: str | None) -> list[tuple[str, Line]]:
         """Each with the node that has its portions."""
@@ -114,15 +118,14 @@ class Books:
                     *(row["quantity"] or 0.0, row.get("price"), row["list"], row["cost"]),
                 ),
             )
-            for row in rows
+            for row in sorted(rows, key=itemgetter("resource", "line"))
         ]
 
     def pieces(self, month: str | None) -> list[Piece]:
         """Of a month, or else of the window."""
         lines, portions, shares = self.lines(month), defaultdict(list), defaultdict(list)
-        for row in (
-            ask(self.store, "cost/portions", payer=sorted({payer for payer, _ in lines})) if lines else ()
-        ):
+        rows = ask(self.store, "cost/portions", payer=sorted({payer for payer, _ in lines})) if lines else []
+        for row in sorted(rows, key=lambda row: row.pop("portion")):
             portions[row.pop("payer")].append(row)
         for row in () if month else self.shares:
             shares[row["resource"]].append(

@@ -13,39 +13,42 @@ from pyoxigraph import QueryResultsFormat, QuerySolutions, Store
 
 from lakegraph.insights.inventory import Column, ForeignKey, Inventory, Neighbour, ScannedTable, Tag
 from lakegraph.model.iris import parse
+from lakegraph.model.knowledge import QUERIES_DIR
 from lakegraph.model.vocab import PREFIXES, Term
 
-# These have a triple for each column. The store works outside the GIL, so they are scanned side by side.
-_LARGE = ("name", "comment", "dataType", "position", "feedsInto", "dependsOn")
-_THREADS = 2
+# These have a row for each column. The store works outside the GIL, so it answers while the rest is read.
+_LARGE = ("columns", "flows")
 
 
 def read_inventory(store: Store) -> Inventory:
     """Everything in it is in an order that does not depend on the store's."""
-    with ThreadPoolExecutor(_THREADS) as threads:
-        return _InventoryReader(
-            store, {name: threads.submit(_scan, store, name) for name in _LARGE}
-        ).inventory()
+    with ThreadPoolExecutor(len(_LARGE)) as threads:
+        started = {name: threads.submit(_answer, store, _query(name)) for name in _LARGE}
+        return _InventoryReader(store, started).inventory()
 
 
 class _InventoryReader:
     def __init__(self, store: Store, started: dict[str, Future[bytes]]) -> None:
         self._store, self._started = store, started
-        self._names = self._texts("name")
-        self._comments = self._texts("comment")
-        self._kinds = self._texts("kind")
+        self._kinds: dict[Term, str] = {}
+        self._names: dict[Term, str] = {}
+        self._comments: dict[Term, str] = {}
+        for asset, *said in self._rows("assets"):
+            for known, value in zip((self._kinds, self._names, self._comments), said, strict=True):
+                if value:
+                    known[asset] = _unquoted(value)
 
     def inventory(self) -> Inventory:
         tables = self._tables()
         columns = self._add_columns(tables)
         self._add_keys(tables)
-        flows = {(source, target) for source, target in self._pairs("feedsInto") if source != target}
+        flows = {(source, target) for source, target in self._rows("flows") if source != target}
         flows |= {(source, view) for view, source in self._pairs("derivedFrom") if view in tables}
         lineage = sorted(pair for pair in flows if pair[0] in tables and pair[1] in tables)
         for source, target in sorted(pair for pair in flows if pair[1] in tables and pair[0] not in tables):
             if self._kinds.get(source) != "Function":
                 tables[target].other_sources.append(self._neighbour(source))
-        needs = {(needed, dependant) for dependant, needed in self._pairs("dependsOn") if needed in tables}
+        needs = {(needed, dependant) for needed, dependant in self._rows("needs")}
         for needed, dependant in sorted(needs):
             if dependant not in tables:
                 tables[needed].consumers.append(self._neighbour(dependant))
@@ -98,21 +101,24 @@ class _InventoryReader:
         return tables
 
     def _add_columns(self, tables: dict[Term, ScannedTable]) -> set[Term]:
-        names, comments, tags, types = self._names, self._comments, self._tags, self._texts("dataType")
-        masked = {column for column, _ in self._pairs("isMaskedBy")}
-        children = defaultdict(list)
-        for iri, position in self._pairs("position"):
+        tags, masked = self._tags, {column for column, _ in self._pairs("isMaskedBy")}
+        children, facts = defaultdict(list), {}
+        for iri, position, *said in self._rows("columns"):
+            facts[iri] = [intern(_unquoted(value)) for value in said]
             children[iri[: iri.rindex("/")]].append((int(position), iri))
 
         def below(parent: str, path: str) -> list[tuple[Term, str]]:
-            return [(iri, path) for _, iri in sorted(children.pop(parent, ()), reverse=True)]
+            return [(iri, path) for _, iri in sorted(set(children.pop(parent, ())), reverse=True)]
 
         for table in tables.values():
             pending = below(table.iri[:-1].replace(":relation:", ":column:", 1), "")
             while pending:
                 iri, path = pending.pop()
-                name, said = path + names[iri], (types.get(iri, ""), comments.get(iri, ""), tags.get(iri, ()))
-                table.columns.append(Column(iri, name, *said, bool(path), iri in masked))
+                own_name, data_type, comment = facts[iri]
+                name = path + own_name
+                table.columns.append(
+                    Column(iri, name, data_type, comment, tags.get(iri, ()), bool(path), iri in masked)
+                )
                 if iri[:-1] in children:
                     pending += below(iri[:-1], f"{name}.")
         return {column.iri for table in tables.values() for column in table.columns}
@@ -156,22 +162,32 @@ class _InventoryReader:
         return {subject: intern(_unquoted(value)) for subject, value in self._pairs(predicate)}
 
     def _pairs(self, predicate: str) -> Iterator[tuple[Term, Term]]:
-        started = self._started.pop(predicate, None)
-        lines = BytesIO(started.result() if started else _scan(self._store, predicate))
-        for line in islice(TextIOWrapper(lines, "utf-8", newline="\n"), 1, None):
-            subject, _, value = line[:-1].partition("\t")
-            yield intern(subject), intern(value)
+        answer = _answer(self._store, f"SELECT ?s ?o {{ ?s lg:{predicate} ?o }}")
+        return ((subject, value) for subject, value in _cells(answer))
+
+    def _rows(self, name: str) -> Iterator[list[Term]]:
+        started = self._started.pop(name, None)
+        return _cells(started.result() if started else _answer(self._store, _query(name)))
 
 
-def _scan(store: Store, predicate: str) -> bytes:
+def _query(name: str) -> str:
+    return (QUERIES_DIR / "insights" / f"{name}.rq").read_text(encoding="utf-8")
+
+
+def _answer(store: Store, query: str) -> bytes:
     """As text, the results cross into Python several times faster than as objects."""
-    solutions = store.query(f"SELECT ?s ?o {{ ?s lg:{predicate} ?o }}", prefixes=PREFIXES)
+    solutions = store.query(query, prefixes=PREFIXES)
     assert isinstance(solutions, QuerySolutions)
     return solutions.serialize(format=QueryResultsFormat.TSV) or b""
 
 
+def _cells(answer: bytes) -> Iterator[list[Term]]:
+    for line in islice(TextIOWrapper(BytesIO(answer), "utf-8", newline="\n"), 1, None):
+        yield [*map(intern, line[:-1].split("\t"))]
+
+
 def _unquoted(value: str) -> str:
-    if value[0] != '"':
+    if not value.startswith('"'):
         return value
     end = value.rindex('"')
     return json.loads(value[: end + 1], strict=False) if "\\" in value else value[1:end]

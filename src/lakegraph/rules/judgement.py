@@ -19,7 +19,7 @@ from lakegraph.rules.policy import Policy
 from lakegraph.rules.rulebook import rulebook_of
 from lakegraph.rules.stated_use import state_use
 from lakegraph.rules.validation import validate
-from lakegraph.sparql.derivation import Derivation, waves
+from lakegraph.sparql.derivation import Derivation
 from lakegraph.store.snapshot import Snapshot
 
 # Kept beside the graph, so that judging it again knows exactly what to take out.
@@ -56,8 +56,8 @@ def judge(
         kept = threads.submit(_keep, snapshot.directory / _FINDINGS, findings)
         _add(store, added)
         scores = b""
-        for wave in waves([Derivation.read(path) for path in sorted(QUERIES_DIR.glob("score/*.rq"))]):
-            _add(store, derived := b"".join(threads.map(lambda step: step.run(store), wave)))
+        for path in sorted(QUERIES_DIR.glob("score/*.rq")):
+            _add(store, derived := Derivation.read(path).run(store))
             scores += derived
         _keep(snapshot.directory / _SCORES, scores)
         kept.result()

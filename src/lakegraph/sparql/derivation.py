@@ -1,20 +1,22 @@
 """The CONSTRUCT files of `queries/derive/`, with the result of running them in name order."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator
-from concurrent.futures import Executor
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
 from contextlib import contextmanager
 from dataclasses import dataclass
+from graphlib import TopologicalSorter
+from io import BytesIO
 from pathlib import Path
 
 from pyoxigraph import QueryTriples, RdfFormat, Store, parse
 
-from lakegraph.memory import release_freed_memory
 from lakegraph.model.knowledge import QUERIES_DIR
 
 _TEMPLATE_AND_PATTERN = re.compile(r"^CONSTRUCT\b(.*?)\bWHERE\b(.*)", re.DOTALL | re.MULTILINE)
 _TERM = re.compile(r"\blg:\w+")
+_BYTES_PER_TRANSACTION = 4_000_000
+THREADS = 2
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,15 @@ class Derivation:
         assert isinstance(triples, QueryTriples)
         return triples.serialize(format=RdfFormat.N_TRIPLES) or b""
 
+    def add_to(self, store: Store) -> None:
+        """No bulk load: after every second one, the store would rewrite all its indexes."""
+        lines = BytesIO(self.run(store))
+        while some := lines.readlines(_BYTES_PER_TRANSACTION):
+            store.load(b"".join(some), RdfFormat.N_TRIPLES, lenient=True)
+
+    def must_follow(self, earlier: "Derivation") -> bool:
+        return bool(earlier.writes & self.reads or earlier.reads & self.writes)
+
 
 def steps() -> list[Derivation]:
     return [Derivation.read(path) for path in sorted((QUERIES_DIR / "derive").glob("*.rq"))]
@@ -44,26 +55,27 @@ def coverage_step() -> Derivation:
     return Derivation.read(QUERIES_DIR / "derive" / "05-coverage.rq")
 
 
-def waves(in_order: list[Derivation]) -> list[list[Derivation]]:
-    """Steps that can run side by side: each comes after those it reads from, and not before its own readers.
-
-    Every load makes the store rewrite its indexes, so fewer loads matter as much as the second core.
-    """
-    placed: list[tuple[Derivation, int]] = []
-    by_wave = defaultdict(list)
-    for step in in_order:
-        after = [wave + 1 for earlier, wave in placed if earlier.writes & step.reads]
-        beside = [wave for earlier, wave in placed if earlier.reads & step.writes]
-        placed.append((step, wave := max([0, *after, *beside])))
-        by_wave[wave].append(step)
-    return [by_wave[wave] for wave in sorted(by_wave)]
-
-
 def derive(store: Store, threads: Executor, chosen: list[Derivation] | None = None) -> None:
-    for wave in waves(steps() if chosen is None else chosen):
-        if derived := b"".join(threads.map(lambda step: step.run(store), wave)):
-            store.bulk_load(derived, RdfFormat.N_TRIPLES, lenient=True)
-        release_freed_memory()
+    """Steps run side by side. Each waits for the earlier ones that it reads from, or that read what it writes."""
+    in_order = steps() if chosen is None else chosen
+    order = TopologicalSorter(
+        {
+            n: [m for m, earlier in enumerate(in_order[:n]) if step.must_follow(earlier)]
+            for n, step in enumerate(in_order)
+        }
+    )
+    order.prepare()
+    ready: list[int] = []
+    running: dict[Future[None], int] = {}
+    while order.is_active():
+        # The earliest go first, as the long chain that decides on use is among them.
+        ready = sorted([*ready, *order.get_ready()])
+        while ready and len(running) < THREADS:
+            first = ready.pop(0)
+            running[threads.submit(in_order[first].add_to, store)] = first
+        for ended in wait(running, return_when=FIRST_COMPLETED).done:
+            ended.result()
+            order.done(running.pop(ended))
 
 
 @contextmanager
