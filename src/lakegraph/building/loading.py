@@ -50,16 +50,17 @@ def build_store(
     store = Store(str(directory))
     with ThreadPoolExecutor(THREADS) as threads:
         with phases("load"), collector_paused():
-            _load(store, entailments().applied_to(chain(ontology_triples(), triples)), threads)
+            _load(store, chain(ontology_triples(), triples), threads)
         # Each batch leaves files of its own, and until they are merged every look-up searches them all.
         with phases("compact"):
             store.optimize()
         with phases("derive"):
             derive(store, threads)
             reconcile_cost(store)
+            store.flush()
         suggestions = suggest(store)
         with phases("insights"):
-            _load(store, entailments().applied_to(suggestions), threads)
+            _load(store, suggestions, threads)
             derive(store, threads, [coverage_step()])  # Asking a model is a source too.
         with phases("judge"):
             judge(store)
@@ -68,10 +69,11 @@ def build_store(
             store.optimize()
 
 
-def _load(store: Store, triples: Iterator[Triple], threads: Executor) -> None:
-    """The loader works outside the GIL, so one batch loads while the next is mapped."""
+def _load(store: Store, triples: Iterable[Triple], threads: Executor) -> None:
+    """With all that they entail. The loader works outside the GIL, so one batch loads while the next is mapped."""
     loading: deque[Future[None]] = deque()
-    while batch := "".join([f"{s} {p} {o} .\n" for s, p, o in islice(triples, _TRIPLES_PER_BATCH)]):
+    rest = entailments().applied_to(triples)
+    while batch := "".join([f"{s} {p} {o} .\n" for s, p, o in islice(rest, _TRIPLES_PER_BATCH)]):
         if len(loading) == THREADS:
             loading.popleft().result()
         # Half of a surrogate pair in someone's comment must not cost the scan. Our IRIs need no checking.

@@ -19,7 +19,7 @@ from lakegraph.rules.policy import Policy
 from lakegraph.rules.rulebook import rulebook_of
 from lakegraph.rules.stated_use import state_use
 from lakegraph.rules.validation import validate
-from lakegraph.sparql.derivation import Derivation
+from lakegraph.sparql.derivation import Derivation, add_triples
 from lakegraph.store.snapshot import Snapshot
 
 # Kept beside the graph, so that judging it again knows exactly what to take out.
@@ -52,12 +52,12 @@ def judge(
         _remove(store, b"".join(old - new) + _recall(clone_of.directory / _SCORES))
         added = b"".join(new - old)
     release_freed_memory()
-    with ThreadPoolExecutor(2) as threads:
+    with ThreadPoolExecutor(1) as threads:
         kept = threads.submit(_keep, snapshot.directory / _FINDINGS, findings)
-        _add(store, added)
+        add_triples(store, added)
         scores = b""
         for path in sorted(QUERIES_DIR.glob("score/*.rq")):
-            _add(store, derived := Derivation.read(path).run(store))
+            add_triples(store, derived := Derivation.read(path).run(store))
             scores += derived
         _keep(snapshot.directory / _SCORES, scores)
         kept.result()
@@ -79,16 +79,8 @@ def _restate(store: Store, triples: bytes, file: str, snapshot: Snapshot, clone_
     old = set(_recall(clone_of.directory / file).splitlines(keepends=True)) if clone_of else set()
     new = set(triples.splitlines(keepends=True))
     _remove(store, b"".join(old - new))
-    _add(store, b"".join(new - old))
+    add_triples(store, b"".join(new - old))
     _keep(snapshot.directory / file, triples)
-
-
-def _add(store: Store, triples: bytes) -> None:
-    if triples.startswith(b"_:") or b"\n_:" in triples or b"> _:" in triples:
-        # `bulk_load` would give blank nodes new labels.
-        store.bulk_extend(parse(triples, RdfFormat.N_TRIPLES, lenient=True))
-    elif triples:
-        store.bulk_load(triples, RdfFormat.N_TRIPLES, lenient=True)
 
 
 def _remove(store: Store, triples: bytes) -> None:

@@ -11,11 +11,14 @@ from pathlib import Path
 
 from pyoxigraph import QueryTriples, RdfFormat, Store, parse
 
+from lakegraph.memory import release_freed_memory
 from lakegraph.model.knowledge import QUERIES_DIR
 
 _TEMPLATE_AND_PATTERN = re.compile(r"^CONSTRUCT\b(.*?)\bWHERE\b(.*)", re.DOTALL | re.MULTILINE)
 _TERM = re.compile(r"\blg:\w+")
 _BYTES_PER_TRANSACTION = 4_000_000
+# Until they are flushed, triples take three times their size in memory.
+_MOST_UNFLUSHED_BYTES = 60_000_000
 THREADS = 2
 
 
@@ -37,14 +40,24 @@ class Derivation:
         assert isinstance(triples, QueryTriples)
         return triples.serialize(format=RdfFormat.N_TRIPLES) or b""
 
-    def add_to(self, store: Store) -> None:
-        """No bulk load: after every second one, the store would rewrite all its indexes."""
-        lines = BytesIO(self.run(store))
-        while some := lines.readlines(_BYTES_PER_TRANSACTION):
-            store.load(b"".join(some), RdfFormat.N_TRIPLES, lenient=True)
+    def add_to(self, store: Store) -> int:
+        """The size of what it added, in bytes."""
+        add_triples(store, triples := self.run(store))
+        return len(triples)
 
     def must_follow(self, earlier: "Derivation") -> bool:
         return bool(earlier.writes & self.reads or earlier.reads & self.writes)
+
+
+def add_triples(store: Store, triples: bytes) -> None:
+    """For a store that is already large: after every second bulk load, it would rewrite all its indexes."""
+    lines = BytesIO(triples)
+    while some := b"".join(lines.readlines(_BYTES_PER_TRANSACTION)):
+        if some.startswith(b"_:") or b"\n_:" in some or b"> _:" in some:
+            # `load` is faster, but would give blank nodes new labels.
+            store.extend(parse(some, RdfFormat.N_TRIPLES, lenient=True))
+        else:
+            store.load(some, RdfFormat.N_TRIPLES, lenient=True)
 
 
 def steps() -> list[Derivation]:
@@ -66,7 +79,8 @@ def derive(store: Store, threads: Executor, chosen: list[Derivation] | None = No
     )
     order.prepare()
     ready: list[int] = []
-    running: dict[Future[None], int] = {}
+    running: dict[Future[int], int] = {}
+    unflushed = 0
     while order.is_active():
         # The earliest go first, as the long chain that decides on use is among them.
         ready = sorted([*ready, *order.get_ready()])
@@ -74,8 +88,12 @@ def derive(store: Store, threads: Executor, chosen: list[Derivation] | None = No
             first = ready.pop(0)
             running[threads.submit(in_order[first].add_to, store)] = first
         for ended in wait(running, return_when=FIRST_COMPLETED).done:
-            ended.result()
+            unflushed += ended.result()
             order.done(running.pop(ended))
+        if unflushed > _MOST_UNFLUSHED_BYTES:
+            store.flush()
+            release_freed_memory()
+            unflushed = 0
 
 
 @contextmanager
