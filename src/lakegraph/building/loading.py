@@ -70,7 +70,7 @@ def build_store(
 
 
 def _load(store: Store, triples: Iterable[Triple], threads: Executor) -> None:
-    """With all that they entail. The loader works outside the GIL, so one batch loads while the next is mapped."""
+    """The loader works outside the GIL, so one batch loads while the next is mapped."""
     loading: deque[Future[None]] = deque()
     rest = entailments().applied_to(triples)
     while batch := "".join([f"{s} {p} {o} .\n" for s, p, o in islice(rest, _TRIPLES_PER_BATCH)]):

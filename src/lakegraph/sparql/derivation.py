@@ -69,7 +69,7 @@ def coverage_step() -> Derivation:
 
 
 def derive(store: Store, threads: Executor, chosen: list[Derivation] | None = None) -> None:
-    """Steps run side by side. Each waits for the earlier ones that it reads from, or that read what it writes."""
+    """Each step waits only for the earlier ones that it reads from, or that read what it writes."""
     in_order = steps() if chosen is None else chosen
     order = TopologicalSorter(
         {
