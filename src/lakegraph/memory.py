@@ -3,11 +3,13 @@
 import ctypes
 import gc
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 _trim = getattr(ctypes.CDLL(None), "malloc_trim", None) if sys.platform == "linux" else None
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
+_NESTED = (dict, list)
 
 
 def release_freed_memory() -> None:
@@ -28,10 +30,33 @@ def collector_paused() -> Iterator[None]:
             gc.enable()
 
 
+@contextmanager
+def collector_slowed() -> Iterator[None]:
+    """As `collector_paused`, for work that does leave cycles, such as parsing SQL."""
+    thresholds = gc.get_threshold()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS, *thresholds[1:])
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
+
+
 def with_shared_strings(value: Any) -> Any:
     """An equal JSON value. Rows repeat a few names so often that many take less than half the room."""
     if type(value) is str:
         return sys.intern(value)
     if type(value) is dict:
-        return {with_shared_strings(name): with_shared_strings(each) for name, each in value.items()}
-    return [*map(with_shared_strings, value)] if type(value) is list else value
+        return dict(zip(_all_shared(value), _all_shared(value.values()), strict=True))
+    return _all_shared(value) if type(value) is list else value
+
+
+def _all_shared(values: Iterable[Any]) -> list[Any]:
+    """Most are plain, and a call for each would take longer than all the rest."""
+    return [
+        sys.intern(each)
+        if (kind := type(each)) is str
+        else with_shared_strings(each)
+        if kind in _NESTED
+        else each
+        for each in values
+    ]

@@ -10,6 +10,7 @@ import typer
 from lakegraph.cli.common import DataDirOption, Format, FormatOption, ProfileOption, settings_from
 from lakegraph.cli.output import note, warn
 from lakegraph.cli.policy import ConfigOption, policy_from, with_config
+from lakegraph.memory import collector_slowed
 from lakegraph.model.kinds import sources_of
 
 if TYPE_CHECKING:
@@ -37,6 +38,7 @@ ExcludeOption = Annotated[
 ]
 
 
+@collector_slowed()  # Importing the SDK alone makes a few hundred thousand objects.
 def scan(
     scopes: ScopeArgument = None,
     exclude: ExcludeOption = None,

@@ -14,6 +14,7 @@ from typing import Any
 from lakegraph.building.current import build_and_switch
 from lakegraph.building.loading import Phases
 from lakegraph.building.suggesting import ConsultingSuggester, Suggester, users_words
+from lakegraph.memory import collector_slowed
 from lakegraph.model.errors import WorkspaceUnreadable
 from lakegraph.model.kinds import listings_of
 from lakegraph.rules.policy import Policy
@@ -320,6 +321,7 @@ def _refuse_if_all_failed(plan: Plan, coverage: list[Coverage]) -> None:
         )
 
 
+@collector_slowed()
 def _run(
     client: Client,
     sources: Sequence[Source[Any]],

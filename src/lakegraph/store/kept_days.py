@@ -38,7 +38,7 @@ class PackedRows:
 
     def add(self, row: Record) -> None:
         self.columns = self.columns or list(row)
-        self.values.append(tuple(with_shared_strings(row[name]) for name in self.columns))
+        self.values.append(tuple(with_shared_strings([row[name] for name in self.columns])))
 
     def rows(self) -> Iterable[Record]:
         return (dict(zip(self.columns, values, strict=True)) for values in self.values)
@@ -67,7 +67,7 @@ class KeptDays:
         with suppress(Damaged, StopIteration, KeyError, TypeError):
             lines = read_records(self._path(name, days))
             head, rows = next(lines), PackedRows()
-            rows.columns, rows.values = head["columns"], [tuple(map(with_shared_strings, v)) for v in lines]
+            rows.columns, rows.values = head["columns"], [tuple(with_shared_strings(v)) for v in lines]
             if head["format"] == FORMAT and head["rows"] == len(rows.values):
                 return rows
         return None

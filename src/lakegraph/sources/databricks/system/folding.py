@@ -34,14 +34,15 @@ _OF_RECORDS: _Figures = {
 }
 # How many pauses, and their mean and longest in whole days.
 _ROW_PAUSES = ("pause_count", "mean_pause", "longest_pause")
+_ROW_FIGURES = frozenset([*_OF_ROWS, *_ROW_PAUSES])
 _RECORD_PAUSES = ("pauses", "mean_pause", "longest_pause")
 
 
-def folded(rows: Iterable[Json]) -> Iterable[Json]:
+def folded(rows: Iterable[Json], *, are_shared: bool = False) -> Iterable[Json]:
     """As one statement would have given them for all dates. The rows of earlier dates must come first."""
     groups: dict[tuple[object, ...], Json] = {}
-    for row in map(with_shared_strings, rows):
-        key = tuple(value for name, value in row.items() if name not in _OF_ROWS and name not in _ROW_PAUSES)
+    for row in rows if are_shared else map(with_shared_strings, rows):
+        key = tuple([value for name, value in row.items() if name not in _ROW_FIGURES])
         if (earlier := groups.get(key)) is None:
             groups[key] = row
             continue

@@ -141,7 +141,7 @@ def incremental_rows(
     }
     kept.replace(name, closed, {days: each.rows for days, each in closed.items() if not each.is_kept})
     del closed
-    yield from folded(row for _ in range(len(pieces)) for row in pieces.pop(0).rows.rows())
+    yield from folded((row for _ in range(len(pieces)) for row in pieces.pop(0).rows.rows()), are_shared=True)
 
 
 def _joined(statement: _Statement, pieces: list[_Piece]) -> list[_Piece]:
@@ -151,6 +151,6 @@ def _joined(statement: _Statement, pieces: list[_Piece]) -> list[_Piece]:
         if statement.cuts_within((earlier := joined[-1]).since, later.until):
             joined.append(later)
         else:
-            rows = PackedRows(folded([*earlier.rows.rows(), *later.rows.rows()]))
+            rows = PackedRows(folded([*earlier.rows.rows(), *later.rows.rows()], are_shared=True))
             joined[-1] = _Piece(earlier.since, later.until, rows)
     return joined
