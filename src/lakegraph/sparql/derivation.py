@@ -18,7 +18,7 @@ _TEMPLATE_AND_PATTERN = re.compile(r"^CONSTRUCT\b(.*?)\bWHERE\b(.*)", re.DOTALL 
 _TERM = re.compile(r"\blg:\w+")
 _BYTES_PER_TRANSACTION = 4_000_000
 # Until they are flushed, triples take three times their size in memory.
-_MOST_UNFLUSHED_BYTES = 60_000_000
+_BYTES_PER_FLUSH = 60_000_000
 THREADS = 2
 
 
@@ -90,7 +90,7 @@ def derive(store: Store, threads: Executor, chosen: list[Derivation] | None = No
         for ended in wait(running, return_when=FIRST_COMPLETED).done:
             unflushed += ended.result()
             order.done(running.pop(ended))
-        if unflushed > _MOST_UNFLUSHED_BYTES:
+        if unflushed > _BYTES_PER_FLUSH:
             store.flush()
             release_freed_memory()
             unflushed = 0
