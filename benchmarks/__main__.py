@@ -56,11 +56,15 @@ def sections(sizes: list[int], scratch: Path) -> Iterator[tuple[str, str, Iterab
     for size in sizes:
         tables, data_dir = f"{size:,} tables", scratch / str(size)
         yield "scans", f"scan --shallow, {tables}", scanning.shallow_scan(size, data_dir, scans)
+        if size > scanning.USUAL:
+            continue
         yield "release", f"Against {release.RELEASE}, {tables}", release.against_release(size, scratch)
         slow = scanning.with_latency(size, scratch / f"{size}-slow", scans.get(size))
         yield "latency", f"With 50 ms for each request, {tables}", slow
         yield "answers", f"Answers, {tables}", answering.answers(data_dir, has_targets=size == scanning.USUAL)
         yield "check", f"check, {tables}", checking.many_changes(data_dir, has_target=size == scanning.USUAL)
+    # Of a larger estate, only the scan is measured: the rest would take hours.
+    sizes = [size for size in sizes if size <= scanning.USUAL] or sizes
     smallest, largest, deep = scratch / str(sizes[0]), scratch / str(sizes[-1]), scratch / "deep"
     if len(sizes) > 1:
         title = f"Exports of {sizes[-1]:,} tables against {sizes[0]:,}"
@@ -90,7 +94,11 @@ def sections(sizes: list[int], scratch: Path) -> Iterator[tuple[str, str, Iterab
 def main() -> None:
     parser = argparse.ArgumentParser(prog="make bench ARGS=")
     parser.add_argument(
-        "--tables", type=int, nargs="+", default=[2_000, scanning.USUAL], help="the sizes to scan"
+        "--tables",
+        type=int,
+        nargs="+",
+        default=[2_000, scanning.USUAL, scanning.LARGEST],
+        help="the sizes to scan",
     )
     parser.add_argument(
         "--only", nargs="+", choices=PARTS, default=PARTS, metavar="PART", help=", ".join(PARTS)

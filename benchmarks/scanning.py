@@ -39,17 +39,19 @@ def shallow_scan(tables: int, data_dir: Path, smaller: dict[int, run.ScanResult]
     yield from (Figure(f"phase: {phase}", seconds, "s") for phase, seconds in phases.items())
     yield Figure("REST calls", result.manifest.rest_calls)
     yield Figure("SQL statements", result.manifest.statements)
-    yield Figure("peak memory of the scan", memory, "GiB", {USUAL: 2.5, LARGEST: 4}.get(tables))
+    yield Figure("peak memory of the scan", memory, "GiB", {USUAL: 1.5, LARGEST: 3.5}.get(tables))
     if fewer := max(smaller, default=0):
-        before, most = build_seconds(smaller[fewer]), 7 if (fewer, tables) == (USUAL, LARGEST) else None
+        before, most = build_seconds(smaller[fewer]), 5.5 if (fewer, tables) == (USUAL, LARGEST) else None
         against = f"{build:.1f} s against {before:.1f} s"
         yield Figure(f"records to snapshot / that at {fewer:,}", build / before, "x", most, against)
         growth = (insights / tables) / (smaller[fewer].seconds_by_phase["insights"] / fewer)
         yield Figure(f"insights for each table / that at {fewer:,}", growth, "x", 1.5, "1 is linear")
     smaller[tables] = result
-    triples, bare = isolated(bare_load, result.snapshot, data_dir)
-    yield Figure("triples", triples)
+    yield Figure("triples", len(result.snapshot.open()))
     yield Figure("the snapshot on disk", _gib_in(result.snapshot.directory), "GiB")
+    if tables > USUAL:
+        return
+    _, bare = isolated(bare_load, result.snapshot, data_dir)
     for what, seconds, target in (
         ("records to snapshot", build, 4),
         ("whole scan", whole, 6),
