@@ -1,8 +1,9 @@
 """A CSV file, as a spreadsheet saves it."""
 
 import csv
+import io
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 
 from lakegraph.model.errors import BadInput
@@ -28,6 +29,26 @@ def csv_text(content: bytes, source: str) -> str:
 def heading_words(heading: str) -> list[str]:
     """Without remarks in brackets, such as in "Note (optional)"."""
     return re.findall(r"[a-z0-9]+", re.sub(r"[(\[][^()\[\]]*[)\]]", " ", heading.lower()))
+
+
+def headed_rows(
+    content: bytes, source: str, headings: Mapping[str, str], required: Sequence[str]
+) -> Iterator[tuple[int, dict[str, str]]]:
+    """The rows below the first line with the required columns. `headings` gives each spelling's column."""
+    lines = list(io.StringIO(csv_text(content, source), newline=""))
+    for number, line in enumerate(lines[:TITLE_ROWS], 1):
+        for delimiter in ",;\t|":
+            columns = [column_named(cell, headings) for cell in line[:2_000].split(delimiter)]
+            if set(required) <= set(columns):
+                if twice := next((name for name in columns if name and columns.count(name) > 1), None):
+                    raise BadInput(f"{source}, line {number} has two columns for the {twice}. Keep one.")
+                return rows_below(lines[number:], source, number, delimiter, columns)
+    example = ",".join(dict.fromkeys(headings.values()))
+    raise BadInput(f"{source} has no line of headings. Start it with `{example}`.")
+
+
+def column_named(heading: str, headings: Mapping[str, str]) -> str | None:
+    return headings.get(" ".join(heading_words(heading)))
 
 
 def rows_below(

@@ -27,7 +27,7 @@ from lakegraph.store.manifest import NO_WORKSPACE, Coverage, Manifest, RecordFil
 from lakegraph.store.records import Record, encode, read_records, write_lines
 from lakegraph.store.snapshot import Snapshot
 from lakegraph.store.user_state import Entry, UserState
-from lakegraph.store.workspaces import WorkspaceStore, choose_workspace
+from lakegraph.store.workspaces import WorkspaceStore, choose_workspace, has_a_scan
 
 _NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}")
 _SMALL_FILE = 2**20
@@ -74,7 +74,7 @@ def importer_of(kind: str) -> Importer:
 
 def store_for_imports(settings: Settings) -> WorkspaceStore:
     """In a data directory with no scan, a folder that the first scan takes the imports from."""
-    if any(settings.data_dir.glob("workspaces/*/current.json")):
+    if has_a_scan(settings.data_dir):
         return choose_workspace(settings.data_dir, settings.profile)
     return WorkspaceStore.of_imports(settings.data_dir)
 

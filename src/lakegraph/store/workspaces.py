@@ -248,6 +248,10 @@ class WorkspaceStore:
         self.graph_cache.keep_only(self.scan_ids())
 
 
+def has_a_scan(data_dir: Path) -> bool:
+    return any(data_dir.glob("workspaces/*/current.json"))
+
+
 def choose_workspace(data_dir: Path, profile: str | None, *, by_host: bool = False) -> WorkspaceStore:
     """The workspace to answer from. Unless `by_host`, a lone one is taken whatever the environment names."""
     stores = [WorkspaceStore(path.parent) for path in sorted(data_dir.glob("workspaces/*/current.json"))]

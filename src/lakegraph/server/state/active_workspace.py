@@ -21,7 +21,7 @@ from lakegraph.server.state.workspaces import (
 )
 from lakegraph.settings import Settings
 from lakegraph.store.scope import parse_pattern
-from lakegraph.store.workspaces import WorkspaceStore, choose_workspace
+from lakegraph.store.workspaces import WorkspaceStore, choose_workspace, has_a_scan
 
 
 @dataclass
@@ -122,7 +122,7 @@ class ActiveWorkspace:
 
     def has_no_data(self) -> bool:
         self._backup.check()
-        return not any(self._environment.data_dir.glob("workspaces/*/current.json"))
+        return not has_a_scan(self._environment.data_dir)
 
     def store_for_imports(self) -> WorkspaceStore:
         if self.pinned_scan:

@@ -1,12 +1,11 @@
 """People's own edges, from a CSV file. In each row the target needs the source."""
 
-import io
 import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from unicodedata import normalize
 
-from lakegraph.model.csv_files import LARGEST_FILE, TITLE_ROWS, csv_text, heading_words, rows_below
+from lakegraph.model.csv_files import LARGEST_FILE, headed_rows
 from lakegraph.model.errors import BadInput
 from lakegraph.model.iris import parse
 from lakegraph.model.names import parse_name
@@ -66,16 +65,8 @@ def _outline(thing: Record) -> Record:
 
 
 def _rows(file: ImportFile) -> Iterator[tuple[int, dict[str, str]]]:
-    lines = list(io.StringIO(csv_text(file.stream.read(LARGEST_FILE + 1), file.name), newline=""))
-    for number, line in enumerate(lines[:TITLE_ROWS], 1):
-        for delimiter in ",;\t|":
-            cells = [" ".join(heading_words(cell)) for cell in line[:LONGEST_CELL].split(delimiter)]
-            if {"source", "target"} <= set(cells):
-                if any(cells.count(heading) > 1 for heading in _HEADINGS):
-                    raise BadInput(f"{file.name}, line {number} has the same heading twice. Keep one.")
-                columns = [cell if cell in _HEADINGS else None for cell in cells]
-                return rows_below(lines[number:], file.name, number, delimiter, columns)
-    raise BadInput(f"{file.name} has no line of headings. Start it with `source,target,type,owner`.")
+    columns = {heading: heading for heading in _HEADINGS}
+    return headed_rows(file.stream.read(LARGEST_FILE + 1), file.name, columns, ("source", "target"))
 
 
 def to_triples(record: Record, context: ImportContext) -> None:
