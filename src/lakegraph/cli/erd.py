@@ -39,6 +39,7 @@ class Edges(StrEnum):
     DECLARED = "declared"
     IMPLICIT = "implicit"
     LINEAGE = "lineage"
+    NONE = "none"
 
 
 def erd(
@@ -63,7 +64,8 @@ def erd(
     from lakegraph.exports.mermaid import DIAGRAMS
 
     store = current_snapshot(settings_from(data_dir, profile), scan).open()
-    answer = erd(store, scopes or (), domain, [EdgeKind(kind) for kind in edges or ()])
+    kinds = [EdgeKind(kind) for kind in edges if kind is not Edges.NONE] if edges else None
+    answer = erd(store, scopes or (), domain, kinds)
     if format is ErdFormat.JSON:
         print_json(asdict(answer))
         return
@@ -77,7 +79,7 @@ def erd(
     else:
         print_rows(_COLUMNS, map(_row, answer.edges), Format(format))
     counts = ", ".join(f"{count:,} {kind}" for kind, count in answer.counts.items())
-    summary = f"Tables: {len(answer.tables):,}. Edges between them: {counts}."
+    summary = f"Tables: {len(answer.tables):,}. Edges between them: {counts or 'none asked for'}."
     print_footer(answer.gaps, [summary], answer.basis, say if format is ErdFormat.TABLE else note)
 
 

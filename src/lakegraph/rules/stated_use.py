@@ -7,13 +7,17 @@ from pyoxigraph import Literal, NamedNode, Quad, Store
 from lakegraph.model.vocab import PREFIXES
 from lakegraph.rules.policy import Policy
 from lakegraph.sparql.derivation import changing
+from lakegraph.sparql.values import plain_value
 
 _STATED, _CLOCK = (NamedNode(PREFIXES["lg"] + name) for name in ("onlyThroughDatabricks", "clock"))
 
 
+def stated_places(store: Store) -> set[str]:
+    return {str(plain_value(quad.object)) for quad in store.quads_for_pattern(None, _STATED, None)}
+
+
 def follows(store: Store, policy: Policy) -> bool:
-    stated = {quad.object for quad in store.quads_for_pattern(None, _STATED, None)}
-    return stated == set(map(Literal, policy.only_through_databricks))
+    return stated_places(store) == set(policy.only_through_databricks)
 
 
 def state_use(store: Store, policy: Policy) -> None:

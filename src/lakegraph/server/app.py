@@ -38,6 +38,7 @@ from lakegraph.server.routes import (
     scorecard,
     sparql,
     validate,
+    views,
     web,
     writeback,
 )
@@ -104,6 +105,7 @@ def create_app(service: Service) -> FastAPI:
         scorecard.router(service),
         erd.router(snapshots),
         graph.router(snapshots),
+        views.router(service),
         export.router(service),
         history.router(service),
         imports.router(service),

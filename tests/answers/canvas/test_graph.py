@@ -43,8 +43,10 @@ def scanned(data_dir, *denied, estate=None):
         with client_of(service_for(workspace)) as http:
             reply = http.get("/api/v1/graph")
             plain = http.get("/api/v1/graph", headers={"Accept-Encoding": "identity"})
+            again = http.get("/api/v1/graph", headers={"If-None-Match": reply.headers["etag"]})
             listed = http.get("/sparql", params={"query": "SELECT ?x { ?x a lg:Asset }"}).json()
     assert reply.headers["content-encoding"] == "gzip" and "content-encoding" not in plain.headers
+    assert (again.status_code, again.content) == (304, b"")
     graph = reply.json()
     assert graph == plain.json()
     assert sorted(graph["assets"]["iri"]) == sorted(
@@ -141,10 +143,38 @@ def test_a_dropped_table_counts_for_its_schema_and_a_tables_own_bill_hides_no_sh
     }
 
 
+def test_use_follows_the_policy_and_a_write_is_no_use(tmp_path):
+    estate = shop()
+    estate.table("c.s.files", table_type="EXTERNAL", storage_location="s3://lake/files")
+    estate.job_run(7, days_ago=1, result_state="FAILED")
+    with Simulator(estate) as simulator:
+        (workspace := Workspace(simulator, tmp_path)).scan(shallow=True)
+
+        def served_assets():
+            with client_of(service_for(workspace)) as http:
+                return by_ref(http.get("/api/v1/graph").json())
+
+        before = served_assets()
+        (tmp_path / "lakegraph.toml").write_text(
+            'format = 1\n[use]\nonly_through_databricks = ["s3://lake/"]\n'
+        )
+        after = served_assets()
+
+    assert [before[f"c.s.{name}"]["use"] for name in ("clean", "shared", "dropped")] == [
+        "orphan",
+        "unknown",
+        None,
+    ]
+    assert (before["c.s.files"]["use"], after["c.s.files"]["use"]) == ("unknown", "orphan")
+    assert [before[ref]["failing"] for ref in ("job:7", "job:8", "c.s.raw")] == [True, False, None]
+
+
 def test_without_the_system_tables_nothing_is_quiet_or_free(tmp_path):
     graph = scanned(tmp_path, "system.access", "system.billing", "system.lakeflow")
     assets = graph["assets"]
     assert set(assets["quiet_for"]) == {0}
     assert set(assets["heat"]) == {None, "unknown"}
+    assert set(assets["use"]) == {None, "unknown"}
+    assert set(assets["failing"]) == {None}
     assert {*assets["dbus"], *assets["cost"]} == {None}
     assert {"table_lineage", "billing_usage"} <= {gap["source"] for gap in graph["gaps"]}

@@ -171,6 +171,8 @@ def test_the_route(data_dir):
     }
     flow = get("/api/v1/erd?scope=c.shop.orders&scope=c.mart.totals&format=mermaid-flow")
     assert flow.text.endswith('  t2 -->|"not current"| t1\n')
+    assert "||" in get("/api/v1/erd?scope=c.shop&format=mermaid-er").text
+    assert "||" not in get("/api/v1/erd?scope=c.shop&format=mermaid-er&edges=none").text
     assert [get(f"/api/v1/erd?{bad}").status_code for bad in ("edges=x", "format=x", "scope=x")] == [
         400,
         400,
@@ -188,4 +190,4 @@ def test_the_command(data_dir):
     assert json.loads(run("--format", "json", "--edges", "implicit"))["counts"] == {"implicit": 1}
     assert run("--format", "mermaid-er").endswith('"via, implicit"\n')
     assert "Tables: 3. Edges between them: 1 declared, 1 implicit, 0 lineage." in run()
-    assert list(command.Edges) == list(EdgeKind)
+    assert list(command.Edges) == [*EdgeKind, "none"]

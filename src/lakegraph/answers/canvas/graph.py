@@ -1,6 +1,7 @@
-"""Every asset and edge, in columns, for drawing. Nothing that people type is in it, so it lasts a scan."""
+"""Every asset and edge, in columns, for drawing. Nothing that people type is in it."""
 
 import gzip
+import hashlib
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,12 +16,13 @@ from lakegraph.answers.canvas.asset_table import AssetTable
 from lakegraph.answers.cost.allocation import Allocation
 from lakegraph.answers.cost.ledger import CostLedger
 from lakegraph.answers.labels import labels_of
+from lakegraph.rules.stated_use import stated_places
 from lakegraph.sparql.catalogue import ask
 from lakegraph.store.cache import cached_file
 from lakegraph.store.snapshot import Snapshot
 
 # The number is the format's version.
-_FILE = "canvas-1.json.gz"
+_FILE = "canvas-2-{}.json.gz"
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,9 @@ class AssetColumns:
     comment: list[str | None]
     tags: list[list[str]]
     stub: list[str | None]
+    layer: list[str | None]
+    use: list[str | None]
+    failing: list[bool | None]
     heat: list[str | None]
     active_within: list[int | None]
     quiet_for: list[int]
@@ -64,11 +69,15 @@ class CanvasGraph:
 
 
 def gzipped_graph_of(snapshot: Snapshot) -> Path:
+    """It lasts for a scan, or until the policy says something else of use."""
+    store = snapshot.open()
+
     def write(draft: Path) -> None:
-        document = TypeAdapter(CanvasGraph).dump_json(canvas_graph(snapshot.origin.open()))
+        document = TypeAdapter(CanvasGraph).dump_json(canvas_graph(store))
         draft.write_bytes(gzip.compress(document, 6))
 
-    return cached_file(snapshot.origin.directory / _FILE, write)
+    premises = hashlib.sha256(ascii(sorted(stated_places(store))).encode()).hexdigest()[:16]
+    return cached_file(snapshot.origin.directory / _FILE.format(premises), write)
 
 
 def canvas_graph(store: Store) -> CanvasGraph:
@@ -87,6 +96,8 @@ def canvas_graph(store: Store) -> CanvasGraph:
         table.value("heat"),
         activity_of(table, edges, blind_spots.basis),
     )
+    layer, use, keepers = map(table.value, ("layer", "useStatus", "belongsTo"))
+    failing = dict.fromkeys(table.value("runCount"), False) | table.value("isFailing")
     # What a table bears includes what is billed to it.
     dbus = table.value("billedDbus")
     for name in ("computeDbus", "allocatedDbus", "containedDbus"):
@@ -107,6 +118,10 @@ def canvas_graph(store: Store) -> CanvasGraph:
             comment=[comments.get(iri) for iri in iris],
             tags=[tags.get(iri, []) for iri in iris],
             stub=[label.stub for label in labels],
+            layer=[layer.get(iri) for iri in iris],
+            # What belongs to another asset shares its fate, and is never listed by itself.
+            use=[None if iri in keepers else use.get(iri) for iri in iris],
+            failing=[failing.get(iri) for iri in iris],
             heat=[heat.get(iri) for iri in iris],
             active_within=[activity[iri].within for iri in iris],
             quiet_for=[activity[iri].quiet_for for iri in iris],

@@ -32,7 +32,10 @@ class Erd(Diagram):
 
 
 def erd(
-    store: Store, scopes: Sequence[str] = (), domain: str | None = None, kinds: Collection[EdgeKind] = ()
+    store: Store,
+    scopes: Sequence[str] = (),
+    domain: str | None = None,
+    kinds: Collection[EdgeKind] | None = None,
 ) -> Erd:
     """Each scope is a catalog, a schema or a table. An edge is kept only if both of its ends are."""
     names = _in_scope(store, scopes)
@@ -50,7 +53,7 @@ def erd(
         _table(fqn, facts[iri], labels, _columns(columns[iri], declared[iri], implicit[iri]))
         for iri, fqn in names.items()
     ]
-    kinds = kinds or tuple(EdgeKind)
+    kinds = tuple(EdgeKind) if kinds is None else kinds
     edges: list[ErdEdge] = []
     for iri, fqn in names.items():
         edges += _declared_edges(fqn, declared[iri], names, columns) if EdgeKind.DECLARED in kinds else ()

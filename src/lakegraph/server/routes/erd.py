@@ -23,10 +23,13 @@ def router(snapshots: Callable[[], Snapshot]) -> APIRouter:
             list[str] | None, Query(description="A catalog, schema or table; repeatable.")
         ] = None,
         domain: Annotated[str | None, Query(description="Only the tables of this domain.")] = None,
-        edges: Annotated[list[EdgeKind] | None, Query(description="Only these kinds; repeatable.")] = None,
+        edges: Annotated[
+            list[EdgeKind | Literal["none"]] | None, Query(description="Only these kinds; repeatable.")
+        ] = None,
         format: Literal["json", "mermaid-er", "mermaid-flow"] = "json",
     ) -> Erd | PlainTextResponse:
-        answer = erd(snapshots().open(), scope or (), domain, edges or ())
+        kinds = [kind for kind in EdgeKind if kind in edges] if edges else None
+        answer = erd(snapshots().open(), scope or (), domain, kinds)
         if format == "json":
             return answer
         diagram = DIAGRAMS[format](answer, (gap.source for gap in answer.gaps))

@@ -1,6 +1,7 @@
 """`/api/v1/graph`."""
 
 import gzip
+import hashlib
 from collections.abc import Callable
 
 from fastapi import APIRouter, Request, Response
@@ -16,7 +17,10 @@ def router(snapshots: Callable[[], Snapshot]) -> APIRouter:
     @routes.get("/graph", summary="Every asset and edge, in columns, for drawing", response_model=CanvasGraph)
     @queued("answer")
     def get_graph(request: Request) -> Response:
-        body, headers = gzipped_graph_of(snapshots()).read_bytes(), {"Vary": "Accept-Encoding"}
+        body = gzipped_graph_of(snapshots()).read_bytes()
+        headers = {"Vary": "Accept-Encoding", "ETag": f'W/"{hashlib.sha256(body).hexdigest()[:16]}"'}
+        if request.headers.get("if-none-match") == headers["ETag"]:
+            return Response(status_code=304, headers=headers)
         if "gzip" in map(str.strip, request.headers.get("accept-encoding", "").split(",")):
             headers["Content-Encoding"] = "gzip"
         else:
