@@ -34,11 +34,7 @@ _FLAGS = [
     "--enable-unsafe-swiftshader",
 ]
 _SEARCH = "Search the canvas"
-# Reading a pixel back waits until WebGL has really drawn what it was told to.
-_FINISHED = """() => new Promise((done) => requestAnimationFrame(() => {
-    const gl = document.querySelector(".dots canvas").getContext("webgl2");
-    gl.readPixels(0, 0, 1, 1, gl.RGBA, gl.UNSIGNED_BYTE, new Uint8Array(4));
-    done() }))"""
+_PAINTED = "() => new Promise((done) => requestAnimationFrame(() => setTimeout(done)))"
 
 
 def canvas(scratch: Path) -> Iterator[Figure]:
@@ -56,7 +52,7 @@ def canvas(scratch: Path) -> Iterator[Figure]:
         if is_new:
             yield Figure(f"graph of {totals[size]:,}, made once for each scan", seconds, "s", None, note)
 
-    runs: dict[int, list[tuple[float, float, int]]] = {size: [] for size in data_dirs}
+    runs: dict[int, list[tuple[float, float]]] = {size: [] for size in data_dirs}
     with ExitStack() as stack:
         urls = {size: str(stack.enter_context(served(path)).base_url) for size, path in data_dirs.items()}
         browser = stack.enter_context(sync_playwright()).chromium.launch(
@@ -67,8 +63,8 @@ def canvas(scratch: Path) -> Iterator[Figure]:
             for size, url in urls.items():
                 run = _visit(browser, url, f"{schema_of(teams_of(size) - 1)}.mart_{turn:02}")
                 runs[size] += [run] if turn else []
-    dropped = totals[_LARGE] - min(drawn for *_, drawn in runs[_LARGE])
-    yield Figure("assets dropped", dropped, "", 0, f"of {totals[_LARGE]:,}")
+        dropped = totals[_LARGE] - _dots(browser, urls[_LARGE])
+    yield Figure("assets without a dot", dropped, "", 0, f"of {totals[_LARGE]:,}")
     for place, what in enumerate(("first picture", "searched asset")):
         small, large = (statistics.median(run[place] for run in runs[size]) for size in (_SMALL, _LARGE))
         yield Figure(
@@ -88,28 +84,33 @@ def _prepare(data_dir: Path) -> tuple[int, float, int]:
     return total, seconds, graph.stat().st_size
 
 
-def _visit(browser: Browser, url: str, table: str) -> tuple[float, float, int]:
-    """With an empty cache: the seconds to the first picture and to the table, and the assets drawn."""
+def _visit(browser: Browser, url: str, table: str) -> tuple[float, float]:
+    """With an empty cache: the seconds to the first picture, and from there to the table."""
     with browser.new_context(base_url=url, viewport={"width": 1440, "height": 900}) as context:
         context.set_default_timeout(300_000)
         page = context.new_page()
 
         def until(condition: str) -> None:
             page.wait_for_function(f"() => {condition}")
-            page.evaluate(_FINISHED)
+            page.evaluate(_PAINTED)
 
         start = time.perf_counter()
         page.goto("/canvas", wait_until="commit")
-        until("document.querySelector('[data-drawn]')?.dataset.drawn > 0")
+        until("document.querySelector('.flow-row')")
         first_picture = time.perf_counter() - start
-        drawn = int(page.locator("[data-drawn]").get_attribute("data-drawn") or 0)
         page.get_by_role("combobox", name=_SEARCH).focus()
         start = time.perf_counter()
         page.keyboard.insert_text(table)
         page.keyboard.press("Enter")
-        # The table with its schema and catalog, and its description in the panel.
-        until("document.querySelector('[data-drawn=\"3\"]') && document.querySelector('.asset-panel .facts')")
-        return first_picture, time.perf_counter() - start, drawn
+        until("document.querySelector('[data-boxes=\"1\"]') && document.querySelector('.asset-panel .facts')")
+        return first_picture, time.perf_counter() - start
+
+
+def _dots(browser: Browser, url: str) -> int:
+    with browser.new_context(base_url=url) as context:
+        (page := context.new_page()).goto("/canvas?as=overview")
+        dots = page.locator("[data-drawn]:not([data-drawn='0'])")
+        return int(dots.get_attribute("data-drawn", timeout=300_000) or 0)
 
 
 if __name__ == "__main__":

@@ -14,12 +14,13 @@ from lakegraph.simulator.estate import DEFAULT_SKU
 from tests.support.browsing import App
 from tests.support.scanning import Workspace
 from tests.support.served_shop import service_for
-from tests.support.serving import running
+from tests.support.serving import eventually, running
 
 MARKUP = "<img src=x onerror=alert(1)>"
 FORMULA = "=HYPERLINK(1)"
 ORDERS = "shop.sales.orders"
 SALES = "/canvas?focus=shop.sales"
+DOTS = "/canvas?as=overview"
 # The catalogs shop and bulk, 3 schemas, 6 tables, a view, a stub and 260 more tables; a job,
 # 2 dashboards, a share and the warehouse.
 ASSETS = 278
@@ -38,7 +39,7 @@ def shop():
         estate.table(f"bulk.many.t{number:03}")
     estate.share("partners", ["shop.sales.shared"])
     estate.job(7, MARKUP, [{"task_key": "only"}])
-    estate.job_run(7)
+    estate.job_run(7, result_state="FAILED")
     estate.dashboard("d1", "Revenue", ["SELECT * FROM shop.sales.report"])
     estate.dashboard("d2", "Garbled", ["SELECT FROM WHERE ("])
     estate.lineage("shop.sales.raw_orders", ORDERS, 1, job)
@@ -47,16 +48,22 @@ def shop():
     estate.lineage(ORDERS, "shop.sales.archive", 100)
     estate.price(DEFAULT_SKU, "0.50")
     estate.usage(10, job_id="7")
+
     return estate
 
 
 @pytest.fixture(scope="module")
-def shop_url(tmp_path_factory):
+def workspace(tmp_path_factory):
     with Simulator(shop()) as simulator:
         workspace = Workspace(simulator, tmp_path_factory.mktemp("canvas"))
         workspace.scan(shallow=True)
-        with running(service_for(workspace)) as url:
-            yield url
+        yield workspace
+
+
+@pytest.fixture(scope="module")
+def shop_url(workspace):
+    with running(service_for(workspace)) as url:
+        yield url
 
 
 @pytest.fixture
@@ -89,6 +96,14 @@ def shown(within):
 
 def expect_dots(within, number):
     expect(within.locator("[data-drawn]")).to_have_attribute("data-drawn", str(number))
+
+
+def box(within, title):
+    return within.get_by_role("group", name=title, exact=True)
+
+
+def names(within):
+    return within.locator(".flow-row .name")
 
 
 def search(page, text):
@@ -132,8 +147,45 @@ def has_colour(page, png, token):
     )
 
 
-def test_the_overview_draws_every_asset_in_each_layout_and_part(app, tmp_path):
+def test_the_flow_shows_what_nobody_reads_and_what_fails_and_names_more_by_keyboard(app, tmp_path):
     page = app.open("/canvas")
+    failing = box(page, "Jobs that write here").get_by_role("button", name=MARKUP)
+    expect(failing.get_by_role("img", name="failing")).to_be_visible()
+    assert has_colour(page, png_of(app, "flow.png", tmp_path), "--bad")
+    many = names(box(page, "bulk.many"))
+    at_first = many.count()
+    page.get_by_role("application").press("+")
+    eventually(lambda: many.count() > at_first)
+    page.keyboard.press("0")
+    expect(many).to_have_count(at_first)
+
+    button(page, "Failing jobs: 1").press("Enter")
+    expect(names(page)).to_have_text([MARKUP])
+    page.get_by_role("button", name="Nobody reads").press("Enter")
+    # It was written two days ago, so the activity filter would leave it bright.
+    expect(box(page, "shop.sales").get_by_role("button", name="totals")).to_have_accessible_name(
+        "totals orphan"
+    )
+    expect(box(page, "shop.sales").get_by_role("button", name="shared use unknown")).to_be_visible()
+    expect(names(page).get_by_text("report")).to_have_count(0)
+
+    button(page, "shop.hr").press("ArrowDown")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("heading", name="shop.hr.people")).to_be_visible()
+    app.check("canvas-unread")
+    page.keyboard.press("Escape")
+    button(page, "Clear the filters").press("Enter")
+    search(page, "t259")
+    page.keyboard.press("Enter")
+    button(page, "Clear the filters").press("Enter")
+    expect(box(page, "bulk.many").get_by_role("button", name="t259", pressed=True)).to_be_in_viewport()
+    button(page, "Close the panel").click()
+    failing.dblclick(delay=100)
+    expect(page.get_by_role("heading", name=f"Neighbours of {MARKUP}")).to_be_visible()
+
+
+def test_the_dots_are_every_asset_in_each_layout_and_part(app, tmp_path):
+    page = app.open(DOTS)
     expect_dots(page, ASSETS)
     button(page, "Legend").click()
     expect(app.card("Legend")).to_contain_text("Stub, with a dashed outline")
@@ -153,7 +205,7 @@ def test_the_overview_draws_every_asset_in_each_layout_and_part(app, tmp_path):
 
 
 def test_a_search_goes_to_its_asset_which_can_be_dragged_and_opened(app):
-    page = app.open("/canvas?fold=schemas")
+    page = app.open(DOTS + "&fold=schemas")
     search(page, "orders")
     expect(page.get_by_role("listbox").get_by_role("option")).to_have_text(
         [re.compile(ORDERS), re.compile("raw_orders")]
@@ -178,7 +230,7 @@ def test_a_search_goes_to_its_asset_which_can_be_dragged_and_opened(app):
 
 
 def test_a_double_click_opens_a_dot_however_long_its_first_click_takes(app):
-    page = app.open("/canvas?q=raw_orders")
+    page = app.open(DOTS + "&q=raw_orders")
     page.get_by_role("combobox", name="Search the canvas").press("Enter")
     expect(page.get_by_role("heading", name="shop.sales.raw_orders")).to_be_visible()
     page.mouse.move(*middle(page.locator(".overview")))
@@ -260,25 +312,53 @@ def test_several_are_annotated_at_once_and_one_is_bookmarked_by_keyboard(app):
     expect(shown(page)).to_contain_text("2 of 9 assets")
 
 
-def test_a_saved_view_stays_as_it_was_and_exports_its_own_assets(app):
+def test_a_saved_view_stays_as_it_was_for_everyone_and_exports_its_own_assets(app, browser):
     page = app.open("/canvas?tag=tier%3Dgold")
-    expect_dots(page, 3)
     button(page, "Save view").click()
     live, saved = app.card("Live view"), app.card("Saved view")
+    saved.get_by_label("Name of the saved view").fill("Golden")
+    page.keyboard.press("Enter")
+    expect(button(page, "Golden")).to_be_visible()
     button(live, "Clear the filters").click()
-    expect_dots(live, ASSETS)
-    expect_dots(saved, 3)
+    expect(box(live, "bulk.many")).to_be_visible()
+    expect(names(saved)).to_have_text(["orders"])
     app.check("canvas-saved")
     [row] = csv.DictReader(io.StringIO(app.downloaded(button(saved, "CSV")).decode("utf-8-sig")))
     assert (row["ref"], row["comment"], row["cost"]) == (ORDERS, f"'{FORMULA}", "5")
+    expect(box(live, "Export")).to_contain_text("PNG holds what is in sight; CSV and JSON all")
     document = json.loads(app.downloaded(button(live, "JSON")))
     assert len(document["assets"]) == ASSETS
     edge = {"upstream": ORDERS, "downstream": "shop.sales.archive", "edge": "feedsInto", "current": False}
     assert edge in document["edges"]
-    app.open("/canvas")
-    button(page, "All · tagged tier=gold").click()
-    button(page, "Make it live").click()
-    expect(shown(live)).to_contain_text(f"1 of {ASSETS} assets")
+
+    with App(browser, app.url) as other:
+        button(page := other.open("/canvas"), "Golden").click()
+        button(page, "Make it live").click()
+        expect(shown(page)).to_contain_text(f"1 of {ASSETS} assets")
+        button(page, "Delete Golden").click()
+        expect(box(page, "Saved views")).to_have_count(0)
+
+
+def test_a_browsers_own_views_stay_with_a_viewer_and_go_to_the_server_with_an_editor(browser, workspace):
+    tokens = {"viewer_token": "the-secret-of-a-viewer", "editor_token": "the-secret-of-an-editor"}
+    view = {"query": "q=raw", "moved": {"urn:x": {"x": 1, "y": 2}}, "camera": {"x": 3, "y": 4, "zoom": 2}}
+    with running(service_for(workspace, **tokens)) as url, App(browser, url) as app:
+        app.post("/api/v1/session", token=tokens["viewer_token"])
+        key = f"canvas-views-1 {app.get('/api/v1/status')['workspace']}"
+        app.open("/canvas").evaluate("(item) => localStorage.setItem(...item)", [key, json.dumps([view])])
+        page = app.open("/canvas")
+        expect(button(page, "All · “raw”")).to_be_visible()
+        button(page, "Compare").click()
+        expect(page.get_by_role("heading", name="Not saved: All")).to_be_visible()
+        assert app.get("/api/v1/views") == []
+
+        app.post("/api/v1/session", token=tokens["editor_token"])
+        app.open("/canvas")
+        eventually(lambda: page.evaluate("(key) => localStorage.getItem(key) === null", key))
+        [kept] = app.get("/api/v1/views")
+        assert kept.items() >= (view | {"query": "q=raw&as=overview"}).items()
+        button(page, "Delete All · “raw”").click()
+        expect(box(page, "Saved views")).to_have_count(0)
 
 
 def test_impact_is_drawn_with_its_certainty_and_gaps(app):
@@ -304,8 +384,10 @@ def test_impact_is_drawn_with_its_certainty_and_gaps(app):
 
 def test_without_webgl_it_says_so_and_the_cards_say_what_they_leave_out(app):
     app.page.add_init_script(NO_WEBGL)
-    page = app.open("/canvas")
+    page = app.open(DOTS)
     expect(page.get_by_text("This browser has no WebGL 2")).to_be_visible()
+    expect(box(page, "shop.hr")).to_be_visible()
+    button(page, "Cards").click()
     button(page, "Expand shop.hr").click()
     expect(card(page, "people")).to_be_visible()
     app.check("canvas-no-webgl")
@@ -327,4 +409,26 @@ def test_nothing_found_an_unknown_asset_and_a_failure_each_say_what_to_do(app):
     app.check("canvas-failure")
     app.expect_refusal(503)
     button(page, "Try again").click()
-    expect_dots(page, ASSETS)
+    expect(box(page, "shop.sales")).to_be_visible()
+
+
+def test_with_lineage_denied_nothing_is_said_to_be_unread_or_to_feed_nothing(browser, tmp_path):
+    estate = Estate()
+    estate.table(ORDERS)
+    estate.job(7, "Load", [{"task_key": "only"}])
+    estate.lineage(ORDERS, "shop.sales.totals", 2)
+    with Simulator(estate) as simulator:
+        workspace = Workspace(simulator, tmp_path)
+        workspace.faults.deny("system.access")
+        workspace.faults.deny("system.lakeflow")
+        workspace.scan(shallow=True)
+        with running(service_for(workspace)) as url, App(browser, url) as app:
+            page = app.open(f"/canvas?asset={ORDERS}")
+            expect(button(page, "Nobody reads: 1 unknown")).to_be_visible()
+            expect(button(page, "Failing jobs: 1 unknown")).to_be_visible()
+            panel = page.get_by_role("complementary", name="Chosen assets")
+            for tab in ("About", "Impact", "Connections"):
+                button(panel, tab).click()
+                app.settled()
+                expect(panel).to_contain_text("could not see")
+                expect(panel).not_to_contain_text(re.compile(r"feeds\s*0|\b0 assets", re.IGNORECASE))

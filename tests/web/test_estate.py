@@ -54,6 +54,11 @@ def test_the_diagram_draws_each_kind_of_edge_in_its_own_style(browser, estate, w
         expect(page.locator(".react-flow__edge")).to_have_count(2)
         text = app.downloaded(page.get_by_role("link", name="Mermaid ER")).decode()
         assert text.startswith("erDiagram") and "sale" in text
+        for kind in ("Declared keys", "Lineage"):
+            page.get_by_role("checkbox", name=kind).click()
+        expect(page.locator(".react-flow__edge")).to_have_count(0)
+        text = app.downloaded(page.get_by_role("link", name="Mermaid flow")).decode()
+        assert "sale" in text and "-->" not in text and "-.-o" not in text
 
 
 def test_a_suggestion_is_rejected_and_taken_back(app):

@@ -3,8 +3,18 @@ import { ChevronDown, ChevronRight, CircleHelp, Star, UserRound } from "lucide-r
 
 import { count, words } from "../../ui/format";
 import { KindIcon } from "../../ui/kinds";
-import type { Asset } from "./estate";
-import { HEAT_SIGNS, type Marks, activityOf, amountText, annotationOf, costShare } from "./marks";
+import { type Asset, fullName } from "./estate";
+import { Flag } from "./Flag";
+import {
+  FLAG_WORDS,
+  HEAT_SIGNS,
+  type Marks,
+  activityOf,
+  amountText,
+  annotationOf,
+  costShare,
+  flagOf,
+} from "./marks";
 import type { Certainty } from "./scene";
 
 export type CardNode = Node<{
@@ -28,18 +38,20 @@ export function AssetCard({ data }: NodeProps<CardNode>) {
   const [annotation, amount] = [annotationOf(asset, marks), amountText(asset, marks)];
   const home = asset.ref.endsWith(`.${asset.name}`) ? asset.ref.slice(0, -asset.name.length - 1) : "";
   const isUnsure = asset.stub || (certainty && certainty !== "certain");
+  const flag = flagOf(asset);
   const tint = marks.cost ? Math.round(costShare(asset, marks) * 45) : 0;
   return (
     <div
-      className={`asset-card ${activity} ${isRoot ? "root" : ""} ${isUnsure ? "unsure" : ""}`}
+      className={`asset-card ${activity} ${isRoot ? "root" : ""} ${isUnsure ? "unsure" : ""} ${flag ?? ""}`}
       style={tint ? { background: `color-mix(in srgb, var(--work) ${tint}%, var(--surface))` } : undefined}
       data-tinted={tint > 0 || undefined}
-      title={[asset.ref || asset.name, asset.comment].filter(Boolean).join("\n")}
+      title={[fullName(asset), asset.comment].filter(Boolean).join("\n")}
     >
       <Handle type="target" position={isSideways ? Position.Left : Position.Top} isConnectable={false} />
       <div className="line">
         <TypeIcon type={asset.type} />
         <strong>{asset.name}</strong>
+        {flag && <Flag flag={flag} />}
         {annotation && (
           <span
             className="annotated"
@@ -69,19 +81,22 @@ export function AssetCard({ data }: NodeProps<CardNode>) {
         {NO_ASSETS[asset.type] ?? [words(asset.type), home].filter(Boolean).join(" · ")}
       </div>
       <div className="line detail">
-        {certainty && <b className={certainty}>{certainty}</b>}
-        {asset.stub && <b>stub</b>}
-        {inside && <span>{count(inside)} inside</span>}
-        {activity !== "active" && <b>{activity === "inactive" ? "inactive" : "activity unknown"}</b>}
-        {marks.heat && asset.heat && (activity !== "unknown" || asset.heat !== "unknown") && (
-          <span>
-            <i className={`heat ${asset.heat}`} aria-hidden>
-              {HEAT_SIGNS[asset.heat]}
-            </i>{" "}
-            {asset.heat === "unknown" ? "heat unknown" : asset.heat}
-          </span>
-        )}
-        {amount && <span className="push">{amount}</span>}
+        <span className="states">
+          {flag && <b className={flag}>{FLAG_WORDS[flag]}</b>}
+          {certainty && <b className={certainty}>{certainty}</b>}
+          {asset.stub && <b>stub</b>}
+          {inside && <span>{count(inside)} inside</span>}
+          {activity !== "active" && <b>{activity === "inactive" ? "inactive" : "activity unknown"}</b>}
+          {marks.heat && asset.heat && (activity !== "unknown" || asset.heat !== "unknown") && (
+            <span>
+              <i className={`heat ${asset.heat}`} aria-hidden>
+                {HEAT_SIGNS[asset.heat]}
+              </i>{" "}
+              {asset.heat === "unknown" ? "heat unknown" : asset.heat}
+            </span>
+          )}
+        </span>
+        {amount && <span className="amount">{amount}</span>}
       </div>
       <Handle type="source" position={isSideways ? Position.Right : Position.Bottom} isConnectable={false} />
     </div>

@@ -7,7 +7,7 @@ import { useNavigate, useSearchParams } from "react-router";
 
 import { count } from "../../ui/format";
 import { Page, Select, Switcher } from "../../ui/layout";
-import { Answer, Failure, Loading } from "../../ui/states";
+import { Answer, Failure, Loading, Notice } from "../../ui/states";
 import { Banner } from "./Banner";
 import { type Annotations, type Asset, type Estate, useAnnotations, useEstate } from "./estate";
 import { Legend } from "./Legend";
@@ -15,11 +15,10 @@ import { Pane } from "./Pane";
 import { Panel } from "./Panel";
 import type { Moved, Picture } from "./placing";
 import { Rail } from "./Rail";
-import { useSavedViews } from "./saved";
+import { type SavedView, useSavedViews } from "./saved";
 import { SavedPane } from "./SavedPane";
-import { isContainer } from "./scene";
 import { Search } from "./Search";
-import { HAS_WEBGL, useDrawn } from "./useDrawn";
+import { useDrawn } from "./useDrawn";
 import { DRAWINGS, LAYOUTS, NO_FILTERS, PARTS, centredOn, pictureQuery, useChange, viewOf } from "./view";
 
 const UNMOVED: Moved = {};
@@ -47,7 +46,7 @@ function Canvas({ estate, said, error }: { estate: Estate; said: Annotations; er
   const drawn = useDrawn(estate, view, said);
   const { scene, whole, matches, arrangement } = drawn;
   const picture = useRef<Picture>(null);
-  const [hasRail, setRail] = useState(() => innerWidth >= 1100);
+  const [hasRail, setRail] = useState(() => innerWidth >= 1400);
   const [hasLegend, setLegend] = useState(false);
   const [dragged, setDragged] = useState<Record<string, Moved>>({});
   const moved = dragged[arrangement] ?? UNMOVED;
@@ -83,24 +82,29 @@ function Canvas({ estate, said, error }: { estate: Estate; said: Annotations; er
     const [open, close] = [others(view.opened), others(view.closed)];
     return isClosing ? { open, close: [...close, ...refs] } : { open: [...open, ...refs], close };
   }
-  const fold = (container: Asset) => change(folding([container.ref], !scene.inside?.has(container)));
+  const fold = (container: Asset) => change(folding([container.ref], !drawn.isClosed(container)));
   function open(asset: Asset) {
-    if (isContainer(asset)) fold(asset);
+    if (drawn.canFold(asset)) fold(asset);
     else change(centredOn("focus", asset.ref), true);
   }
 
-  const beside = params.get("beside")?.slice(1);
-  const besideView = saved.views.find((each) => each.query === beside) ?? {
-    query: beside ?? "",
-    moved: UNMOVED,
-  };
+  // It is a saved view's id, or after a "?" the query of one that only the address holds.
+  const beside = params.get("beside") ?? "";
+  const [unsaved, setUnsaved] = useState<SavedView>();
+  const besideView = beside.startsWith("?")
+    ? unsaved?.query === beside.slice(1)
+      ? unsaved
+      : { id: "", name: "", query: beside.slice(1), moved: UNMOVED, camera: null }
+    : saved.views.find(({ id }) => id === beside);
   function save() {
-    saved.save({ query, moved, camera: picture.current?.camera() });
+    const now = { id: "", name: "", query, moved, camera: picture.current?.camera() ?? null };
+    if (saved.canSave) return saved.save.mutate(now, { onSuccess: ({ id }) => change({ beside: id }) });
+    setUnsaved(now);
     change({ beside: `?${query}` });
   }
-  function restore(its: string) {
-    setDragged({ ...dragged, [its]: besideView.moved });
-    void navigate(`/canvas?${besideView.query}`);
+  function restore(its: string, { moved, query }: SavedView) {
+    setDragged({ ...dragged, [its]: moved });
+    void navigate(`/canvas?${query}`);
   }
   function reset() {
     setDragged({ ...dragged, [arrangement]: UNMOVED });
@@ -120,13 +124,33 @@ function Canvas({ estate, said, error }: { estate: Estate; said: Annotations; er
       Clear the filters
     </button>
   );
+  const actions = scene.assets.length > 0 && (
+    <div className="row picture-actions">
+      {isFiltered && !drawn.isReflowed && (
+        <button type="button" onClick={() => change({ reflow: "on" })}>
+          Reflow the matches
+        </button>
+      )}
+      {(view.reflow || moved !== UNMOVED) && (
+        <button type="button" onClick={reset}>
+          Reset the layout
+        </button>
+      )}
+      {isFiltered && choosable.length > 1 && (
+        <button type="button" onClick={() => select(choosable)}>
+          Choose all {count(choosable.length)}
+        </button>
+      )}
+      {clear}
+    </div>
+  );
   return (
     <div className="canvas-page" onKeyDown={escape}>
       <title>Canvas · lakegraph</title>
       <header className="row toolbar">
         <h1>Canvas</h1>
-        <button type="button" aria-label="Filters" aria-expanded={hasRail} onClick={() => setRail(!hasRail)}>
-          <PanelLeft size={15} />
+        <button type="button" aria-expanded={hasRail} onClick={() => setRail(!hasRail)}>
+          <PanelLeft size={15} aria-hidden /> Filters
         </button>
         <Search search={view.search} matches={matches} onSearch={(q) => change({ q })} onChoose={goTo} />
         <Switcher
@@ -135,20 +159,20 @@ function Canvas({ estate, said, error }: { estate: Estate; said: Annotations; er
           value={view.focus || view.impact ? "" : view.part}
           onChange={(part) => change({ part: part === "all" ? null : part, focus: null, impact: null }, true)}
         />
-        {HAS_WEBGL && (
-          <Switcher
-            label="Drawing"
-            options={DRAWINGS}
-            value={drawn.drawing}
-            onChange={(as) => change({ as }, true)}
+        <Switcher
+          label="Drawing"
+          options={DRAWINGS}
+          value={drawn.drawing}
+          onChange={(as) => change({ as }, true)}
+        />
+        {drawn.drawing !== "flow" && (
+          <Select
+            label="Layout"
+            options={LAYOUTS}
+            value={drawn.layout}
+            onChange={(layout) => change({ layout, as: drawn.drawing })}
           />
         )}
-        <Select
-          label="Layout"
-          options={LAYOUTS}
-          value={drawn.layout}
-          onChange={(layout) => change({ layout })}
-        />
         <button
           type="button"
           className="push"
@@ -157,18 +181,24 @@ function Canvas({ estate, said, error }: { estate: Estate; said: Annotations; er
         >
           Legend
         </button>
-        <button type="button" disabled={!scene.assets.length} onClick={save}>
-          <Columns2 size={14} aria-hidden /> Save view
+        <button type="button" disabled={!scene.assets.length || saved.save.isPending} onClick={save}>
+          <Columns2 size={14} aria-hidden /> {saved.canSave ? "Save view" : "Compare"}
         </button>
       </header>
       <Failure error={error ?? saved.error} />
+      {beside && !besideView && saved.isListed && <Notice>That saved view is no longer there.</Notice>}
       <div className="canvas-body">
         {hasRail && <Rail estate={estate} drawn={drawn} saved={saved} onChoose={goTo} />}
         <Pane
           title="Live view"
           {...{ estate, drawn, picture, moved, selected }}
-          head={<Banner estate={estate} drawn={drawn} />}
+          head={<Banner estate={estate} drawn={drawn} actions={actions} />}
           remedy={clear}
+          aside={
+            references.length > 0 && (
+              <Panel references={references} selected={selected} drawn={drawn} onFold={fold} />
+            )
+          }
           onMove={(places) =>
             setDragged((all) => ({ ...all, [arrangement]: { ...all[arrangement], ...places } }))
           }
@@ -176,33 +206,20 @@ function Canvas({ estate, said, error }: { estate: Estate; said: Annotations; er
           onOpen={open}
           onFold={fold}
         >
-          {scene.assets.length > 0 && (
-            <div className="row picture-actions">
-              {isFiltered && !drawn.isReflowed && (
-                <button type="button" onClick={() => change({ reflow: "on" })}>
-                  Reflow the matches
-                </button>
-              )}
-              {(view.reflow || moved !== UNMOVED) && (
-                <button type="button" onClick={reset}>
-                  Reset the layout
-                </button>
-              )}
-              {isFiltered && choosable.length > 1 && (
-                <button type="button" onClick={() => select(choosable)}>
-                  Choose all {count(choosable.length)}
-                </button>
-              )}
-              {clear}
-            </div>
-          )}
           {hasLegend && <Legend estate={estate} />}
         </Pane>
-        {beside !== undefined && (
-          <SavedPane key={beside} estate={estate} said={said} saved={besideView} onRestore={restore} />
-        )}
-        {references.length > 0 && (
-          <Panel references={references} selected={selected} drawn={drawn} onFold={fold} />
+        {besideView && (
+          <SavedPane
+            key={beside}
+            {...{ estate, said }}
+            saved={besideView}
+            onRestore={(its) => restore(its, besideView)}
+            onRename={
+              saved.canSave && besideView.author
+                ? (name) => saved.save.mutate({ ...besideView, name })
+                : undefined
+            }
+          />
         )}
       </div>
     </div>

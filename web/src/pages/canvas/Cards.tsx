@@ -9,23 +9,24 @@ import {
   ReactFlowProvider,
   type Viewport,
   ViewportPortal,
-  getViewportForBounds,
   useReactFlow,
+  useViewport,
 } from "@xyflow/react";
-import { useEffect, useEffectEvent, useImperativeHandle, useMemo, useRef } from "react";
+import { useEffect, useEffectEvent, useImperativeHandle, useMemo, useRef, useState } from "react";
 
-import { words } from "../../ui/format";
-import { token } from "../../ui/theme";
+import { count, words } from "../../ui/format";
 import { AssetCard, type CardNode } from "./AssetCard";
-import { type Asset, linkWords } from "./estate";
-import { type Moved, PNG_SCALE, type PictureProps, type Point } from "./placing";
+import { type Asset, fullName, linkWords } from "./estate";
+import { pngOf } from "./exporting";
+import { opening, overlaps, revealing, whole } from "./opening";
+import { type Moved, type PictureProps, type Point, type Rect, type Size } from "./placing";
 import { CARD } from "./ranking";
 import { RoutedEdge } from "./RoutedEdge";
 import { isContainer } from "./scene";
 
 const NODE_TYPES = { asset: AssetCard };
 const EDGE_TYPES = { routed: RoutedEdge };
-const READABLE_ZOOM = 0.65;
+const MARGIN = 20;
 const MOST_LABELLED = 20;
 const LEAST_ZOOM = 0.05;
 
@@ -47,7 +48,8 @@ function Flow({ scene, placing, marks, moved, selected, camera, isSideways, isIn
   const { onFold, onMove, onSelect, onOpen } = on;
   const flow = useReactFlow();
   const frame = useRef<HTMLDivElement>(null);
-  const fitted = useRef<Viewport>(null);
+  const fitted = useRef<Viewport & { isWhole: boolean }>(null);
+  const [room, setRoom] = useState<Size>();
   const placeOf = (asset: Asset) => moved[asset.iri] ?? (placing.places.get(asset) as Point);
   const cards = useMemo(() => {
     const homes = new Set(scene.assets.map(({ parent }) => parent));
@@ -70,7 +72,7 @@ function Flow({ scene, placing, marks, moved, selected, camera, isSideways, isIn
     measured: CARD,
     selected: selected.includes(data.asset),
     selectable: Boolean(onSelect && data.asset.ref),
-    ariaLabel: `${words(data.asset.type)} ${data.asset.ref || data.asset.name}`,
+    ariaLabel: `${words(data.asset.type)} ${fullName(data.asset)}`,
     data,
   }));
   const chosenLinks = scene.links.filter(
@@ -86,7 +88,7 @@ function Flow({ scene, placing, marks, moved, selected, camera, isSideways, isIn
         const doubt = current || certainty === "unknown" ? "" : certainty ? "possible: " : "not current: ";
         const hasRoom = isChosen ? chosenLinks <= MOST_LABELLED / 2 : scene.links.length <= MOST_LABELLED;
         const label = doubt ? doubt.slice(0, -2) : hasRoom && kind !== "contains" && linkWords(kind);
-        const isLabelled = isChosen || (!hasLanes && (hasRoom || certainty));
+        const isLabelled = isChosen || (!hasLanes && hasRoom);
         const gaps = !moved[from.iri] && !moved[to.iri] && placing.gaps?.get(`${from.iri} ${to.iri}`);
         return {
           id: `${place}`,
@@ -134,24 +136,26 @@ function Flow({ scene, placing, marks, moved, selected, camera, isSideways, isIn
     const { width, height } = size();
     void flow.setViewport({ x: width / 2 - x * zoom, y: height / 2 - y * zoom, zoom });
   }
-  function fitting() {
-    const corners = [...scene.assets.map(placeOf), ...placing.frames];
-    const [xs, ys] = [corners.map(({ x }) => x), corners.map(({ y }) => y)];
-    const [x, y] = [Math.min(...xs), Math.min(...ys)];
-    const bounds = {
+  const rectOf = (asset: Asset) => ({ ...placeOf(asset), ...CARD });
+  function bounds(): Rect {
+    const rects = [...scene.assets.map(rectOf), ...placing.frames];
+    const [x, y] = [
+      Math.min(...rects.map(({ x }) => x)) - MARGIN,
+      Math.min(...rects.map(({ y }) => y)) - MARGIN,
+    ];
+    return {
       x,
       y,
-      width: Math.max(...xs) + CARD.width - x,
-      height: Math.max(...ys) + CARD.height - y,
+      width: Math.max(...rects.map((rect) => rect.x + rect.width)) + MARGIN - x,
+      height: Math.max(...rects.map((rect) => rect.y + rect.height)) + MARGIN - y,
     };
-    return getViewportForBounds(bounds, size().width, size().height, LEAST_ZOOM, 1, {
-      x: "20px",
-      y: isInline ? "12px" : "40px",
-    });
   }
-  function fit() {
-    fitted.current = fitting();
-    void flow.setViewport(fitted.current);
+  /** All of it, however small, or else as much around its subject as can be read. */
+  function fit(isWhole: boolean) {
+    const subject = scene.root ?? scene.assets[0];
+    const pose = isWhole ? whole(bounds(), size()) : opening(bounds(), size(), subject && rectOf(subject));
+    fitted.current = { ...pose, isWhole };
+    void flow.setViewport(pose);
   }
   function isFitted() {
     const [{ x, y, zoom }, was] = [flow.getViewport(), fitted.current];
@@ -164,15 +168,19 @@ function Flow({ scene, placing, marks, moved, selected, camera, isSideways, isIn
   /** Beside a panel, it is better to read some cards than to see them all. */
   function settle() {
     const chosen = selected.findLast((asset) => scene.assets.includes(asset));
-    if (isFitted() && (!chosen || fitting().zoom >= READABLE_ZOOM)) return fit();
-    const { x, zoom } = flow.getViewport();
-    if (chosen && x + (placeOf(chosen).x + CARD.width) * zoom > size().width) goTo(chosen, zoom);
+    if (chosen) void flow.setViewport(revealing(flow.getViewport(), rectOf(chosen), size()));
+    else if (isFitted()) fit(fitted.current?.isWhole ?? false);
   }
   function looking() {
     const [{ x, y, zoom }, { width, height }] = [flow.getViewport(), size()];
     return { x: (width / 2 - x) / zoom, y: (height / 2 - y) / zoom, zoom };
   }
-  const start = useEffectEvent(() => (camera ? centre(camera, camera.zoom) : fit()));
+  const start = useEffectEvent(() => (camera ? centre(camera, camera.zoom) : fit(false)));
+  useEffect(() => {
+    const resizing = new ResizeObserver(([entry]) => setRoom(entry?.contentRect));
+    resizing.observe(frame.current as HTMLElement);
+    return () => resizing.disconnect();
+  }, []);
   const isReady = flow.viewportInitialized;
   useEffect(() => {
     if (isReady) start();
@@ -180,15 +188,10 @@ function Flow({ scene, placing, marks, moved, selected, camera, isSideways, isIn
   useImperativeHandle(ref, () => ({
     camera: () => (isFitted() ? undefined : looking()),
     zoom: (factor) => centre(looking(), Math.min(2, Math.max(LEAST_ZOOM, flow.getZoom() * factor))),
-    fit,
+    fit: () => fit(true),
     settle,
     goTo,
-    async png() {
-      const { toBlob } = await import("html-to-image");
-      // Embedding the font takes what the content security policy forbids.
-      const options = { pixelRatio: PNG_SCALE, backgroundColor: token("page"), skipFonts: true };
-      return toBlob(frame.current as HTMLElement, options);
-    },
+    png: () => pngOf(frame.current as HTMLElement),
   }));
 
   return (
@@ -222,6 +225,20 @@ function Flow({ scene, placing, marks, moved, selected, camera, isSideways, isIn
           ))}
         </ViewportPortal>
       </ReactFlow>
+      {room && <OutOfSight cards={scene.assets.map(rectOf)} room={room} onShow={() => fit(true)} />}
     </div>
+  );
+}
+
+function OutOfSight({ cards, room, onShow }: { cards: Rect[]; room: Size; onShow: () => void }) {
+  const { x, y, zoom } = useViewport();
+  const sight = { x: -x / zoom, y: -y / zoom, width: room.width / zoom, height: room.height / zoom };
+  const unseen = cards.filter((card) => !overlaps(card, sight)).length;
+  return (
+    unseen > 0 && (
+      <button type="button" className="out-of-sight" onClick={onShow}>
+        {count(unseen)} more out of sight. Show all
+      </button>
+    )
   );
 }

@@ -2,6 +2,7 @@ import type { ReactNode } from "react";
 
 import { basisText } from "../../ui/Gaps";
 import type { Estate } from "./estate";
+import { Flag } from "./Flag";
 import { HEAT_SIGNS } from "./marks";
 import { FAMILY_ORDER } from "./placing";
 import { SHAPES } from "./shapes";
@@ -34,13 +35,28 @@ export function Legend({ estate }: { estate: Estate }) {
         <Entry sign={<span className="annotated">★</span>}>Bookmarked</Entry>
       </ul>
       <ul>
+        <Entry sign={<Flag flag="orphan" />}>
+          <strong>Orphan</strong>: nothing uses it, or only other orphans. It may still be written, and cost
+          money.
+        </Entry>
+        <Entry sign={<Flag flag="unjudged" />}>
+          <strong>Use unknown</strong>: no use was seen, but some could have gone unseen.
+        </Entry>
+        <Entry sign={<Flag flag="failing" />}>
+          <strong>Failing</strong>: a run has failed since the last that succeeded. Among dots, this has a red
+          ring and an orphan an amber one.
+        </Entry>
+        <Entry sign={<hr className="bundle" />}>
+          <strong>A bundle</strong> of edges, wider for more. It flows to the right, unless it has an arrow. A
+          box names its dearest and most linked assets first, and more as you zoom in.
+        </Entry>
         <Entry sign={<i className="stub" />}>
-          <strong>Stub</strong>, with a dashed outline: only mentioned, by lineage or a dashboard. It was
-          dropped, is hidden from the scan, or lies outside its scope.
+          <strong>Stub</strong>, with a dashed outline or in italics: only mentioned, by lineage or a
+          dashboard. It was dropped, is hidden from the scan, or lies outside its scope.
         </Entry>
         <Entry sign={<i className="circle faint" />}>
-          <strong>Inactive</strong>, small and faint: not created, read, written or run in the chosen days.
-          What the scan could not watch is not dimmed, and has a “?”.
+          <strong>Inactive</strong>, faint or struck out: not created, read, written or run in the chosen
+          days. What the scan could not watch is not dimmed, and has a “?”.
         </Entry>
         <Entry sign={<i className="circle dear" />}>
           <strong>Cost</strong> in {estate.basis.window_days} days: larger and deeper is dearer. A table bears

@@ -1,23 +1,17 @@
 import Graph from "graphology";
 import { type KeyboardEvent, useEffect, useEffectEvent, useImperativeHandle, useRef, useState } from "react";
 
-import { count, words } from "../../ui/format";
+import { count } from "../../ui/format";
 import { Notice } from "../../ui/states";
 import { token, useTheme } from "../../ui/theme";
 import { TypeIcon } from "./AssetCard";
 import { type Dot, type Dots, aim, cameraOf, dotsOf, newSigma } from "./dots";
-import type { Asset } from "./estate";
-import { activityOf, amountText, annotationOf } from "./marks";
-import { type Sight, paintOver, paintUnder } from "./painting";
-import { PNG_SCALE, type PictureProps, type Point } from "./placing";
+import { type Asset, fullName } from "./estate";
+import { described } from "./marks";
+import { type Sight, ZOOM_FOR, paintOver, paintUnder } from "./painting";
+import { PANS, PNG_SCALE, type PictureProps, type Point } from "./placing";
 
 const CLOSE_UP = 2.6;
-const PANS: Record<string, [number, number]> = {
-  ArrowLeft: [-1, 0],
-  ArrowRight: [1, 0],
-  ArrowUp: [0, -1],
-  ArrowDown: [0, 1],
-};
 
 export default function Overview({
   scene,
@@ -37,6 +31,7 @@ export default function Overview({
   const isFitted = useRef(false);
   const [hovered, setHovered] = useState<[Asset, Point]>();
   const [undrawn, setUndrawn] = useState(0);
+  const [isFar, setFar] = useState(false);
   const [isLost, setLost] = useState(false);
   const theme = useTheme();
   const sigma = () => dots.current as Dots;
@@ -81,6 +76,7 @@ export default function Overview({
   const paint = useEffectEvent(() => {
     const seen = sight();
     setUndrawn(paintUnder(cleared(under.current, seen, devicePixelRatio), seen));
+    setFar(seen.camera.zoom < ZOOM_FOR.signs);
     paintOver(cleared(over.current, seen, devicePixelRatio), seen);
     stage.current?.setAttribute("data-drawn", `${sigma().getGraph().order}`);
   });
@@ -191,7 +187,7 @@ export default function Overview({
     <div
       className="overview"
       role="application"
-      aria-label="Overview. Arrow keys move it, + and - zoom, and 0 fits it. Search to choose an asset."
+      aria-label="Every asset as a dot. Arrow keys move it, + and - zoom, and 0 fits it. Search to choose an asset."
       tabIndex={0}
       onKeyDown={press}
     >
@@ -205,24 +201,15 @@ export default function Overview({
           style={{ left: `min(${at.x + 14}px, 100% - 280px)`, top: at.y + 14 }}
         >
           <strong>
-            <TypeIcon type={asset.type} /> {asset.ref.includes(":") || !asset.ref ? asset.name : asset.ref}
+            <TypeIcon type={asset.type} /> {fullName(asset)}
           </strong>
-          {[
-            words(asset.type),
-            scene.certainty?.get(asset),
-            asset.stub && `stub: ${asset.stub}`,
-            asset.heat && `heat: ${asset.heat}`,
-            marks.days > 0 && `activity: ${activityOf(asset, marks.days)}`,
-            amountText(asset, marks),
-            annotationOf(asset, marks)?.text,
-          ]
-            .filter(Boolean)
-            .join(" · ")}
+          {described(asset, marks, scene.certainty?.get(asset))[1]}
         </div>
       )}
-      {undrawn > 0 && (
+      {(undrawn > 0 || isFar) && (
         <p className="undrawn">
-          Zoom in or choose an asset to see edges: {count(undrawn)} are too many to read.
+          {isFar && `Zoom in to see each asset's marks${marks.heat ? " and heat" : ""}. `}
+          {undrawn > 0 && `Zoom in or choose an asset to see edges: ${count(undrawn)} are too many to read.`}
         </p>
       )}
       {isLost && <Notice tone="bad">The browser took WebGL away. Reload the page, or use the cards.</Notice>}

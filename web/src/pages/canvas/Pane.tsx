@@ -6,13 +6,14 @@ import { download } from "../../ui/download";
 import { count, some } from "../../ui/format";
 import { Answer, Empty, Failure, Loading } from "../../ui/states";
 import type { Estate } from "./estate";
-import { exportCsv, exportJson } from "./exporting";
+import { EXPORT_NOTE, exportCsv, exportJson } from "./exporting";
 import { activityOf } from "./marks";
 import type { Picture, PictureProps } from "./placing";
 import type { Drawn } from "./useDrawn";
 import { ZoomButtons } from "./ZoomButtons";
 
 const Cards = lazy(() => import("./Cards"));
+const Flow = lazy(() => import("./flow/Flow"));
 const Overview = lazy(() => import("./Overview"));
 
 // The first click opens the panel, and the picture must not move before the second.
@@ -27,12 +28,14 @@ interface Props extends Omit<PictureProps, "scene" | "placing" | "marks" | "ref"
   head?: ReactNode;
   /** What to do about an empty picture. */
   remedy?: ReactNode;
+  /** Beside the picture, and below the head, which would otherwise wrap and move the picture. */
+  aside?: ReactNode;
   /** Over the picture. */
   children?: ReactNode;
 }
 
 /** A picture, with what it holds and its exports. */
-export function Pane({ title, estate, drawn, picture, head, remedy, children, ...rest }: Props) {
+export function Pane({ title, estate, drawn, picture, head, remedy, aside, children, ...rest }: Props) {
   const { scene, placing, marks, asked } = drawn;
   const props = { ...rest, scene, placing, marks, ref: picture };
   const png = useMutation({
@@ -60,39 +63,47 @@ export function Pane({ title, estate, drawn, picture, head, remedy, children, ..
     <section className="pane" aria-label={title}>
       {head}
       <Failure error={png.error} />
-      <div className="stage" ref={stage}>
-        {asked ? (
-          <div className="waiting">
-            <Answer<unknown> of={asked}>{() => null}</Answer>
-          </div>
-        ) : isEmpty ? (
-          <div className="waiting">
-            <Empty title={drawn.whole.assets.length ? "No asset matches." : "The scan found no such assets."}>
-              {remedy}
-            </Empty>
-          </div>
-        ) : (
-          <Suspense
-            key={drawn.drawing}
-            fallback={
-              <div className="waiting">
-                <Loading />
-              </div>
-            }
-          >
-            {drawn.drawing === "cards" ? (
-              <Cards {...props} isSideways={drawn.layout === "right"} />
-            ) : (
-              <Overview {...props} />
-            )}
-            <ZoomButtons picture={picture} />
-          </Suspense>
-        )}
-        {children}
+      <div className="canvas-body">
+        <div className="stage" ref={stage}>
+          {asked ? (
+            <div className="waiting">
+              <Answer<unknown> of={asked}>{() => null}</Answer>
+            </div>
+          ) : isEmpty ? (
+            <div className="waiting">
+              <Empty
+                title={drawn.whole.assets.length ? "No asset matches." : "The scan found no such assets."}
+              >
+                {remedy}
+              </Empty>
+            </div>
+          ) : (
+            <Suspense
+              key={drawn.drawing}
+              fallback={
+                <div className="waiting">
+                  <Loading />
+                </div>
+              }
+            >
+              {drawn.drawing === "cards" ? (
+                <Cards {...props} isSideways={drawn.layout === "right"} />
+              ) : drawn.flow ? (
+                <Flow {...props} flow={drawn.flow} lastOpened={drawn.view.opened.at(-1)} />
+              ) : (
+                <Overview {...props} />
+              )}
+            </Suspense>
+          )}
+          {children}{" "}
+        </div>
+        {aside}
       </div>
       <footer className="row small">
+        <ZoomButtons picture={picture} />
         <Tally drawn={drawn} />
         <div className="row push" role="group" aria-label="Export">
+          <span className="muted export-note">{EXPORT_NOTE}</span>
           <Download size={13} className="muted" aria-hidden />
           <button
             type="button"
@@ -137,7 +148,7 @@ function Tally({ drawn: { whole, matches, scene, marks, leftOut } }: { drawn: Dr
   const hidden = [...(scene.inside?.values() ?? [])].reduce((sum, number) => sum + number, 0);
   const parts = [
     `${assets.length < total ? `${count(assets.length)} of ` : ""}${some(total, "asset")}`,
-    some(scene.links.length, "edge"),
+    `${some(scene.links.length, "edge")} seen`,
     hidden > 0 && `${count(hidden)} collapsed`,
     leftOut > 0 && `${count(leftOut)} not drawn`,
     activity,

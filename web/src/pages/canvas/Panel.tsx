@@ -11,9 +11,8 @@ import { AnnotationForm } from "../asset/AnnotationForm";
 import { AssetBadges, AssetSections } from "../asset/AssetDetail";
 import type { Asset as Described } from "../asset/useAsset";
 import { useAsset } from "../asset/useAsset";
-import type { Asset } from "./estate";
+import { type Asset, fullName } from "./estate";
 import { BOOKMARK } from "./marks";
-import { isContainer } from "./scene";
 import type { Drawn } from "./useDrawn";
 import { centredOn, useChange } from "./view";
 
@@ -33,9 +32,11 @@ export function Panel({ references, selected, drawn, onFold }: Props) {
   const isOne = references.length === 1;
   const described = useAsset(isOne ? reference : "").data;
   const [asset] = selected;
-  const title = isOne ? (described?.fqn ?? described?.name ?? reference) : some(references.length, "asset");
+  const title = isOne
+    ? (described?.fqn ?? described?.name ?? (asset ? fullName(asset) : reference))
+    : some(references.length, "asset");
   const show = (what: "focus" | "impact") => change(centredOn(what, reference), true);
-  const isClosed = asset && drawn.scene.inside?.has(asset);
+  const isClosed = asset && drawn.canFold(asset) && drawn.isClosed(asset);
   return (
     <aside className="asset-panel" aria-label="Chosen assets">
       <header>
@@ -59,7 +60,7 @@ export function Panel({ references, selected, drawn, onFold }: Props) {
             <button type="button" onClick={() => show("impact")}>
               <Zap size={14} aria-hidden /> Draw impact
             </button>
-            {asset && isContainer(asset) && (
+            {asset && drawn.canFold(asset) && (
               <button type="button" onClick={() => onFold(asset)}>
                 {isClosed ? <UnfoldVertical size={14} aria-hidden /> : <FoldVertical size={14} aria-hidden />}
                 {isClosed ? "Expand" : "Collapse"}
@@ -83,7 +84,7 @@ export function Panel({ references, selected, drawn, onFold }: Props) {
           <ul className="stack tight">
             {selected.slice(0, MOST_NAMED).map(({ iri, ref, name, type }) => (
               <li key={iri}>
-                <AssetLink asset={{ ref, type, name: ref.includes(":") ? name : ref }} />
+                <AssetLink asset={{ ref, type, name: fullName({ ref, name }) }} />
               </li>
             ))}
             {references.length > MOST_NAMED && <li>… and {count(references.length - MOST_NAMED)} more.</li>}

@@ -4,7 +4,7 @@ import { type ReactNode, useMemo, useOptimistic, startTransition } from "react";
 import { count, some, words } from "../../ui/format";
 import { Select } from "../../ui/layout";
 import { TypeIcon } from "./AssetCard";
-import { type Asset, type Estate, linkWords } from "./estate";
+import { type Asset, type Estate, fullName, linkWords } from "./estate";
 import { BOOKMARK } from "./marks";
 import { byType } from "./placing";
 import type { useSavedViews } from "./saved";
@@ -61,13 +61,15 @@ export function Rail({ estate, drawn, saved, onChoose }: Props) {
           value={days}
           onChange={({ target }) => setDays(+target.value)}
         />
-        {days > 0 && <p className="muted small">Dims what was inactive for {some(days, "day")}.</p>}
+        {days > 0 && (
+          <p className="muted small">Dims what was not read, written or run for {some(days, "day")}.</p>
+        )}
       </Group>
       <Group title="Show">
         <Tick isOn={view.heat} onFlip={() => change({ heat: view.heat ? "off" : null })}>
           Heat dots
         </Tick>
-        <Tick isOn={view.dbus} onFlip={() => change({ dbus: view.dbus ? "off" : null })}>
+        <Tick isOn={marks.dbus} onFlip={() => change({ dbus: marks.dbus ? "off" : "on", cost: null })}>
           DBU badges
         </Tick>
         <Tick isOn={view.cost} onFlip={() => change({ cost: view.cost ? null : "on" })}>
@@ -77,8 +79,8 @@ export function Rail({ estate, drawn, saved, onChoose }: Props) {
       <Group title="Collapse">
         <Select
           label="Collapse"
-          options={FOLDS}
-          value={drawn.fold}
+          options={{ "": "As much as needed", ...FOLDS }}
+          value={view.fold ?? ""}
           onChange={(fold) => change({ fold, open: null, close: null })}
         />
       </Group>
@@ -102,7 +104,7 @@ export function Rail({ estate, drawn, saved, onChoose }: Props) {
               key={asset.iri}
               type="button"
               className="quiet entry"
-              title={asset.ref}
+              title={fullName(asset)}
               onClick={() => onChoose(asset)}
             >
               <Star size={13} className="annotated" fill="currentColor" aria-hidden />{" "}
@@ -113,26 +115,30 @@ export function Rail({ estate, drawn, saved, onChoose }: Props) {
       )}
       {saved.views.length > 0 && (
         <Group title="Saved views">
-          {saved.views.map(({ query }) => {
-            const name = viewName(viewOf(query));
+          {saved.views.map((each) => {
+            const name = each.name || viewName(viewOf(each.query), estate);
+            const isLocal = each.author === undefined;
             return (
-              <div key={query} className="saved-entry">
+              <div key={each.id} className="saved-entry">
                 <button
                   type="button"
                   className="quiet entry"
-                  title={name}
-                  onClick={() => change({ beside: `?${query}` })}
+                  title={`${name}\n${isLocal ? "Only in this browser" : `Saved by ${each.author}`}`}
+                  onClick={() => change({ beside: each.id })}
                 >
                   <span>{name}</span>
                 </button>
-                <button
-                  type="button"
-                  className="quiet"
-                  aria-label={`Delete ${name}`}
-                  onClick={() => saved.remove(query)}
-                >
-                  <Trash2 size={13} />
-                </button>
+                {(saved.canSave || isLocal) && (
+                  <button
+                    type="button"
+                    className="quiet"
+                    aria-label={`Delete ${name}`}
+                    disabled={saved.remove.isPending}
+                    onClick={() => saved.remove.mutate(each)}
+                  >
+                    <Trash2 size={13} />
+                  </button>
+                )}
               </div>
             );
           })}

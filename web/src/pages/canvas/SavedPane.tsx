@@ -15,17 +15,32 @@ interface Props {
   said: Annotations;
   saved: SavedView;
   onRestore: (arrangement: string) => void;
+  onRename?: (name: string) => void;
 }
 
 /** It can be panned and zoomed, and nothing that is done to the live view changes it. */
-export function SavedPane({ estate, said, saved: { query, moved, camera }, onRestore }: Props) {
+export function SavedPane({ estate, said, saved, onRestore, onRename }: Props) {
+  const { id, name, query, moved, author } = saved;
   const change = useChange();
   const picture = useRef<Picture>(null);
   const view = useMemo(() => viewOf(query), [query]);
   const drawn = useDrawn(estate, view, said);
+  const title = name || viewName(view, estate);
   const head = (
     <header className="banner saved-head">
-      <h2>Saved: {viewName(view)}</h2>
+      {onRename ? (
+        <input
+          key={title}
+          aria-label="Name of the saved view"
+          title={`Saved by ${author}`}
+          defaultValue={title}
+          maxLength={100}
+          onBlur={({ target: { value } }) => value.trim() && value !== title && onRename(value)}
+          onKeyDown={({ key, currentTarget }) => key === "Enter" && currentTarget.blur()}
+        />
+      ) : (
+        <h2>{`${id ? "Saved" : "Not saved"}: ${title}`}</h2>
+      )}
       <button type="button" onClick={() => onRestore(drawn.arrangement)}>
         Make it live
       </button>
@@ -39,5 +54,6 @@ export function SavedPane({ estate, said, saved: { query, moved, camera }, onRes
       </button>
     </header>
   );
+  const camera = saved.camera ?? undefined;
   return <Pane title="Saved view" selected={NONE} {...{ estate, drawn, picture, head, moved, camera }} />;
 }

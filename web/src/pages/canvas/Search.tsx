@@ -2,7 +2,7 @@ import { type KeyboardEvent, startTransition, useEffect, useMemo, useRef, useSta
 
 import { count, words } from "../../ui/format";
 import { TypeIcon } from "./AssetCard";
-import type { Asset } from "./estate";
+import { type Asset, fullName } from "./estate";
 
 const MOST_LISTED = 8;
 
@@ -82,7 +82,7 @@ export function Search({ search, matches, onSearch, onChoose }: Props) {
               onClick={() => choose(asset)}
             >
               <TypeIcon type={asset.type} />
-              <span>{asset.ref.includes(":") ? asset.name : asset.ref}</span>
+              <span>{fullName(asset)}</span>
               <span className="muted small push nowrap">{words(asset.type)}</span>
             </li>
           ))}

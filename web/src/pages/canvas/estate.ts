@@ -12,10 +12,15 @@ export interface Asset {
   name: string;
   type: string;
   parent?: Asset;
+  /** Of a storage path, the schema that it collapses with. */
+  keeper?: Asset;
   owner?: string | null;
   comment?: string | null;
   tags?: string[];
   stub?: string | null;
+  layer?: string | null;
+  use?: string | null;
+  failing?: boolean | null;
   heat?: string | null;
   activeWithin?: number | null;
   quietFor?: number;
@@ -34,6 +39,7 @@ export interface Link {
 export interface Estate extends Pick<Schemas["CanvasGraph"], "currency" | "gaps" | "notes" | "basis"> {
   assets: Asset[];
   links: Link[];
+  etag: string;
   find: (reference: string) => Asset | undefined;
 }
 
@@ -59,22 +65,40 @@ export function linkWords(kind: string): string {
   return TURNED[kind] ?? kind.replace(/[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`);
 }
 
-/** Edits do not change it, so it is fetched again only for another scan. */
+/** Its fqn, or its name where it is known by an id. */
+export function fullName({ ref, name }: Pick<Asset, "ref" | "name">): string {
+  return !ref || ref.includes(":") ? name : ref;
+}
+
+/** Edits do not change it, so it is mostly kept when all is asked for again. */
 export function useEstate() {
   return useQuery({
     queryKey: ["graph"],
     queryFn: async ({ client, queryKey }) => {
       const held = client.getQueryData<Estate>(queryKey);
-      if (held && held.basis.scan === (await newestScan())) return held;
-      return unpacked(await unwrap(api.GET("/api/v1/graph")));
+      const reply = api.GET("/api/v1/graph", { headers: { "If-None-Match": held?.etag } });
+      const { response } = await reply;
+      if (held && response.status === 304) return held;
+      return unpacked(await unwrap(reply), response.headers.get("ETag") ?? "");
     },
     structuralSharing: false,
   });
 }
 
-async function newestScan(): Promise<string | undefined> {
-  const response = await fetch("/api/v1/queries/scan");
-  return response.ok ? ((await response.json()) as Schemas["Basis"][])[0]?.scan : undefined;
+/** Each storage path goes with the schema that it has most edges to. */
+export function keepPaths(links: Link[]): void {
+  const counts = new Map<string, number>();
+  const most = new Map<Asset, number>();
+  for (const { from, to } of links) {
+    const [path, schema] = from.type === "StoragePath" ? [from, to.parent] : [to, from.parent];
+    if (path.type !== "StoragePath" || !schema) continue;
+    const key = `${path.iri} ${schema.iri}`;
+    const edges = (counts.get(key) ?? 0) + 1;
+    counts.set(key, edges);
+    if (edges <= (most.get(path) ?? 0)) continue;
+    most.set(path, edges);
+    path.keeper = schema;
+  }
 }
 
 export function useAnnotations() {
@@ -93,7 +117,7 @@ export function useAnnotations() {
   return { said, error: answer.error, isFetched: answer.isFetched };
 }
 
-function unpacked({ assets: columns, edges, ...rest }: Schemas["CanvasGraph"]): Estate {
+function unpacked({ assets: columns, edges, ...rest }: Schemas["CanvasGraph"], etag: string): Estate {
   const assets = columns.iri.map<Asset>((iri, place) => ({
     iri,
     ref: columns.ref[place] as string,
@@ -104,6 +128,9 @@ function unpacked({ assets: columns, edges, ...rest }: Schemas["CanvasGraph"]): 
     comment: columns.comment[place],
     tags: columns.tags[place],
     stub: columns.stub[place],
+    layer: columns.layer[place],
+    use: columns.use[place],
+    failing: columns.failing[place],
     heat: columns.heat[place],
     activeWithin: columns.active_within[place],
     quietFor: columns.quiet_for[place],
@@ -119,6 +146,7 @@ function unpacked({ assets: columns, edges, ...rest }: Schemas["CanvasGraph"]): 
       ? { from: target, to: source, kind, current }
       : { from: source, to: target, kind, current };
   });
+  keepPaths(links);
   const byRef = new Map(assets.map((asset) => [asset.ref, asset]));
   let byIri: Map<string, Asset> | undefined;
   function find(reference: string) {
@@ -126,5 +154,5 @@ function unpacked({ assets: columns, edges, ...rest }: Schemas["CanvasGraph"]): 
     byIri ??= new Map(assets.map((asset) => [asset.iri, asset]));
     return byIri.get(reference);
   }
-  return { assets, links, find, ...rest };
+  return { assets, links, find, etag, ...rest };
 }

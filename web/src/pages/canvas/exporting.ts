@@ -1,10 +1,21 @@
-/** Files of what passes the filters, collapsed or not. */
+/** A PNG of what is in sight, and files of all that passes the filters, which say that this is more. */
 
 import { download, downloadCsv } from "../../ui/download";
+
+import { token } from "../../ui/theme";
 import type { Asset, Estate } from "./estate";
 import { activityOf } from "./marks";
+import { PNG_SCALE } from "./placing";
 import { tagsOf, withContainment } from "./scene";
 import type { Drawn } from "./useDrawn";
+
+export const EXPORT_NOTE = "PNG holds what is in sight; CSV and JSON all that passes the filters.";
+
+export async function pngOf(element: HTMLElement): Promise<Blob | null> {
+  const { toBlob } = await import("html-to-image");
+  // Embedding the font takes what the content security policy forbids.
+  return toBlob(element, { pixelRatio: PNG_SCALE, backgroundColor: token("page"), skipFonts: true });
+}
 
 function recordOf(asset: Asset, { kept, marks, impact }: Drawn) {
   return {
@@ -19,6 +30,8 @@ function recordOf(asset: Asset, { kept, marks, impact }: Drawn) {
     heat: asset.heat ?? null,
     dbus: asset.dbus ?? null,
     cost: asset.cost ?? null,
+    use: asset.use ?? null,
+    failing: asset.failing ?? null,
     ...(marks.days > 0 && { [`activity_${marks.days}d`]: activityOf(asset, marks.days) }),
     ...(kept.certainty && { certainty: kept.certainty.get(asset) ?? null }),
     ...(impact && { verdict: asset === kept.root ? impact.verdict : null }),
@@ -36,12 +49,16 @@ export function exportJson(drawn: Drawn, { basis, gaps, notes, currency }: Estat
   const links = (impact ? kept : withContainment(kept)).links;
   const document = {
     format: 1,
+    holds:
+      "Every asset that passes the filters, with its schema and catalog, even if it was collapsed or out of sight.",
     basis,
     gaps: impact?.gaps ?? gaps,
     notes: impact?.notes ?? notes,
     impact: impact && { asset: impact.asset, verdict: impact.verdict, reason: impact.reason },
     filters: {
       part: view.part,
+      focus: view.focus,
+      only: view.only ?? null,
       search: view.search,
       tag: view.tag,
       hidden_types: view.hiddenTypes,

@@ -1,10 +1,11 @@
-/** What the cards and the overview say about an asset, beside its name. */
+/** What the drawings say about an asset, beside its name. */
 
-import { money } from "../../ui/format";
-import type { Annotations, Asset } from "./estate";
+import { count, money, some, words } from "../../ui/format";
+import { type Annotations, type Asset, fullName } from "./estate";
 import type { View } from "./view";
 
-export interface Marks extends Pick<View, "days" | "heat" | "dbus" | "cost"> {
+export interface Marks extends Pick<View, "days" | "heat" | "cost"> {
+  dbus: boolean;
   said: Annotations;
   currency: string | null;
   dearest: number;
@@ -33,7 +34,7 @@ export function costShare(asset: Asset, { dearest }: Marks): number {
   return asset.cost && asset.cost > 0 ? Math.sqrt(Math.min(1, asset.cost / dearest)) : 0;
 }
 
-export function amountText(asset: Asset, marks: Marks): string {
+export function amountText(asset: Pick<Asset, "cost" | "dbus">, marks: Marks): string {
   if (marks.cost) return asset.cost == null ? "" : money(asset.cost, marks.currency);
   if (!marks.dbus || !asset.dbus) return "";
   return `${asset.dbus < 0.01 ? "<0.01" : brief.format(asset.dbus)} DBU`;
@@ -44,4 +45,54 @@ export function annotationOf(asset: Asset, { said }: Marks) {
   if (!annotation) return undefined;
   const text = [...annotation.tags.map((tag) => `#${tag}`), annotation.note].join(" ").trim();
   return { isBookmark: annotation.tags.includes(BOOKMARK), text };
+}
+
+export const FLAG_WORDS = { failing: "failing", orphan: "orphan", unjudged: "use unknown" };
+export type FlagName = keyof typeof FLAG_WORDS;
+
+export function flagOf({ failing, use }: Asset): FlagName | undefined {
+  return failing ? "failing" : use === "orphan" ? "orphan" : use === "unknown" ? "unjudged" : undefined;
+}
+
+/** Whether it may be one of these. What is unknown stays in the picture, marked as that. */
+export const MAY_BE = {
+  unread: ({ use }: Asset) => use === "orphan" || use === "unknown",
+  failing: ({ failing, type, stub }: Asset) => failing ?? (type === "Job" && !stub),
+};
+
+/** Empty where there are no tables to judge. */
+export function unreadText(assets: Asset[]): string {
+  const maybe = assets.filter(MAY_BE.unread);
+  const orphans = maybe.filter(({ use }) => use === "orphan").length;
+  return assets.some(({ use }) => use)
+    ? known(orphans && some(orphans, "orphan"), maybe.length - orphans)
+    : "";
+}
+
+export function failingText(assets: Asset[]): string {
+  const maybe = assets.filter(MAY_BE.failing);
+  const failing = maybe.filter((job) => job.failing).length;
+  const hasJobs = maybe.length || assets.some((job) => job.failing === false);
+  return hasJobs ? known(failing && count(failing), maybe.length - failing) : "";
+}
+
+/** It says "none" only when nothing is unknown. */
+function known(found: string | 0, unknown: number): string {
+  return [found, unknown && `${count(unknown)} unknown`].filter(Boolean).join(", ") || "none";
+}
+
+/** Its name, and all its marks in words. */
+export function described(asset: Asset, marks: Marks, certainty?: string): [string, string] {
+  const flag = flagOf(asset);
+  const facts = [
+    words(asset.type),
+    certainty,
+    flag && FLAG_WORDS[flag],
+    asset.stub && `stub: ${asset.stub}`,
+    asset.heat && `heat: ${asset.heat}`,
+    marks.days > 0 && `activity: ${activityOf(asset, marks.days)}`,
+    amountText(asset, marks),
+    annotationOf(asset, marks)?.text,
+  ];
+  return [fullName(asset), facts.filter(Boolean).join(" · ")];
 }

@@ -10,6 +10,8 @@ const PAD = 8;
 const GAP = 12;
 export const TITLE = 34;
 const SHAPE = 1.5;
+// Room for a title to be whole when a small estate is first seen.
+const LETTER = 15;
 
 interface Block {
   width: number;
@@ -39,7 +41,7 @@ export function packed(assets: Asset[], layout: Layout): Placing {
     grid(items, Math.min(items.length, Math.max(4, Math.ceil(Math.sqrt(items.length)))));
 
   function framed(title: string, content: Block, holds: Asset[], head?: Asset): Block {
-    const width = Math.max(content.width, 3 * CELL.width) + 2 * PAD;
+    const width = Math.max(content.width, 3 * CELL.width, (title.length + 3) * LETTER) + 2 * PAD;
     const height = content.height + TITLE + PAD;
     return {
       width,

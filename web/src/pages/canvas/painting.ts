@@ -6,14 +6,15 @@
 import { count, words } from "../../ui/format";
 import { token } from "../../ui/theme";
 import type { Asset, Link } from "./estate";
-import { type Marks, activityOf, amountText, annotationOf } from "./marks";
+import { shortened, wholeParts } from "./labels";
+import { type Marks, activityOf, amountText, annotationOf, flagOf } from "./marks";
 import { CELL, TITLE } from "./packing";
 import type { Camera, Frame, Placing, Point } from "./placing";
 import type { Scene } from "./scene";
 
 export const RADIUS = 8;
 const MOST_LINES = 3000;
-const ZOOM_FOR = { signs: 0.3, heat: 0.45, names: 1.4, details: 2.2 };
+export const ZOOM_FOR = { signs: 0.3, names: 1.4, details: 2.2 };
 const HEAT_TOKENS: Record<string, string> = { hot: "good", warm: "warn" };
 const MOST_RINGED = 1000;
 
@@ -89,21 +90,24 @@ export function paintOver(pen: CanvasRenderingContext2D, sight: Sight): void {
   const { scene, marks, selected, placeOf, camera } = sight;
   const { onScreen, isSeen } = lens(sight);
   const colours = Object.fromEntries(
-    ["text", "muted", "accent", "surface", "good", "warn", "ai"].map((name) => [name, token(name)]),
+    ["text", "muted", "accent", "surface", "good", "warn", "bad", "ai"].map((name) => [name, token(name)]),
   );
   const { zoom } = camera;
   const radius = RADIUS * dotScale(zoom);
   pen.textBaseline = "middle";
   pen.lineJoin = "round";
-  function write(text: string, x: number, y: number, colour: string, font: string, room = Infinity) {
+  function write(text: string, x: number, y: number, colour: string, font: string) {
     pen.font = `${font} "Inter Variable", sans-serif`;
-    const shown = shortened(pen, text, room);
     pen.strokeStyle = colours.surface as string;
     pen.lineWidth = 3;
-    pen.strokeText(shown, x, y);
+    pen.strokeText(text, x, y);
     pen.fillStyle = colours[colour] as string;
-    pen.fillText(shown, x, y);
+    pen.fillText(text, x, y);
   }
+  const measure = (font: string) => (text: string) => {
+    pen.font = `${font} "Inter Variable", sans-serif`;
+    return pen.measureText(text).width;
+  };
   function ring({ x, y }: Point, size: number, colour: string, dashes: number[] = []) {
     pen.strokeStyle = colours[colour] as string;
     pen.lineWidth = dashes.length ? 1 : 2;
@@ -123,10 +127,19 @@ export function paintOver(pen: CanvasRenderingContext2D, sight: Sight): void {
     if (frame.width * zoom < 40 || (isInner && TITLE * zoom < 12) || isEmptied(frame, sight)) continue;
     const { x, y } = onScreen(frame);
     const indent = head ? 18 * zoom + radius + 4 : 6 + 6 * zoom;
-    const text = [title, head && (marks.cost || zoom >= ZOOM_FOR.names) && amountText(head, marks)];
+    const amount = head && amountText(head, marks);
     const font = `${isInner ? 500 : 650} ${zoom < 0.7 ? 11 : 13}px`;
-    const room = frame.width * zoom - indent - 2;
-    write(text.filter(Boolean).join(" · "), x + indent, y + (TITLE / 2) * zoom, "text", font, room);
+    const parts = wholeParts([title, amount], frame.width * zoom - indent - 2, measure(font));
+    write(parts.join(" · "), x + indent, y + (TITLE / 2) * zoom, "text", font);
+    // An amount that has no room beside the title goes to the foot of the box.
+    if (amount && !parts.includes(amount))
+      write(
+        wholeParts([amount], frame.width * zoom - 6, measure(font)).join(),
+        x + 4,
+        y + frame.height * zoom - 2,
+        "text",
+        font,
+      );
   }
 
   pen.textAlign = "center";
@@ -142,24 +155,24 @@ export function paintOver(pen: CanvasRenderingContext2D, sight: Sight): void {
         write(annotation.isBookmark ? "★" : "◆", at.x - radius - 3, at.y - radius, "ai", "11px");
       if (zoom < ZOOM_FOR.signs) continue;
       if (asset.stub || (certainty && certainty !== "certain")) ring(at, radius + 2.5, "muted", [2, 2]);
-      if (activity === "unknown") write("?", at.x + radius + 4, at.y + radius / 2, "text", "600 10px");
-      if (marks.heat && asset.heat && zoom >= ZOOM_FOR.heat && activity !== "unknown") {
+      if (flagOf(asset) === "orphan") ring(at, radius + 2, "warn");
+      if (activity === "unknown" || asset.use === "unknown")
+        write("?", at.x + radius + 4, at.y + radius / 2, "text", "600 10px");
+      if (marks.heat && asset.heat && activity !== "unknown") {
         const colour = colours[HEAT_TOKENS[asset.heat] ?? "muted"] as string;
         heatDot(pen, asset.heat, { x: at.x + radius + 2, y: at.y - radius }, zoom < 1 ? 2.2 : 3.2, colour);
       }
       if (zoom < ZOOM_FOR.names || heads.has(asset)) continue;
       const room = CELL.width * zoom - 6;
-      write(asset.name, at.x, at.y + radius + 14, activity === "inactive" ? "muted" : "text", "11px", room);
-      if (zoom < ZOOM_FOR.details) continue;
+      const name = shortened(asset.name, room, measure("11px"));
+      write(name, at.x, at.y + radius + 14, activity === "inactive" ? "muted" : "text", "11px");
       const inside = scene.inside?.get(asset);
-      const details = [
-        certainty,
-        inside ? `${count(inside)} inside` : words(asset.type),
-        amountText(asset, marks),
-      ];
-      write(details.filter(Boolean).join(" · "), at.x, at.y + radius + 27, "muted", "10px", room);
+      const kind = zoom >= ZOOM_FOR.details && (inside ? `${count(inside)} inside` : words(asset.type));
+      const details = wholeParts([amountText(asset, marks), certainty, kind], room, measure("10px"));
+      write(details.join(" · "), at.x, at.y + radius + 27, "muted", "10px");
     }
   }
+  for (const asset of scene.assets) if (asset.failing) ring(onScreen(placeOf(asset)), radius + 3, "bad");
   // A few matches in a large estate would be specks.
   if (
     zoom < ZOOM_FOR.signs &&
@@ -230,13 +243,4 @@ function arrow(pen: CanvasRenderingContext2D, from: Point, to: Point, back: numb
   pen.lineTo(-back - 7, 3);
   pen.fill();
   pen.restore();
-}
-
-/** It loses its middle, as names often differ only at the end. */
-function shortened(pen: CanvasRenderingContext2D, text: string, room: number): string {
-  const { width } = pen.measureText(text);
-  if (width <= room) return text;
-  const letters = [...text];
-  const kept = Math.max(2, Math.floor((letters.length * room) / width) - 2);
-  return `${letters.slice(0, Math.ceil(kept / 2)).join("")}…${letters.slice(-Math.floor(kept / 2)).join("")}`;
 }

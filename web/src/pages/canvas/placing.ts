@@ -1,4 +1,4 @@
-/** What the layouts of the overview and of the cards have in common. */
+/** What the drawings have in common. */
 
 import type { Ref } from "react";
 
@@ -12,10 +12,15 @@ export interface Point {
   y: number;
 }
 
-/** A lane, or the box of a catalog or a schema. */
-export interface Frame extends Point {
+export interface Size {
   width: number;
   height: number;
+}
+
+export type Rect = Point & Size;
+
+/** A lane, or the box of a catalog or a schema. */
+export interface Frame extends Rect {
   title: string;
   head?: Asset;
   holds?: Asset[];
@@ -65,6 +70,12 @@ export interface PictureProps {
 }
 
 export const PNG_SCALE = 4;
+export const PANS: Record<string, [number, number]> = {
+  ArrowLeft: [-1, 0],
+  ArrowRight: [1, 0],
+  ArrowUp: [0, -1],
+  ArrowDown: [0, 1],
+};
 
 export const FAMILY_ORDER: [Family, string][] = [
   ["namespace", "Containers"],

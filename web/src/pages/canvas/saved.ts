@@ -1,47 +1,60 @@
-/** Saved views stay in this browser, apart for each workspace. */
+/** Saved views, which the server keeps for everyone. Those that a browser kept are brought over to it. */
 
-import { useState } from "react";
+import { useMutation, useQuery, useQueryClient } from "@tanstack/react-query";
+import { useEffect } from "react";
 
-import { useStatus } from "../../api/status";
-import type { Camera, Moved } from "./placing";
+import { type Schemas, api, unwrap } from "../../api/client";
+import { useCan, useStatus } from "../../api/status";
+import { forget, keptInBrowser } from "./browserViews";
 
-export interface SavedView {
-  query: string;
-  moved: Moved;
-  camera?: Camera;
-}
+/** One that only this browser has is without an author. */
+export type SavedView = Omit<Schemas["SavedView"], "author" | "updated_at"> & { author?: string };
 
-// The number is the format's version.
-const keyOf = (workspace?: string) => `canvas-views-1 ${workspace}`;
+const post = ({ name, query, moved, camera }: Omit<SavedView, "id">) =>
+  unwrap(api.POST("/api/v1/views", { body: { name, query, moved, camera } }));
 
 export function useSavedViews() {
-  const key = keyOf(useStatus().data?.workspace);
-  const [views, setViews] = useState(() => read(key));
-  const [error, setError] = useState<Error | null>(null);
-  /** Another tab may have saved one meanwhile. */
-  function replace(query: string, by: SavedView[]) {
-    const next = [...by, ...read(key).filter((view) => view.query !== query)];
-    setViews(next);
-    try {
-      localStorage.setItem(key, JSON.stringify(next));
-      setError(null);
-    } catch {
-      setError(new Error("The browser has no room to keep this view. Delete some, or keep its address."));
-    }
-  }
+  const [cache, canSave, workspace] = [useQueryClient(), useCan("editor"), useStatus().data?.workspace ?? ""];
+  const listed = useQuery({
+    queryKey: ["views"],
+    queryFn: () => unwrap(api.GET("/api/v1/views")),
+    refetchOnWindowFocus: "always",
+    refetchOnMount: "always",
+  });
+  const onSettled = () => cache.invalidateQueries({ queryKey: ["views"] });
+  const save = useMutation({
+    mutationFn: async (view: Omit<SavedView, "id">) => post(view),
+    onSettled,
+  });
+  const remove = useMutation({
+    mutationFn: async ({ id, author, query }: SavedView) =>
+      author === undefined
+        ? forget(localStorage, workspace, query)
+        : unwrap(api.DELETE("/api/v1/views/{id}", { params: { path: { id } } })),
+    onSettled,
+  });
+  // The browser lets go of each only when the server has it. One that is refused stays, and is still listed.
+  const { mutate: bringOver } = useMutation({
+    mutationFn: async () => {
+      for (const view of keptInBrowser(localStorage, workspace))
+        await post(view).then(
+          () => forget(localStorage, workspace, view.query),
+          () => undefined,
+        );
+    },
+    onSettled,
+  });
+  const local = keptInBrowser(localStorage, workspace);
+  const hasLocal = local.length > 0;
+  useEffect(() => {
+    if (canSave && hasLocal) bringOver();
+  }, [canSave, hasLocal, bringOver]);
   return {
-    views,
-    error,
-    save: (view: SavedView) => replace(view.query, [view]),
-    remove: (query: string) => replace(query, []),
+    views: [...(listed.data ?? []), ...local] as SavedView[],
+    isListed: listed.isFetched,
+    error: save.error ?? remove.error ?? listed.error,
+    canSave,
+    save,
+    remove,
   };
-}
-
-function read(key: string): SavedView[] {
-  try {
-    const views = JSON.parse(localStorage.getItem(key) ?? "[]") as SavedView[];
-    return views.filter((view) => typeof view.query === "string" && view.moved);
-  } catch {
-    return [];
-  }
 }

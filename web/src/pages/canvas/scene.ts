@@ -3,6 +3,7 @@
 import { familyOf } from "../../ui/kinds";
 import ontology from "../../ui/ontology.json";
 import type { Annotations, Asset, Estate, Link } from "./estate";
+import { MAY_BE } from "./marks";
 import type { Fold, View } from "./view";
 
 export type Certainty = "certain" | "possible" | "unknown";
@@ -68,15 +69,17 @@ export function tagsOf(asset: Asset, said: Annotations): string[] {
 /** The matches, and the scene with them and the catalogs and schemas that they lie in. */
 export function filtered(
   scene: Scene,
-  view: Pick<View, "search" | "tag" | "hiddenTypes">,
+  view: Pick<View, "search" | "tag" | "hiddenTypes" | "only">,
   said: Annotations,
 ): [Asset[], Scene] {
   const { search, tag, hiddenTypes } = view;
-  if (!search && !tag && !hiddenTypes.length) return [scene.assets, scene];
+  if (!search && !tag && !hiddenTypes.length && !view.only) return [scene.assets, scene];
   const isFound = search ? matcher(search, said) : () => true;
+  const isAsked = view.only ? MAY_BE[view.only] : () => true;
   const isShown = ({ type }: Asset) => !hiddenTypes.includes(type);
   const matches = scene.assets.filter(
-    (asset) => isShown(asset) && (!tag || tagsOf(asset, said).includes(tag)) && isFound(asset),
+    (asset) =>
+      isShown(asset) && isAsked(asset) && (!tag || tagsOf(asset, said).includes(tag)) && isFound(asset),
   );
   const kept = new Set(matches);
   for (const { parent } of matches) {
@@ -99,7 +102,8 @@ export function collapsed(
   const shut = new Set(scene.assets.filter((asset) => isContainer(asset) && isClosed(asset)));
   function standIn(asset: Asset): Asset {
     let outermost = asset;
-    for (let home = asset.parent; home; home = home.parent) if (shut.has(home)) outermost = home;
+    for (let home = asset.parent ?? asset.keeper; home; home = home.parent)
+      if (shut.has(home)) outermost = home;
     return asset === scene.root ? asset : outermost;
   }
   const inside = new Map<Asset, number>();

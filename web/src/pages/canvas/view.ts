@@ -3,10 +3,13 @@
 import { useCallback } from "react";
 import { useSearchParams } from "react-router";
 
+import { type Estate, fullName } from "./estate";
+
 export const PARTS = { all: "All", catalog: "Catalog", compute: "Compute" };
-export const DRAWINGS = { overview: "Overview", cards: "Cards" };
+export const DRAWINGS = { flow: "Flow", overview: "Dots", cards: "Cards" };
 export const LAYOUTS = { down: "Top-down", right: "Left-right", lanes: "Swimlanes" };
 export const FOLDS = { none: "Nothing", schemas: "Schemas", catalogs: "Catalogs" };
+export const ONLY = { unread: "nobody reads", failing: "failing jobs" };
 
 export type Drawing = keyof typeof DRAWINGS;
 export type Layout = keyof typeof LAYOUTS;
@@ -35,15 +38,16 @@ export function viewOf(query: string) {
     reflow: params.has("reflow"),
     hiddenTypes: params.getAll("hide"),
     hiddenLinks: params.getAll("unlink"),
+    only: oneOf("only", ONLY),
     tag: params.get("tag") ?? "",
     days: whole("days", 365),
     heat: params.get("heat") !== "off",
-    dbus: params.get("dbus") !== "off",
+    dbus: params.has("dbus") ? params.get("dbus") !== "off" : undefined,
     cost: params.has("cost"),
   };
 }
 
-export const NO_FILTERS: Changes = { q: null, hide: null, tag: null, reflow: null };
+export const NO_FILTERS: Changes = { q: null, hide: null, tag: null, only: null, reflow: null };
 
 /** The panel closes, to leave the picture its room. */
 export function centredOn(what: "focus" | "impact", reference: string): Changes {
@@ -77,9 +81,13 @@ export function toggled(list: string[], item: string): string[] {
   return list.includes(item) ? list.filter((other) => other !== item) : [...list, item];
 }
 
-export function viewName(view: View): string {
+export function viewName(view: View, { find }: Pick<Estate, "find">): string {
+  const reference = view.impact || view.focus;
+  const subject = reference && find(reference);
+  const name = subject ? fullName(subject) : reference;
   const parts = [
-    view.impact ? `Impact of ${view.impact}` : view.focus ? `Around ${view.focus}` : PARTS[view.part],
+    name ? `${view.impact ? "Impact of" : "Around"} ${name}` : PARTS[view.part],
+    view.only && ONLY[view.only],
     view.search && `“${view.search}”`,
     view.tag && `tagged ${view.tag}`,
     view.hiddenTypes.length > 0 && "some types",

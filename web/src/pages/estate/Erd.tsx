@@ -55,7 +55,7 @@ function Chooser({ tables }: { tables: Table[] }) {
     `/api/v1/erd?${new URLSearchParams([
       ["format", format],
       ...Object.entries(query).map(([name, value]) => [name, `${value}`]),
-      ...kinds.map((kind) => ["edges", kind]),
+      ...(kinds.length ? kinds : ["none"]).map((kind) => ["edges", kind]),
     ])}`;
 
   return (
@@ -113,7 +113,8 @@ function Chooser({ tables }: { tables: Table[] }) {
                 edges={edges.filter((edge) => kinds.includes(edge.kind))}
               />
               <p className="muted small">
-                {some(drawn.length, "table")}. Keys and lineage that lead out of the scope are not drawn.
+                {some(drawn.length, "table")}. Keys and lineage that lead out of the scope are not drawn. Both
+                Mermaid files hold the ticked edges, except that an ER diagram has no lineage.
               </p>
             </>
           )}
