@@ -12,7 +12,7 @@ CUT = """(elements) => elements.filter((element) => {
         || element.innerText.includes("…");
 }).map((element) => element.innerText)"""
 PIXELS = """(name) => parseFloat(getComputedStyle(name).fontSize)
-    * name.getBoundingClientRect().height / name.offsetHeight"""
+    * name.closest(".asset-card").getBoundingClientRect().width / name.closest(".asset-card").offsetWidth"""
 
 
 def opened(app, path):
@@ -60,3 +60,9 @@ def test_an_impact_and_a_neighbourhood_open_readable_around_their_subject(app):
     expect(opened(app, "/asset?ref=job:207&tab=impact").locator(".asset-card.root")).to_contain_text(
         "replenishment_plan"
     )
+
+
+def test_a_columns_picture_leads_to_the_column_that_it_comes_from(app):
+    page = opened(app, f"/asset?ref={CUSTOMERS}.email")
+    page.get_by_label("Column bronze.customers.raw_customers.email").press("Enter")
+    expect(page.get_by_role("heading", name="bronze.customers.raw_customers.email")).to_be_visible()

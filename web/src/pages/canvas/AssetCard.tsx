@@ -78,7 +78,8 @@ export function AssetCard({ data }: NodeProps<CardNode>) {
         )}
       </div>
       <div className="detail">
-        {NO_ASSETS[asset.type] ?? [words(asset.type), home].filter(Boolean).join(" · ")}
+        {NO_ASSETS[asset.type] ??
+          [(asset.type !== "Column" || !home) && words(asset.type), home].filter(Boolean).join(" · ")}
       </div>
       <div className="line detail">
         <span className="states">

@@ -5,6 +5,7 @@ import { Columns2, PanelLeft } from "lucide-react";
 import { type KeyboardEvent, useEffect, useMemo, useRef, useState } from "react";
 import { useNavigate, useSearchParams } from "react-router";
 
+import { Once } from "../../ui/Action";
 import { count } from "../../ui/format";
 import { Page, Select, Switcher } from "../../ui/layout";
 import { Answer, Failure, Loading, Notice } from "../../ui/states";
@@ -181,9 +182,9 @@ function Canvas({ estate, said, error }: { estate: Estate; said: Annotations; er
         >
           Legend
         </button>
-        <button type="button" disabled={!scene.assets.length || saved.save.isPending} onClick={save}>
+        <Once disabled={!scene.assets.length} isPending={saved.save.isPending} onClick={save}>
           <Columns2 size={14} aria-hidden /> {saved.canSave ? "Save view" : "Compare"}
-        </button>
+        </Once>
       </header>
       <Failure error={error ?? saved.error} />
       {beside && !besideView && saved.isListed && <Notice>That saved view is no longer there.</Notice>}

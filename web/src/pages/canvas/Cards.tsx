@@ -17,7 +17,7 @@ import { useEffect, useEffectEvent, useImperativeHandle, useMemo, useRef, useSta
 import { count, words } from "../../ui/format";
 import { AssetCard, type CardNode } from "./AssetCard";
 import { type Asset, fullName, linkWords } from "./estate";
-import { pngOf } from "./exporting";
+import { pngOf } from "./png";
 import { opening, overlaps, revealing, whole } from "./opening";
 import { type Moved, type PictureProps, type Point, type Rect, type Size } from "./placing";
 import { CARD } from "./ranking";

@@ -1,11 +1,10 @@
 import { Crosshair, ExternalLink, FoldVertical, Star, UnfoldVertical, X, Zap } from "lucide-react";
 import { Link } from "react-router";
 
-import { api, useEdit } from "../../api/client";
-import { useCan } from "../../api/status";
+import { api } from "../../api/client";
+import { Action } from "../../ui/Action";
 import { AssetLink } from "../../ui/AssetLink";
 import { count, some } from "../../ui/format";
-import { Failure } from "../../ui/states";
 import { assetUrl } from "../../ui/url";
 import { AnnotationForm } from "../asset/AnnotationForm";
 import { AssetBadges, AssetSections } from "../asset/AssetDetail";
@@ -97,23 +96,10 @@ export function Panel({ references, selected, drawn, onFold }: Props) {
 
 function Bookmark({ asset: { iri, annotation } }: { asset: Described }) {
   const isMarked = annotation?.tags.includes(BOOKMARK) ?? false;
-  const others = annotation?.tags.filter((tag) => tag !== BOOKMARK) ?? [];
-  const body = isMarked
-    ? { assets: [iri], tags: others, note: annotation?.note ?? "", replace: true }
-    : { assets: [iri], tags: [BOOKMARK] };
-  const save = useEdit(() => api.POST("/api/v1/annotations", { body }));
-  const canEdit = useCan("editor");
+  const body = { assets: [iri], [isMarked ? "untag" : "tags"]: [BOOKMARK] };
   return (
-    <>
-      <button
-        type="button"
-        aria-pressed={isMarked}
-        disabled={!canEdit || save.isPending}
-        onClick={() => save.mutate(null)}
-      >
-        <Star size={14} fill={isMarked ? "currentColor" : "none"} aria-hidden /> Bookmark
-      </button>
-      <Failure error={save.error} />
-    </>
+    <Action aria-pressed={isMarked} about={iri} send={() => api.POST("/api/v1/annotations", { body })}>
+      <Star size={14} fill={isMarked ? "currentColor" : "none"} aria-hidden /> Bookmark
+    </Action>
   );
 }

@@ -1,6 +1,7 @@
 import { Star, Trash2 } from "lucide-react";
 import { type ReactNode, useMemo, useOptimistic, startTransition } from "react";
 
+import { Once } from "../../ui/Action";
 import { count, some, words } from "../../ui/format";
 import { Select } from "../../ui/layout";
 import { TypeIcon } from "./AssetCard";
@@ -129,15 +130,14 @@ export function Rail({ estate, drawn, saved, onChoose }: Props) {
                   <span>{name}</span>
                 </button>
                 {(saved.canSave || isLocal) && (
-                  <button
-                    type="button"
+                  <Once
                     className="quiet"
                     aria-label={`Delete ${name}`}
-                    disabled={saved.remove.isPending}
+                    isPending={saved.remove.isPending && saved.remove.variables === each}
                     onClick={() => saved.remove.mutate(each)}
                   >
                     <Trash2 size={13} />
-                  </button>
+                  </Once>
                 )}
               </div>
             );

@@ -1,21 +1,13 @@
-/** A PNG of what is in sight, and files of all that passes the filters, which say that this is more. */
+/** Files of all that passes the filters, which is more than is in sight. */
 
 import { download, downloadCsv } from "../../ui/download";
 
-import { token } from "../../ui/theme";
 import type { Asset, Estate } from "./estate";
 import { activityOf } from "./marks";
-import { PNG_SCALE } from "./placing";
 import { tagsOf, withContainment } from "./scene";
 import type { Drawn } from "./useDrawn";
 
 export const EXPORT_NOTE = "PNG holds what is in sight; CSV and JSON all that passes the filters.";
-
-export async function pngOf(element: HTMLElement): Promise<Blob | null> {
-  const { toBlob } = await import("html-to-image");
-  // Embedding the font takes what the content security policy forbids.
-  return toBlob(element, { pixelRatio: PNG_SCALE, backgroundColor: token("page"), skipFonts: true });
-}
 
 function recordOf(asset: Asset, { kept, marks, impact }: Drawn) {
   return {

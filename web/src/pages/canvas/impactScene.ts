@@ -4,13 +4,13 @@ import type { Asset, Estate, Link } from "./estate";
 import type { Certainty, Scene } from "./scene";
 
 /** Each affected asset hangs on the last step of its path. Readers and gaps are drawn too. Nearest first. */
-export function impactScene(impact: Schemas["Impact"], find: Estate["find"]): Scene {
+export function impactScene(impact: Schemas["Impact"], find?: Estate["find"]): Scene {
   const byRef = new Map<string, Asset>();
   const certainty = new Map<Asset, Certainty>();
   const links: Link[] = [];
   const assets: Asset[] = [];
   function add(label: Asset): Asset {
-    const asset = find(label.iri) ?? label;
+    const asset = find?.(label.iri) ?? label;
     if (label.ref) byRef.set(label.ref, asset);
     assets.push(asset);
     return asset;
@@ -19,7 +19,13 @@ export function impactScene(impact: Schemas["Impact"], find: Estate["find"]): Sc
     certainty.set(to, sure);
     links.push({ from, to, kind, current: sure === "certain" });
   }
-  const named = (ref: string, type: string) => ({ iri: ref, ref, type, name: ref.split(".").pop() ?? ref });
+  const names = new Map(
+    impact.affected.flatMap(({ path, path_names }) => path.map((ref, place) => [ref, path_names[place]])),
+  );
+  function named(ref: string, type: string): Asset {
+    const name = ref.includes(":") ? names.get(ref) : ref.split(".").pop();
+    return { iri: ref, ref, type, name: name ?? ref };
+  }
   const root = add(named(impact.asset, impact.type));
   const contents = new Map(impact.contains.map((label) => [label.ref, label]));
   /** A path may begin at something that goes with the root. */

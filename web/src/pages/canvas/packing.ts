@@ -10,7 +10,7 @@ const PAD = 8;
 const GAP = 12;
 export const TITLE = 34;
 const SHAPE = 1.5;
-// Room for a title to be whole when a small estate is first seen.
+// Room for a title, and a catalog's amount, to be whole when a small estate is first seen.
 const LETTER = 15;
 
 interface Block {
@@ -41,7 +41,8 @@ export function packed(assets: Asset[], layout: Layout): Placing {
     grid(items, Math.min(items.length, Math.max(4, Math.ceil(Math.sqrt(items.length)))));
 
   function framed(title: string, content: Block, holds: Asset[], head?: Asset): Block {
-    const width = Math.max(content.width, 3 * CELL.width, (title.length + 3) * LETTER) + 2 * PAD;
+    const letters = title.length + (head && !head.parent ? 12 : 3);
+    const width = Math.max(content.width, 3 * CELL.width, letters * LETTER) + 2 * PAD;
     const height = content.height + TITLE + PAD;
     return {
       width,

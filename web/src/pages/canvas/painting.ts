@@ -131,15 +131,11 @@ export function paintOver(pen: CanvasRenderingContext2D, sight: Sight): void {
     const font = `${isInner ? 500 : 650} ${zoom < 0.7 ? 11 : 13}px`;
     const parts = wholeParts([title, amount], frame.width * zoom - indent - 2, measure(font));
     write(parts.join(" · "), x + indent, y + (TITLE / 2) * zoom, "text", font);
-    // An amount that has no room beside the title goes to the foot of the box.
-    if (amount && !parts.includes(amount))
-      write(
-        wholeParts([amount], frame.width * zoom - 6, measure(font)).join(),
-        x + 4,
-        y + frame.height * zoom - 2,
-        "text",
-        font,
-      );
+    // A schema's amount that has no room beside its title goes to its far corner.
+    const width =
+      amount && head?.type === "Schema" && !parts.includes(amount) ? measure(font)(amount) : Infinity;
+    if (amount && width < frame.width * zoom)
+      write(amount, x + frame.width * zoom - width - 2, y + frame.height * zoom - 7, "text", font);
   }
 
   pen.textAlign = "center";

@@ -12,12 +12,13 @@ import {
   Position,
   ReactFlow,
 } from "@xyflow/react";
-import { useState } from "react";
+import { useRef, useState } from "react";
 
 import type { Schemas } from "../../api/client";
 import { AssetLink } from "../../ui/AssetLink";
 import { Badge } from "../../ui/Badge";
 import { bytes, count, some } from "../../ui/format";
+import { opening } from "../canvas/opening";
 
 type Table = Schemas["ErdTable"];
 type TableNode = Node<{ table: Table }>;
@@ -128,11 +129,29 @@ function drawn(edge: Schemas["ErdEdge"], index: number): Edge {
   };
 }
 
+/** Readable, around the table with most edges. */
+function firstSight(nodes: TableNode[], edges: Edge[], room: DOMRect) {
+  const ends = edges.flatMap(({ source, target }) => [source, target]);
+  const rects = nodes.map(({ id, position, height = 0 }) => ({
+    ...position,
+    width: WIDTH,
+    height,
+    edges: ends.filter((end) => end === id).length,
+  }));
+  const [width, height] = [
+    Math.max(...rects.map(({ x }) => x + WIDTH)),
+    Math.max(...rects.map(({ y, height }) => y + height)),
+  ];
+  const [busiest] = rects.toSorted((one, other) => other.edges - one.edges);
+  return opening({ x: -GAP, y: -GAP, width: width + 2 * GAP, height: height + 2 * GAP }, room, busiest);
+}
+
 export function ErdPicture(props: Props) {
   const [nodes] = useState(() => placed(props));
   const [edges] = useState(() => props.edges.map(drawn));
+  const frame = useRef<HTMLDivElement>(null);
   return (
-    <div className="erd">
+    <div className="erd" ref={frame}>
       <ReactFlow
         defaultNodes={nodes}
         defaultEdges={edges}
@@ -142,8 +161,10 @@ export function ErdPicture(props: Props) {
         edgesFocusable={false}
         deleteKeyCode={null}
         minZoom={0.03}
-        fitView
-        fitViewOptions={{ minZoom: 0.65, maxZoom: 1, padding: 0.04 }}
+        onInit={(flow) =>
+          frame.current &&
+          void flow.setViewport(firstSight(nodes, edges, frame.current.getBoundingClientRect()))
+        }
         attributionPosition="top-right"
       >
         <Controls showInteractive={false} />

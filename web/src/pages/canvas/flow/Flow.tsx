@@ -4,7 +4,7 @@ import { type MouseEvent, use, useImperativeHandle, useLayoutEffect, useMemo, us
 
 import { count } from "../../../ui/format";
 import type { Asset } from "../estate";
-import { pngOf } from "../exporting";
+import { pngOf } from "../png";
 import { overlaps } from "../opening";
 import type { PictureProps, Rect, Size } from "../placing";
 import type { Box } from "./boxes";

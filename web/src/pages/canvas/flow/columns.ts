@@ -1,5 +1,6 @@
 /** The flow's layout: a column of boxes for each stage, made to fill the room that there is. */
 
+import { READABLE_ZOOM } from "../opening";
 import type { Rect, Size } from "../placing";
 import type { Box } from "./boxes";
 import type { Chart } from "./chart";
@@ -42,7 +43,11 @@ export function laidOut(flow: Chart, room: Size, widthOf: (box: Box) => number):
   const band = workRows && heightOf(workRows) + 2 * GAP;
   const tall = room.height - MARGIN - HEADING - BELOW - band;
   const fitting = Math.max(Math.floor((tall + GAP) / (heightOf(1) + GAP)), 4);
-  const longest = Math.max(fitting, Math.ceil(Math.sqrt(flow.boxes.length) * 1.2));
+  // A column that is a little too long is better shrunk than split.
+  const longest = Math.max(
+    Math.floor(fitting / READABLE_ZOOM),
+    Math.ceil(Math.sqrt(flow.boxes.length) * 1.2),
+  );
 
   const apart = flow.boxes.filter(({ role }) => role === "apart").sort(byLayer);
   const stacks = stages.flatMap((boxes) => wrapped(boxes, longest, headingOf(boxes)));

@@ -16,7 +16,8 @@ export function widthOf(box: Box, members: Asset[], marks: Marks, { certainty }:
     return texts.reduce((width, text) => width + (text ? pen.measureText(text).width + 6 : 0), 12);
   }
   const rows = members.slice(0, 3).map((asset) => {
-    const name = measured(400, rowName(asset, box).join("")) + (flagOf(asset) ? 30 : 14);
+    const name =
+      measured(flagOf(asset) ? 550 : 400, rowName(asset, box).join("")) + (flagOf(asset) ? 30 : 14);
     return (
       Math.min(name, ROW_WIDTH + 14) +
       measured(400, amountText(asset, marks), certainty?.get(asset) === "possible" ? "possible" : "") -
