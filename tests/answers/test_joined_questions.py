@@ -218,3 +218,10 @@ def test_no_rows_come_with_a_warning_when_their_source_was_denied(estate, worksp
     assert "job_runs is denied: [INSUFFICIENT_PERMISSIONS]" in err
     assert "GRANT SELECT ON TABLE system.lakeflow.job_run_timeline TO `scanner@example.com`;" in err
     assert "Lakegraph-Warning" not in quiet.headers
+
+
+def test_without_lineage_a_failing_job_is_not_said_to_feed_nothing(estate, workspace):
+    add_pipeline(estate)
+    workspace.faults.deny("system.access")
+
+    assert {row["feeds"] for row in workspace.scan(shallow=True).query("failing-jobs")} == {None}

@@ -178,7 +178,8 @@ def test_the_first_scan_is_not_taken_for_a_denied_one(app):
     ):
         page = app.open("/")
         expect(app.card("Spend")).to_contain_text("still reading the bill")
-        expect(page.get_by_role("main")).not_to_contain_text(re.compile("could not (be read|see)"))
+        expect(page.get_by_role("main")).to_contain_text("The first scan is still running")
+        expect(page.get_by_role("main")).not_to_contain_text("could not be read")
 
 
 def test_history_says_what_a_change_affects(app):

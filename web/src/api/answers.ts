@@ -31,7 +31,7 @@ export function useLatestDiff() {
   return useApi(["diff"], () => api.GET("/api/v1/diff"), { enabled: scans.length > 1 });
 }
 
-export function useMonths(by: string) {
+export function useMonths(by?: string) {
   const ask = () => api.GET("/api/v1/cost/months", { params: { query: { by } } });
   return useApi(["months", by], ask, { placeholderData: (earlier) => earlier });
 }

@@ -14,10 +14,15 @@ const MOST_PLACES = 12;
 
 /** What an answer could not see, with the grants that would mend it. */
 export function Gaps({ gaps, notes = [] }: { gaps: Schemas["Gap"][]; notes?: string[] }) {
-  if (useIsFirstScan() && gaps.length)
+  const isPending = (gap: Schemas["Gap"]) => gap.state === "skipped";
+  if (useIsFirstScan() && gaps.some(isPending)) {
     return (
-      <Notice>The first scan is still reading use, lineage and cost. Until it ends, they are unknown.</Notice>
+      <>
+        <Notice>The first scan is still running. What it has yet to read is shown as unknown.</Notice>
+        <Gaps gaps={gaps.filter((gap) => !isPending(gap))} />
+      </>
     );
+  }
   if (!gaps.length && !notes.length) return null;
   const causes = byCause(gaps);
   return (

@@ -34,7 +34,10 @@ export function bytes(value: Maybe<number>): string {
 }
 
 export function percent(fraction: Maybe<number>): string {
-  return fraction == null ? UNKNOWN : `${Math.round(fraction * 100)}%`;
+  if (fraction == null) return UNKNOWN;
+  // Some is not none, and most is not all.
+  if (fraction > 0 && fraction < 0.005) return "<1%";
+  return fraction >= 0.995 && fraction < 1 ? ">99%" : `${Math.round(fraction * 100)}%`;
 }
 
 /** In UTC, as in the command line's answers. */

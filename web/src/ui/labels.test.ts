@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 
-import { bytes, count, money, some, words } from "./format";
+import { bytes, count, money, percent, some, words } from "./format";
 import { byCause, gapsHeadline, grantsOf } from "./gapCount";
 import { mergedFields, tagChanges } from "./merging";
 
@@ -23,6 +23,10 @@ test("what is not known is never zero", () => {
     "1 table",
     "2,000 tables",
   ]);
+});
+
+test("a share is not rounded to none or to all", () => {
+  expect([0, 0.004, 0.5, 0.996, 1].map(percent)).toEqual(["0%", "<1%", "50%", ">99%", "100%"]);
 });
 
 test("ids read as words", () => {

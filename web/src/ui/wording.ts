@@ -19,6 +19,7 @@ const PHRASES: [RegExp, string][] = [
     "Give the workspace a token under Settings",
   ],
   [/ ?`lakegraph query( [\w= -]+)?` lists them\./g, ""],
+  [/(set|check) DATABRICKS_WAREHOUSE_ID/g, "choose one under Settings"],
   [/`lakegraph cost` on the table/g, "Its Cost tab"],
   [/`lakegraph impact`/g, "its Impact tab"],
   [/`lakegraph orphans`/g, "Health → Orphans"],

@@ -30,18 +30,17 @@ export function NextSteps() {
   );
 }
 
-function Lead({
-  value,
-  to,
-  link,
-  children,
-}: {
+interface LeadProps {
   value: string;
   to: string;
   link: string;
+  /** It holds whatever a first scan that is under way has yet to read. */
+  isFound?: boolean;
   children: ReactNode;
-}) {
-  if (useIsFirstScan()) return <p className="muted">The first scan is still reading this.</p>;
+}
+
+function Lead({ value, to, link, isFound, children }: LeadProps) {
+  if (useIsFirstScan() && !isFound) return <p className="muted">The first scan is still reading this.</p>;
   return (
     <>
       <div className="stat-value">{value}</div>
@@ -58,6 +57,7 @@ function Retirable() {
         <Lead
           value={orphan ? some(orphan, "table") : unknown ? "None is proven" : "Nothing"}
           to="/health?tab=orphans"
+          isFound={orphan > 0}
           link={orphan ? "Choose what to retire" : "See the use of tables"}
         >
           {orphan > 0 && (
@@ -131,6 +131,7 @@ function Broken() {
                 : "No failing job"
           }
           to="/health?tab=jobs"
+          isFound={rows.length > 0}
           link="See the jobs"
         >
           <AssetLinks assets={rows.map(({ id, job }) => ({ ref: `job:${id}`, name: job, type: "Job" }))} />
@@ -149,7 +150,7 @@ function Broken() {
 
 function Month() {
   return (
-    <Answer of={useMonths("team")}>
+    <Answer of={useMonths()}>
       {({ months }) => {
         const [now, before] = [months.at(-1), months.at(-2)];
         return now ? (
@@ -157,6 +158,7 @@ function Month() {
             value={money(now.billed, now.currency)}
             to={`/cost?month=${now.month}`}
             link="See each team's part"
+            isFound
           >
             <p>
               {now.month} {now.state === "closed" ? "is closed" : now.state === "open" ? "so far" : "in part"}
