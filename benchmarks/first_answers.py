@@ -54,7 +54,11 @@ def first_answers(tables: int = 2_000) -> Iterator[Figure]:
 def _ask(environment: dict[str, str]) -> None:
     """An `unknown` or an empty list would be quick, and no answer."""
     impact, orphans, cost = (
-        json.loads(subprocess.check_output([*LAKEGRAPH, *command, "--format", "json"], env=environment))
+        json.loads(
+            subprocess.check_output(
+                [*LAKEGRAPH, *command, "--format", "json"], env=environment, stderr=subprocess.DEVNULL
+            )
+        )
         for command in (["impact", ORDERS], ["orphans"], ["cost"])
     )
     if not (impact["verdict"] == "breaks" and orphans["orphans"] and cost["billed"]):

@@ -248,13 +248,14 @@ def test_browse_alone_lists_assets_and_says_what_it_could_not_read(estate, works
 def test_calls_do_not_grow_with_tables_or_columns(estate, workspace):
     workspace.simulator.page_size = 1000
     estate.table("c.s.first")
-    few = workspace.scan(shallow=True).manifest
+    # A source that waits longer than this for a shared statement sends its own.
+    few = workspace.scan(shallow=True, retry_timeout=60).manifest
     for n in range(40):
         estate.table(
             f"c.s.t{n}", [f"c{i} int" for i in range(30)], primary_key=["c0"], column_tags={"c1": {"k": "v"}}
         )
 
-    many = workspace.scan(shallow=True).manifest
+    many = workspace.scan(shallow=True, retry_timeout=60).manifest
 
     assert many.statements == few.statements
     assert many.rest_calls <= few.rest_calls + 2  # An empty page more or less.

@@ -148,11 +148,9 @@ def test_tables_that_always_fail_do_not_keep_the_others_from_their_turn(estate, 
     assert graph.values("lg:lastOptimizeAt").keys() == {"c.s.sound"}
 
 
-@pytest.mark.parametrize(
-    ("days_apart", "counts"), [(1, [60] * 29 + [75] + [60] * 5), (7, [420] * 6), (1 / 24, [15] * 3)]
-)
+@pytest.mark.parametrize(("days_apart", "counts"), [(1, [60] * 35), (7, [420] * 6), (1 / 24, [15] * 3)])
 def test_descriptions_are_renewed_at_a_steady_pace(days_apart, counts):
-    """1,800 tables in 30 days are 60 a day. On day 30 the last 60 expire, beside the rotation's 15."""
+    """1,800 tables in 30 days are 60 a day. On day 30 the last 60 expire, which is their turn."""
     tables = {("c", "s", f"t{n}"): {"key": ["c", "s", f"t{n}"], "id": n} for n in range(1800)}
     signs, clock = ChangeSigns("me", {}), datetime(2026, 1, 1, tzinfo=UTC)
     earlier, sizes = {}, []

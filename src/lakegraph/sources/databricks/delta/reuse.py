@@ -38,7 +38,7 @@ def choose(
     resumed: dict[Key, Record] = {}
     changed: list[Key] = []
     unchanged: list[Key] = []
-    longest = timedelta(days=settings.reuse_days)
+    longest, expired = timedelta(days=settings.reuse_days), 0
     for key in sorted(tables, key=turn):
         table, before, unfinished = tables[key], earlier.get(key, {}), interrupted.get(key, {})
         # Without an id, a table cannot be told from an earlier one of its name.
@@ -55,9 +55,10 @@ def choose(
             unchanged.append(key)
         else:
             changed.append(key)
-    # Upkeep leaves no sign, so those that were described longest ago take turns.
+            expired += before.get("signs") == now and clock - _read_at(before) >= longest
+    # Upkeep leaves no sign, so those that were described longest ago take turns. To expire is to have one.
     time_left = [_read_at(earlier[key]) + longest - clock for key in unchanged]
-    turns = max(0, settings.rotation_tables - len(resumed), _due(time_left, len(tables), longest))
+    turns = max(0, settings.rotation_tables - len(resumed) - expired, _due(time_left, len(tables), longest))
     reused = resumed | {key: earlier[key] for key in unchanged[turns:]}
     remark = None
     if reused:
