@@ -33,9 +33,9 @@ def dimensions_left_out(state: UserState) -> list[str]:
         return []
     if entry.body["format"] > _WITHOUT_FORMAT:
         raise BadInput("A newer lakegraph chose the scorecard's dimensions. Upgrade, or choose them again.")
-    return list(entry.body["keys"])
+    return list(entry.body["dimensions"])
 
 
 def leave_out_dimensions(state: UserState, author: str, keys: Collection[str]) -> None:
     with state.editing(author) as edit:
-        edit.put(*_WITHOUT, {"format": _WITHOUT_FORMAT, "keys": sorted(keys)} if keys else {})
+        edit.put(*_WITHOUT, {"format": _WITHOUT_FORMAT, "dimensions": sorted(keys)} if keys else {})

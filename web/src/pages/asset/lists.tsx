@@ -26,6 +26,8 @@ import type { Asset } from "./useAsset";
 type DescribedColumn = Schemas["DescribedColumn"];
 const MOST_LINKS = 3;
 
+const ofLineage = (source: string) => ontology.sources.columns.includes(source) && source.endsWith("lineage");
+
 function gapsIn(asset: Asset, sources: string[]) {
   return <Gaps gaps={asset.gaps.filter(({ source }) => sources.includes(source))} />;
 }
@@ -62,7 +64,7 @@ function marksOf({ tags, masked }: DescribedColumn): string[] {
 }
 
 export function Columns({ asset }: { asset: Asset }) {
-  const isSeen = !asset.gaps.some(({ source, state }) => source === "column_lineage" && state !== "partial");
+  const isSeen = !asset.gaps.some(({ source, state }) => ofLineage(source) && state !== "partial");
   return (
     <Card title="Columns">
       {gapsIn(asset, ontology.sources.columns)}
