@@ -344,21 +344,22 @@ def test_a_browsers_own_views_stay_with_a_viewer_and_go_to_the_server_with_an_ed
     view = {"query": "q=raw", "moved": {"urn:x": {"x": 1, "y": 2}}, "camera": {"x": 3, "y": 4, "zoom": 2}}
     with running(service_for(workspace, **tokens)) as url, App(browser, url) as app:
         app.post("/api/v1/session", token=tokens["viewer_token"])
+        others = app.get("/api/v1/views")
         key = f"canvas-views-1 {app.get('/api/v1/status')['workspace']}"
         app.open("/canvas").evaluate("(item) => localStorage.setItem(...item)", [key, json.dumps([view])])
         page = app.open("/canvas")
         expect(button(page, "All · “raw”")).to_be_visible()
         button(page, "Compare").click()
         expect(page.get_by_role("heading", name="Not saved: All")).to_be_visible()
-        assert app.get("/api/v1/views") == []
+        assert app.get("/api/v1/views") == others
 
         app.post("/api/v1/session", token=tokens["editor_token"])
         app.open("/canvas")
         eventually(lambda: page.evaluate("(key) => localStorage.getItem(key) === null", key))
-        [kept] = app.get("/api/v1/views")
+        [kept] = [each for each in app.get("/api/v1/views") if each not in others]
         assert kept.items() >= (view | {"query": "q=raw&as=overview"}).items()
         button(page, "Delete All · “raw”").click()
-        expect(box(page, "Saved views")).to_have_count(0)
+        expect(button(page, "All · “raw”")).to_have_count(0)
 
 
 def test_impact_is_drawn_with_its_certainty_and_gaps(app):

@@ -18,11 +18,14 @@ export function setTheme(theme: Theme): void {
   apply();
 }
 
+// Chromium drops the event for a change of `system` if a render has read it first.
+const applied = () => document.documentElement.dataset.theme as Theme;
+
 export function useTheme(): Theme {
   return useSyncExternalStore((listener) => {
     listeners.add(listener);
     return () => listeners.delete(listener);
-  }, current);
+  }, applied);
 }
 
 /** A colour of tokens.css, for what is drawn on a canvas. */
