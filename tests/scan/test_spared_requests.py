@@ -1,5 +1,7 @@
 """A scan leaves out a call only where a listing proves what it would give."""
 
+import re
+
 import pytest
 
 
@@ -50,3 +52,22 @@ def test_schemas_are_asked_for_models_only_if_the_metastore_shows_some(estate, w
     asked = {number for number in range(12) if any(f"schema_name=s{number}&" in f"{u}&" for u in listed)}
     assert asked == (set(range(12)) if is_refused else {3, 5})
     assert {scope for source, scope in graph.incomplete() if source == "models"} == {"c.s5"}
+
+
+def test_the_metastore_speaks_only_for_plain_open_schemas_and_never_in_a_full_scan(estate, workspace):
+    for number in range(12):
+        estate.schema(f"c.s{number}")
+    estate.catalog("shared", catalog_type="DELTASHARING_CATALOG")
+    estate.schema("shared.theirs")
+    # Nothing in the listing of schemas shows that this one is closed.
+    workspace.faults.deny("schema_name=s5")
+
+    def asked(listed):
+        return {found[1] for each in listed if (found := re.search(r"schema_name=(\w+)", each))}
+
+    graph, listed = calls(workspace, "models?")
+
+    assert asked(listed) == {"s5", "theirs"}
+    assert {scope for source, scope in graph.incomplete() if source == "models"} == {"c.s5"}
+    assert sum("metastore_summary" in each for each in workspace.simulator.requests) == 1
+    assert len(asked(calls(workspace, "models?", full=True)[1])) == 13

@@ -5,6 +5,7 @@ from functools import cached_property
 
 from lakegraph.sources.databricks.client.rest import UC, segment
 from lakegraph.sources.databricks.reading import WorkspaceReading
+from lakegraph.sources.databricks.system.system_tables import metastore_summary
 from lakegraph.sources.failure import ODD_REPLY, Failure
 from lakegraph.store.records import Record, key_of
 
@@ -38,7 +39,7 @@ class OwnPrivileges:
     def is_metastore_admin(self) -> bool:
         """Being an admin of the workspace counts for nothing here."""
         with suppress(Failure):
-            return self.acts_as(str(self._reading.rest.get(f"{UC}/metastore_summary").get("owner")))
+            return self.acts_as(str(metastore_summary(self._reading).get("owner")))
         return False
 
     def holds_on_metastore(self, privilege: str) -> bool:

@@ -74,14 +74,22 @@ def _in_schemas(
 def _without_models(reading: WorkspaceReading) -> set[Key]:
     """One listing covers the metastore, and shows which schemas need none of their own.
 
-    A closed schema is still asked, for the refusal that coverage reports. So is one that had models before.
+    It leaves out silently what a schema's own would refuse, so it speaks only for those that listed their
+    volumes. Nor is it relied on for shared, foreign or system catalogs, or where there were models before.
     """
-    listed = reading.after("schemas")
-    closed = {
-        key_of(r) for r in (*listed.records(), *reading.after("catalogs").records()) if "browse_only" in r
+    if reading.plan.is_probe or reading.plan.settings.full:
+        return set()
+    records = (*reading.after("catalogs").records(), *reading.after("schemas").records())
+    doubtful = {
+        key_of(r) for r in records if "browse_only" in r or r.get("subtype") not in (None, "MANAGED_CATALOG")
     }
-    schemas = {key for key in listed.fresh_keys if closed.isdisjoint((key, key[:1]))}
-    if len(schemas) < _SCHEMAS_WORTH_ONE_LISTING or reading.plan.is_probe:
+    schemas: set[Key] = {
+        row.scope
+        for row in reading.after("volumes").coverage
+        if row.state == "complete" and row.read_at == reading.plan.clock and len(row.scope) == 2
+        if doubtful.isdisjoint((row.scope, row.scope[:1]))
+    }
+    if len(schemas) < _SCHEMAS_WORTH_ONE_LISTING:
         return set()
     with suppress(Failure, *ODD_REPLY):
         models = reading.rest.items(

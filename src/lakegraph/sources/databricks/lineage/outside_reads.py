@@ -6,7 +6,7 @@ from datetime import datetime
 
 from lakegraph.model.vocab import LG, TRUE, Triple
 from lakegraph.sources.databricks.billing.usage import is_of_this_scan, stamped
-from lakegraph.sources.databricks.client.rest import UC, Json
+from lakegraph.sources.databricks.client.rest import Json
 from lakegraph.sources.databricks.describe import instant, moment, properties
 from lakegraph.sources.databricks.lineage import outside_reads_sql as sql
 from lakegraph.sources.databricks.lineage.holes import has_stopped
@@ -28,6 +28,7 @@ from lakegraph.sources.databricks.system.system_tables import (
     AUDIT_TABLE,
     HISTORY_TABLE,
     metastore_id,
+    metastore_summary,
     millis_back,
     moments_of,
     select_grant,
@@ -62,7 +63,7 @@ _DOUBTS = {
 
 def _allows_external_access(reading: WorkspaceReading) -> bool | None:
     try:
-        allows = reading.rest.get(f"{UC}/metastore_summary").get("external_access_enabled")
+        allows = metastore_summary(reading).get("external_access_enabled")
     except Failure:
         return None
     return allows if isinstance(allows, bool) else None

@@ -8,6 +8,7 @@ from datetime import date, timedelta
 from typing import Any, TypeVar, cast
 from weakref import WeakKeyDictionary
 
+from lakegraph.sources.databricks.client.rest import UC, Json
 from lakegraph.sources.databricks.client.warehouse import Warehouse
 from lakegraph.sources.databricks.reading import WorkspaceReading
 from lakegraph.sources.failure import Failure
@@ -75,6 +76,10 @@ def metastore_id(reading: WorkspaceReading) -> str:
     if not reading.plan.identity.metastore_id:
         raise Failure("unavailable", "the workspace has no Unity Catalog metastore")
     return reading.plan.identity.metastore_id
+
+
+def metastore_summary(reading: WorkspaceReading) -> Json:
+    return shared_answer(reading, "the metastore", lambda: reading.rest.get(f"{UC}/metastore_summary"))
 
 
 def days_back(reading: WorkspaceReading, days: int) -> date:
