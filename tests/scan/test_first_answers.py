@@ -1,15 +1,21 @@
 """A first scan of many tables publishes all else before it describes them."""
 
 import re
+from contextlib import closing
 from datetime import UTC, datetime
 
 import pytest
 
 import lakegraph
 from lakegraph.scan import run
+from lakegraph.server.state.notifying import notify
+from lakegraph.settings import Settings
+from lakegraph.sources.databricks.client.connection import connect
 from lakegraph.sources.databricks.delta import descriptions
+from lakegraph.sources.failure import Failure
 from lakegraph.store.workspaces import WorkspaceStore
 from tests.scan.test_kept_days import at
+from tests.support.importing import imported
 from tests.support.scanning import Graph, Workspace, plain_triples
 
 pytestmark = pytest.mark.scenario
@@ -79,3 +85,53 @@ def test_an_interruption_leaves_the_early_answers_and_nothing_excluded(workspace
     assert set(workspace.scan().values("lg:sizeBytes")) == {CHEAP, COSTLY, UNUSED}
     monkeypatch.setattr(run.Progress, "published", interrupt)
     workspace.scan(full=True)  # The last scan has descriptions, and so goes on answering.
+
+
+def test_early_answers_guess_no_base_of_a_clone_and_tell_nobody(
+    estate, workspace, store, monkeypatch, tmp_path
+):
+    # Lineage missed the cloning, and saw an insert just after it.
+    estate.shallow_clone("c.s.clone", UNUSED, created_at=estate.millis_ago(20))
+    estate.lineage(OTHER, "c.s.clone", 19.99)
+    estate.lineage("c.s.clone", days_ago=1)
+    (policy := tmp_path / "lakegraph.toml").write_text('format = 1\n[[notify]]\nurl_env = "HOOK"\n')
+    settings, verdicts = Settings(data_dir=workspace.data_dir, config=policy), []
+
+    def published(self, early):
+        verdicts.append(lakegraph.open(workspace.data_dir).impact(UNUSED).verdict)
+        assert notify(settings, store) == []
+
+    monkeypatch.setattr(run.Progress, "published", published)
+    workspace.scan()
+
+    assert [*verdicts, lakegraph.open(workspace.data_dir).impact(UNUSED).verdict] == ["unknown", "breaks"]
+    # The first half is deleted by now, and no change went untold with it.
+    assert notify(settings, store, dry_run=True) == []
+
+
+def test_a_first_half_takes_earlier_imports_over_for_good(workspace, store, monkeypatch):
+    def interrupt(self, early):
+        raise KeyboardInterrupt
+
+    imported(workspace.data_dir, "edges", {"board.csv": f"source,target\n{UNUSED},Board pack\n"})
+    monkeypatch.setattr(run.Progress, "published", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        workspace.scan()
+
+    assert lakegraph.open(workspace.data_dir).impact(UNUSED).verdict == "breaks"
+    # Or the first scan of another workspace would take them too.
+    assert not WorkspaceStore.of_imports(workspace.data_dir).pointer.exists()
+
+
+def test_a_session_that_failed_to_open_does_not_cost_the_second_half(workspace):
+    simulator = workspace.simulator
+    credentials = {"host": simulator.host, "token": simulator.token, "warehouse_id": simulator.warehouse_id}
+    with closing(connect(credentials, Settings(data_dir=workspace.data_dir)).warehouse) as warehouse:
+        next(busy := warehouse.rows("SELECT 1 AS n"))
+        workspace.faults.deny("/sql/1.0/warehouses", times=1)
+        with pytest.raises(Failure):
+            warehouse.run("SELECT 2")
+        assert list(busy) == []
+        warehouse.close()
+
+        assert list(warehouse.rows("SELECT 3 AS n")) == [{"n": 3}]

@@ -200,15 +200,24 @@ def inheriting_imports(store: WorkspaceStore, state: UserState) -> Iterator[Call
         return
 
     def take_over(manifest: Manifest) -> Manifest:
+        if store.pointer.exists():  # The scan's first half has them.
+            return _with_imports(store, store, manifest)
         _copy_what_people_said(UserState(earlier), state, manifest)
         return _with_imports(store, earlier, manifest)
 
     with earlier.writing():
-        yield take_over
-        # The rest of its folder stays, as events may still be waiting in it.
-        earlier.pointer.unlink(missing_ok=True)
-        for part in (earlier.scans_dir, earlier.directory / "snapshots", earlier.graph_cache.directory):
-            shutil.rmtree(part, ignore_errors=True)
+        try:
+            yield take_over
+        finally:
+            if store.pointer.exists():
+                _empty(earlier)
+
+
+def _empty(store: WorkspaceStore) -> None:
+    """The rest of its folder stays, as events may still be waiting in it."""
+    store.pointer.unlink(missing_ok=True)
+    for part in (store.scans_dir, store.directory / "snapshots", store.graph_cache.directory):
+        shutil.rmtree(part, ignore_errors=True)
 
 
 def _has_imports(store: WorkspaceStore) -> bool:

@@ -16,6 +16,7 @@ from lakegraph.model.phrases import listed
 from lakegraph.profiles import configured_host
 from lakegraph.rules.policy import Policy, Subscription
 from lakegraph.rules.policy_file import load_policy, subscriptions_in
+from lakegraph.scan.deferring import is_pending
 from lakegraph.scan.history import find_scan, own_manifests, snapshot_of
 from lakegraph.scan.run import ScanResult
 from lakegraph.server.state.durable.state import user_state
@@ -48,8 +49,12 @@ def notify(
         news = [*more, *map(news_of_notice, notices_to_send(state))]
         # It is further back than the previous scan if that one was killed before it told anybody.
         old, kept = outbox.compared_up_to(), [manifest.scan_id for manifest in earlier]
+        # A first half is deleted when its scan ends, so its changes are told with the whole.
+        is_early = is_pending(latest)
         if since:
             old = find_scan(settings, since).id
+        elif is_early:
+            old = None
         elif old not in (*kept, latest.scan_id):
             if old:
                 text = f"Scan {old} is no longer kept, so changes that came just after it may go untold."
@@ -62,7 +67,7 @@ def notify(
         outbox.add(news, old)
         if dry_run:
             return outbox.messages()
-        outbox.save(latest.scan_id)
+        outbox.save(None if is_early else latest.scan_id)
         return outbox.send()
 
 

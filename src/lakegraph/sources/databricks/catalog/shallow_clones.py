@@ -17,6 +17,7 @@ from lakegraph.sources.databricks.reading import WorkspaceReading
 from lakegraph.sources.databricks.source import WorkspaceSource
 from lakegraph.sources.describe import gap_triples
 from lakegraph.sources.failure import ODD_REPLY, Failure
+from lakegraph.sources.reading import PENDING
 from lakegraph.sources.source import Context
 from lakegraph.store.records import Key, Record, key_of
 
@@ -104,7 +105,9 @@ def fetch(reading: WorkspaceReading) -> None:
     histories = {
         key_of(r): r.get("history", {}) for r in reading.after("delta").records() if key_of(r) in clones
     }
-    flows = flows_into(reading, clones)
+    # Lineage only suggests a base, which will not do while the history that names it is yet to be read.
+    is_pending = any(row.reason == PENDING for row in reading.after("delta").coverage)
+    flows = {} if is_pending else flows_into(reading, clones)
     earlier = {key_of(record): record for record, _ in reading.ledger.earlier_records()}
     unknown: list[Record] = []
     with reading.part() as part:
@@ -119,7 +122,7 @@ def fetch(reading: WorkspaceReading) -> None:
                 _from_history(reading, history)
                 or (before.get("bases") if is_same else None)
                 or _from_catalog(reading, clone)
-                or from_lineage(clone, history, flows[key])
+                or from_lineage(clone, history, flows.get(key, ()))
             )
             if bases:
                 part.add({**identity, "bases": bases})

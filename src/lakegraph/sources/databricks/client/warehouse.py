@@ -99,6 +99,8 @@ class Warehouse:
     def close(self) -> None:
         """End all sessions, which cancels what still runs in them, without waiting on a stalled warehouse."""
         sessions, self._sessions, self._idle, self._is_awake = self._sessions, [], [], False
+        if sessions:
+            self._unreachable = None  # It was reached, so whoever goes on after this may try again.
         closer = threading.Thread(target=self._close_sessions, args=[sessions], daemon=True)
         closer.start()
         closer.join(_CLOSING_SECONDS)
