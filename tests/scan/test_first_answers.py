@@ -54,6 +54,7 @@ def test_answers_come_first_and_then_the_unused_and_the_costly(
         answers, graph = lakegraph.open(workspace.data_dir), Graph(early.snapshot.open())
         seen.append((described(workspace), answers.impact(UNUSED).verdict, graph.values("lg:sizeBytes")))
         assert "still to be described" in graph.coverage("delta")["reason"]
+        assert b"could not be evaluated withholds its points" in answers.overviews().summary().json
         assert set(graph.values("lg:allocatedCost")) == {CHEAP, COSTLY}
 
     monkeypatch.setattr(run.Progress, "published", published)

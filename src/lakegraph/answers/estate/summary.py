@@ -168,7 +168,7 @@ def _technical(figures: _Figures) -> Iterator[SummaryFinding]:
         text = (
             f"The mean is {mean:.0f} of 100 over {counted(priorities.total(), 'table')}. By priority: "
             f"{_parts(priorities)}. Lowest: {', '.join(f'{name} ({score})' for name, score in lowest)}. "
-            "A rule that could not be evaluated deducts nothing."
+            "A rule that could not be evaluated withholds its points."
         )
         severity: Severity = (
             "critical" if mean < 30 else "high" if mean < 50 else "medium" if mean < 70 else "info"
