@@ -43,7 +43,10 @@ def estate_of_cases():
     for day in QUARTERS:
         read("c.s.submitted_runs", days_ago=day, entity=("JOB", 1000 + day))
     read("c.s.one_extra_read", days_ago=[*QUARTERS, 320])
-    estate.table("c.s.clone", table_type="MANAGED_SHALLOW_CLONE", created_at=estate.millis_ago(90))
+    # With columns of its own, or it would put each table here in doubt.
+    estate.table(
+        "c.s.clone", ["shelf string"], table_type="MANAGED_SHALLOW_CLONE", created_at=estate.millis_ago(90)
+    )
     read("c.s.clone_source", "c.s.clone", 90)
     estate.view(
         "c.s.stored", table_type="MATERIALIZED_VIEW", view_definition="SELECT * FROM a_temporary_view"

@@ -44,10 +44,25 @@ def test_an_unknown_base_clouds_the_tables_that_it_could_be(estate, workspace):
     estate.table("c.s.younger", COLUMNS)
     estate.lineage("c.s.younger", "c.s.clone", 50)
     estate.commit("c.s.clone", "WRITE", 50)
-    estate.shallow_clone("c.s.recent", "c.s.younger", days_ago=90)
-    estate.lineage("c.s.younger", "c.s.recent", 90)
+    estate.table("c.s.stock", ["shelf string"], **old)
+    estate.shallow_clone("c.s.recent", "c.s.stock", days_ago=90)
+    estate.lineage("c.s.stock", "c.s.recent", 90)
 
     for graph in (workspace.scan(shallow=True), workspace.scan()):
         assert may_name(graph) == {("c.s.clone", "c.s.base"), ("c.s.clone", "d.s.evolved")}
-        assert graph.edges("derivedFrom") == {("c.s.recent", "c.s.younger")}
+        assert graph.edges("derivedFrom") == {("c.s.recent", "c.s.stock")}
         assert graph.gaps() == {("c.s.clone", "unread")}
+
+
+@pytest.mark.scenario
+def test_an_insert_just_after_the_cloning_does_not_free_the_real_base(estate, workspace):
+    estate.steady_lineage()
+    estate.table("c.s.base", COLUMNS, created_at=estate.millis_ago(600))
+    estate.table("c.s.changes", COLUMNS, created_at=estate.millis_ago(600))
+    estate.shallow_clone("c.s.clone", "c.s.base", days_ago=20)
+    estate.lineage("c.s.changes", "c.s.clone", 19.99)
+    estate.lineage("c.s.clone", days_ago=1)
+
+    statuses = [workspace.scan(shallow=shallow).values("lg:useStatus") for shallow in (True, False)]
+
+    assert [each["c.s.base"] for each in statuses] == ["unknown", "in-use"]

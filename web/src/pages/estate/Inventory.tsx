@@ -72,7 +72,7 @@ export function Inventory() {
             )}
             <Card title="Tables and views">
               <p className="muted">
-                A rule that could not be evaluated deducts nothing, so a score may be too high.{" "}
+                A rule that could not be evaluated withholds its points, so a score may be too low.{" "}
                 <Link to="/health?tab=scores">See which for each table</Link>
               </p>
               <DataTable<Table>

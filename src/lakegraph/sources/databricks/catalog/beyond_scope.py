@@ -95,21 +95,14 @@ class _DependentFinder:
             for key, table in self._outside.tables.items()
             if shallow_clones.is_clone(table) and not (key in self._known and self._known[key].is_fresh)
         }
-        flows, unknown = shallow_clones.flows_into(self._reading, clones), []
+        if not clones:
+            return
+        flows = shallow_clones.flows_into(self._reading, clones)
+        columns = shallow_clones.column_names(self._reading) | self._outside.clone_columns()
         for key, clone in clones.items():
-            if bases := shallow_clones.from_lineage(clone, {}, flows[key]):
-                self._doubt(key, "is a shallow clone of it", bases)
-            else:
-                unknown.append(key)
-        if unknown:
-            columns = shallow_clones.column_names(self._reading) | self._outside.clone_columns()
-            for key in unknown:
-                fitting = (
-                    k
-                    for k, t in self._inside.items()
-                    if shallow_clones.could_be_base(t, clones[key], columns)
-                )
-                self._doubt(key, "may be a shallow clone of it", [("relation", *k) for k in fitting])
+            fitting = (k for k, t in self._inside.items() if shallow_clones.could_be_base(t, clone, columns))
+            bases = [*shallow_clones.likely_bases(clone, flows[key]), *(["relation", *k] for k in fitting)]
+            self._doubt(key, "may be a shallow clone of it", bases)
 
     def _monitors(self) -> None:
         """Where monitors are found by their metric tables, either those or the table may lie outside."""

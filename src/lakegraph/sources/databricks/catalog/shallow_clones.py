@@ -17,7 +17,6 @@ from lakegraph.sources.databricks.reading import WorkspaceReading
 from lakegraph.sources.databricks.source import WorkspaceSource
 from lakegraph.sources.describe import gap_triples
 from lakegraph.sources.failure import ODD_REPLY, Failure
-from lakegraph.sources.reading import PENDING
 from lakegraph.sources.source import Context
 from lakegraph.store.records import Key, Record, key_of
 
@@ -27,7 +26,7 @@ SOURCE = "shallow_clones"
 _BASE_TYPES = {"MANAGED_SHALLOW_CLONE": "MANAGED", "EXTERNAL_SHALLOW_CLONE": "EXTERNAL"}
 _BASE_FORMATS = ("DELTA", "PARQUET", "ICEBERG")
 _LONGEST_CLONING = timedelta(hours=1)
-_UNKNOWN = "it is a shallow clone, and neither its Delta history nor lineage says of which table"
+_UNKNOWN = "it is a shallow clone, and neither its Delta history nor lineage shows for certain of which table"
 
 
 def is_clone(table: Record) -> bool:
@@ -57,15 +56,19 @@ def _from_catalog(reading: WorkspaceReading, clone: Record) -> list[list[str]]:
     return []
 
 
-def from_lineage(clone: Record, history: Record, flows: Sequence[Record]) -> list[list[str]]:
-    """A flow into a clone may be a later insert, unless it came with the clone or there was no such write."""
-    created = moment(clone.get("created"))
+def _from_lineage(history: Record, flows: Sequence[Record]) -> list[list[str]]:
+    """Only the cloning flows into a clone that was never written."""
     is_unwritten = history.get("extent") == "whole" and not (history.get("writes") or history.get("unknown"))
+    return [flow["start"] for flow in flows if is_unwritten]
+
+
+def likely_bases(clone: Record, flows: Sequence[Record]) -> list[list[str]]:
+    """What flowed in as the clone was made. It may have been a first insert, and so rules nothing out."""
+    created = moment(clone.get("created"))
     return [
         flow["start"]
         for flow in flows
-        if is_unwritten
-        or (created and (at := moment(flow["first"])) and abs(at - created) <= _LONGEST_CLONING)
+        if created and (at := moment(flow["first"])) and abs(at - created) <= _LONGEST_CLONING
     ]
 
 
@@ -105,9 +108,7 @@ def fetch(reading: WorkspaceReading) -> None:
     histories = {
         key_of(r): r.get("history", {}) for r in reading.after("delta").records() if key_of(r) in clones
     }
-    # Lineage only suggests a base, which will not do while the history that names it is yet to be read.
-    is_pending = any(row.reason == PENDING for row in reading.after("delta").coverage)
-    flows = {} if is_pending else flows_into(reading, clones)
+    flows = flows_into(reading, clones)
     earlier = {key_of(record): record for record, _ in reading.ledger.earlier_records()}
     unknown: list[Record] = []
     with reading.part() as part:
@@ -122,7 +123,7 @@ def fetch(reading: WorkspaceReading) -> None:
                 _from_history(reading, history)
                 or (before.get("bases") if is_same else None)
                 or _from_catalog(reading, clone)
-                or from_lineage(clone, history, flows.get(key, ()))
+                or _from_lineage(history, flows[key])
             )
             if bases:
                 part.add({**identity, "bases": bases})
@@ -132,15 +133,16 @@ def fetch(reading: WorkspaceReading) -> None:
         reading.each(clones.values(), find_base)
         columns = column_names(reading) if unknown else {}
         for clone in unknown:
-            candidates = (table for table in tables if could_be_base(table, clone, columns))
-            part.add({"key": clone["key"], "may_name": sorted(".".join(t["key"]) for t in candidates)})
+            likely = likely_bases(clone, flows[key_of(clone)])
+            fitting = {key_of(table) for table in tables if could_be_base(table, clone, columns)}
+            others = sorted(map(".".join, fitting - {tuple(base[1:]) for base in likely}))
+            part.add(fields(key=clone["key"], bases=likely or None, may_name=others))
 
 
 def to_triples(record: Record, context: Context) -> Iterator[Triple]:
     clone = context.iris.of("relation", *record["key"])
-    if "bases" in record:
-        yield from edges_to(clone, LG.derivedFrom, record["bases"], context)
-    else:
+    yield from edges_to(clone, LG.derivedFrom, record.get("bases", ()), context)
+    if record.get("may_name") or "bases" not in record:
         yield from gap_triples(clone, SOURCE, "unread", _UNKNOWN)
         yield from may_name_triples(clone, record)
 
