@@ -41,13 +41,13 @@ def test_a_kept_answer_equals_a_fresh_one(home):
 
 
 def test_after_the_scan_command_no_first_question_is_worked_out(home, monkeypatch):
-    for name in ("orphans", "cost", "summary", "scorecard"):
+    for name in ("orphans", "cost", "cost_months", "summary", "scorecard"):
         monkeypatch.setattr(overviews, name, lambda *_, **__: pytest.fail("It was worked out again."))
 
     graph = lakegraph.open(home)
 
     assert graph.orphans().orphans[0].fqn == graph.cost().assets[0].fqn == SNAPSHOTS
-    assert graph.overviews().summary().value().business
+    assert graph.overviews().summary().value().business and graph.cost_months().months
     assert graph.overviews().scorecard(history_in(home), top_offenders=1).value().available
 
 

@@ -9,13 +9,16 @@ from pathlib import Path
 
 import pytest
 
+import lakegraph
+from lakegraph.cli.answer_footer import print_footer
 from lakegraph.curation.notes import dimensions_left_out, leave_out_dimensions
 from lakegraph.model.errors import BadInput
+from lakegraph.server.mcp.tools import Tools
 from lakegraph.simulator import Estate, Simulator
 from lakegraph.store.user_state import UserState
 from lakegraph.store.workspaces import WorkspaceStore
 from tests.support.scanning import Workspace
-from tests.support.served_shop import CUSTOMERS, ORDERS, answer, query, served, stock
+from tests.support.served_shop import CUSTOMERS, ORDERS, answer, query, served, service_for, stock
 from tests.support.serving import eventually
 
 EMAIL = f"{CUSTOMERS}.email"
@@ -143,3 +146,20 @@ def test_a_chosen_warehouse_does_not_pass_for_the_profiles(http):
 
     assert answer(http.get("/api/v1/settings/choices"))["default_warehouse_id"] == own != "another"
     assert "Value error" not in http.put("/api/v1/settings", json={"catalogs": ["a.b.c.d"]}).text
+
+
+def test_one_denial_is_told_once_with_its_grant_in_the_terminal_and_to_an_agent(estate, workspace):
+    stock(estate)
+    workspace.faults.deny("system.access")
+    workspace.scan(shallow=True)
+    grant = "GRANT SELECT ON TABLE system.access.table_lineage"
+
+    found, lines = lakegraph.open(workspace.data_dir).orphans(), []
+    print_footer(found.gaps, [], found.basis, lambda line, _: lines.append(line))
+    [denial] = [line for line in lines if "Insufficient privileges" in line]
+    assert "table_lineage, table_use" in denial and sum(grant in line for line in lines) == 1
+
+    tools = Tools(service_for(workspace))
+    [gap] = tools.findings("gold_reads_bronze")["gaps"]
+    assert gap["source"] == "table_lineage" and grant in gap["grant"]
+    assert tools.findings("no_comment")["gaps"] == []

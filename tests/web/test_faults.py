@@ -1,6 +1,7 @@
 """Each kind of fault that a page could have: lost text, a second click, a dead end and a wrong figure."""
 
 import re
+from contextlib import contextmanager
 
 import pytest
 from playwright.sync_api import expect
@@ -9,6 +10,7 @@ from lakegraph.server.state.options import Options
 from lakegraph.server.state.service import Service
 from lakegraph.settings import Settings
 from lakegraph.simulator import Estate, Simulator
+from lakegraph.sources.databricks.delta.descriptions import WORTH_DEFERRING
 from tests.support.browsing import ONE_USE, App
 from tests.support.scanning import Workspace
 from tests.support.served_shop import CUSTOMERS, ORDERS, service_for, stock
@@ -80,6 +82,15 @@ def test_saved_is_said_only_of_what_was_saved(app):
     expect(panel).not_to_contain_text("Saved.")
 
 
+def test_a_note_for_several_assets_follows_them_and_reaches_no_others(app):
+    note = app.open(f"/canvas?asset={CUSTOMERS}&asset={RECENT}").get_by_label("Note")
+    note.fill("for these")
+    app.open(f"/canvas?asset={ORDERS}&asset=job:7")
+    expect(note).to_have_value("")
+    app.open(f"/canvas?asset={ORDERS}&asset={RECENT}")
+    expect(note).to_have_value("for these")
+
+
 def test_a_query_outlasts_the_library_and_its_graph_can_be_saved(app):
     text = 'CONSTRUCT { ?t a lg:Table } { ?t lg:name "orders" }'
     page = app.open("/query")
@@ -142,7 +153,8 @@ def test_a_waived_finding_is_counted_hidden_and_named(app):
     app.open("/health?tab=findings&rule=view_source_gone")
     expect(page.get_by_role("link", name=RECENT)).to_have_count(0)
     page.get_by_label("Show 1 waived").check()
-    expect(page.get_by_role("link", name=RECENT)).to_be_visible()
+    expect(page.get_by_role("link", name=RECENT).first).to_be_visible()
+    expect(page.get_by_role("link", name="shop.sales.old")).to_be_visible()
     button(app, "Waivers").click()
     expect(page.get_by_role("link", name="Nightly")).to_be_visible()
     button(app, "Withdraw").first.dblclick()
@@ -168,18 +180,41 @@ def test_what_was_not_seen_is_told_once_with_its_grant_and_its_age(app):
         assert text.count("Insufficient privileges") == 1 and not re.search("`lakegraph | --[a-z]", text)
 
 
-def test_the_first_scan_is_not_taken_for_a_denied_one(app):
-    status = app.get("/api/v1/status")
-    status["job"] = {"id": "1", "state": "running", "phase": "fetch", "has_graph": True}
-    cost = app.get("/api/v1/cost") | {"billed": None}
-    with (
-        app.answering("**/api/v1/status", lambda route: route.fulfill(json=status)),
-        app.answering("**/api/v1/cost?*", lambda route: route.fulfill(json=cost)),
-    ):
-        page = app.open("/")
+@contextmanager
+def first_scan(browser, workspace, held_at):
+    """The Overview, while the server's first scan waits for this statement."""
+    stock(workspace.simulator.estate)
+    workspace.faults.stall(held_at, 300)
+    with running(service_for(workspace)) as url, App(browser, url) as app:
+        app.post("/api/v1/settings/wizard-complete")
+        app.post("/api/v1/scan-jobs")
+        eventually(lambda: any(held_at in sql for sql in workspace.simulator.statements))
+        app.open("/")
+        expect(app.page.get_by_role("main")).to_contain_text("The first scan is still running")
+        yield app
+
+
+def test_the_first_scan_is_not_taken_for_a_denied_one(browser, workspace):
+    with first_scan(browser, workspace, "system.billing.usage") as app:
         expect(app.card("Spend")).to_contain_text("still reading the bill")
-        expect(page.get_by_role("main")).to_contain_text("The first scan is still running")
-        expect(page.get_by_role("main")).not_to_contain_text("could not be read")
+        expect(app.card("Score")).to_contain_text("still reading what is scored")
+        for card in (
+            "What can be retired",
+            "What one step would settle",
+            "What broke",
+            "What the month costs",
+        ):
+            expect(app.card(card)).to_contain_text("The first scan is still reading this.")
+        expect(app.page.get_by_role("main")).not_to_contain_text("could not be read")
+
+
+def test_a_denied_bill_is_not_awaited_while_the_first_scan_describes_tables(browser, estate, workspace):
+    for number in range(WORTH_DEFERRING):
+        estate.table(f"shop.spare.t{number}")
+    workspace.faults.deny("system.billing")
+    with first_scan(browser, workspace, "DESCRIBE DETAIL") as app:
+        expect(app.card("Spend")).to_contain_text("The bill could not be read.")
+        expect(app.card("Spend")).to_contain_text("GRANT SELECT ON TABLE system.billing.usage")
 
 
 def test_history_says_what_a_change_affects(app):

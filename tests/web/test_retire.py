@@ -45,6 +45,9 @@ def test_selected_orphans_become_a_plan_and_its_scripts(app):
     page.get_by_role("button", name="Announce").click()
     for table, state in {TILL: "clear", REPORT: "clear", BACKUP: "kept", UNKNOWN: "blocked"}.items():
         expect(row(table).get_by_role("cell").nth(1)).to_have_text(state)
+    expect(app.card("Notices").get_by_role("link", name=TILL, exact=True, include_hidden=True)).to_have_count(
+        1
+    )
     app.check("retire-plan")
     record(UNKNOWN, "Accept the doubt", "A one-off.")
     expect(row(UNKNOWN).get_by_role("cell").nth(1)).to_have_text("waiting")

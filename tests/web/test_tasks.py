@@ -189,8 +189,10 @@ def test_which_assets_have_nobody_accountable(app):
 
 def test_a_finding_has_its_remedy_and_can_be_waived(app):
     page = app.open("/")
+    expect(app.card("What can be retired")).to_contain_text("1 of the orphans would save is not known")
     page.get_by_role("link", name="A dashboard's datasets name something").click()
-    app.card("Findings").get_by_text("queries gold.sales.store_targets").click()
+    expect(app.card("Findings").get_by_role("link", name="gold.sales.store_targets")).to_be_visible()
+    app.card("Findings").get_by_text("What to do").click()
     expect(app.card("Findings")).to_contain_text("grant the scanning identity BROWSE")
     app.check("health-findings")
     page.get_by_role("button", name="Waive", exact=True).click()

@@ -66,6 +66,18 @@ def test_savings_are_not_known_without_the_bill(browser, estate, workspace):
         expect(orphans).to_contain_text(ORDERS)
         expect(orphans).to_contain_text("What retiring them would save is not known.")
         expect(orphans).not_to_contain_text("0.00")
+        app.open("/")
+        expect(app.card("What one grant would settle")).to_contain_text("Not read in full: billing usage")
+
+
+def test_tables_that_were_not_listed_are_not_nothing_to_retire(browser, estate, workspace):
+    stock(estate)
+    workspace.faults.deny("unity-catalog/tables")
+    workspace.faults.deny("information_schema")
+    workspace.scan(shallow=True)
+    with running(service_for(workspace)) as url, App(browser, url) as app:
+        app.open("/")
+        expect(app.card("What can be retired")).to_contain_text("None is proven")
 
 
 def test_a_note_outlasts_another_edit_and_a_failed_request(browser, denied):

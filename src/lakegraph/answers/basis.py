@@ -1,7 +1,8 @@
 """What every answer states: the snapshot that it comes from, and what that snapshot could not see."""
 
+from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from pyoxigraph import Store
 
@@ -43,13 +44,19 @@ NO_SCAN = Gap("workspace", "*", "skipped", *NOT_SCANNED)
 
 
 def each_once(gaps: Sequence[Gap]) -> list[Gap]:
-    """For people: a source's summary loses its example where that is listed by itself."""
-    reasons = {(gap.source, gap.reason) for gap in gaps}
+    """For people: sources with one cause are one gap, and a summary loses an example that is listed too."""
+    reasons, causes = {(gap.source, gap.reason) for gap in gaps}, defaultdict(list)
+    for gap in gaps:
+        count, _, example = gap.reason.partition(", such as ")
+        causes[gap.scope, gap.state, count if (gap.source, example) in reasons else gap.reason].append(gap)
     return [
-        replace(gap, reason=count) if (gap.source, example) in reasons else gap
-        for gap in gaps
-        for count, _, example in [gap.reason.partition(", such as ")]
+        Gap(", ".join(dict.fromkeys(gap.source for gap in its)), *cause, "\n".join(grants_for(its)) or None)
+        for cause, its in causes.items()
     ]
+
+
+def grants_for(gaps: Sequence[Gap]) -> list[str]:
+    return list(dict.fromkeys(line for gap in gaps for line in (gap.grant or "").splitlines()))
 
 
 def basis_of(store: Store) -> Basis:

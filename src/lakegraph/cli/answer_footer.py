@@ -14,7 +14,7 @@ _MOST_GAPS = 8
 
 
 def print_footer(gaps: Sequence["Gap"], notes: Sequence[str], basis: "Basis", say: Say = say) -> None:
-    from lakegraph.answers.basis import each_once
+    from lakegraph.answers.basis import each_once, grants_for
 
     gaps = each_once(gaps)
     if gaps:
@@ -22,7 +22,7 @@ def print_footer(gaps: Sequence["Gap"], notes: Sequence[str], basis: "Basis", sa
     for gap in gaps[:_MOST_GAPS]:
         say(f"  {gap}", "yellow")
     say_how_many_more(len(gaps), _MOST_GAPS, say)
-    for grant in dict.fromkeys(line for gap in gaps[:_MOST_GAPS] for line in (gap.grant or "").splitlines()):
+    for grant in grants_for(gaps[:_MOST_GAPS]):
         say(f"    {grant}", "")
     scope = "the whole workspace" if basis.scope == "*" else basis.scope
     when = basis.clock[:16].replace("T", " ")

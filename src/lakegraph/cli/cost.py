@@ -279,9 +279,12 @@ def _money(amount: float | None, currency: str | None = None) -> str:
 
 
 def warn_of_gaps(gaps: Sequence["Gap"]) -> None:
-    for gap in gaps:
-        where = "" if gap.scope == "*" else f" in {gap.scope}"
-        warn(f"{gap.source} is {gap.state}{where}: {gap.reason}" + (f"\n{gap.grant}" if gap.grant else ""))
+    from lakegraph.answers.basis import each_once
+
+    for gap in each_once(gaps):
+        where, verb = "" if gap.scope == "*" else f" in {gap.scope}", "are" if ", " in gap.source else "is"
+        grant = f"\n{gap.grant}" if gap.grant else ""
+        warn(f"{gap.source} {verb} {gap.state}{where}: {gap.reason}{grant}")
 
 
 def _note_limits(answer: "Cost | CostOfAsset", *, with_basis: bool) -> None:

@@ -6,6 +6,7 @@ import { Link } from "react-router";
 import { useLabel } from "../api/labels";
 import { count } from "./format";
 import { KindIcon } from "./kinds";
+import { mentionsIn } from "./mentions";
 import { assetUrl } from "./url";
 
 export interface Named {
@@ -96,3 +97,20 @@ export function AssetLine({ assets, between }: { assets: (string | Named)[]; bet
     </span>
   );
 }
+
+/** A sentence in which each asset that the graph has is a link. */
+export function Mentions({ text }: { text: string }) {
+  return (
+    <span className="asset-line">
+      {mentionsIn(text).map((piece, index) => (index % 2 ? <Mention key={index} text={piece} /> : piece))}
+    </span>
+  );
+}
+
+function Mention({ text }: { text: string }) {
+  const label = useLabel(text);
+  return label ? <AssetLink asset={label} /> : text;
+}
+
+/** A person or a program by name, or an asset by its reference. */
+export const asReader = (name: string): Named => (/^\w+:\S+$/.test(name) ? { ref: name } : { name });

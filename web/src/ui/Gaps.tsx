@@ -1,7 +1,7 @@
 import { useCoverage } from "../api/answers";
 import type { Schemas } from "../api/client";
 import { useIsFirstScan } from "../api/status";
-import { AssetLink } from "./AssetLink";
+import { AssetLink, Mentions } from "./AssetLink";
 import { StateBadge } from "./Badge";
 import { count, moment } from "./format";
 import { type Cause, byCause, gapsHeadline, grantsOf, sourceName } from "./gapCount";
@@ -40,7 +40,9 @@ export function Gaps({ gaps, notes = [] }: { gaps: Schemas["Gap"][]; notes?: str
         </details>
       )}
       {notes.map((note) => (
-        <p key={note}>{plainly(note)}</p>
+        <p key={note}>
+          <Mentions text={plainly(note)} />
+        </p>
       ))}
     </Notice>
   );

@@ -3,6 +3,7 @@ import { useState } from "react";
 import { api } from "../api/client";
 import { useCan } from "../api/status";
 import { Form } from "./Action";
+import { Mentions } from "./AssetLink";
 import { Badge } from "./Badge";
 import { Code } from "./Code";
 import { Dialog } from "./Dialog";
@@ -24,24 +25,27 @@ export function Remedy({ finding, asset, open }: { finding: Finding; asset: stri
   const mayWaive = useCan("editor") && !finding.waiver_reason;
   const { remedy, message, waiver_reason, waiver_expires } = finding;
   return (
-    <details open={open}>
-      <summary className="prose">
-        {message} {waiver_reason && <Badge>waived until {waiver_expires}</Badge>}
-      </summary>
-      {waiver_reason && <p className="muted prose">Waived: {waiver_reason}</p>}
-      {remedy &&
-        (/^[A-Z]{4,} /.test(remedy) ? (
-          <Code text={remedy} />
-        ) : (
-          <p className="muted prose">{ofRule(remedy)}</p>
-        ))}
-      {mayWaive && (
-        <button type="button" onClick={() => setWaiving(true)}>
-          Waive
-        </button>
-      )}
-      {isWaiving && <WaiverDialog finding={finding} asset={asset} onClose={() => setWaiving(false)} />}
-    </details>
+    <div>
+      <p className="prose">
+        <Mentions text={message} /> {waiver_reason && <Badge>waived until {waiver_expires}</Badge>}
+      </p>
+      <details open={open}>
+        <summary className="muted small">What to do</summary>
+        {waiver_reason && <p className="muted prose">Waived: {waiver_reason}</p>}
+        {remedy &&
+          (/^[A-Z]{4,} /.test(remedy) ? (
+            <Code text={remedy} />
+          ) : (
+            <p className="muted prose">{ofRule(remedy)}</p>
+          ))}
+        {mayWaive && (
+          <button type="button" onClick={() => setWaiving(true)}>
+            Waive
+          </button>
+        )}
+        {isWaiving && <WaiverDialog finding={finding} asset={asset} onClose={() => setWaiving(false)} />}
+      </details>
+    </div>
   );
 }
 

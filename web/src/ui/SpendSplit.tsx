@@ -8,7 +8,9 @@ import { Empty } from "./states";
 
 /** The bill, and the three parts that add up to it. */
 export function SpendSplit({ cost }: { cost: Schemas["Cost"] }) {
-  const isReading = useIsFirstScan();
+  const isReading =
+    useIsFirstScan() &&
+    !cost.gaps.some(({ source, state }) => source === "billing_usage" && state !== "skipped");
   if (cost.billed === null) {
     if (isReading) return <Empty title="The first scan is still reading the bill." />;
     if (cost.basis.identity === "nobody") return <Empty title="There is no bill without a scan." />;

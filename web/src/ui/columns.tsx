@@ -3,7 +3,7 @@
 import type { ReactNode } from "react";
 
 import { useNamedQuery } from "../api/client";
-import { AssetLink, type Named } from "./AssetLink";
+import { AssetLink, Mentions, type Named } from "./AssetLink";
 import { StateBadge } from "./Badge";
 import { type Column, DataTable } from "./DataTable";
 import type { Cell } from "./download";
@@ -29,12 +29,19 @@ export const optional: Maker = (title, key) => ({ title, value: (row) => (row[ke
 export const reason: Maker = (title, key) => ({
   title,
   value: (row) => briefly(`${row[key] ?? ""}`),
+  render: (row) => <Mentions text={briefly(`${row[key] ?? ""}`)} />,
 });
 
 /** An asset that the row names by its reference. Null is none. */
 export const reference: Maker = (title, key) => ({
   ...optional(title, key),
   render: (row) => (row[key] ? <AssetLink asset={{ ref: `${row[key]}` }} /> : ""),
+});
+
+/** Words that may name assets. Null is none. */
+export const sentence: Maker = (title, key) => ({
+  ...optional(title, key),
+  render: (row) => <Mentions text={`${row[key] ?? ""}`} />,
 });
 
 export const evidence = {

@@ -1,6 +1,7 @@
 """The tools. Each one's docstring is what an agent reads of it."""
 
 import json
+import re
 from dataclasses import asdict
 from functools import partial
 from typing import Annotated, Any, Literal
@@ -8,7 +9,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from lakegraph.actions.check.verdicts import GRAVEST_FIRST
-from lakegraph.answers.basis import basis_of
+from lakegraph.answers.basis import basis_of, coverage_gaps, each_once
 from lakegraph.answers.estate import description
 from lakegraph.answers.impact import lineage
 from lakegraph.answers.selection import select_assets
@@ -146,7 +147,16 @@ class Tools:
             for name, row in rules.items()
             if row["not_evaluated"] and not row["alias_of"] and wanted in (None, name)
         }
-        about = {"total": len(found), "not_evaluated": unjudged, "basis": asdict(basis_of(store))}
+        # A rule with no asset to judge, as none could be listed, has a reason too.
+        reasons = " ".join(row["reason"] or "" for name, row in rules.items() if wanted in (None, name))
+        sources = set(re.findall(r"\w+(?= is )|(?<=a gap in )\w+", reasons))
+        gaps = each_once([gap for gap in coverage_gaps(store) if gap.source in sources])
+        about = {
+            "total": len(found),
+            "not_evaluated": unjudged,
+            "gaps": [asdict(gap) for gap in gaps],
+            "basis": asdict(basis_of(store)),
+        }
         return bounded(about | {"findings": found[offset:]}, limit)
 
     def query(

@@ -24,6 +24,7 @@ def prepare_answers(settings: Settings, scan: ScanResult) -> None:
         )
         overviews.orphans()
         overviews.cost()
+        overviews.cost_months()
         overviews.summary()
         # After an upgrade its trend rebuilds every kept scan, which no scan should wait for.
         if history.needs_no_old_graph():

@@ -1,3 +1,5 @@
+import { useEffect, useEffectEvent } from "react";
+
 import { type Schemas, api } from "../../api/client";
 import { useCan } from "../../api/status";
 import { Form } from "../../ui/Action";
@@ -8,6 +10,7 @@ import { Field } from "../../ui/layout";
 import { tagChanges, tagsIn } from "../../ui/merging";
 import { NoteField } from "../../ui/NoteField";
 
+const MOST_KEPT = 200;
 const USUAL_TAGS = [
   "critical",
   "pii",
@@ -26,10 +29,19 @@ interface Props {
 /** With `said`, even if that is null, it edits one asset's annotation. Without, it adds to each asset's. */
 export function AnnotationForm({ assets, said }: Props) {
   const isOne = said !== undefined;
-  const subject = isOne ? assets[0] : "several assets";
+  // A draft for several assets follows the choice while that keeps any of them, and reaches no other choice.
+  const together = useDraft<string[]>("assets annotated together", []);
+  const chosen = new Set(assets);
+  const group = together.value.some((asset) => chosen.has(asset))
+    ? together.value
+    : assets.slice(0, MOST_KEPT);
+  const subject = isOne ? assets[0] : `several assets with ${group[0]}`;
   const savedNote = said?.note ?? "";
   const typed = useDraft(`tags of ${subject}`, said?.tags.join(", ") ?? "");
   const note = useDraft(`note on ${subject}`, savedNote);
+  const isChanged = typed.isChanged || note.isChanged;
+  const keepGroup = useEffectEvent(() => !isOne && isChanged && together.set(group));
+  useEffect(() => void keepGroup(), [typed.value, note.value]);
   const tags = tagsIn(typed.value);
   const toggle = (tag: string) =>
     typed.set((tags.includes(tag) ? tags.filter((other) => other !== tag) : [...tags, tag]).join(", "));
@@ -47,7 +59,7 @@ export function AnnotationForm({ assets, said }: Props) {
       send={() => api.POST("/api/v1/annotations", { body })}
       about={assets}
       drafts={[typed, note]}
-      isEmpty={!typed.isChanged && !note.isChanged}
+      isEmpty={!isChanged}
       done="Saved."
       hint={byline ?? "It stays in lakegraph, and never reaches the workspace."}
     >

@@ -2,7 +2,7 @@ import { Suspense, lazy } from "react";
 import { Link } from "react-router";
 
 import { type Schemas, api, useApi } from "../../api/client";
-import { AssetLine, AssetLink, AssetLinks } from "../../ui/AssetLink";
+import { AssetLine, AssetLink, AssetLinks, Mentions, asReader } from "../../ui/AssetLink";
 import { StateBadge } from "../../ui/Badge";
 import { asset, date, evidence, fact, number, reference as linked } from "../../ui/columns";
 import { type Column, DataTable } from "../../ui/DataTable";
@@ -30,7 +30,9 @@ export function Impact({ reference }: { reference: string }) {
       {(impact) => (
         <>
           <Card title="If it goes" actions={<StateBadge state={impact.verdict} />}>
-            <p>{briefly(impact.reason)}</p>
+            <p>
+              <Mentions text={briefly(impact.reason)} />
+            </p>
             <Gaps gaps={impact.gaps} notes={impact.notes} />
             <p className="muted small">{basisText(impact.basis)}</p>
           </Card>
@@ -72,8 +74,7 @@ export function Impact({ reference }: { reference: string }) {
                 columns={[
                   {
                     ...fact("Reader", "name"),
-                    render: ({ name }) =>
-                      /^\w+:\S+$/.test(name) ? <AssetLink asset={{ ref: name }} /> : name,
+                    render: ({ name }) => <AssetLink asset={asReader(name)} />,
                   },
                   linked("Reads", "reads"),
                   date("Last read", "last_read"),

@@ -1,6 +1,6 @@
 import type { RuleRow } from "../../api/answers";
 import { type Schemas, useNamedQuery } from "../../api/client";
-import { AssetLink } from "../../ui/AssetLink";
+import { AssetLink, Mentions } from "../../ui/AssetLink";
 import { Badge, StateBadge } from "../../ui/Badge";
 import {
   QueryTable,
@@ -12,6 +12,7 @@ import {
   number,
   optional,
   reference,
+  sentence,
   state,
 } from "../../ui/columns";
 import { type Column, DataTable } from "../../ui/DataTable";
@@ -139,7 +140,7 @@ export function Upstream({ asset }: { asset: Asset }) {
         columns={[
           state("Status", "status"),
           assetColumn("Step"),
-          { ...optional("Why", "verdict"), isBelow: true },
+          { ...sentence("Why", "verdict"), isBelow: true },
           date("Last write", "last_write"),
           {
             ...optional("Writer", "writer"),
@@ -234,7 +235,11 @@ export function Readers({ table, column }: { table: string; column?: string }) {
           Rows are filtered by <AssetLink asset={{ fqn: `${first?.row_filter}` }} />.
         </p>
       )}
-      {Boolean(first?.masks) && <p className="prose">Masked: {`${first?.masks}`}.</p>}
+      {Boolean(first?.masks) && (
+        <p className="prose">
+          Masked: <Mentions text={`${first?.masks}`} />.
+        </p>
+      )}
       {rows.some((row) => !row.all_grants_seen) && (
         <Notice tone="unknown">
           There may be more readers, by a grant, group, view or share that was not seen.

@@ -4,6 +4,7 @@ import { Link } from "react-router";
 import { api } from "../../api/client";
 import { useCan } from "../../api/status";
 import { Action } from "../../ui/Action";
+import { Mentions } from "../../ui/AssetLink";
 import type { Column } from "../../ui/DataTable";
 import { QueryTable, type Row, asset, fact, number, optional, size, state } from "../../ui/columns";
 import { Decide } from "../../ui/Decide";
@@ -157,7 +158,14 @@ export function Insights() {
           columns={[
             ...columns,
             { ...number("Confidence", "confidence"), render: (row) => Number(row.confidence).toFixed(2) },
-            { ...WHY, render: (row) => <span className="muted small prose">{WHY.value(row)}</span> },
+            {
+              ...WHY,
+              render: (row) => (
+                <span className="muted small prose">
+                  <Mentions text={`${WHY.value(row)}`} />
+                </span>
+              ),
+            },
             decision,
           ]}
         />

@@ -1,7 +1,7 @@
 import { useOrphans } from "../../api/answers";
 import type { Schemas } from "../../api/client";
 import { useCan } from "../../api/status";
-import { AssetLine, AssetLink, AssetLinks } from "../../ui/AssetLink";
+import { AssetLine, AssetLink, AssetLinks, Mentions } from "../../ui/AssetLink";
 import { StateBadge } from "../../ui/Badge";
 import { SplitBar } from "../../ui/charts";
 import { amount, asset, date, fact, reason, size } from "../../ui/columns";
@@ -152,7 +152,9 @@ function Evidence({ evidence, checked, writers, dead_chain }: Orphan) {
   return (
     <>
       <div className="row">
-        <p className="muted prose">{evidence.filter((line) => !checked.includes(line)).join(" ")}</p>
+        <p className="muted prose">
+          <Mentions text={evidence.filter((line) => !checked.includes(line)).join(" ")} />
+        </p>
         {writers.map((writer) => (
           <AssetLink key={writer.iri} asset={writer} />
         ))}

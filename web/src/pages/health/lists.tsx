@@ -1,4 +1,5 @@
 import { useNamedQuery } from "../../api/client";
+import { AssetLinks } from "../../ui/AssetLink";
 import { Bars } from "../../ui/charts";
 import {
   QueryTable,
@@ -153,10 +154,20 @@ export function SensitiveFlows() {
           fact("Tag", "tag"),
           asset("Reaches", (row) => ({ fqn: row.reaches, type: row.type }), "access"),
           optional("As", "column"),
-          optional("Mask", "mask"),
+          reference("Mask", "mask"),
           reference("Through", "via"),
           fact("Basis", "basis"),
-          optional("Recipients", "recipients"),
+          {
+            ...optional("Recipients", "recipients"),
+            render: ({ recipients }) => (
+              <AssetLinks
+                assets={`${recipients ?? ""}`
+                  .split(", ")
+                  .filter(Boolean)
+                  .map((name) => ({ name, type: "Recipient" }))}
+              />
+            ),
+          },
         ]}
       />
     </Card>

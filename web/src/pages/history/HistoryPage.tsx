@@ -2,9 +2,9 @@ import { useScans } from "../../api/answers";
 import { type Schemas, api, useApi } from "../../api/client";
 import { isRunning, useStatus } from "../../api/status";
 import { Action } from "../../ui/Action";
-import { AssetLink, AssetLinks } from "../../ui/AssetLink";
+import { AssetLink, AssetLinks, Mentions, asReader } from "../../ui/AssetLink";
 import { Badge, StateBadge } from "../../ui/Badge";
-import { asset, fact, optional, reason, reference } from "../../ui/columns";
+import { asset, fact, optional, reason, reference, sentence } from "../../ui/columns";
 import { type Column, DataTable } from "../../ui/DataTable";
 import { count, moment } from "../../ui/format";
 import { Gaps } from "../../ui/Gaps";
@@ -172,17 +172,23 @@ const LINES: Column<Line>[] = [
       </>
     ),
   },
-  optional("Before", "old"),
-  optional("After", "new"),
+  sentence("Before", "old"),
+  sentence("After", "new"),
 ];
+
+const granted = (each: Schemas["AccessChange"]) => `to ${each.granted_to} on ${each.granted_on}`;
 
 const ACCESS: Column<Schemas["AccessChange"]>[] = [
   fact("Who", "principal"),
   fact("Change", "change"),
   asset("Asset"),
   { title: "Sensitive columns", value: (each) => each.sensitive_columns.join(", ") },
-  { title: "Granted", value: (each) => `to ${each.granted_to} on ${each.granted_on}` },
+  { title: "Granted", value: granted, render: (each) => <Mentions text={granted(each)} /> },
   reference("Through the view", "via"),
+];
+
+const readersOf = ({ readers }: { readers: { name: string }[] }) => [
+  ...new Set(readers.map(({ name }) => name)),
 ];
 
 const BREAKING: Column<Schemas["Breaking"]>[] = [
@@ -199,7 +205,7 @@ const BREAKING: Column<Schemas["Breaking"]>[] = [
     render: ({ impact }) =>
       impact && (
         <>
-          <StateBadge state={impact.verdict} /> {briefly(impact.reason)}
+          <StateBadge state={impact.verdict} /> <Mentions text={briefly(impact.reason)} />
         </>
       ),
   },
@@ -211,7 +217,8 @@ const BREAKING: Column<Schemas["Breaking"]>[] = [
   },
   {
     title: "Read by",
-    value: ({ impact }) => impact && [...new Set(impact.readers.map((each) => each.name))].join(", "),
+    value: ({ impact }) => impact && readersOf(impact).join(", "),
+    render: ({ ref, impact }) => impact && <AssetLinks key={ref} assets={readersOf(impact).map(asReader)} />,
   },
 ];
 

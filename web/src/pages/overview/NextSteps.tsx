@@ -1,15 +1,16 @@
 import type { ReactNode } from "react";
 import { Link } from "react-router";
 
-import { type RuleRow, useLatestDiff, useMonths, useOrphans } from "../../api/answers";
+import { type RuleRow, useCoverage, useLatestDiff, useMonths, useOrphans } from "../../api/answers";
 import { useNamedQuery } from "../../api/client";
 import { useIsFirstScan } from "../../api/status";
 import { AssetLinks } from "../../ui/AssetLink";
 import { UNKNOWN, money, some } from "../../ui/format";
+import { sourceName } from "../../ui/gapCount";
 import { Card } from "../../ui/layout";
 import { Answer } from "../../ui/states";
 import { plainly } from "../../ui/wording";
-import { bestStep, openCount } from "./next";
+import { bestGrant, bestStep, leftOutOfSavings, openCount } from "./next";
 
 export const FEW = 5;
 
@@ -53,9 +54,9 @@ function Lead({ value, to, link, isFound, children }: LeadProps) {
 function Retirable() {
   return (
     <Answer of={useOrphans(FEW)}>
-      {({ counts: { orphan = 0, unknown = 0 }, savings, currency, basis, holds }) => (
+      {({ counts: { orphan = 0, unknown = 0 }, savings, currency, basis, holds, gaps, notes }) => (
         <Lead
-          value={orphan ? some(orphan, "table") : unknown ? "None is proven" : "Nothing"}
+          value={orphan ? some(orphan, "table") : unknown || gaps.length ? "None is proven" : "Nothing"}
           to="/health?tab=orphans"
           isFound={orphan > 0}
           link={orphan ? "Choose what to retire" : "See the use of tables"}
@@ -70,6 +71,7 @@ function Retirable() {
                 </>
               )}
               {holds.length > 0 && ` That is before ${some(holds.length, "hold")}.`}
+              {savings !== null && ` ${leftOutOfSavings(notes)}`}
             </p>
           )}
           {unknown > 0 && <p>{some(unknown, "table")} could not be judged.</p>}
@@ -101,13 +103,32 @@ function Settling() {
               )}
             </Lead>
           ) : (
-            <Lead value="Nothing" to="/settings?tab=coverage" link="See what was read">
-              No table waits for a grant.
-            </Lead>
+            <Unread />
           )
         }
       </Answer>
     </Card>
+  );
+}
+
+/** With no table in doubt, a grant may still open the bill, or a catalog whose tables nobody has seen. */
+function Unread() {
+  return (
+    <Answer of={useCoverage()}>
+      {({ rows }) => {
+        const best = bestGrant(rows);
+        return best ? (
+          <Lead value={some(best.sources.length, "source")} to="/settings?tab=coverage" link="Copy the grant">
+            <p>Not read in full: {best.sources.map(sourceName).join(", ")}.</p>
+            <p className="prose">{best.grant.split("\n").at(-1)}</p>
+          </Lead>
+        ) : (
+          <Lead value="Nothing" to="/settings?tab=coverage" link="See what was read">
+            No table is known to wait for a grant.
+          </Lead>
+        );
+      }}
+    </Answer>
   );
 }
 
@@ -167,7 +188,8 @@ function Month() {
             {before && (
               <p>
                 {before.month} cost <strong>{money(before.billed, before.currency)}</strong>
-                {before.state === "partial" && " in part"}.
+                {before.state === "partial" && " in part"}
+                {before.has_unpriced && ", without usage that has no price"}.
               </p>
             )}
           </Lead>

@@ -9,6 +9,7 @@ import {
   useScans,
 } from "../../api/answers";
 import { useNamedQuery } from "../../api/client";
+import { useIsFirstScan } from "../../api/status";
 import { AssetLink } from "../../ui/AssetLink";
 import { Badge, StateBadge } from "../../ui/Badge";
 import { Bars } from "../../ui/charts";
@@ -18,15 +19,18 @@ import { Card, Stat } from "../../ui/layout";
 import { ScoreHeadline, ScoreTrend } from "../../ui/Score";
 import { SpendSplit } from "../../ui/SpendSplit";
 import { Answer, Empty, Notice } from "../../ui/states";
-import { openCount, ruleText, worstRules } from "./next";
+import { leftOutOfSavings, openCount, ruleText, worstRules } from "./next";
 import { FEW } from "./NextSteps";
 
 export function ScoreCard() {
   const card = useBriefScorecard();
+  const isReading = useIsFirstScan();
   return (
     <Card title="Score" actions={<Link to="/scorecard">Open the scorecard</Link>}>
       <Answer of={card}>
         {({ score, reason, trend, dimensions, left_out }) => {
+          if (isReading && left_out.length)
+            return <Empty title="The first scan is still reading what is scored." />;
           if (!score) return <Empty title="There is no score.">{reason}</Empty>;
           const bars = dimensions.map(({ name, score }) => ({ label: name, value: score, text: `${score}` }));
           return (
@@ -59,7 +63,7 @@ export function OrphansCard() {
   return (
     <Card title="Costliest orphans" actions={<Link to="/health?tab=orphans">All orphans</Link>}>
       <Answer of={useOrphans(FEW)}>
-        {({ orphans, savings, counts, currency }) => (
+        {({ orphans, savings, counts, currency, notes }) => (
           <>
             <DataTable
               plain
@@ -78,7 +82,9 @@ export function OrphansCard() {
             />
             <p className="muted small">
               {orphans.length > 0 && `${some(counts.orphan ?? 0, "orphan")} in all. `}
-              {savings ? `Retiring them would save ${money(savings, currency)}. ` : ""}
+              {savings
+                ? `Retiring them would save ${money(savings, currency)}. ${leftOutOfSavings(notes)} `
+                : ""}
               {some(counts.unknown ?? 0, "table")} could not be judged.
             </p>
           </>

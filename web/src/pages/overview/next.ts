@@ -13,6 +13,21 @@ export function bestStep(steps: Settlement[]): { step: Settlement; isGrant: bool
   return step && { step, isGrant: grants.length > 0 };
 }
 
+/** The grant that would close a gap in the most sources. */
+export function bestGrant(coverage: Schemas["Gap"][]): { grant: string; sources: string[] } | undefined {
+  const opened = new Map<string, Set<string>>();
+  for (const { grant, source, state } of coverage)
+    if (grant && state !== "complete")
+      opened.set(grant, (opened.get(grant) ?? new Set<string>()).add(source));
+  return [...opened]
+    .map(([grant, sources]) => ({ grant, sources: [...sources] }))
+    .sort((a, b) => b.sources.length - a.sources.length)[0];
+}
+
+/** What the answer says of the orphans that its total lacks. */
+export const leftOutOfSavings = (notes: string[]) =>
+  notes.find((note) => note.includes("not in the total")) ?? "";
+
 export interface Counted {
   rule: string;
   severity: "violation" | "warning" | "info";

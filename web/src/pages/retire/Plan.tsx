@@ -4,9 +4,9 @@ import { Link } from "react-router";
 import { type Schemas, api } from "../../api/client";
 import { useCan } from "../../api/status";
 import { Action, Allowed } from "../../ui/Action";
-import { AssetLink } from "../../ui/AssetLink";
+import { AssetLink, AssetLinks, Mentions } from "../../ui/AssetLink";
 import { Code } from "../../ui/Code";
-import { asset, fact, state } from "../../ui/columns";
+import { asset, fact, sentence, state } from "../../ui/columns";
 import { DataTable } from "../../ui/DataTable";
 import { Dialog } from "../../ui/Dialog";
 import { download } from "../../ui/download";
@@ -33,11 +33,12 @@ export function Plan({ plan }: Props) {
       </Card>
       {plan.notices.length > 0 && (
         <Card title="Notices">
-          {plan.notices.map(({ id, owner, subject, body }) => (
+          {plan.notices.map(({ id, owner, subject, tables, body }) => (
             <details key={id}>
               <summary>
                 To {owner ?? "nobody"}: {subject}
               </summary>
+              <AssetLinks assets={tables} />
               <Code text={body} />
             </details>
           ))}
@@ -56,7 +57,7 @@ export function Plan({ plan }: Props) {
             { ...fact("Time", "time"), render: ({ time }) => moment(time) },
             fact("By", "author"),
             fact("Step", "action"),
-            fact("Detail", "detail"),
+            sentence("Detail", "detail"),
           ]}
         />
       </Card>
@@ -116,7 +117,9 @@ function Tables({ plan }: Props) {
             ...fact("Reason", "reason"),
             render: ({ fqn, reason, steps }) => (
               <div className="row">
-                <span className="prose">{briefly(reason)}</span>
+                <span className="prose">
+                  <Mentions text={briefly(reason)} />
+                </span>
                 {mayEdit &&
                   steps.map((step, index) => (
                     <button
