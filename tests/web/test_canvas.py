@@ -36,7 +36,7 @@ def shop():
         estate.table(f"shop.{name}")
     estate.view("shop.sales.report", [ORDERS])
     for number in range(260):
-        estate.table(f"bulk.many.t{number:03}")
+        estate.table(f"bulk.many.t{number:03}" if number else f"bulk.many.{'long_' * 20}")
     estate.share("partners", ["shop.sales.shared"])
     estate.job(7, MARKUP, [{"task_key": "only"}])
     estate.job_run(7, result_state="FAILED")
@@ -182,6 +182,12 @@ def test_the_flow_shows_what_nobody_reads_and_what_fails_and_names_more_by_keybo
     button(page, "Close the panel").click()
     failing.dblclick(delay=100)
     expect(page.get_by_role("heading", name=f"Neighbours of {MARKUP}")).to_be_visible()
+
+
+def test_a_long_name_leaves_room_to_see_that_its_schemas_name_is_cut(app):
+    home = app.open("/canvas?fold=catalogs&q=long_").locator(".flow-row .home")
+    expect(home).to_have_text("many.")
+    assert home.bounding_box()["width"] > 20
 
 
 def test_the_dots_are_every_asset_in_each_layout_and_part(app, tmp_path):
@@ -336,10 +342,13 @@ def test_a_saved_view_stays_as_it_was_for_everyone_and_exports_its_own_assets(ap
         button(page, "Make it live").click()
         expect(shown(page)).to_contain_text(f"1 of {ASSETS} assets")
         button(page, "Delete Golden").click()
-        expect(box(page, "Saved views")).to_have_count(0)
+        expect(button(page, "Golden")).to_have_count(0)
+        button(page, "Undo").click()
+        button(page, "Delete Golden").click()
+        expect(button(page, "Golden")).to_have_count(0)
 
 
-def test_a_browsers_own_views_stay_with_a_viewer_and_go_to_the_server_with_an_editor(browser, workspace):
+def test_a_browsers_own_views_stay_private_until_an_editor_shares_them(browser, workspace):
     tokens = {"viewer_token": "the-secret-of-a-viewer", "editor_token": "the-secret-of-an-editor"}
     view = {"query": "q=raw", "moved": {"urn:x": {"x": 1, "y": 2}}, "camera": {"x": 3, "y": 4, "zoom": 2}}
     with running(service_for(workspace, **tokens)) as url, App(browser, url) as app:
@@ -354,7 +363,12 @@ def test_a_browsers_own_views_stay_with_a_viewer_and_go_to_the_server_with_an_ed
         assert app.get("/api/v1/views") == others
 
         app.post("/api/v1/session", token=tokens["editor_token"])
-        app.open("/canvas")
+        app.open("/canvas?beside=%3Fq%3Draw")
+        expect(page.get_by_role("heading", name="Saved: All · “raw”")).to_be_visible()
+        app.check("canvas-private")
+        assert app.get("/api/v1/views") == others
+        button(page, "Share with everyone: All · “raw”").click()
+        expect(page.get_by_label("Name of the saved view")).to_have_value("All · “raw”")
         eventually(lambda: page.evaluate("(key) => localStorage.getItem(key) === null", key))
         [kept] = [each for each in app.get("/api/v1/views") if each not in others]
         assert kept.items() >= (view | {"query": "q=raw&as=overview"}).items()
@@ -422,9 +436,11 @@ def test_with_lineage_denied_nothing_is_said_to_be_unread_or_to_feed_nothing(bro
         workspace = Workspace(simulator, tmp_path)
         workspace.faults.deny("system.access")
         workspace.faults.deny("system.lakeflow")
+        workspace.faults.deny("system.billing")
         workspace.scan(shallow=True)
         with running(service_for(workspace)) as url, App(browser, url) as app:
-            page = app.open(f"/canvas?asset={ORDERS}")
+            page = app.open(f"/canvas?asset={ORDERS}&cost=on")
+            expect(button(page, "Cost: unknown")).to_be_visible()
             expect(button(page, "Nobody reads: 1 unknown")).to_be_visible()
             expect(button(page, "Failing jobs: 1 unknown")).to_be_visible()
             panel = page.get_by_role("complementary", name="Chosen assets")

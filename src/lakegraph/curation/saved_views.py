@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from lakegraph.model.errors import BadInput, Conflict, UnknownName
 from lakegraph.store.user_state import Entry, UserState
 
-_KIND, _FORMAT = "view", 1
+KIND, _FORMAT = "view", 1
 _MOST_VIEWS = 500
 
 
@@ -45,7 +45,7 @@ class SavedView:
 
 def saved_views(state: UserState) -> list[SavedView]:
     """The newest first."""
-    return [_listed(entry) for entry in reversed(state.entries(_KIND))]
+    return [_listed(entry) for entry in reversed(state.entries(KIND))]
 
 
 def save_view(state: UserState, author: str, view: CanvasView) -> SavedView:
@@ -53,20 +53,20 @@ def save_view(state: UserState, author: str, view: CanvasView) -> SavedView:
     view = view.model_copy(update={"moved": dict(sorted(view.moved.items())), "name": view.name.strip()})
     key = hashlib.sha256(ascii(view.model_dump(exclude={"name"})).encode()).hexdigest()[:16]
     with state.editing(author) as edit:
-        earlier = edit.get(_KIND, key)
+        earlier = edit.get(KIND, key)
         if earlier and not view.name:
             return _listed(earlier)
-        if not earlier and len(edit.entries(_KIND)) >= _MOST_VIEWS:
+        if not earlier and len(edit.entries(KIND)) >= _MOST_VIEWS:
             raise Conflict(f"There are {_MOST_VIEWS} saved views, which is the limit. Delete one first.")
-        edit.put(_KIND, key, {"format": _FORMAT, **view.model_dump()})
-        return _listed(edit.changes[_KIND, key])
+        edit.put(KIND, key, {"format": _FORMAT, **view.model_dump()})
+        return _listed(edit.changes[KIND, key])
 
 
 def delete_view(state: UserState, author: str, id_: str) -> None:
     with state.editing(author) as edit:
-        if not edit.get(_KIND, id_):
+        if not edit.get(KIND, id_):
             raise UnknownName(f"No saved view has the id {id_!r}. Someone may have deleted it already.")
-        edit.remove(_KIND, id_)
+        edit.remove(KIND, id_)
 
 
 def _listed(entry: Entry) -> SavedView:

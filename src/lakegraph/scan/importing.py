@@ -12,7 +12,7 @@ from pathlib import Path, PurePath
 
 from lakegraph.building.current import build_and_switch
 from lakegraph.building.suggesting import users_words
-from lakegraph.curation import annotations, domains, holds, waivers
+from lakegraph.curation import annotations, domains, holds, saved_views, waivers
 from lakegraph.model.errors import BadInput, Conflict, NoSnapshot, UnknownName
 from lakegraph.model.names import did_you_mean
 from lakegraph.rules.policy_file import load_policy
@@ -31,7 +31,7 @@ from lakegraph.store.workspaces import WorkspaceStore, choose_workspace, has_a_s
 
 _NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}")
 _SMALL_FILE = 2**20
-_SAID = (annotations.KIND, domains.KIND, holds.KIND, waivers.KIND)
+_SAID = (annotations.KIND, domains.KIND, holds.KIND, saved_views.KIND, waivers.KIND)
 
 
 class Amendment:

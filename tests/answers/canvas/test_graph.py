@@ -169,6 +169,23 @@ def test_use_follows_the_policy_and_a_write_is_no_use(tmp_path):
     assert [before[ref]["failing"] for ref in ("job:7", "job:8", "c.s.raw")] == [True, False, None]
 
 
+def test_runs_that_only_an_earlier_scan_read_show_no_job_to_be_sound_or_idle(tmp_path):
+    estate = shop()
+    estate.job_run(8, days_ago=20.5)
+    with Simulator(estate) as simulator:
+        (workspace := Workspace(simulator, tmp_path)).scan(shallow=True)
+
+        def job():
+            with client_of(service_for(workspace)) as http:
+                found = by_ref(http.get("/api/v1/graph").json())["job:8"]
+            return found["failing"], found["quiet_for"]
+
+        assert job() == (False, 20)
+        workspace.faults.deny("system.lakeflow")
+        workspace.scan(shallow=True)
+        assert job() == (None, 0)
+
+
 def test_without_the_system_tables_nothing_is_quiet_or_free(tmp_path):
     graph = scanned(tmp_path, "system.access", "system.billing", "system.lakeflow")
     assets = graph["assets"]

@@ -4,10 +4,13 @@ import pytest
 
 import lakegraph
 from lakegraph.answers.canvas.graph import canvas_graph
+from lakegraph.building.current import current_snapshot
+from lakegraph.curation.saved_views import CanvasView, save_view, saved_views
 from lakegraph.model.errors import BadInput
 from lakegraph.scan.packing import pack, unpack
 from lakegraph.settings import Settings
 from lakegraph.sources.imports import edges
+from lakegraph.store.user_state import UserState
 from lakegraph.store.workspaces import WorkspaceStore
 from tests.support.importing import as_files, imported
 from tests.support.served_shop import answer, rename, served
@@ -67,6 +70,10 @@ def test_with_no_scan_an_import_answers_and_calls_nothing_unused(tmp_path):
     }
 
 
+def state_in(workspace):
+    return UserState.beside(current_snapshot(Settings(data_dir=workspace.data_dir)))
+
+
 @pytest.mark.scenario
 def test_an_import_made_before_the_first_scan_matches_then_and_outlives_scans_renames_and_packs(
     workspace, estate, tmp_path, run
@@ -75,10 +82,12 @@ def test_an_import_made_before_the_first_scan_matches_then_and_outlives_scans_re
     imported(workspace.data_dir, "edges", {"board.csv": f"{BOARD}{later},Board pack\n"})
     graph = lakegraph.open(workspace.data_dir)
     assert run("annotate", SALES, "--tag", "board", env=workspace.environment()).returncode == 0
+    view = save_view(state_in(workspace), "ann", CanvasView(query="q=board"))
 
     assert statuses(workspace.scan()) == {SALES: "in-use", ORDERS: "in-use", IDLE: "orphan"}
     assert [(each.matched, each.unmatched[0].name) for each in graph.imports()] == [(2, later)]
     assert [(row.asset, row.type) for row in graph.query("annotations")] == [(SALES, "Table")]
+    assert saved_views(state_in(workspace)) == [view]
 
     estate.table(later)
     rename(estate, SALES, renamed := "gold.sales.revenue")

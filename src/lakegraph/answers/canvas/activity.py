@@ -22,9 +22,15 @@ class Activity:
     quiet_for: int
 
 
+def watched_jobs(table: AssetTable, basis: Basis) -> set[str]:
+    """Those whose runs this scan read. What an earlier one read cannot show that nothing happened since."""
+    clock, read_at = datetime.fromisoformat(basis.clock), table.value("runsReadAt")
+    return {iri for iri, time in read_at.items() if datetime.fromisoformat(time) >= clock}
+
+
 def activity_of(table: AssetTable, edges: Iterable[AssetEdge], basis: Basis) -> dict[str, Activity]:
     """By IRI. To be created, read, written, run or billed is to be active."""
-    value = cache(table.value)
+    value, watched = cache(table.value), watched_jobs(table, basis)
     clock = datetime.fromisoformat(basis.clock)
 
     @cache
@@ -50,7 +56,7 @@ def activity_of(table: AssetTable, edges: Iterable[AssetEdge], basis: Basis) -> 
             return float(value("daysWithoutRead").get(iri, 0))
         if iri in value("runCount"):
             may_be_running = value("lastRunAt").get(iri) != value("lastFinishedRunAt").get(iri)
-            return 0 if may_be_running else basis.lookback_days
+            return 0 if may_be_running or iri not in watched else basis.lookback_days
         return basis.window_days if iri in value("computeDbus") else 0
 
     @cache

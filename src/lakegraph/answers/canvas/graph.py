@@ -11,7 +11,7 @@ from pyoxigraph import Store
 
 from lakegraph.answers.basis import Basis, Gap, coverage_gaps
 from lakegraph.answers.blind_spots import blind_spots_of
-from lakegraph.answers.canvas.activity import activity_of
+from lakegraph.answers.canvas.activity import activity_of, watched_jobs
 from lakegraph.answers.canvas.asset_table import AssetTable
 from lakegraph.answers.cost.allocation import Allocation
 from lakegraph.answers.cost.ledger import CostLedger
@@ -97,7 +97,7 @@ def canvas_graph(store: Store) -> CanvasGraph:
         activity_of(table, edges, blind_spots.basis),
     )
     layer, use, keepers = map(table.value, ("layer", "useStatus", "belongsTo"))
-    failing = dict.fromkeys(table.value("runCount"), False) | table.value("isFailing")
+    failing = dict.fromkeys(watched_jobs(table, blind_spots.basis), False) | table.value("isFailing")
     # What a table bears includes what is billed to it.
     dbus = table.value("billedDbus")
     for name in ("computeDbus", "allocatedDbus", "containedDbus"):

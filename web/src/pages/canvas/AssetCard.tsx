@@ -3,7 +3,7 @@ import { ChevronDown, ChevronRight, CircleHelp, Star, UserRound } from "lucide-r
 
 import { count, words } from "../../ui/format";
 import { KindIcon } from "../../ui/kinds";
-import { type Asset, fullName } from "./estate";
+import type { Asset } from "./estate";
 import { Flag } from "./Flag";
 import {
   FLAG_WORDS,
@@ -13,7 +13,9 @@ import {
   amountText,
   annotationOf,
   costShare,
+  described,
   flagOf,
+  heatOf,
 } from "./marks";
 import type { Certainty } from "./scene";
 
@@ -45,7 +47,7 @@ export function AssetCard({ data }: NodeProps<CardNode>) {
       className={`asset-card ${activity} ${isRoot ? "root" : ""} ${isUnsure ? "unsure" : ""} ${flag ?? ""}`}
       style={tint ? { background: `color-mix(in srgb, var(--work) ${tint}%, var(--surface))` } : undefined}
       data-tinted={tint > 0 || undefined}
-      title={[fullName(asset), asset.comment].filter(Boolean).join("\n")}
+      title={[...described(asset, marks, certainty), asset.comment].filter(Boolean).join("\n")}
     >
       <Handle type="target" position={isSideways ? Position.Left : Position.Top} isConnectable={false} />
       <div className="line">
@@ -90,10 +92,10 @@ export function AssetCard({ data }: NodeProps<CardNode>) {
           {activity !== "active" && <b>{activity === "inactive" ? "inactive" : "activity unknown"}</b>}
           {marks.heat && asset.heat && (activity !== "unknown" || asset.heat !== "unknown") && (
             <span>
-              <i className={`heat ${asset.heat}`} aria-hidden>
+              <i className={`heat ${heatOf(asset).tone}`} aria-hidden>
                 {HEAT_SIGNS[asset.heat]}
               </i>{" "}
-              {asset.heat === "unknown" ? "heat unknown" : asset.heat}
+              {heatOf(asset).text}
             </span>
           )}
         </span>

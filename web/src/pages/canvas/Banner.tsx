@@ -55,7 +55,7 @@ export function Banner({ estate, drawn, actions }: { estate: Estate; drawn: Draw
         </Notice>
       )}
       <div className="answers">
-        {(!subject || view.only) && <Highlights drawn={drawn} />}
+        {(!subject || view.only) && <Highlights estate={estate} drawn={drawn} />}
         {actions}
         <Gaps gaps={impact?.gaps ?? estate.gaps} notes={impact?.notes ?? estate.notes} />
       </div>

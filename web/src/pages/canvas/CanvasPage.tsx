@@ -92,11 +92,11 @@ function Canvas({ estate, said, error }: { estate: Estate; said: Annotations; er
   // It is a saved view's id, or after a "?" the query of one that only the address holds.
   const beside = params.get("beside") ?? "";
   const [unsaved, setUnsaved] = useState<SavedView>();
-  const besideView = beside.startsWith("?")
-    ? unsaved?.query === beside.slice(1)
-      ? unsaved
-      : { id: "", name: "", query: beside.slice(1), moved: UNMOVED, camera: null }
-    : saved.views.find(({ id }) => id === beside);
+  const besideView =
+    [unsaved, ...saved.views].find((each) => each && (each.id || `?${each.query}`) === beside) ??
+    (beside.startsWith("?")
+      ? { id: "", name: "", query: beside.slice(1), moved: UNMOVED, camera: null }
+      : undefined);
   function save() {
     const now = { id: "", name: "", query, moved, camera: picture.current?.camera() ?? null };
     if (saved.canSave) return saved.save.mutate(now, { onSuccess: ({ id }) => change({ beside: id }) });

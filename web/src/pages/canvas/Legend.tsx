@@ -31,6 +31,7 @@ export function Legend({ estate }: { estate: Estate }) {
             {text}
           </Entry>
         ))}
+        <Entry sign={<span className="heat">{HEAT_SIGNS.hot}</span>}>Read, but for no known use</Entry>
         <Entry sign={<span className="annotated">◆</span>}>Annotated</Entry>
         <Entry sign={<span className="annotated">★</span>}>Bookmarked</Entry>
       </ul>

@@ -1,24 +1,24 @@
-import { Star, Trash2 } from "lucide-react";
+import { Star } from "lucide-react";
 import { type ReactNode, useMemo, useOptimistic, startTransition } from "react";
 
-import { Once } from "../../ui/Action";
 import { count, some, words } from "../../ui/format";
 import { Select } from "../../ui/layout";
 import { TypeIcon } from "./AssetCard";
 import { type Asset, type Estate, fullName, linkWords } from "./estate";
 import { BOOKMARK } from "./marks";
 import { byType } from "./placing";
-import type { useSavedViews } from "./saved";
+import type { SavedViews } from "./saved";
+import { SavedList } from "./SavedList";
 import { tagsOf } from "./scene";
 import type { Drawn } from "./useDrawn";
-import { FOLDS, toggled, useChange, viewName, viewOf } from "./view";
+import { FOLDS, toggled, useChange } from "./view";
 
 const SPANS = { 0: "Off", 7: "7d", 30: "30d", 90: "90d", 365: "1y" };
 
 interface Props {
   estate: Estate;
   drawn: Drawn;
-  saved: ReturnType<typeof useSavedViews>;
+  saved: SavedViews;
   onChoose: (asset: Asset) => void;
 }
 
@@ -114,34 +114,9 @@ export function Rail({ estate, drawn, saved, onChoose }: Props) {
           ))}
         </Group>
       )}
-      {saved.views.length > 0 && (
+      {(saved.views.length > 0 || saved.deleted) && (
         <Group title="Saved views">
-          {saved.views.map((each) => {
-            const name = each.name || viewName(viewOf(each.query), estate);
-            const isLocal = each.author === undefined;
-            return (
-              <div key={each.id} className="saved-entry">
-                <button
-                  type="button"
-                  className="quiet entry"
-                  title={`${name}\n${isLocal ? "Only in this browser" : `Saved by ${each.author}`}`}
-                  onClick={() => change({ beside: each.id })}
-                >
-                  <span>{name}</span>
-                </button>
-                {(saved.canSave || isLocal) && (
-                  <Once
-                    className="quiet"
-                    aria-label={`Delete ${name}`}
-                    isPending={saved.remove.isPending && saved.remove.variables === each}
-                    onClick={() => saved.remove.mutate(each)}
-                  >
-                    <Trash2 size={13} />
-                  </Once>
-                )}
-              </div>
-            );
-          })}
+          <SavedList estate={estate} saved={saved} />
         </Group>
       )}
       <Group

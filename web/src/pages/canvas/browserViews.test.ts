@@ -17,12 +17,12 @@ test("a browser's views keep their drawing and places, and are forgotten one by 
   const shelf = shelfOf(JSON.stringify([{ query: "focus=a.b", moved }, null, { query: "q=x", moved: {} }]));
   expect(keptInBrowser(shelf, "other")).toEqual([]);
   expect(keptInBrowser(shelf, "main")).toMatchObject([
-    { query: "q=x&as=overview" },
     { query: "focus=a.b", moved },
+    { id: "?q=x", query: "q=x&as=overview" },
   ]);
-  forget(shelf, "main", "q=x&as=overview");
+  forget(shelf, "main", "?q=x");
   expect(keptInBrowser(shelf, "main")).toMatchObject([{ query: "focus=a.b" }]);
-  forget(shelf, "main", "focus=a.b");
+  forget(shelf, "main", "?focus=a.b");
   expect(shelf.items.size).toBe(0);
 });
 

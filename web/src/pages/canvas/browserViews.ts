@@ -11,21 +11,19 @@ interface Stored {
 
 const keyOf = (workspace: string) => `canvas-views-1 ${workspace}`;
 
-/** The oldest first, so that the server lists them as the browser did. */
+/** Each one's id is what links to it have as `beside`. */
 export function keptInBrowser(shelf: Shelf, workspace: string) {
-  return read(shelf, workspace)
-    .map(({ query, moved, camera }) => ({
-      id: `browser ${query}`,
-      name: "",
-      query: upgraded(query),
-      moved,
-      camera: camera ?? null,
-    }))
-    .reverse();
+  return read(shelf, workspace).map(({ query, moved, camera }) => ({
+    id: `?${query}`,
+    name: "",
+    query: upgraded(query),
+    moved,
+    camera: camera ?? null,
+  }));
 }
 
-export function forget(shelf: Shelf, workspace: string, query: string): void {
-  const others = read(shelf, workspace).filter((view) => upgraded(view.query) !== query);
+export function forget(shelf: Shelf, workspace: string, id: string): void {
+  const others = read(shelf, workspace).filter(({ query }) => `?${query}` !== id);
   if (others.length) shelf.setItem(keyOf(workspace), JSON.stringify(others));
   else shelf.removeItem(keyOf(workspace));
 }

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 
 import { shortened, wholeParts } from "./labels";
-import { NO_MARKS, amountText, failingText, unreadText } from "./marks";
+import { NO_MARKS, amountText, failingText, heatOf, unreadText } from "./marks";
 
 const letters = (text: string) => [...text].length;
 
@@ -31,9 +31,34 @@ test("an amount is exact for cost, rounded for DBUs, and absent when none was tr
 });
 
 test("what is unknown is never counted as none", () => {
-  const tables = (...uses: string[]) => unreadText(uses.map((use) => ({ use })));
+  const tables = (...uses: string[]) =>
+    unreadText(
+      uses.map((use) => ({ use })),
+      [],
+    );
   expect(tables("orphan", "unknown", "unknown", "in-use", "too-new")).toBe("1 orphan, 2 unknown");
   expect([tables("unknown"), tables("in-use"), tables()]).toEqual(["1 unknown", "none", ""]);
-  const jobs = (...states: unknown[]) => failingText(states.map((failing) => ({ type: "Job", failing })));
+  const jobs = (...states: unknown[]) =>
+    failingText(
+      states.map((failing) => ({ type: "Job", failing })),
+      [],
+    );
   expect([jobs(true, false), jobs(null, null), jobs(false), jobs()]).toEqual(["1", "2 unknown", "none", ""]);
+});
+
+test("none is claimed only where the listing was read in full", () => {
+  const assets = [{ use: "in-use" }, { type: "Job", failing: false }];
+  const answers = (source: string) => [unreadText, failingText].map((text) => text(assets, [{ source }]));
+  expect(["tables", "jobs", "apps"].map(answers)).toEqual([
+    ["unknown", "none"],
+    ["none", "unknown"],
+    ["none", "none"],
+  ]);
+});
+
+test("an orphan that is read does not look healthy, and says why", () => {
+  expect(heatOf({ heat: "hot", use: "orphan" })).toEqual({ tone: "wasted", text: "read only for orphans" });
+  expect(heatOf({ heat: "warm", use: "unknown" })).toEqual({ tone: "wasted", text: "read for no known use" });
+  expect(heatOf({ heat: "hot", use: "in-use" })).toEqual({ tone: "hot", text: "hot" });
+  expect(heatOf({ heat: "cold", use: "orphan" })).toEqual({ tone: "cold", text: "cold" });
 });

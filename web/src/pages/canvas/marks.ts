@@ -1,7 +1,7 @@
 /** What the drawings say about an asset, beside its name. */
 
 import { count, money, some, words } from "../../ui/format";
-import { type Annotations, type Asset, fullName } from "./estate";
+import { type Annotations, type Asset, type Estate, fullName } from "./estate";
 import type { View } from "./view";
 
 export interface Marks extends Pick<View, "days" | "heat" | "cost"> {
@@ -47,6 +47,13 @@ export function annotationOf(asset: Asset, { said }: Marks) {
   return { isBookmark: annotation.tags.includes(BOOKMARK), text };
 }
 
+/** A table can be hot from reads that lead to no use. That is no good sign, so it has no colour. */
+export function heatOf({ heat, use }: Asset): { tone: string; text: string } {
+  if ((use === "orphan" || use === "unknown") && (heat === "hot" || heat === "warm"))
+    return { tone: "wasted", text: use === "orphan" ? "read only for orphans" : "read for no known use" };
+  return { tone: heat ?? "", text: heat === "unknown" ? "heat unknown" : (heat ?? "") };
+}
+
 export const FLAG_WORDS = { failing: "failing", orphan: "orphan", unjudged: "use unknown" };
 export type FlagName = keyof typeof FLAG_WORDS;
 
@@ -60,25 +67,33 @@ export const MAY_BE = {
   failing: ({ failing, type, stub }: Asset) => failing ?? (type === "Job" && !stub),
 };
 
+type Gaps = Pick<Estate["gaps"][number], "source">[];
+
 /** Empty where there are no tables to judge. */
-export function unreadText(assets: Asset[]): string {
+export function unreadText(assets: Asset[], gaps: Gaps): string {
   const maybe = assets.filter(MAY_BE.unread);
   const orphans = maybe.filter(({ use }) => use === "orphan").length;
-  return assets.some(({ use }) => use)
-    ? known(orphans && some(orphans, "orphan"), maybe.length - orphans)
-    : "";
+  if (!assets.some(({ use }) => use)) return "";
+  return (
+    counted(orphans && some(orphans, "orphan"), maybe.length - orphans) ||
+    none(gaps, "catalogs", "schemas", "tables")
+  );
 }
 
-export function failingText(assets: Asset[]): string {
+export function failingText(assets: Asset[], gaps: Gaps): string {
   const maybe = assets.filter(MAY_BE.failing);
   const failing = maybe.filter((job) => job.failing).length;
-  const hasJobs = maybe.length || assets.some((job) => job.failing === false);
-  return hasJobs ? known(failing && count(failing), maybe.length - failing) : "";
+  if (!maybe.length && !assets.some((job) => job.failing === false)) return "";
+  return counted(failing && count(failing), maybe.length - failing) || none(gaps, "jobs", "job_runs");
 }
 
-/** It says "none" only when nothing is unknown. */
-function known(found: string | 0, unknown: number): string {
-  return [found, unknown && `${count(unknown)} unknown`].filter(Boolean).join(", ") || "none";
+function counted(found: string | 0, unknown: number): string {
+  return [found, unknown && `${count(unknown)} unknown`].filter(Boolean).join(", ");
+}
+
+/** Where a listing was not read in full, there may be assets that the picture lacks. */
+function none(gaps: Gaps, ...listings: string[]): string {
+  return gaps.some(({ source }) => listings.includes(source)) ? "unknown" : "none";
 }
 
 /** Its name, and all its marks in words. */
@@ -89,7 +104,7 @@ export function described(asset: Asset, marks: Marks, certainty?: string): [stri
     certainty,
     flag && FLAG_WORDS[flag],
     asset.stub && `stub: ${asset.stub}`,
-    asset.heat && `heat: ${asset.heat}`,
+    heatOf(asset).text,
     marks.days > 0 && `activity: ${activityOf(asset, marks.days)}`,
     amountText(asset, marks),
     annotationOf(asset, marks)?.text,

@@ -1,8 +1,11 @@
-/** The overview's layouts: grids in boxes, in one pass over the assets. The same input gives the same picture. */
+/** The dots' layouts: grids in boxes, in the order of the flow. The same input gives the same picture. */
 
 import { words } from "../../ui/format";
+import { familyOf } from "../../ui/kinds";
 import { FAMILY_ORDER, type Frame, type Placing, type Point, byType } from "./placing";
 import type { Asset } from "./estate";
+import { boxed } from "./flow/boxes";
+import type { Scene } from "./scene";
 import type { Layout } from "./view";
 
 export const CELL = { width: 48, height: 36 };
@@ -12,14 +15,31 @@ export const TITLE = 34;
 const SHAPE = 1.5;
 // Room for a title, and a catalog's amount, to be whole when a small estate is first seen.
 const LETTER = 15;
+const LAST = Number.MAX_SAFE_INTEGER;
 
 interface Block {
   width: number;
   height: number;
+  stage?: number;
   put: (x: number, y: number) => void;
 }
 
-export function packed(assets: Asset[], layout: Layout): Placing {
+/** Each asset's stage in the flow, and a container's mean of those in it. Work, and what stands apart, have none. */
+export function stagesIn(scene: Scene): Map<Asset, number> {
+  const sums = new Map<Asset, [number, number]>();
+  for (const { role, stage, members } of boxed(scene, { fold: "none", opened: [], closed: [] }).boxes) {
+    if (role === "apart" || members.every(({ type }) => familyOf(type) === "work")) continue;
+    for (const member of members) {
+      for (let asset: Asset | undefined = member; asset; asset = asset.parent) {
+        const [sum, number] = sums.get(asset) ?? [0, 0];
+        sums.set(asset, [sum + stage + (role === "consumer" ? 1 : 0), number + 1]);
+      }
+    }
+  }
+  return new Map([...sums].map(([asset, [sum, number]]) => [asset, sum / number]));
+}
+
+export function packed(assets: Asset[], layout: Layout, stages: Map<Asset, number>): Placing {
   const places = new Map<Asset, Point>();
   const frames: Frame[] = [];
   const isSideways = layout === "right";
@@ -44,9 +64,11 @@ export function packed(assets: Asset[], layout: Layout): Placing {
     const letters = title.length + (head && !head.parent ? 12 : 3);
     const width = Math.max(content.width, 3 * CELL.width, letters * LETTER) + 2 * PAD;
     const height = content.height + TITLE + PAD;
+    const staged = (head ? [head] : holds).flatMap((asset) => stages.get(asset) ?? []);
     return {
       width,
       height,
+      stage: staged.length ? Math.round(staged.reduce((sum, each) => sum + each) / staged.length) : undefined,
       put: (x, y) => {
         frames.push({ title, x, y, width, height, head, holds });
         if (head) places.set(head, { x: x + PAD + 10, y: y + TITLE / 2 });
@@ -62,7 +84,7 @@ export function packed(assets: Asset[], layout: Layout): Placing {
     const room = 1.15 * Math.sqrt(area * (isSideways ? 1 / SHAPE : SHAPE));
     let [at, shelf, thickness, longest] = [0, 0, 0, 0];
     const spots = blocks
-      .toSorted((one, other) => other[across] - one[across])
+      .toSorted((one, other) => (one.stage ?? LAST) - (other.stage ?? LAST) || other[across] - one[across])
       .map((block) => {
         if (at > 0 && at + block[along] > room) [at, shelf, thickness] = [0, shelf + thickness + GAP, 0];
         const spot = isSideways ? { block, x: shelf, y: at } : { block, x: at, y: shelf };

@@ -7,7 +7,7 @@ import { count, words } from "../../ui/format";
 import { token } from "../../ui/theme";
 import type { Asset, Link } from "./estate";
 import { shortened, wholeParts } from "./labels";
-import { type Marks, activityOf, amountText, annotationOf, flagOf } from "./marks";
+import { type Marks, activityOf, amountText, annotationOf, flagOf, heatOf } from "./marks";
 import { CELL, TITLE } from "./packing";
 import type { Camera, Frame, Placing, Point } from "./placing";
 import type { Scene } from "./scene";
@@ -155,7 +155,7 @@ export function paintOver(pen: CanvasRenderingContext2D, sight: Sight): void {
       if (activity === "unknown" || asset.use === "unknown")
         write("?", at.x + radius + 4, at.y + radius / 2, "text", "600 10px");
       if (marks.heat && asset.heat && activity !== "unknown") {
-        const colour = colours[HEAT_TOKENS[asset.heat] ?? "muted"] as string;
+        const colour = colours[HEAT_TOKENS[heatOf(asset).tone] ?? "muted"] as string;
         heatDot(pen, asset.heat, { x: at.x + radius + 2, y: at.y - radius }, zoom < 1 ? 2.2 : 3.2, colour);
       }
       if (zoom < ZOOM_FOR.names || heads.has(asset)) continue;

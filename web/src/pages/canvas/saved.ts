@@ -1,20 +1,22 @@
-/** Saved views, which the server keeps for everyone. Those that a browser kept are brought over to it. */
+/** Saved views: the server's, which everyone sees, and a browser's own, which stay private until they are shared. */
 
 import { useMutation, useQuery, useQueryClient } from "@tanstack/react-query";
-import { useEffect } from "react";
 
 import { type Schemas, api, unwrap } from "../../api/client";
 import { useCan, useStatus } from "../../api/status";
 import { forget, keptInBrowser } from "./browserViews";
+import { useChange } from "./view";
 
 /** One that only this browser has is without an author. */
 export type SavedView = Omit<Schemas["SavedView"], "author" | "updated_at"> & { author?: string };
+export type SavedViews = ReturnType<typeof useSavedViews>;
 
-const post = ({ name, query, moved, camera }: Omit<SavedView, "id">) =>
+const post = async ({ name, query, moved, camera }: Omit<SavedView, "id">) =>
   unwrap(api.POST("/api/v1/views", { body: { name, query, moved, camera } }));
 
 export function useSavedViews() {
   const [cache, canSave, workspace] = [useQueryClient(), useCan("editor"), useStatus().data?.workspace ?? ""];
+  const change = useChange();
   const listed = useQuery({
     queryKey: ["views"],
     queryFn: () => unwrap(api.GET("/api/v1/views")),
@@ -22,39 +24,29 @@ export function useSavedViews() {
     refetchOnMount: "always",
   });
   const onSettled = () => cache.invalidateQueries({ queryKey: ["views"] });
-  const save = useMutation({
-    mutationFn: async (view: Omit<SavedView, "id">) => post(view),
-    onSettled,
-  });
+  const save = useMutation({ mutationFn: post, onSettled });
   const remove = useMutation({
-    mutationFn: async ({ id, author, query }: SavedView) =>
+    mutationFn: async ({ id, author }: SavedView) =>
       author === undefined
-        ? forget(localStorage, workspace, query)
+        ? forget(localStorage, workspace, id)
         : unwrap(api.DELETE("/api/v1/views/{id}", { params: { path: { id } } })),
     onSettled,
   });
-  // The browser lets go of each only when the server has it. One that is refused stays, and is still listed.
-  const { mutate: bringOver } = useMutation({
-    mutationFn: async () => {
-      for (const view of keptInBrowser(localStorage, workspace))
-        await post(view).then(
-          () => forget(localStorage, workspace, view.query),
-          () => undefined,
-        );
+  const undo = useMutation({ mutationFn: post, onSuccess: () => remove.reset(), onSettled });
+  const share = useMutation({
+    mutationFn: (view: SavedView) => post(view),
+    async onSuccess(shared, { id }) {
+      forget(localStorage, workspace, id);
+      await onSettled();
+      change({ beside: shared.id });
     },
-    onSettled,
   });
-  const local = keptInBrowser(localStorage, workspace);
-  const hasLocal = local.length > 0;
-  useEffect(() => {
-    if (canSave && hasLocal) bringOver();
-  }, [canSave, hasLocal, bringOver]);
   return {
-    views: [...(listed.data ?? []), ...local] as SavedView[],
+    views: [...(listed.data ?? []), ...keptInBrowser(localStorage, workspace)] as SavedView[],
+    /** The last that was deleted from the server, which may have been someone else's. */
+    deleted: remove.isSuccess && remove.variables.author !== undefined ? remove.variables : undefined,
     isListed: listed.isFetched,
-    error: save.error ?? remove.error ?? listed.error,
-    canSave,
-    save,
-    remove,
+    error: save.error ?? share.error ?? remove.error ?? undo.error ?? listed.error,
+    ...{ canSave, save, share, remove, undo },
   };
 }

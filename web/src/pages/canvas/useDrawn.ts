@@ -7,7 +7,7 @@ import { boxed } from "./flow/boxes";
 import { charted } from "./flow/chart";
 import { impactScene } from "./impactScene";
 import type { Marks } from "./marks";
-import { packed } from "./packing";
+import { packed, stagesIn } from "./packing";
 import { MOST_CARDS, ranked } from "./ranking";
 import {
   type Scene,
@@ -78,9 +78,11 @@ export function useDrawn(estate: Estate, view: View, said: Annotations) {
     (isCards && unfiltered.assets.length > READABLE_CARDS) ||
     (unfiltered !== whole && view.hiddenTypes.length > 0);
   const laidOut = view.reflow || mustReflow ? fitting : unfiltered;
+  const stages = useMemo(() => stagesIn(drawing === "overview" ? whole : NOTHING), [drawing, whole]);
   const placing = useMemo(
-    () => (isCards ? ranked(withEdges(laidOut), layout) : packed(isFlow ? [] : laidOut.assets, layout)),
-    [isCards, isFlow, laidOut, layout],
+    () =>
+      isCards ? ranked(withEdges(laidOut), layout) : packed(isFlow ? [] : laidOut.assets, layout, stages),
+    [isCards, isFlow, laidOut, layout, stages],
   );
   const scene = useMemo(() => {
     const all = isCards ? withEdges(fitting) : fitting;

@@ -9,7 +9,7 @@ export const PARTS = { all: "All", catalog: "Catalog", compute: "Compute" };
 export const DRAWINGS = { flow: "Flow", overview: "Dots", cards: "Cards" };
 export const LAYOUTS = { down: "Top-down", right: "Left-right", lanes: "Swimlanes" };
 export const FOLDS = { none: "Nothing", schemas: "Schemas", catalogs: "Catalogs" };
-export const ONLY = { unread: "nobody reads", failing: "failing jobs" };
+const ONLY = { unread: "nobody reads", failing: "failing jobs" };
 
 export type Drawing = keyof typeof DRAWINGS;
 export type Layout = keyof typeof LAYOUTS;

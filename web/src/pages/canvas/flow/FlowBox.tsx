@@ -13,8 +13,8 @@ import {
   costShare,
   described,
   flagOf,
+  heatOf,
 } from "../marks";
-
 import type { Scene } from "../scene";
 import type { Box } from "./boxes";
 import { boxAmount, rowName, titleNote } from "./rows";
@@ -86,7 +86,7 @@ export function FlowBox({ box, rect, rows, unnamed, scene, marks, chosen, near, 
             onPointerEnter={() => on.onPoint(asset)}
             onFocus={() => on.onPoint(asset)}
           >
-            <i className={`sign heat ${asset.heat ?? ""}`} aria-hidden>
+            <i className={`sign heat ${heatOf(asset).tone}`} aria-hidden>
               {marks.heat && asset.heat ? HEAT_SIGNS[asset.heat] : <TypeIcon type={asset.type} />}
             </i>
             <span className="name">
