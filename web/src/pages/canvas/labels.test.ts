@@ -57,7 +57,7 @@ test("none is claimed only where the listing was read in full", () => {
 });
 
 test("an orphan that is read does not look healthy, and says why", () => {
-  expect(heatOf({ heat: "hot", use: "orphan" })).toEqual({ tone: "wasted", text: "read only for orphans" });
+  expect(heatOf({ heat: "hot", use: "orphan" })).toEqual({ tone: "wasted", text: "feeds orphans" });
   expect(heatOf({ heat: "warm", use: "unknown" })).toEqual({ tone: "wasted", text: "read for no known use" });
   expect(heatOf({ heat: "hot", use: "in-use" })).toEqual({ tone: "hot", text: "hot" });
   expect(heatOf({ heat: "cold", use: "orphan" })).toEqual({ tone: "cold", text: "cold" });

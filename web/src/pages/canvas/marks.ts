@@ -50,7 +50,7 @@ export function annotationOf(asset: Asset, { said }: Marks) {
 /** A table can be hot from reads that lead to no use. That is no good sign, so it has no colour. */
 export function heatOf({ heat, use }: Asset): { tone: string; text: string } {
   if ((use === "orphan" || use === "unknown") && (heat === "hot" || heat === "warm"))
-    return { tone: "wasted", text: use === "orphan" ? "read only for orphans" : "read for no known use" };
+    return { tone: "wasted", text: use === "orphan" ? "feeds orphans" : "read for no known use" };
   return { tone: heat ?? "", text: heat === "unknown" ? "heat unknown" : (heat ?? "") };
 }
 

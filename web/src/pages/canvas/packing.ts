@@ -12,7 +12,7 @@ export const CELL = { width: 48, height: 36 };
 const PAD = 8;
 const GAP = 12;
 export const TITLE = 34;
-const SHAPE = 1.5;
+const SHAPE = 1.8;
 // Room for a title, and a catalog's amount, to be whole when a small estate is first seen.
 const LETTER = 15;
 const LAST = Number.MAX_SAFE_INTEGER;
@@ -43,6 +43,7 @@ export function packed(assets: Asset[], layout: Layout, stages: Map<Asset, numbe
   const places = new Map<Asset, Point>();
   const frames: Frame[] = [];
   const isSideways = layout === "right";
+  const [along, across] = isSideways ? (["height", "width"] as const) : (["width", "height"] as const);
 
   function grid(items: Asset[], columns: number): Block {
     const rows = Math.ceil(items.length / columns);
@@ -77,22 +78,29 @@ export function packed(assets: Asset[], layout: Layout, stages: Map<Asset, numbe
     };
   }
 
-  /** In rows, or sideways in columns, that are about as long as makes the whole fit a screen. */
+  /** In rows, or sideways in columns, of the length that lets the whole be largest on a screen. */
   function shelved(blocks: Block[]): Block {
-    const [along, across] = isSideways ? (["height", "width"] as const) : (["width", "height"] as const);
     const area = blocks.reduce((sum, { width, height }) => sum + (width + GAP) * (height + GAP), 0);
-    const room = 1.15 * Math.sqrt(area * (isSideways ? 1 / SHAPE : SHAPE));
+    const least = Math.sqrt(area * (isSideways ? 1 / SHAPE : SHAPE));
+    const ordered = blocks.toSorted(
+      (one, other) => (one.stage ?? LAST) - (other.stage ?? LAST) || other[across] - one[across],
+    );
+    const size = ({ width, height }: Block) => Math.max(width / SHAPE, height);
+    return [1, 1.15, 1.3, 1.45, 1.6]
+      .map((stretch) => inRows(ordered, stretch * least))
+      .reduce((best, each) => (size(each) < size(best) ? each : best));
+  }
+
+  function inRows(blocks: Block[], room: number): Block {
     let [at, shelf, thickness, longest] = [0, 0, 0, 0];
-    const spots = blocks
-      .toSorted((one, other) => (one.stage ?? LAST) - (other.stage ?? LAST) || other[across] - one[across])
-      .map((block) => {
-        if (at > 0 && at + block[along] > room) [at, shelf, thickness] = [0, shelf + thickness + GAP, 0];
-        const spot = isSideways ? { block, x: shelf, y: at } : { block, x: at, y: shelf };
-        longest = Math.max(longest, at + block[along]);
-        thickness = Math.max(thickness, block[across]);
-        at += block[along] + GAP;
-        return spot;
-      });
+    const spots = blocks.map((block) => {
+      if (at > 0 && at + block[along] > room) [at, shelf, thickness] = [0, shelf + thickness + GAP, 0];
+      const spot = isSideways ? { block, x: shelf, y: at } : { block, x: at, y: shelf };
+      longest = Math.max(longest, at + block[along]);
+      thickness = Math.max(thickness, block[across]);
+      at += block[along] + GAP;
+      return spot;
+    });
     return {
       width: isSideways ? shelf + thickness : longest,
       height: isSideways ? longest : shelf + thickness,
