@@ -65,6 +65,9 @@ def test_answers_and_queries_say_that_the_source_was_not_read(scans, tmp_path):
         "The answer may be incomplete or out of date: alerts is skipped: it is not in this scan. "
         "To read it: Scan the whole workspace again."
     ]
+    (path := tmp_path / "both.rq").write_text("#+ needs: [alerts, saved_queries]\nSELECT * {}\n")
+    [warning] = unmet_needs(old.store, load_query(path))
+    assert "alerts, saved_queries are skipped: it is not in this scan." in warning
     assert set(SOURCES.values()) <= {gap.source for gap in coverage_gaps(old.store)}
     assert (unmet_needs(new.store, load_query(path)), coverage_gaps(new.store, *SOURCES.values())) == ([], [])
 

@@ -101,7 +101,7 @@ export function Caveat({ text }: { text: string | null }) {
         </details>
       </Notice>
     );
-  const isOld = (line: string) => line.includes(" is from an earlier scan");
+  const isOld = (line: string) => / (is|are) from an earlier scan/.test(line);
   const unread = lines.filter((line) => !isOld(line));
   return (
     <>

@@ -4,7 +4,7 @@ import { Link } from "react-router";
 import { api } from "../../api/client";
 import { useCan } from "../../api/status";
 import { Action } from "../../ui/Action";
-import { Mentions } from "../../ui/AssetLink";
+import { AssetLink, Mentions } from "../../ui/AssetLink";
 import type { Column } from "../../ui/DataTable";
 import { QueryTable, type Row, asset, fact, number, optional, size, state } from "../../ui/columns";
 import { Decide } from "../../ui/Decide";
@@ -19,6 +19,11 @@ interface Kind {
 }
 
 const table = (title: string, key = "table") => asset(title, (row) => ({ fqn: row[key] }));
+const column = (title: string, key = "column", tableKey = "table"): Column<Row> => ({
+  ...optional(title, key),
+  render: (row) =>
+    row[key] ? <AssetLink asset={{ ref: `${row[tableKey]}.${row[key]}`, name: `${row[key]}` }} /> : "",
+});
 
 const KINDS: Record<string, Kind> = {
   sensitivity: {
@@ -26,7 +31,7 @@ const KINDS: Record<string, Kind> = {
     query: "sensitive-columns",
     columns: [
       table("Table"),
-      fact("Column", "column"),
+      column("Column"),
       fact("Category", "category"),
       optional("Regulation", "regulation"),
     ],
@@ -47,9 +52,9 @@ const KINDS: Record<string, Kind> = {
     query: "implicit-keys",
     columns: [
       table("Table"),
-      fact("Column", "column"),
+      column("Column"),
       table("Refers to", "ref_table"),
-      fact("Its column", "ref_column"),
+      column("Its column", "ref_column", "ref_table"),
     ],
   },
   redundancy: {
@@ -76,7 +81,7 @@ const KINDS: Record<string, Kind> = {
   "set-aside": {
     title: "Set aside",
     query: "insights",
-    columns: [fact("Kind", "kind"), table("Table"), optional("Column", "column"), optional("Value", "value")],
+    columns: [fact("Kind", "kind"), table("Table"), column("Column"), optional("Value", "value")],
   },
 };
 const WRITABLE = ["sensitivity", "domain", "tier", "description"];
