@@ -5,10 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from pyoxigraph import RdfFormat, Store
+from pyoxigraph import RdfFormat, Store, parse
 
 from lakegraph.sparql import derivation
-from lakegraph.sparql.derivation import Derivation, add_triples, derive
+from lakegraph.sparql.derivation import Derivation, add_triples, derive, steps
 
 LG = "urn:lakegraph:vocab#"
 TERMS = "abcd"
@@ -50,3 +50,12 @@ def test_a_blank_node_stays_one_node_across_transactions(monkeypatch):
 
     assert [row[0].value for row in store.query("SELECT ?v { <urn:s> <urn:p>/<urn:q> ?v }")] == ["y"]
     assert len(store) == 3
+
+
+def test_each_shipped_step_names_what_it_writes(demo_snapshot):
+    store = demo_snapshot.open()
+    for each in steps():
+        quads = list(parse(each.run(store), RdfFormat.N_TRIPLES, lenient=True))
+        terms = {q.object if q.predicate.value.endswith("ns#type") else q.predicate for q in quads}
+
+        assert {term.value.replace(LG, "lg:") for term in terms} <= each.writes, each.query
