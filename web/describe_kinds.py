@@ -28,6 +28,7 @@ def described() -> dict[str, object]:
             & {kind for kind, group in stated("kindGroup").items() if group == ["consumer"]}
         ),
         "sources": {
+            "bill": list(sources_of("billedCost")),
             "lineage": list(sources_of("feedsInto")),
             "columns": list(sources_of("feedsInto", "hasTag", on="Column")),
             "tables": [*listings_of("Table"), *sources_of("hasTag", on="Relation")],

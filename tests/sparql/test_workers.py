@@ -149,7 +149,7 @@ pool.ask(snapshot, Question({ENDLESS!r}))
         ),
         ("SELECT * { ?s lg:name “a” }", "curly quotes"),
         ('SELECT * { ?s lg:name "a }', "A string is not closed"),
-        ("SELECT ?s (COUNT(*) AS ?n) { ?s ?p ?o }", "The SELECT contains a variable that is unbound"),
+        ("SELECT ?s (COUNT(*) AS ?n) { ?s ?p ?o }", "?s is selected, but is neither grouped nor aggregated"),
         ("SHOW TABLES", "A query starts with SELECT"),
         ("SELECT (<urn:f>(1) AS ?x) {}", "<urn:f> is not supported"),
         ("ASK {} # \udcff", "not valid UTF-8"),

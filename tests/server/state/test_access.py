@@ -16,8 +16,8 @@ RANKS = ["anyone", *TOKENS]
 FOR_ANYONE = {"GET /healthz", "GET /readyz", "POST /api/v1/session", "DELETE /api/v1/session"}
 READ_BY_ADMINS = {"/api/v1/settings/choices", "/api/v1/notifications"}
 FOR_EDITORS = re.compile(
-    r"/api(/v1)?/(annotations|decisions|domains|waivers|scorecard/notes|drafts$|drafts/\{id\}"
-    r"|holds|imports|lineage|retirements(?!/.*/script)|environment/\{\w+\}/overrides)"
+    r"/api(/v1)?/(annotations|decisions|domains|waivers|scorecard/(notes|dimensions)|drafts$|drafts/\{id\}"
+    r"|views|holds|imports|lineage|retirements(?!/.*/script)|environment/\{\w+\}/overrides)"
 )
 
 

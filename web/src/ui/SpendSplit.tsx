@@ -4,13 +4,14 @@ import { SplitBar } from "./charts";
 import { moment, money, some } from "./format";
 import { Gaps } from "./Gaps";
 import { Stat } from "./layout";
+import ontology from "./ontology.json";
 import { Empty } from "./states";
 
 /** The bill, and the three parts that add up to it. */
 export function SpendSplit({ cost }: { cost: Schemas["Cost"] }) {
   const isReading =
     useIsFirstScan() &&
-    !cost.gaps.some(({ source, state }) => source === "billing_usage" && state !== "skipped");
+    !cost.gaps.some(({ source, state }) => ontology.sources.bill.includes(source) && state !== "skipped");
   if (cost.billed === null) {
     if (isReading) return <Empty title="The first scan is still reading the bill." />;
     if (cost.basis.identity === "nobody") return <Empty title="There is no bill without a scan." />;
