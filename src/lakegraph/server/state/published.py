@@ -79,6 +79,9 @@ class PublishedService(Service):
         return False
 
     def credentials(self) -> dict[str, str]:
+        return self.profile_credentials()
+
+    def profile_credentials(self) -> dict[str, str]:
         raise NotServedHere("it signs in to no workspace")
 
     def workspace(self) -> WorkspaceStore:

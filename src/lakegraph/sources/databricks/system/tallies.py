@@ -28,6 +28,7 @@ from lakegraph.store.kept_days import DayRange, PackedRows
 # Every day is counted again within this many.
 RECOUNT_DAYS = 30
 _USUAL_DELAY_DAYS = 7
+_RETENTION_DAYS = 365
 
 _TALLIES = """
 SELECT {day} AS day, count(*) AS event_count,
@@ -103,6 +104,8 @@ class _Tallier:
             return None
         before = {date.fromisoformat(row.pop("day")): DayTally(**row) for row in rows.rows()}
         expired = min(before, default=now.since) + (now.until - last.until)
+        # Rows that are past their retention may go many days at a time.
+        expired = max(expired, now.until - timedelta(days=_RETENTION_DAYS))
         due = self._due(last.until, expired)
         try:
             fresh = self._count(due)
