@@ -1,5 +1,6 @@
 """Heavy requests take turns, are refused when there is no room, and end when their client leaves."""
 
+import threading
 import time
 from contextlib import ExitStack
 from itertools import repeat
@@ -48,6 +49,17 @@ def test_exports_fill_their_share_alone_and_end_when_their_clients_leave(shop, m
 
         eventually(lambda: service.queue.counts() == IDLE)
         assert http.get("/api/v1/export/ntriples").status_code == 200
+
+
+def test_a_server_that_stops_gives_up_what_it_was_preparing(shop):
+    def preparing():
+        return {thread for thread in threading.enumerate() if thread.name == "prepare"} - others
+
+    others = set(threading.enumerate())
+    with client_of(service_of(lambda: shop)):
+        eventually(preparing)
+
+    eventually(lambda: not preparing())
 
 
 def test_a_download_that_is_not_read_gives_up_its_place(shop, monkeypatch):

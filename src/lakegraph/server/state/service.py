@@ -39,7 +39,7 @@ from lakegraph.server.state.schedule import parse_schedule
 from lakegraph.server.state.work_queue import WorkQueue
 from lakegraph.settings import Settings
 from lakegraph.sparql.pool import WorkerPool
-from lakegraph.stopping import to_the_end
+from lakegraph.stopping import stopped_by, to_the_end
 from lakegraph.store.scope import Scope, parse_pattern
 from lakegraph.store.snapshot import Snapshot
 from lakegraph.store.workspaces import choose_workspace
@@ -226,7 +226,7 @@ class Service(ActiveWorkspace):
     def _prepare(self) -> None:
         """Lays what people said over the snapshot and indexes it, so that no request waits for that."""
         # Whatever fails here fails again for a request, which reports it.
-        with suppress(Exception):
+        with suppress(Exception), stopped_by(self._stopping):
             index_of(self.snapshot())
             gzipped_graph_of(self.snapshot())
 
