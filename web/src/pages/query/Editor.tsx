@@ -39,11 +39,26 @@ const THEME = EditorView.theme({
   ".cm-tooltip": { border: "1px solid var(--line)", background: "var(--surface)", color: "var(--text)" },
 });
 
-// Left to type over coloured text, the browser adds a style attribute, which the security policy refuses.
+// Left to replace coloured text, the browser adds a style attribute, which the security policy refuses.
 const TYPING_OVER = EditorView.domEventHandlers({
   beforeinput({ inputType, data }, editor) {
-    if (inputType !== "insertText" || data === null || editor.state.selection.main.empty) return false;
-    editor.dispatch(editor.state.replaceSelection(data), { userEvent: "input.type", scrollIntoView: true });
+    if (!/^(insertText|deleteContent)/.test(inputType)) return false;
+    let { from, to } = editor.state.selection.main;
+    // The editor hears of a new selection a moment after the browser has made it.
+    const chosen = document.getSelection();
+    if (from === to && chosen && !chosen.isCollapsed) {
+      const range = chosen.getRangeAt(0);
+      from = editor.posAtDOM(range.startContainer, range.startOffset);
+      to = editor.posAtDOM(range.endContainer, range.endOffset);
+    }
+    if (from === to) return false;
+    const insert = editor.state.toText(data ?? "");
+    editor.dispatch({
+      changes: { from, to, insert },
+      selection: { anchor: from + insert.length },
+      userEvent: data ? "input.type" : "delete",
+      scrollIntoView: true,
+    });
     return true;
   },
 });
