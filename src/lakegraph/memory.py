@@ -21,8 +21,8 @@ def release_freed_memory() -> None:
 @contextmanager
 def collector_paused() -> Iterator[None]:
     """For work that makes many objects and no cycles, which the collector would go over again and again."""
-    was_on = gc.isenabled()
-    gc.disable()
+    if was_on := gc.isenabled():
+        gc.disable()
     try:
         yield
     finally:
@@ -34,11 +34,14 @@ def collector_paused() -> Iterator[None]:
 def collector_slowed() -> Iterator[None]:
     """As `collector_paused`, for work that does leave cycles, such as parsing SQL."""
     thresholds = gc.get_threshold()
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS, *thresholds[1:])
+    # Where two threads overlap, the later one must not put back what the earlier one set.
+    if is_first := thresholds[0] != _OBJECTS_BETWEEN_COLLECTIONS:
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS, *thresholds[1:])
     try:
         yield
     finally:
-        gc.set_threshold(*thresholds)
+        if is_first:
+            gc.set_threshold(*thresholds)
 
 
 def with_shared_strings(value: Any) -> Any:
