@@ -41,12 +41,14 @@ def cases(store):
     masked = masked.rpartition(".")[0]
     shared = rows(store, "edges", asset=f"share:{first('assets', 'name', type='Share')}")
     shared = next(row["fqn"] for row in shared if row["type"] == "Table")
+    # In a month's first hours, none of its usage has been billed.
+    billed = next(row["month"] for row in rows(store, "cost-by-month") if row["billed"])
     given = {
         "annotations": [{"tag": "gold"}],
         "assets": [{"type": "Job"}, {"type": ["View", "Table"]}],
         "column-use": [{"table": CUSTOMERS}],
         "columns": [{"table": CUSTOMERS}],
-        "cost-by-team": [{"month": first("cost-by-month", "month")}],
+        "cost-by-team": [{"month": billed}],
         "cost-sources": [{"asset": first("cost-by-asset", "fqn")}, {"asset": "gold"}],
         "domains": [{"table": CUSTOMERS}, {"domain": first("domains", "domain")}],
         "edges": [{"asset": CUSTOMERS}, {"asset": failing}],
