@@ -22,7 +22,7 @@ class Figure:
     baseline: str = ""
 
     def __str__(self) -> str:
-        digits = 0 if isinstance(self.value, int) else 2
+        digits = 0 if isinstance(self.value, int) else 3 if self.value < 1 else 2
         line = f"  {self.what:<46}{self.value:>12,.{digits}f} {self.unit:<4}"
         if self.at_most is not None:
             line += f" target <= {self.at_most:,g}: {'met' if self.value <= self.at_most else 'MISSED'}"

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from benchmarks.measure import Figure, isolated, peak_gib, timed
@@ -9,6 +10,7 @@ from benchmarks.scanning import bare_load, build_seconds, scan_workspace
 from lakegraph.answers.cost.breakdown import cost
 from lakegraph.answers.impact.impact import impact
 from lakegraph.answers.use.orphans import orphans
+from lakegraph.scan.run import ScanResult
 from lakegraph.simulator import Estate, Simulator
 from lakegraph.store.snapshot import Snapshot
 
@@ -23,6 +25,7 @@ class Shape:
     build: Callable[[Estate], object]
     asked: str
     affected: int
+    build_a_tenth: Callable[[Estate], object] | None = None
 
 
 def _tables(estate: Estate, count: int) -> list[str]:
@@ -57,8 +60,8 @@ def _chain(estate: Estate, length: int = 1_001) -> list[str]:
     return names
 
 
-def _hub(estate: Estate) -> None:
-    for consumer in _tables(estate, 20_001)[1:]:
+def _hub(estate: Estate, consumers: int = 20_000) -> None:
+    for consumer in _tables(estate, consumers + 1)[1:]:
         estate.lineage(_SOURCE, consumer, columns=_FLOWING)
 
 
@@ -69,17 +72,14 @@ def _cycle(estate: Estate) -> None:
 SHAPES = {
     "schema": Shape("One schema of 10,000 tables", _one_schema, "lake.core", 0),
     "wide": Shape("A table of 5,000 columns", _wide_table, "lake.core.wide.measure_4999", 2),
-    "chain": Shape("A chain 1,000 deep", _chain, _SOURCE, 1_000),
-    "hub": Shape("A hub with 20,000 consumers", _hub, _SOURCE, 20_000),
+    "chain": Shape("A chain 1,000 deep", _chain, _SOURCE, 1_000, partial(_chain, length=101)),
+    "hub": Shape("A hub with 20,000 consumers", _hub, _SOURCE, 20_000, partial(_hub, consumers=2_000)),
     "cycle": Shape("A cycle of 500", _cycle, _SOURCE, 499),
 }
 
 
 def awkward(shape: Shape, scratch: Path) -> Iterator[Figure]:
-    estate = Estate()
-    shape.build(estate)
-    with Simulator(estate) as simulator:
-        result, memory = scan_workspace(simulator, scratch, shallow=True)
+    result, memory = _scanned(shape.build, scratch)
     triples, bare = isolated(bare_load, result.snapshot, scratch)
     build = build_seconds(result)
     slowest = max(result.seconds_by_phase.items(), key=lambda phase: phase[1])
@@ -89,6 +89,23 @@ def awkward(shape: Shape, scratch: Path) -> Iterator[Figure]:
     yield Figure("records to snapshot / bulk_load", build / bare, "x", baseline=baseline)
     yield Figure("peak memory of the scan", memory, "GiB")
     yield from isolated(_answers, result.snapshot, shape.asked, shape.affected)
+    if shape.build_a_tenth:
+        tenth, _ = _scanned(shape.build_a_tenth, scratch.with_name(f"{scratch.name}-tenth"))
+        small, large = (isolated(_orphans_seconds, each.snapshot) for each in (tenth, result))
+        against = f"{large:.2f} s against {small:.2f} s; 10 is linear, and 100 the square"
+        yield Figure("orphans / that of a tenth", large / small, "x", 20, against)
+
+
+def _scanned(build: Callable[[Estate], object], data_dir: Path) -> tuple[ScanResult, float]:
+    build(estate := Estate())
+    with Simulator(estate) as simulator:
+        return scan_workspace(simulator, data_dir, shallow=True)
+
+
+def _orphans_seconds(snapshot: Snapshot) -> float:
+    """The best of three, as the first also reads the queries."""
+    store = snapshot.open()
+    return min(timed(lambda: orphans(store))[1] for _ in range(3))
 
 
 def _answers(snapshot: Snapshot, asked: str, expected: int) -> list[Figure]:
