@@ -9,6 +9,7 @@ from pyoxigraph import Store
 from lakegraph.insights.reading import read_inventory
 from lakegraph.model.errors import BadInput
 from lakegraph.simulator import Estate, Simulator
+from tests.support.importing import imported
 from tests.support.scanning import Graph, Workspace
 
 ORDERS = ["order_id bigint", "placed_on date", "amount double", "channel string"]
@@ -65,7 +66,26 @@ def test_the_inventory_has_what_was_declared(graph):
     assert [column.name for column in odd.columns] == ["Q", "s", "s.b", "s.a", "s.a.c"]
     assert (odd.comment, odd.columns[1].comment, odd.primary_key) == (ODD, ODD, ("q",))
     assert tables["sorties"].foreign_keys == [(("x",), odd.iri, ("q",))]
-    assert tables["weekly"].consumers == [("Dashboard", "Takings")]
+    assert [(each.type, each.name) for each in tables["weekly"].consumers] == [("Dashboard", "Takings")]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "is_copy"),
+    [
+        ("c.raw.people.email", "c.raw.people.email", True),
+        ("c.raw.people.email", "c.raw.people.phone", False),
+        ("far.north.people", "far.south.people", False),
+    ],
+)
+def test_sources_are_the_same_only_if_they_are_one_thing(estate, workspace, first, second, is_copy):
+    estate.table("c.raw.people", ["email string", "phone string"])
+    for name in ("alpha", "beta"):
+        estate.table(f"c.s.{name}", ["apple int", "pear int", "plum int", "fig int"])
+    workspace.scan(shallow=True)
+    edges = f"source,target\n{first},c.s.alpha\n{second},c.s.beta\n"
+    _, graph = imported(workspace.data_dir, "edges", {"edges.csv": edges})
+
+    assert ("same sources" in str(graph.query("insights", kind="redundancy"))) == is_copy
 
 
 def test_domains(graph):

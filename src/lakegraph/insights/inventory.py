@@ -40,6 +40,8 @@ class Neighbour(NamedTuple):
 
     type: str
     name: str
+    # Two may have one name, and a column has neither type nor name here.
+    iri: Term
 
 
 @dataclass(eq=False, slots=True)

@@ -12,6 +12,7 @@ from sys import intern
 from pyoxigraph import QueryResultsFormat, QuerySolutions, Store
 
 from lakegraph.insights.inventory import Column, ForeignKey, Inventory, Neighbour, ScannedTable, Tag
+from lakegraph.memory import release_freed_memory
 from lakegraph.model.iris import parse
 from lakegraph.model.knowledge import QUERIES_DIR
 from lakegraph.model.vocab import PREFIXES, Term
@@ -104,7 +105,9 @@ class _InventoryReader:
         tags, masked = self._tags, {column for column, _ in self._pairs("isMaskedBy")}
         children, facts = defaultdict(list), {}
         for iri, position, *said in self._rows("columns"):
-            facts[iri] = [intern(_unquoted(value)) for value in said]
+            # Two columns that differ only in letter case have one IRI.
+            own = [intern(_unquoted(value)) for value in said]
+            facts[iri] = min(own, facts.get(iri, own))
             children[iri[: iri.rindex("/")]].append((int(position), iri))
 
         def below(parent: str, path: str) -> list[tuple[Term, str]]:
@@ -155,7 +158,7 @@ class _InventoryReader:
         return {tagged: tuple(sorted(found)) for tagged, found in tags.items()}
 
     def _neighbour(self, asset: Term) -> Neighbour:
-        return Neighbour(self._kinds.get(asset, ""), self._names.get(asset, ""))
+        return Neighbour(self._kinds.get(asset, ""), self._names.get(asset, ""), asset)
 
     def _texts(self, predicate: str) -> dict[Term, str]:
         """Where there are several values, as for two columns that differ in letter case, any one of them."""
@@ -167,7 +170,9 @@ class _InventoryReader:
 
     def _rows(self, name: str) -> Iterator[list[Term]]:
         started = self._started.pop(name, None)
-        return _cells(started.result() if started else _answer(self._store, _query(name)))
+        answer = started.result() if started else _answer(self._store, _query(name))
+        release_freed_memory()
+        return _cells(answer)
 
 
 def _query(name: str) -> str:
