@@ -62,7 +62,7 @@ def _on_every_target(snapshot: Snapshot) -> Results:
     engine = Engine(StoredFacts(snapshot.open()))
     rulebook = rulebook_of(Policy())
     nodes = []
-    for rule in (each for rule in rulebook.rules for each in (rule, *rule.aliases)):
+    for rule in (each for main in rulebook.rules for each in main.family):
         prefiltered = engine.prefilter(rule.shapes)
         nodes += [
             (s, prefiltered.suspects[s.shape] if prefiltered else engine.targets(s.shape))

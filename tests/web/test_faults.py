@@ -108,7 +108,8 @@ def test_a_query_outlasts_the_library_and_its_graph_can_be_saved(app):
     expect(page.get_by_role("option", name="prov:wasDerivedFrom")).to_be_visible()
 
 
-def test_text_is_replaced_before_the_editor_has_heard_of_the_selection(app):
+@pytest.mark.parametrize("typed", ["ASK {}", ""])
+def test_text_is_replaced_before_the_editor_has_heard_of_the_selection(app, typed):
     page = app.open("/query")
     editor = page.get_by_role("textbox", name="SPARQL query")
     editor.click()
@@ -116,9 +117,14 @@ def test_text_is_replaced_before_the_editor_has_heard_of_the_selection(app):
         addEventListener("selectionchange", (event) => event.stopImmediatePropagation(), true);
         getSelection().selectAllChildren(editor);
     }""")
-    page.keyboard.insert_text("ASK {}")
+    if typed:
+        page.keyboard.insert_text(typed)
+    else:
+        # A touch keyboard deletes without a key press.
+        editor.evaluate("""(editor) => editor.dispatchEvent(
+            new InputEvent("beforeinput", { inputType: "deleteContentBackward" }))""")
 
-    expect(editor).to_have_text("ASK {}")
+    expect(editor).to_have_text(typed)
 
 
 def test_the_scorecard_keeps_its_note_under_a_second_writer_and_its_dimensions(app):

@@ -103,7 +103,7 @@ class _InventoryReader:
 
     def _add_columns(self, tables: dict[Term, ScannedTable]) -> set[Term]:
         tags, masked = self._tags, {column for column, _ in self._pairs("isMaskedBy")}
-        children, facts = defaultdict(list), {}
+        children, facts = defaultdict(list), dict[Term, list[str]]()
         for iri, position, *said in self._rows("columns"):
             # Two columns that differ only in letter case have one IRI.
             own = [intern(_unquoted(value)) for value in said]
@@ -169,8 +169,9 @@ class _InventoryReader:
         return ((subject, value) for subject, value in _cells(answer))
 
     def _rows(self, name: str) -> Iterator[list[Term]]:
-        started = self._started.pop(name, None)
-        answer = started.result() if started else _answer(self._store, _query(name))
+        if name not in self._started:
+            return _cells(_answer(self._store, _query(name)))
+        answer = self._started.pop(name).result()
         release_freed_memory()
         return _cells(answer)
 

@@ -15,7 +15,7 @@ _DESCRIPTION = Namespace(PREFIXES["sh"]).description
 
 
 def report_triples(report: Report, rules: list[Rule]) -> Iterator[Triple]:
-    every = {each.id: each for rule in rules for each in (rule, *rule.aliases)}
+    every = {each.id: each for rule in rules for each in rule.family}
     iris = {name: _iri(rule) for name, rule in every.items()}
     for outcome in (*report.rules, *report.aliases):
         rule, iri = every[outcome.rule], iris[outcome.rule]

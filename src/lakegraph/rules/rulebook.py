@@ -72,8 +72,12 @@ class Rule:
     aliases: tuple["Rule", ...] = ()
 
     @property
+    def family(self) -> tuple["Rule", ...]:
+        return self, *self.aliases
+
+    @property
     def ids(self) -> tuple[str, ...]:
-        return self.id, *(alias.id for alias in self.aliases)
+        return tuple(each.id for each in self.family)
 
     @property
     def gravest(self) -> int:
@@ -92,7 +96,7 @@ class Rulebook:
         """The rules with these ids or aliases, or in these groups. With no name, all."""
         known: dict[str, list[Rule]] = {}
         for rule in self.rules:
-            for each in (rule, *rule.aliases):
+            for each in rule.family:
                 for name in (each.id, each.group):
                     known.setdefault(name, []).append(rule)
         ids = set[str]()

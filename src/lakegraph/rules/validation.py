@@ -81,7 +81,7 @@ def validate(
         with collector_paused() if all(shape.compiled for shape in rule.shapes) else nullcontext():
             runs = {
                 each.id: _run(each, engine, inputs, rulebook.policy.rule_timeout, carry_on)
-                for each in (rule, *rule.aliases)
+                for each in rule.family
             }
             findings = waived(rule.ids, _findings(rule, runs, facts, rulebook), rulebook.policy, warn)
         report.findings.extend(findings)
@@ -106,7 +106,7 @@ def _findings(rule: Rule, runs: dict[str, _Run], facts: Facts, rulebook: Ruleboo
     """A node that the rule and its aliases fail has one finding, in the words of the first to fail it."""
     failed = {name: {result.focus for result in run.results} for name, run in runs.items()}
     findings, reported = [], set[Term]()
-    for each in (rule, *rule.aliases):
+    for each in rule.family:
         new = [result for result in runs[each.id].results if result.focus not in reported]
         findings += findings_of(replace(each, id=rule.id), new, facts, rulebook.shapes, failed)
         reported |= failed[each.id]

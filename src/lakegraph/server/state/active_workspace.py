@@ -100,7 +100,7 @@ class ActiveWorkspace:
 
     def credentials(self) -> dict[str, str]:
         with self._lock:
-            chosen, credentials = self.preferences().warehouse_id, self.profile_credentials()
+            credentials, chosen = self.profile_credentials(), self.preferences().warehouse_id
         return credentials | ({"warehouse_id": chosen} if chosen else {})
 
     def profile_credentials(self) -> dict[str, str]:

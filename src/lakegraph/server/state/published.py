@@ -78,9 +78,6 @@ class PublishedService(Service):
     def can_scan(self) -> bool:
         return False
 
-    def credentials(self) -> dict[str, str]:
-        return self.profile_credentials()
-
     def profile_credentials(self) -> dict[str, str]:
         raise NotServedHere("it signs in to no workspace")
 
