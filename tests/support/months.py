@@ -1,12 +1,14 @@
 """Scanning the bill of `three_months`, and its figures as worked by hand."""
 
 from contextlib import contextmanager
+from datetime import UTC, datetime
 
 import time_machine
 
 from lakegraph.answers.cost.months import cost_months
 from lakegraph.rules.policy_file import read_policy
-from lakegraph.simulator import Simulator
+from lakegraph.simulator import Estate, Simulator
+from lakegraph.simulator.estate import DEFAULT_SKU
 from tests.support.scanning import Workspace
 from tests.support.three_months import (
     NOW,
@@ -31,6 +33,17 @@ def in_december(folder, lines=""):
     write_policy(folder, lines)
     with time_machine.travel(NOW) as clock, Simulator(three_months()) as simulator:
         yield Workspace(simulator, folder), clock
+
+
+def early_in_march(folder, hours):
+    """A scan, that many hours into March, of $5 that were used eight hours before it."""
+    with time_machine.travel(datetime(2026, 3, 1, hours, tzinfo=UTC)):
+        estate = Estate()
+        estate.price(DEFAULT_SKU, "0.50")
+        estate.usage(10, days_ago=8 / 24, job_id="7")
+        with Simulator(estate) as simulator:
+            workspace = Workspace(simulator, folder)
+            return workspace, workspace.scan(shallow=True)
 
 
 def policy_of(folder, lines=""):

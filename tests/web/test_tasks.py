@@ -3,6 +3,7 @@
 import re
 import tomllib
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.browsing import App
@@ -147,7 +148,11 @@ def test_where_did_the_spend_go_and_does_it_add_up(app):
 
 
 def test_what_does_each_team_owe_for_a_month_and_why_did_it_change(app):
+    app.page.set_viewport_size({"width": 1280, "height": 800})
     page = app.open("/cost")
+    feet = "(bars) => bars.map((bar) => bar.getBoundingClientRect().bottom)"
+    first, *rest = app.card("Month by month").locator(".column").evaluate_all(feet)
+    assert rest and rest == pytest.approx([first] * len(rest), abs=1)
     app.card("Month by month").get_by_role("button", name="closed").last.click()
     expect(page).to_have_url(re.compile(r"month=\d{4}-\d\d"))
     expect(page.get_by_text("is closed, and unchanged since")).to_be_visible()

@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 
 from lakegraph.simulator import Estate, Simulator
 from tests.support.browsing import App
+from tests.support.months import early_in_march
 from tests.support.scanning import Workspace
 from tests.support.served_shop import ORDERS, service_for, stock
 from tests.support.serving import eventually, running
@@ -78,6 +79,18 @@ def test_tables_that_were_not_listed_are_not_nothing_to_retire(browser, estate, 
     with running(service_for(workspace)) as url, App(browser, url) as app:
         app.open("/")
         expect(app.card("What can be retired")).to_contain_text("None is proven")
+
+
+def test_a_month_that_billing_has_not_reached_is_not_shown_as_free(browser, tmp_path):
+    workspace, _ = early_in_march(tmp_path, hours=4)
+    with running(service_for(workspace)) as url, App(browser, url) as app:
+        app.open("/")
+        month = app.card("What the month costs")
+        expect(month).to_contain_text("$5.00")
+        expect(month).to_contain_text("Billing has not reached 2026-03 yet.")
+        expect(month).not_to_contain_text("$0.00")
+        app.open("/cost")
+        expect(app.page.get_by_role("button", name="2026-03")).to_contain_text("Not billed")
 
 
 def test_a_note_outlasts_another_edit_and_a_failed_request(browser, denied):

@@ -46,6 +46,11 @@ class Period:
     homes: dict[str, tuple[str | None, str | None]] = field(default_factory=dict)
 
     @property
+    def is_awaited(self) -> bool:
+        """Billing lags, so a month's first hours have a total of zero that says nothing of their cost."""
+        return self.state == "open" and not self.total and (self.through or "") <= str(self.since)
+
+    @property
     def price_basis(self) -> str | None:
         if self.total is None:
             return None

@@ -8,7 +8,7 @@ import lakegraph
 from docs.examples import run
 from lakegraph.answers.cost.breakdown import cost
 from lakegraph.simulator import Estate, Simulator
-from tests.support.months import NOVEMBER, OCTOBER, amounts, in_december, policy_of, states
+from tests.support.months import NOVEMBER, OCTOBER, amounts, early_in_march, in_december, policy_of, states
 from tests.support.scanning import Workspace
 from tests.support.three_months import (
     FEATURES,
@@ -16,6 +16,15 @@ from tests.support.three_months import (
     PEOPLE,
     at,
 )
+
+
+@pytest.mark.parametrize(("hours", "billed", "is_awaited"), [(4, 0, True), (7, 0, True), (8, 5, False)])
+def test_a_month_that_billing_has_not_reached_is_not_free(tmp_path, hours, billed, is_awaited):
+    _, graph = early_in_march(tmp_path, hours)
+    march = cost(graph.store, month="2026-03")
+
+    assert (march.billed, march.month.is_awaited) == (billed, is_awaited)
+    assert ("what it costs is unknown" in str(march.notes)) == is_awaited
 
 
 @pytest.mark.scenario

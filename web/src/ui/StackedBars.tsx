@@ -7,6 +7,7 @@ export interface Stack {
 
 const COLOURS = ["data", "work", "compute", "consumer", "ai", "sharing"].map((name) => `var(--${name})`);
 const REST = { name: "All others", colour: "var(--line-strong)" };
+const PLOT_HEIGHT = 140;
 
 interface Props {
   stacks: Stack[];
@@ -33,6 +34,7 @@ export function StackedBars({ stacks, chosen, text, onChoose }: Props) {
     );
   const height = (stack: Stack) => sizes(stack).reduce((sum, size) => sum + Math.max(size, 0), 0);
   const tallest = Math.max(...stacks.map(height), Number.MIN_VALUE);
+  const pixels = (stack: Stack) => (PLOT_HEIGHT * height(stack)) / tallest;
   return (
     <div className="stack">
       <div className="stacked">
@@ -43,8 +45,8 @@ export function StackedBars({ stacks, chosen, text, onChoose }: Props) {
             aria-pressed={stack.label === chosen}
             onClick={() => onChoose(stack.label)}
           >
-            <strong>{stack.total}</strong>
-            <span className="column" aria-hidden style={{ height: (140 * height(stack)) / tallest }}>
+            <strong style={{ marginTop: PLOT_HEIGHT - pixels(stack) }}>{stack.total}</strong>
+            <span className="column" aria-hidden style={{ height: pixels(stack) }}>
               {sizes(stack).map(
                 (size, index) =>
                   size > 0 && (

@@ -41,10 +41,14 @@ _ALSO_RESTS_ON: dict[str, tuple[str, ...]] = {
 
 @dataclass(frozen=True)
 class MonthState:
-    """`state` is open, closed or partial. Only a month with `has_tables` is divided among tables."""
+    """`state` is open, closed or partial. Only a month with `has_tables` is divided among tables.
+
+    One that billing has not reached `is_awaited`.
+    """
 
     month: str
     state: str
+    is_awaited: bool
     unchanged_since: str | None
     billed: float | None
     currency: str | None
@@ -236,6 +240,7 @@ def month_state(period: Period) -> MonthState:
     return MonthState(
         month=str(period.month),
         state=str(period.state),
+        is_awaited=period.is_awaited,
         unchanged_since=period.unchanged_since,
         billed=period.total and round(period.total, 2) + 0.0,
         currency=period.currency,

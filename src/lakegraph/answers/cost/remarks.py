@@ -44,7 +44,9 @@ def remarks(groups: Sequence[Groups], by: str | None, policy: CostPolicy, *, are
 
 def _of_a_month(ledger: CostLedger, by: str | None) -> Iterator[str]:
     month = ledger.bill.month
-    if ledger.bill.state in _STATES:
+    if ledger.bill.is_awaited:
+        yield f"Billing has not reached {month} yet, so what it costs is unknown. Scan again in a day."
+    elif ledger.bill.state in _STATES:
         yield _STATES[ledger.bill.state].format(month)
     elif month and (through := ledger.bill.through) and through < str(ledger.bill.until):
         yield f"{month} counts as closed, though billing has shown nothing since {through[:10]}."

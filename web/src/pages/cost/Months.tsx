@@ -27,11 +27,13 @@ interface ChartProps {
 export function MonthChart({ months, chosen, onChoose }: ChartProps) {
   return (
     <StackedBars
-      stacks={months.map(({ month, state, billed, currency, groups, has_tables, has_unpriced }) => ({
-        label: month,
-        total: money(billed, currency),
-        note: [state, !has_tables && "no tables", has_unpriced && "some unpriced"].filter(Boolean).join(", "),
-        parts: groups.map((row) => ({ name: `${row.name}`, value: Number(row.amount) })),
+      stacks={months.map((each) => ({
+        label: each.month,
+        total: each.is_awaited ? "Not billed" : money(each.billed, each.currency),
+        note: [each.state, !each.has_tables && "no tables", each.has_unpriced && "some unpriced"]
+          .filter(Boolean)
+          .join(", "),
+        parts: each.groups.map((row) => ({ name: `${row.name}`, value: Number(row.amount) })),
       }))}
       chosen={chosen}
       text={(value) => money(value, null)}

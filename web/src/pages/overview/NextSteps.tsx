@@ -173,7 +173,8 @@ function Month() {
   return (
     <Answer of={useMonths()}>
       {({ months }) => {
-        const [now, before] = [months.at(-1), months.at(-2)];
+        const [now, before] = months.filter((each) => !each.is_awaited).toReversed();
+        const awaited = months.find((each) => each.is_awaited);
         return now ? (
           <Lead
             value={money(now.billed, now.currency)}
@@ -192,6 +193,7 @@ function Month() {
                 {before.has_unpriced && ", without usage that has no price"}.
               </p>
             )}
+            {awaited && <p>Billing has not reached {awaited.month} yet.</p>}
           </Lead>
         ) : (
           <Lead value={UNKNOWN} to="/cost" link="See why">
