@@ -3,19 +3,23 @@
 import csv
 import io
 import json
-import shutil
 from collections import Counter, defaultdict
+from datetime import UTC, datetime
 
 import openpyxl
 import pytest
+import time_machine
 
 from lakegraph.answers.access.readers import Readers
+from lakegraph.building.current import current_snapshot
 from lakegraph.model.iris import parse
 from lakegraph.server.state.options import Options
 from lakegraph.server.state.service import Service
 from lakegraph.settings import Settings
+from lakegraph.simulator import Simulator, company
 from lakegraph.sparql.catalogue import rows
 from tests.support.clients import MCP_HEADERS, tool_call
+from tests.support.scanning import Workspace
 from tests.support.serving import client_of
 
 CONTAINERS = ("Catalog", "ForeignCatalog", "Schema")
@@ -28,6 +32,7 @@ UNREAD, ITS_DBUS, ITS_COST = "gold.sales.order_snapshots", 7_200, 1_080
 class Fronts:
     def __init__(self, http, run, data_dir):
         self._http, self._run, self._data_dir = http, run, data_dir
+        self.snapshot = current_snapshot(Settings(data_dir=data_dir))
         columns = self.get("v1/graph")["assets"]
         assets = [dict(zip(columns, each, strict=True)) for each in zip(*columns.values(), strict=True)]
         self.canvas = {
@@ -70,8 +75,12 @@ class Fronts:
 
 
 @pytest.fixture(scope="module")
-def fronts(demo_dir, run, tmp_path_factory):
-    data_dir = shutil.copytree(demo_dir, tmp_path_factory.mktemp("figures") / "data")
+def fronts(run, tmp_path_factory):
+    # In the early morning, the night's runs are not billed yet, and the window has only 29 nights.
+    with time_machine.travel(datetime(2026, 3, 2, 12, tzinfo=UTC)), Simulator(company()) as simulator:
+        workspace = Workspace(simulator, tmp_path_factory.mktemp("figures"))
+        workspace.scan()
+    data_dir = workspace.data_dir
     with client_of(Service(Settings(data_dir=data_dir), Options(refresh_on_start=False))) as http:
         yield Fronts(http, run, data_dir)
 
@@ -229,9 +238,9 @@ def test_verdict(fronts):
         assert impact["verdict"] == "breaks" or status[fqn] != "in-use", fqn
 
 
-def test_who_can_read(fronts, demo_snapshot):
+def test_who_can_read(fronts):
     """The two named queries and the comparison of scans each join the same derived facts."""
-    store = demo_snapshot.open()
+    store = fronts.snapshot.open()
     readers, reviewed = Readers(store), defaultdict(set)
     for row in rows(store, "sensitive-access"):
         if row["access"] == "reads" and not row["via"]:
