@@ -1,6 +1,8 @@
 import argparse
 import os
 import platform
+import sys
+import traceback
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -110,12 +112,20 @@ def main() -> None:
     needed = {need for part in options.only for need in _NEEDS.get(part, ())}
     wanted = {*options.only, *(() if options.keep and options.keep.exists() else needed)}
     print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}")
+    failed = []
     with TemporaryDirectory(prefix="lakegraph-bench-") as directory:
         for part, title, figures in sections(sorted(options.tables), options.keep or Path(directory)):
             if part in wanted:
                 print(f"\n{title}", flush=True)
-                for figure in figures:
-                    print(figure, flush=True)
+                try:
+                    for figure in figures:
+                        print(figure, flush=True)
+                except Exception:
+                    # The other parts are an hour's work, and most do not depend on this one.
+                    traceback.print_exc()
+                    failed.append(title)
+    if failed:
+        sys.exit(f"Not measured: {'; '.join(failed)}.")
 
 
 if __name__ == "__main__":

@@ -39,6 +39,14 @@ def test_the_size_is_exact_and_a_tenth_are_views(size):
     assert kinds["VIEW"] == pytest.approx(size / 10, abs=2)
 
 
+@pytest.mark.parametrize("hour", [2, 6, 23])
+def test_a_thinned_history_has_no_silence_that_looks_like_an_outage(hour):
+    lineage = company(1001, now=NOW.replace(hour=hour)).system["access.table_lineage"].read()
+    days = {day.day for day in lineage["event_date"].to_pylist() if (day.year, day.month) == (2026, 3)}
+
+    assert [day for day in range(1, 30) if not days & {day, day + 1}] == []
+
+
 @pytest.mark.parametrize("size", [199, 100_001])
 def test_other_sizes_are_refused(size):
     with pytest.raises(BadInput, match="200 to 100,000"):

@@ -13,7 +13,7 @@ from lakegraph.simulator.wire import Json
 Days = tuple[int, ...]
 """How many days to move an event back, ascending; 0 leaves it where it is."""
 
-_DAYS_IN_FULL = 35
+DAYS_IN_FULL = 35
 _BATCH_ROWS = 20_000
 _MICROSECONDS_A_DAY = 86_400_000_000
 _REPEATED = (
@@ -75,7 +75,7 @@ class History:
 def _weights(estate: Estate, routine: Days) -> dict[int, float]:
     """Older days are a sample, so each is billed for the days of its month that it stands for."""
     months = defaultdict(list)
-    for day in range(_DAYS_IN_FULL, routine[-1] + 1):
+    for day in range(DAYS_IN_FULL, routine[-1] + 1):
         months[estate.ago(day + 0.5).strftime("%Y-%m")].append(day)
     weights = dict.fromkeys(routine, 1.0)
     for days in months.values():

@@ -10,7 +10,7 @@ from typing import Any
 from lakegraph.simulator.estate import Entity, Estate
 from lakegraph.simulator.metastore import DEFAULT_OWNER
 from lakegraph.simulator.retailer.domains import DOMAINS, MASK_FUNCTION, declared_columns
-from lakegraph.simulator.retailer.history import Days, History
+from lakegraph.simulator.retailer.history import DAYS_IN_FULL, Days, History
 from lakegraph.simulator.wire import Json, stable_uuid
 
 BI_WAREHOUSE = "b1a0c2d3e4f50617"
@@ -98,6 +98,9 @@ class Platform:
             self.density = replace(self.density, nightly=tuple(range(364)), column_events=364)
         self.nightly = self.density.nightly
         self.history = History(estate, self.density.column_events, self.nightly)
+        # No company is silent for a week, so the days between the sampled ones have a read too.
+        if between := [day for day in range(DAYS_IN_FULL) if day not in self.nightly]:
+            estate.steady_lineage(between)
         self.robot: str = estate.service_principal("platform-automation")["applicationId"]
         self.teams = {domain.name: self._team(domain.name, number) for number, domain in enumerate(DOMAINS)}
         estate.group(PLATFORM_TEAM, [DEFAULT_OWNER, self.robot])
