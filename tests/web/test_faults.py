@@ -236,6 +236,23 @@ def test_a_denied_bill_is_not_awaited_while_the_first_scan_describes_tables(brow
         expect(app.card("Spend")).to_contain_text("GRANT SELECT ON TABLE system.billing.usage")
 
 
+def test_an_impacts_path_links_its_steps_by_name_and_an_unknown_owner_says_so(browser, estate, workspace):
+    stock(estate)
+    estate.lineage(ORDERS, None, 1, ("JOB", "7"))
+    estate.lineage(None, CUSTOMERS, 1, ("JOB", "7"))
+    estate.genie_space("g1", "Ask sales", [ORDERS])
+    workspace.scan(shallow=True)
+    with running(service_for(workspace)) as url, App(browser, url) as app:
+        main = app.open(f"/asset?ref={ORDERS}&tab=impact").get_by_role("main")
+        app.card("Possibly affected").locator("summary").click()
+        possible = app.card("Possibly affected").get_by_role("row").filter(has_text=CUSTOMERS)
+        space = app.card("Certainly affected").get_by_role("row").filter(has_text="Ask sales")
+
+        expect(possible.get_by_role("cell").last.get_by_role("link")).to_have_text("Nightly")
+        expect(space.get_by_role("cell").nth(2)).to_have_text("unknown")
+        expect(main).not_to_contain_text(re.compile("job:7|geniespace:"))
+
+
 def test_history_says_what_a_change_affects(app):
     page = app.open("/history")
     breaking = page.get_by_role("table", name="breaking")
