@@ -48,6 +48,7 @@ def test_after_the_scan_command_no_first_question_is_worked_out(home, monkeypatc
 
     assert graph.orphans().orphans[0].fqn == graph.cost().assets[0].fqn == SNAPSHOTS
     assert graph.overviews().summary().value().business and graph.cost_months().months
+    assert graph.cost(by="team").groups and graph.cost_months("team").months[0].groups
     assert graph.overviews().scorecard(history_in(home), top_offenders=1).value().available
 
 

@@ -23,8 +23,9 @@ def prepare_answers(settings: Settings, scan: ScanResult) -> None:
             history_of(settings, workspace),
         )
         overviews.orphans()
-        overviews.cost()
-        overviews.cost_months()
+        for by in (None, "team"):  # The Cost page opens with both.
+            overviews.cost(by)
+            overviews.cost_months(by)
         overviews.summary()
         # After an upgrade its trend rebuilds every kept scan, which no scan should wait for.
         if history.needs_no_old_graph():
