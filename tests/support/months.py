@@ -12,6 +12,7 @@ from lakegraph.simulator.estate import DEFAULT_SKU
 from tests.support.scanning import Workspace
 from tests.support.three_months import (
     NOW,
+    REPORT,
     TEAMS_CSV,
     three_months,
 )
@@ -41,6 +42,7 @@ def early_in_march(folder, hours):
         estate = Estate()
         estate.price(DEFAULT_SKU, "0.50")
         estate.usage(10, days_ago=8 / 24, job_id="7")
+        estate.table(REPORT)
         with Simulator(estate) as simulator:
             workspace = Workspace(simulator, folder)
             return workspace, workspace.scan(shallow=True)

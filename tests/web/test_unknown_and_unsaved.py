@@ -91,6 +91,9 @@ def test_a_month_that_billing_has_not_reached_is_not_shown_as_free(browser, tmp_
         expect(month).not_to_contain_text("$0.00")
         app.open("/cost")
         expect(app.page.get_by_role("button", name="2026-03")).to_contain_text("Not billed")
+        app.open("/cost?month=2026-03")
+        expect(app.page.get_by_role("main")).to_contain_text("what it costs is unknown")
+        expect(app.page.get_by_role("main")).not_to_contain_text("$0.00")
 
 
 def test_a_note_outlasts_another_edit_and_a_failed_request(browser, denied):

@@ -125,7 +125,10 @@ def _rule(part: dict[str, Any]) -> str:
 
 def _print_months(answer: "CostMonths", format: Format) -> None:
     document = answer.as_json()
-    months = [row | {"restated": _restated(row)} for row in document["months"]]
+    months = [
+        row | {"restated": _restated(row), "billed": None if row["is_awaited"] else row["billed"]}
+        for row in document["months"]
+    ]
     groups = [{"month": row["month"]} | group for row in months for group in row["groups"]]
     if format is Format.JSON:
         print_json(document)
@@ -155,11 +158,16 @@ def _restated(month: Mapping[str, Any]) -> str:
     )
 
 
+def _is_awaited(answer: dict[str, Any]) -> bool:
+    return bool(answer["month"] and answer["month"]["is_awaited"])
+
+
 def _print_month(answer: dict[str, Any]) -> None:
     if month := answer["month"]:
         since = f", and unchanged since {month['unchanged_since']}" if month["unchanged_since"] else ""
         restated = f" It was restated by {_restated(month)}." if month["restatements"] else ""
-        say(f"{month['month']} is {month['state']}{since}.{restated}")
+        awaited = " Billing has not reached it yet." * month["is_awaited"]
+        say(f"{month['month']} is {month['state']}{since}.{restated}{awaited}")
 
 
 def _print_storage(answer: dict[str, Any]) -> None:
@@ -173,7 +181,7 @@ def _print_storage(answer: dict[str, Any]) -> None:
 
 def _print_workspace(answer: dict[str, Any], *, is_overview: bool) -> None:
     only = "".join(f"{name.capitalize()} {value}. " for name, value in answer["only"].items())
-    say(only + _bill_line(answer, answer["currency"]), "bold")
+    say(only + ("Billed: unknown" if _is_awaited(answer) else _bill_line(answer, answer["currency"])), "bold")
     _print_month(answer)
     _print_storage(answer)
     if changed := answer["comparison"]:
@@ -186,7 +194,7 @@ def _print_workspace(answer: dict[str, Any], *, is_overview: bool) -> None:
         say(
             f"Invoice: {_money(invoice['amount'], answer['currency'])}, a difference of "
             f"{invoice['difference']:+,.2f}, "
-            f"of which at least {abs(invoice['unexplained']):,.2f} is unexplained"
+            f"of which known amounts leave at least {abs(invoice['unexplained']):,.2f}"
         )
         _section("What could explain it", ("cause", "amount", "detail"), invoice["explanations"])
     if not is_overview:
@@ -216,7 +224,8 @@ def _print_asset(answer: dict[str, Any]) -> None:
         say(_bill_line(answer["bill"], answer["currency"]))
     elif not (answer["fqn"] or savings or answer["pending_statements"]):
         period = answer["month"]["month"] if answer["month"] else "the window"
-        say(f"Nothing was billed to it in {period}." if answer["billed_from"] else "Billed: unknown")
+        is_known = answer["billed_from"] and not _is_awaited(answer)
+        say(f"Nothing was billed to it in {period}." if is_known else "Billed: unknown")
     pending = answer["pending"] and ["allocated", *answer["pending"]]
     if answer["fqn"] or answer["sources"]:
         allocated, producing, querying = (

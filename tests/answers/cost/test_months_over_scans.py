@@ -1,5 +1,7 @@
 """What becomes of a month over several scans and workspaces."""
 
+import re
+import shlex
 from datetime import date, timedelta
 
 import pytest
@@ -7,6 +9,7 @@ import pytest
 import lakegraph
 from docs.examples import run
 from lakegraph.answers.cost.breakdown import cost
+from lakegraph.answers.cost.of_asset import cost_of
 from lakegraph.simulator import Estate, Simulator
 from tests.support.months import NOVEMBER, OCTOBER, amounts, early_in_march, in_december, policy_of, states
 from tests.support.scanning import Workspace
@@ -14,6 +17,7 @@ from tests.support.three_months import (
     FEATURES,
     NOW,
     PEOPLE,
+    REPORT,
     at,
 )
 
@@ -25,6 +29,24 @@ def test_a_month_that_billing_has_not_reached_is_not_free(tmp_path, hours, bille
 
     assert (march.billed, march.month.is_awaited) == (billed, is_awaited)
     assert ("what it costs is unknown" in str(march.notes)) == is_awaited
+    table = cost_of(graph.store, REPORT, "2026-03")
+    assert [table.allocated, table.producing, table.querying] == [None if is_awaited else 0] * 3
+
+
+@pytest.mark.scenario
+def test_no_view_of_an_awaited_month_shows_a_zero(tmp_path):
+    early_in_march(tmp_path, 4)
+
+    def printed(arguments):
+        result = run(f"lakegraph cost {arguments} --data-dir {shlex.quote(str(tmp_path))}", {})
+        assert result.returncode == 0, result.stderr
+        return result.stdout
+
+    assert re.search(r"2026-02 +5.00 .*\n2026-03 +unknown ", printed("--months"))
+    assert "\n2026-03,,USD,open" in printed("--months --format csv")
+    for asked in ("", "--compare previous", "--compare previous --by team", REPORT, "job:7"):
+        text = printed(f"{asked} --month 2026-03")
+        assert "unknown" in text and "Billing has not reached it" in text and ".00" not in text, asked
 
 
 @pytest.mark.scenario

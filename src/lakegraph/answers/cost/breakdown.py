@@ -174,8 +174,9 @@ def cost(
     groups, by_resource = (
         [Groups(each, way, policy.teams) for each in ledgers] for way in (by or By.ASSET, By.RESOURCE)
     )
-    is_compared, unlike = bool(compare), set[str]()
-    if compare and team is not None:
+    # All would seem to be gone from a month that billing has not reached.
+    is_compared, unlike = bool(compare) and not bill.is_awaited, set[str]()
+    if is_compared and team is not None:
         own = {each.name for part in ledgers for each in part.placed or ()}
         unlike = own & unlike_groups(*(Groups(each, By.TEAM, policy.teams) for each in whole))
         is_compared = not unlike

@@ -114,7 +114,8 @@ class CostLedger:
     def known(self, amount: float, kind: str = "producing", asset: str | None = None) -> float | None:
         """Zero only where the evidence for this kind of cost was read, and none of it is pending."""
         was_seen = self.saw_statements and (self.saw_jobs or kind == "querying")
-        return amount if amount or (was_seen and (asset, kind) not in self._pending) else None
+        is_pending = self.bill.is_awaited or (asset, kind) in self._pending
+        return amount if amount or (was_seen and not is_pending) else None
 
 
 def month_in(books: Books, given: str | None) -> Period:

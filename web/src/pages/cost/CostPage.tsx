@@ -56,6 +56,8 @@ export default function CostPage() {
             <Card title="Spend">
               <SpendSplit cost={cost} />
             </Card>
+          ) : cost.month?.is_awaited ? (
+            <Gaps gaps={cost.gaps} notes={cost.notes} />
           ) : (
             <Breakdown cost={cost} period={period} />
           )
